@@ -1,0 +1,1 @@
+"""Fast, self-tuning, calibrated Bayes classifiers for text, mail and tables."""

@@ -1,0 +1,118 @@
+"""Records as they travel from readers to models."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, Protocol
+
+import msgspec
+import numpy as np
+
+from textnb.value import Value
+
+Label = str | int | float | bool
+
+
+class Columns(Value, frozen=True):
+    """Which columns or keys of the input play which part."""
+
+    text: tuple[str, ...] = ()
+    label: str | None = None
+    id: str | None = None
+    features: tuple[str, ...] = ()
+
+
+class Batch(msgspec.Struct, kw_only=True):
+    """Consecutive records, column by column. Every sequence has one entry per record."""
+
+    count: int
+    texts: Sequence[str] | None = None
+    labels: Sequence[Any] | None = None  # None or "" where missing; a tuple of labels in multi-label data
+    ids: Sequence[str] | None = None  # None: the records are known by their numbers
+    digests: np.ndarray | None = None  # uint64; set when a record's identity is not its content, as in mail
+    vectors: np.ndarray | None = None  # (records, dimensions)
+    features: dict[str, Sequence[Any]] = {}  # cells as the file had them: strings, numbers or None
+    fields: dict[str, Sequence[str]] = {}  # further texts whose terms are tagged with the key, such as mail headers
+    kept: dict[str, Sequence[Any]] = {}  # columns carried through to the output
+    remarks: dict[str, int] = {}  # a note for the user, such as "{} rows spill over", and the count that fills it
+
+    def __len__(self) -> int:
+        return self.count
+
+    def take(self, rows: Sequence[int] | np.ndarray) -> Batch:
+        """Return the records at these positions."""
+        positions = np.asarray(rows, dtype=np.intp).tolist()
+
+        def pick(columns: list[Any]) -> Any:
+            (column,) = columns
+            return column[positions] if isinstance(column, np.ndarray) else [column[row] for row in positions]
+
+        return _combined([self], pick, len(positions))
+
+    @staticmethod
+    def join(batches: Sequence[Batch]) -> Batch:
+        """Return all the records of one or more batches, in order."""
+
+        def concatenate(columns: list[Any]) -> Any:
+            if all(isinstance(column, np.ndarray) for column in columns):
+                return np.concatenate(columns)
+            return list(chain.from_iterable(columns))
+
+        return _combined(batches, concatenate, sum(map(len, batches)))
+
+
+def _combined(batches: Sequence[Batch], combine: Callable[[list[Any]], Any], count: int) -> Batch:
+    result = Batch(count=count)
+    for name in ("texts", "labels", "ids", "digests", "vectors"):
+        columns = [getattr(batch, name) for batch in batches]
+        if all(column is not None for column in columns):
+            setattr(result, name, combine(columns))
+    for name in ("features", "fields", "kept"):
+        tables = [getattr(batch, name) for batch in batches]
+        keys = dict.fromkeys(chain.from_iterable(tables))
+        padded = {key: [t.get(key, [""] * len(b)) for t, b in zip(tables, batches, strict=True)] for key in keys}
+        setattr(result, name, {key: combine(columns) for key, columns in padded.items()})
+    return result
+
+
+class Part(Protocol):
+    """About a megabyte of input that any process can read. It pickles, and is small if it lies in a plain file."""
+
+    @property
+    def size(self) -> int:
+        """Its share of `Dataset.size`."""
+
+    def read(self) -> Batch: ...
+
+
+class Dataset:
+    """Records that are read when needed, in parts. It can be read again unless it comes from a pipe."""
+
+    def __init__(
+        self,
+        parts: Callable[[], Iterable[Part]],
+        *,
+        name: str = "the data",
+        size: int | None = None,
+        columns: Columns | None = None,
+        labelled: bool = True,
+        mail: bool = False,
+        description: str = "",
+        notes: Sequence[str] = (),
+    ) -> None:
+        self.parts = parts
+        self.name = name  # for messages
+        self.size = size  # in bytes; None for a pipe
+        self.columns = columns or Columns()
+        self.labelled = labelled
+        self.mail = mail
+        self.description = description  # the format and the columns found, for the summary
+        self.notes = list(notes)  # what the user should know about how it is read
+
+    def batches(self) -> Iterator[Batch]:
+        return (part.read() for part in self.parts())
+
+    def collect(self) -> Batch:
+        """Read every record into memory."""
+        return Batch.join(list(self.batches()) or [Batch(count=0, texts=[], labels=[])])
