@@ -1,0 +1,161 @@
+"""The raw cells of table columns as numbers, category codes or dense rows."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+from unicodedata import normalize
+
+import numpy as np
+
+from textnb.errors import InputError
+from textnb.text.numerals import MISSING, Cells, decimal_marks, is_word, numbers
+from textnb.value import Value
+
+Table = Mapping[str, Cells]
+
+EMPTY, UNSEEN = -1, -2  # the codes of cells that have no place among the known categories
+MOST_ONE_HOT = 2_000
+_WHOLE = re.compile(r"(-?\d+)\.0+")
+
+
+class Categories(NamedTuple):
+    """A column as its distinct values and each row's position among them. The value of an empty cell is ""."""
+
+    values: Sequence[str]
+    rows: np.ndarray
+
+    @classmethod
+    def of(cls, cells: Cells) -> Categories:
+        distinct, rows = _factorized(cells)
+        values, merged = _factorized([category(cell) for cell in distinct])
+        return cls(values, merged[rows])
+
+    def codes(self, known: Mapping[str, int]) -> np.ndarray:
+        """Return each row's code in `known`, or EMPTY or UNSEEN."""
+        return np.array([known.get(value, UNSEEN) if value else EMPTY for value in self.values], np.intp)[self.rows]
+
+
+def category(cell: Any) -> str:
+    """Return the one form that all spellings of a category share: "" for an empty cell."""
+    text = "" if cell is None else " ".join(normalize("NFKC", str(cell)).casefold().split())
+    whole = _WHOLE.fullmatch(text)
+    return whole[1] if whole else "" if text in MISSING else text
+
+
+def spellings(cells: Cells) -> tuple[str, ...]:
+    """Return the commonest spelling of each category, in the order of the categories."""
+    distinct, rows = _factorized(cells)
+    uses: Counter[str] = Counter()
+    for cell, count in zip(distinct, np.bincount(rows).tolist(), strict=True):
+        uses[" ".join(cell.split()) if isinstance(cell, str) else category(cell)] += count
+    commonest = {category(text): text for text in sorted(uses, key=lambda text: (uses[text], text))}
+    return tuple(commonest[value] for value in sorted(commonest) if value)
+
+
+def _factorized(cells: Cells) -> tuple[list[Any], np.ndarray]:
+    if isinstance(cells, np.ndarray) and cells.dtype.kind != "O":
+        distinct, rows = np.unique(cells, return_inverse=True)
+        return distinct.tolist(), rows
+    index: defaultdict[Any, int] = defaultdict()
+    index.default_factory = index.__len__
+    try:
+        rows = np.fromiter(map(index.__getitem__, cells), np.intp, len(cells))
+    except TypeError:
+        raise InputError("a feature cell holds a list or an object; give each value a column of its own") from None
+    return list(index), rows
+
+
+def holds_numbers(name: str, cells: Cells) -> bool:
+    """Say whether a column is numeric. Refuse one that is but for a few cells, which are likely to be slips."""
+    try:
+        return not np.isnan(numbers(name, cells, decimal_marks({name: cells[:1000]}, {})[name] or ".")).all()
+    except InputError:
+        distinct, rows = _factorized(cells)
+    words = np.array([is_word(cell) for cell in distinct])
+    filled = np.array([bool(category(cell)) for cell in distinct])
+    return not words.any() or ((filled & ~words).sum() > 10 and words[rows].sum() <= filled[rows].sum() / 10)
+
+
+class Column(Value, frozen=True):
+    """What training found out about one column."""
+
+    name: str
+    numeric: bool
+    decimal: str | None = None  # the decimal mark, if the training data showed one
+    categories: tuple[str, ...] = ()  # as they were most often spelled
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise ValueError("the decimal mark is a point or a comma")
+
+    @cached_property
+    def known(self) -> dict[str, int]:
+        return {category(spelling): code for code, spelling in enumerate(self.categories)}
+
+    @property
+    def indicated(self) -> range:
+        """The categories that get a dense column. Of two, the second says all there is to say."""
+        return range(len(self.categories) == 2, len(self.categories))
+
+
+class Schema(Value, frozen=True):
+    """The feature columns of a model, and how to read each."""
+
+    columns: tuple[Column, ...]
+
+    @classmethod
+    def infer(cls, table: Table, categorical: Collection[str] = ()) -> Schema:
+        """Take a column as numeric if all that it holds are numbers, unless it is named in `categorical`."""
+        numeric = {
+            name: cells for name, cells in table.items() if name not in categorical and holds_numbers(name, cells)
+        }
+        marks = decimal_marks(numeric, {})
+        return cls(
+            tuple(
+                Column(name, True, marks[name]) if name in numeric else Column(name, False, None, spellings(cells))
+                for name, cells in table.items()
+            )
+        )
+
+    def numbers(self, table: Table) -> dict[str, np.ndarray]:
+        """Read the numeric columns as float64, with NaN for empty cells."""
+        require_columns(table, (column.name for column in self.columns))
+        remembered = {column.name: column.decimal for column in self.columns if column.numeric}
+        marks = decimal_marks({name: table[name] for name in remembered}, remembered)
+        return {name: numbers(name, table[name], mark) for name, mark in marks.items()}
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The names of the dense columns, such as "age" and "outlook=sunny"."""
+        return [
+            name
+            for column in self.columns
+            for name in (
+                [column.name] if column.numeric else [f"{column.name}={column.categories[i]}" for i in column.indicated]
+            )
+        ]
+
+    def dense(self, table: Table) -> np.ndarray:
+        """Return (rows, len(names)) float64 with categories one-hot; NaN where a cell is empty or its category new."""
+        read = self.numbers(table)
+        return np.column_stack([read[c.name] if c.numeric else _one_hot(c, table[c.name]) for c in self.columns])
+
+
+def _one_hot(column: Column, cells: Cells) -> np.ndarray:
+    if len(column.categories) > MOST_ONE_HOT:
+        raise InputError(
+            f"column {column.name!r} has {len(column.categories):,} different values, past the limit of "
+            f"{MOST_ONE_HOT:,} for this method; leave it out of --features, or use --method mixed"
+        )
+    codes = Categories.of(cells).codes(column.known)[:, None]
+    return np.where(codes < 0, np.nan, codes == np.array(column.indicated))
+
+
+def require_columns(table: Table, names: Iterable[str]) -> None:
+    absent = [name for name in names if name not in table]
+    if absent:
+        raise InputError(f"the model needs the column {absent[0]!r}, which the data lacks; add it, even if empty")

@@ -1,0 +1,122 @@
+"""Numbers as people write them in tables: decimal commas, thousands separators, currency signs and blanks."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from textnb.errors import InputError
+
+Cells = Sequence[Any] | np.ndarray
+
+LARGEST = 1e100  # squares of sums of these still fit in a float
+MISSING = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "?", "#n/a", "#na", "<na>", "\\n"})
+# "None" and "-" are real answers in a column of categories.
+_NO_NUMBER = MISSING | {"none", "nil", "missing", "-", "--", "–", "—", "."}
+_BLANKS: dict[Any, float] = dict.fromkeys([None, "", "NA", "N/A", "NULL", "null", "None", "?"], math.nan)
+
+_CURRENCY = r"[$€£¥₹₩₽]?"
+_NUMERAL = {
+    mark: re.compile(
+        rf"(?P<open>\()?(?P<sign>[-+]?){_CURRENCY} ?(?P<late_sign>-?)(?=[{mark}]?\d)"
+        rf"(?P<whole>\d*|[1-9]\d{{0,2}}(?P<gap>[{other}'’ ])(?:\d{{2,3}}(?P=gap))*\d{{3}})"
+        rf"(?:[{mark}](?P<fraction>\d*))?(?P<power>e[-+]?\d+)? ?(?:(?P<percent>%)|{_CURRENCY})(?(open)\))"
+    )
+    for mark, other in (".,", ",.")
+}
+_TWO_WAYS = r"[^\d\n.,]*[1-9]\d{0,2}[%s]\d{3}[^\d\n.,]*$"
+_ONE_WAY = re.compile(rf"^(?!{_TWO_WAYS % '.,'})[^.,\n]*[.,].*", re.MULTILINE)
+
+
+def number(cell: Any, mark: str) -> float:
+    """Read one cell whose decimal mark is `mark`: NaN if it is blank, infinity if it is no number."""
+    text = " ".join(str(cell).replace("−", "-").lower().split())
+    if text in _NO_NUMBER:
+        return math.nan
+    found = _NUMERAL[mark if isinstance(cell, str) else "."].fullmatch(text)
+    if not found:
+        return math.inf
+    whole = found["whole"].replace(found["gap"] or " ", "")
+    size = float(f"{whole}.{found['fraction'] or 0}{found['power'] or ''}") / (100 if found["percent"] else 1)
+    return -size if found["open"] or "-" in (found["sign"], found["late_sign"]) else size
+
+
+def is_word(cell: Any) -> bool:
+    """Say whether a cell is neither blank nor a number, whichever the decimal mark."""
+    return all(math.isinf(number(cell, mark)) for mark in ".,")
+
+
+def decimal_marks(table: Mapping[str, Cells], remembered: Mapping[str, str | None]) -> dict[str, str | None]:
+    """Find each column's decimal mark: from its cells, else from its neighbours or from training. None if unknown."""
+    shown = {name: _mark_shown(cells) for name, cells in table.items()}
+    news = {mark for name, mark in shown.items() if mark and mark != remembered.get(name)}
+    common = news.pop() if len(news) == 1 else None
+    return {name: mark or common or remembered.get(name) for name, mark in shown.items()}
+
+
+def numbers(name: str, cells: Cells, mark: str | None) -> np.ndarray:
+    """Read a column as float64, with NaN for blanks."""
+    if mark is None:
+        _refuse_two_readings(name, cells, ",")
+    values = _read(cells, mark or ".")
+    others = np.flatnonzero(np.isinf(values))
+    if len(others):
+        values[others] = _read([cells[row] for row in others.tolist()], "." if mark == "," else ",")
+    for row in np.flatnonzero(np.abs(values) > LARGEST)[:1].tolist():
+        fault = "is not a number" if np.isinf(values[row]) else f"is past the limit of {LARGEST:g}"
+        raise InputError(f"column {name!r} holds numbers, but {str(cells[row])[:40]!r} {fault}; correct or empty it")
+    if len(others):
+        _refuse_two_readings(name, cells, ".,")
+    return values
+
+
+def _read(cells: Cells, mark: str) -> np.ndarray:
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu":
+        return cells.astype(np.float64)
+    plain: Any = cells
+    if mark == ",":
+        plain = [cell.replace(".", "'").replace(",", ".") if isinstance(cell, str) else cell for cell in cells]
+    try:
+        values: Any = msgspec.convert(list(map(_BLANKS.get, plain, plain)), list[float], strict=False)
+    except msgspec.ValidationError:
+        values = map(lru_cache(maxsize=None, typed=True)(lambda cell: number(cell, mark)), cells)
+    except TypeError:  # a list or an object, which cannot be looked up
+        values = (number(cell, mark) for cell in cells)
+    return np.fromiter(values, np.float64, len(cells))
+
+
+def _written(cells: Cells) -> str:
+    """Return the cells that are text, one a line. Numbers from JSON or a spreadsheet follow no convention."""
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "fiub":
+        return ""
+    try:
+        return "\n".join(cells)
+    except TypeError:
+        return "\n".join([cell for cell in cells if isinstance(cell, str)])
+
+
+def _mark_shown(cells: Cells) -> str | None:
+    for stop in (100, None):  # The first cells nearly always settle it.
+        text = _written(cells[:stop])
+        for found in _ONE_WAY.finditer(text) if "." in text or "," in text else ():
+            fitting = [mark for mark in ".," if math.isfinite(number(found[0], mark))]
+            if len(fitting) == 1:
+                return fitting[0]
+    return None
+
+
+def _refuse_two_readings(name: str, cells: Cells, marks: str) -> None:
+    text = _written(cells)
+    found = "," in text and re.search("^" + _TWO_WAYS % marks, text, re.MULTILINE)
+    if found:
+        low, high = sorted((number(found[0], mark) for mark in ".,"), key=abs)
+        raise InputError(
+            f"column {name!r}: {found[0].strip()!r} could be {low:g} or {high:g}, and the other cells do not say "
+            "which; write the column with decimal points and no thousands separators"
+        )
