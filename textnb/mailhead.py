@@ -1,0 +1,44 @@
+"""Find and change the headers of a raw message, leaving every other byte as it is."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+SCORED_BYTES = 512 * 1024  # A longer message is judged by this much of its beginning.
+
+_ENVELOPE = re.compile(rb"(?:From (?![ \t]*:)[^\n]*\n)?")
+_FOLDS = rb"(?:[ \t][^\n]*+\n)*+"
+_FIELDS = re.compile(rb"%b((?:[!-9;-~]++[ \t]*+:[^\n]*+\n%b(?![ \t]))*+)" % (_FOLDS, _FOLDS))
+_ANY_BLANK_LINE = re.compile(rb"^\r?\n", re.MULTILINE)
+_BARE_BLANK_LINE = re.compile(rb"^\n", re.MULTILINE)
+
+
+def header_span(message: bytes, start: int) -> tuple[int, int]:
+    """Return where the run of complete, well-formed headers starts and ends. It is empty if there are none."""
+    fields = _FIELDS.match(message, start)
+    assert fields  # The pattern matches the empty string.
+    return fields.span(1)
+
+
+def with_headers(message: bytes, lines: Sequence[str], replacing: Iterable[str]) -> bytes:
+    """Return the message with `lines` as its last headers, and without any header named in `replacing`."""
+    newline = _newline(message)
+    # Delivery agents look for headers up to the first blank line, even past lines that are not headers,
+    # and among lines that end in LF they do not take a lone CR for blank.
+    blank = (_BARE_BLANK_LINE if newline == b"\n" else _ANY_BLANK_LINE).search(message)
+    cut = blank.start() if blank else len(message)
+    names = b"|".join(re.escape(name.encode()) for name in replacing)
+    head = re.sub(rb"(?im)^(?:%b)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?" % names, b"", message[:cut])
+    end = header_span(head, after_envelope(head))[1]
+    return b"".join([head[:end], *(line.encode() + newline for line in lines), head[end:], memoryview(message)[cut:]])
+
+
+def after_envelope(message: bytes) -> int:
+    """Return where the message proper starts, after any "From " line that an mbox put before it."""
+    envelope = _ENVELOPE.match(message)
+    return envelope.end() if envelope else 0
+
+
+def _newline(message: bytes) -> bytes:
+    """Return the ending of the first header line; the envelope line may end otherwise."""
+    end = message.find(b"\n", after_envelope(message))
+    return b"\r\n" if end > 0 and message[end - 1 : end] == b"\r" else b"\n"

@@ -1,0 +1,139 @@
+"""One raw message as its reader would see it. Any bytes at all are a message; nothing in them is fetched or run."""
+
+import binascii
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import webencodings
+from fast_mail_parser import DecodeError, ParseError, parse_email_tree
+from selectolax.lexbor import LexborHTMLParser
+
+from textnb.mailhead import SCORED_BYTES, after_envelope, header_span
+
+MAX_PARTS = 200
+MAX_TAGS = 8_000  # Building an HTML tree takes time in the square of its depth.
+
+_QUOTED_FROM = re.compile(rb"\n>+From ")
+_BASE64 = re.compile(rb"(?i)(\ncontent-transfer-encoding:\s*+)base64")
+_NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]+")
+_BASE64_END = re.compile(rb"=|\n[-_]")  # padding, or the rule above a mailing list's footer
+_CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?([\w:.-]+)""")
+_LINK = re.compile(r"""://([^\s"'<>]{1,200})""")
+_INLINE_MARKUP = re.compile(
+    r"<(?:/?(?ai:a|b|big|code|em|font|i|nobr|s|small|span|strike|strong|tt|u)\b[^>]*+>?|!--[^<>]*-->)"
+)
+
+
+class Message(NamedTuple):
+    headers: dict[str, list[str]]  # decoded, by lower-case name
+    body: bytes  # undecoded, in the one form that all stored copies share
+    texts: list[str]  # the readable text of each part
+    links: list[str]  # without their schemes
+    kinds: list[str]  # each part's media type, charset and file extension
+
+
+def parse(raw: bytes) -> Message:
+    head, body = _canonical(raw)
+    try:
+        return _read(head + b"\n" + body, body)
+    except DecodeError:
+        return _salvaged(_BASE64.sub(rb"\1x-loose-base64", b"\n" + head + b"\n" + body)[1:], head, body)
+    except ParseError:
+        return _flat(head, body)
+
+
+def _canonical(raw: bytes) -> tuple[bytes, bytes]:
+    """Undo what mail stores do to a message: line ends, the envelope line, quoted "From " and closing blank lines."""
+    raw = raw[: 2 * SCORED_BYTES]
+    if b"\r" in raw:
+        raw = raw.replace(b"\r\n", b"\n")
+    if b">From " in raw:
+        raw = _QUOTED_FROM.sub(b"\nFrom ", raw)
+    raw = raw[after_envelope(raw) :] + b"\n"
+    start, end = header_span(raw, 0)
+    return raw[start:end], raw[end:].removeprefix(b"\n")[:SCORED_BYTES].rstrip() + b"\n"
+
+
+def _salvaged(marked: bytes, head: bytes, body: bytes) -> Message:
+    """Mail programs show what they can of broken base64, so spam breaks it on purpose."""
+    try:
+        return _read(marked, body)
+    except ParseError:
+        return _flat(head, body)
+
+
+def _flat(head: bytes, body: bytes) -> Message:
+    """Take as plain text a body whose structure cannot be followed."""
+    try:
+        headers = _headers(parse_email_tree(head + b"\n", mode="metadata"))
+    except ParseError:
+        headers = {}
+    text = _decoded(body, "")
+    return Message(headers, body, [text], _LINK.findall(text), ["malformed"])
+
+
+def _read(source: bytes, body: bytes) -> Message:
+    root = parse_email_tree(source, mode="lazy")
+    message = Message(_headers(root), body, [], [], [])
+    tags_left = MAX_TAGS
+    for part in _leaves(root):
+        headers = message.headers if part is root else _headers(part)
+        declared = _CHARSET.search(headers.get("content-type", [""])[0])
+        kind, charset = part.content_type, declared[1] if declared else ""
+        message.kinds.extend((kind, charset, part.filename.rpartition(".")[2][:8]))
+        if kind.startswith(("text/", "multipart/")) or "/" not in kind:
+            text = _decoded(_content(part, headers), charset)
+            message.links.extend(_LINK.findall(text))
+            if kind == "text/html":
+                text, tags_left = _visible(text, tags_left)
+            message.texts.append(text)
+    return message
+
+
+def _headers(part: Any) -> dict[str, list[str]]:
+    return {name.lower(): values for name, values in part.headers.items()}
+
+
+def _leaves(root: Any) -> Iterator[Any]:
+    pending = [root]
+    for _ in range(MAX_PARTS):
+        if not pending:
+            return
+        part = pending.pop()
+        if part.children:
+            pending += reversed(part.children)
+        else:
+            yield part
+
+
+def _content(part: Any, headers: dict[str, list[str]]) -> bytes:
+    content = part.content
+    if content is None:
+        raise ParseError("a multipart whose boundary never comes")
+    if headers.get("content-transfer-encoding", [""])[0].startswith("x-loose-base64"):
+        digits = _NOT_BASE64.sub(b"", _BASE64_END.split(content, 1)[0])
+        return binascii.a2b_base64(digits + b"A" * (-len(digits) % 4))
+    return content
+
+
+def _decoded(content: bytes, charset: str) -> str:
+    encoding = webencodings.lookup(charset) if charset and "ascii" not in charset.lower() else None
+    if encoding:
+        return encoding.codec_info.decode(content, "replace")[0]
+    try:
+        return content.decode()
+    except UnicodeDecodeError:  # With no usable charset, mail programs assume the Western one.
+        return content.decode("cp1252", "replace")
+
+
+def _visible(html: str, tags_left: int) -> tuple[str, int]:
+    """Return the text that the first so many tags show, and how many more tags may be read."""
+    # Markup inside a word does not part it on screen. The parser drops the NULs, which keep new tags from forming.
+    html = _INLINE_MARKUP.sub("\0", html)
+    tags = html.count("<")
+    if tags > tags_left:
+        html = "<".join(html.split("<", tags_left + 1)[:-1])
+    page = LexborHTMLParser(html)
+    page.strip_tags(["script", "style"])
+    return page.text(separator=" ", strip=True), max(tags_left - tags, 0)
