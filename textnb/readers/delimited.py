@@ -1,0 +1,101 @@
+"""CSV and TSV."""
+
+import io
+from itertools import islice
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from textnb.errors import InputError
+from textnb.readers import limits
+from textnb.readers.dialects import evenness, find_dialect, first_rows, numbered_rows
+from textnb.readers.grids import Grid, lay_out, title_note
+from textnb.readers.headers import Heading, Rows, expected_names, extent, find_heading, named_cells
+from textnb.readers.names import quoted
+from textnb.readers.plan import BadLineError
+from textnb.readers.profiles import Profile
+from textnb.readers.quotes import Dialect
+from textnb.readers.request import Request
+from textnb.readers.textfile import TextFile
+from textnb.records import Dataset
+
+
+class DelimitedParser(msgspec.Struct, frozen=True):
+    dialect: Dialect
+    grid: Grid
+
+    def columns(self, data: bytes, last: bool, remarks: dict[str, int]) -> dict[str, Any]:
+        self.dialect.check(data)
+        if (table := self._rectangle(data)) is not None:
+            return {name: table[:, position].tolist() for name, position in self.grid.positions.items()}
+        return self.grid.columns((row for _, row in numbered_rows(data.decode(), self.dialect)), remarks)
+
+    def line_of(self, data: bytes, record: int) -> int:
+        lines = (line for line, row in numbered_rows(data.decode(), self.dialect) if self.grid.is_record(row))
+        return next(islice(lines, record, None))
+
+    def _rectangle(self, data: bytes) -> np.ndarray | None:
+        """Return the cells if every row is a whole record. NumPy reads those much faster than `csv`, but no others."""
+        if self.grid.width == 1 or self.dialect.spaced or not data.strip(b"\r\n"):
+            return None
+        delimiter, quote = self.dialect.delimiter, '"' if self.dialect.quoted else None
+        try:
+            table = np.loadtxt(io.BytesIO(data), object, None, delimiter, ndmin=2, encoding="utf-8", quotechar=quote)
+        except ValueError:
+            return None
+        if table.shape[1] != self.grid.width:
+            return None
+        ends = table[:, -1].tolist()
+        doubtful = not all(ends) or any(map(str.isspace, ends)) or (self.grid.header and self.grid.header[-1] in ends)
+        return table if not doubtful or all(map(self.grid.is_record, table.tolist())) else None
+
+
+def read(file: TextFile, request: Request, *, only_if_evident: bool = False) -> Dataset | None:
+    """Open a table. With `only_if_evident`, return None for what may as well be lines of prose."""
+    text = file.sample().decode(errors="replace")
+    dialect = find_dialect(text, request)
+    if text.partition("\n")[0].count(dialect.delimiter) > limits.COLUMNS and only_if_evident:
+        return None
+    rows = first_rows(text, dialect)
+    if not any(map(extent, rows)):
+        raise InputError(f"{file.name} has no records in its first {len(rows)} rows; check the file and --delimiter")
+    heading = find_heading(rows, request)
+    if only_if_evident and not _is_table(rows, heading, dialect, request):
+        return None
+    start = _offset(file, text, dialect, heading.start)
+    plan, grid = lay_out(file.name, rows, heading, request, dialect.delimiter)
+    dataset = file.dataset(_kind(dialect, heading), DelimitedParser(dialect, grid), plan, dialect.cut, start)
+    dataset.notes += title_note(file.name, heading)
+    return dataset
+
+
+def _is_table(rows: Rows, heading: Heading, dialect: Dialect, request: Request) -> bool:
+    if len(heading.names) == 1:
+        return False
+    if heading.header and named_cells(heading.header, expected_names(request)) > (dialect.spaced or not evenness(rows)):
+        return True
+    body = [row for row in rows[heading.start :] if row]
+    if request.needs_labels:
+        return sum(len(row) > 1 for row in body) >= 0.9 * len(body)
+    if evenness(body) < 0.95 or not (heading.header or heading.titles == 0):
+        return False
+    columns = [Profile(cells) for cells in zip(*body, strict=False)]
+    typed = dialect.delimiter == "," and all(cell.startswith(" ") for row in body for cell in row[1:])
+    return not typed and any(column.numeric or column.categorical for column in columns)
+
+
+def _offset(file: TextFile, text: str, dialect: Dialect, row: int) -> int:
+    """Return where in the head this row starts."""
+    lines = next((line for line, _ in islice(numbered_rows(text, dialect), row, None)), text.count("\n") + 1)
+    skipped = b"".join(islice(io.BytesIO(file.head), lines))
+    try:
+        dialect.check(skipped)
+    except BadLineError as error:
+        raise error.located(file.name) from None
+    return len(skipped)
+
+
+def _kind(dialect: Dialect, heading: Heading) -> str:
+    kind = {",": "CSV", "\t": "TSV"}.get(dialect.delimiter, f"CSV separated by {quoted(dialect.delimiter)}")
+    return kind if heading.header else f"{kind} with no header"

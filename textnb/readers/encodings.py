@@ -1,0 +1,89 @@
+"""Bytes in any usual encoding to UTF-8."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+
+from textnb.errors import InputError
+
+UTF8 = "utf-8"
+# Left to choose among all that it knows, chardet takes Western text for rarer encodings.
+CANDIDATES = (
+    UTF8,
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
+    "cp1251",
+    "cp949",
+    "cp932",
+    "gb18030",
+)
+EVIDENCE_BYTES = 1 << 16
+
+
+def encoding_of(sample: bytes) -> str | None:
+    """Name the encoding of these bytes; None if they are plain ASCII, which leaves it open."""
+    if b"\0" not in sample[:4]:
+        if sample.isascii():
+            return None
+        if _is_utf8(sample):
+            return UTF8
+    import chardet
+
+    found = chardet.detect(_evidence(sample), include_encodings=CANDIDATES)["encoding"]
+    return codecs.lookup(found or UTF8).name.removesuffix("-sig")
+
+
+def _is_utf8(sample: bytes) -> bool:
+    # A few bad bytes among good ones are damage to report, not a reason to garble the rest as another encoding.
+    text = codecs.utf_8_decode(sample, "replace", False)[0]
+    bad = text.count("\ufffd") - sample.count("\ufffd".encode()) if "\ufffd" in text else 0
+    return len(text) - len(text.encode("ascii", "ignore")) > 2 * bad
+
+
+def _evidence(sample: bytes) -> bytes:
+    lines = [sample] if b"\0" in sample else [line for line in sample.splitlines(keepends=True) if not line.isascii()]
+    evidence = b"".join(lines)
+    return evidence if len(lines[0]) > EVIDENCE_BYTES and b"\0" not in sample else evidence[:EVIDENCE_BYTES]
+
+
+class Transcoder:
+    """Turns consecutive blocks into UTF-8. Unless it is given, the first block that is not ASCII tells the encoding."""
+
+    def __init__(self, name: str, encoding: str | None) -> None:
+        self.name, self.encoding = name, encoding
+
+    def __call__(self, blocks: Iterable[tuple[bytes, int]]) -> Iterator[tuple[bytes, int]]:
+        decoder, line = None, 1
+        for block, share in blocks:
+            self.encoding = self.encoding or encoding_of(block)
+            if self.encoding not in (None, UTF8):
+                decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
+                block = self._converted(decoder, block, line)
+            line += block.count(b"\n")
+            yield block, share
+        if decoder:
+            yield self._converted(decoder, b"", line), 0
+
+    def _converted(self, decoder: codecs.IncrementalDecoder, block: bytes, line: int) -> bytes:
+        try:
+            return decoder.decode(block, final=not block).encode()
+        except UnicodeError as error:
+            raise undecodable(self.name, error, line, self.encoding or UTF8) from None
+
+
+def undecodable(name: str, error: UnicodeError, first_line: int, encoding: str) -> InputError:
+    """Describe the failure to decode bytes that start on `first_line`."""
+    line = first_line
+    if isinstance(error, UnicodeDecodeError):
+        codec = error.encoding if error.encoding.startswith("utf-") else "latin-1"
+        line += error.object[: error.start].decode(codec, "replace").count("\n")
+    return InputError(
+        f"{name}, line {line}: the bytes are not valid {encoding}; repair them, or pass the right --encoding"
+    )
+
+
+def encoding_note(name: str, encoding: str | None) -> list[str]:
+    return [] if encoding in (None, UTF8) else [f"{name} was read as {encoding}; if that is wrong, pass --encoding"]

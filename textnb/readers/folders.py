@@ -1,0 +1,134 @@
+"""Folders of documents or messages, where a subfolder's name is the label of what it holds."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from textnb.errors import InputError
+from textnb.readers import limits
+from textnb.readers.documents import Files, keeping, printable
+from textnb.readers.formats import MAIL_START, SUFFIXES
+from textnb.readers.request import Request
+from textnb.readers.sources import Source, reading, suffix_of
+from textnb.records import Dataset
+
+CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "_success", "icon\r"))
+COLLECTIONS = ("csv", "json", "xlsx", "parquet", "mbox")  # formats that hold many records in a file
+DELIVERED = re.compile(rb"\AFrom |^(Received|Return-Path|Delivered-To|MIME-Version):", re.MULTILINE | re.IGNORECASE)
+FILES_A_PART = 2000
+
+
+class Entry(NamedTuple):
+    path: str  # within the folder
+    size: int
+    label: str | None
+
+
+class Folder:
+    """The visible files under a folder, in order of name."""
+
+    def __init__(self, path: str, request: Request) -> None:
+        self.name, self.root, self.request = path.rstrip("/") or "/", os.path.realpath(path), request
+        self.maildir = False
+        with reading(self.name):
+            self.entries = list(self._walk("", None, frozenset([self.root])))
+        if not self.entries and request.labels != "ignored" and not self.maildir:
+            raise InputError(f"{self.name} has no files in it")
+
+    def _walk(self, within: str, label: str | None, ancestors: frozenset[str]) -> Iterator[Entry]:
+        with os.scandir(f"{self.root}/{within}") as listing:
+            entries = {
+                e.name: e for e in listing if not e.name.startswith((".", "~$")) and e.name.lower() not in CLUTTER
+            }
+        # Beside cur and new, a Maildir has only its server's indexes and messages that are still being written.
+        maildir = all(name in entries and entries[name].is_dir() for name in ("cur", "new"))
+        self.maildir |= maildir
+        for name in ("cur", "new") if maildir else sorted(entries):
+            entry = entries[name]
+            if entry.is_file():
+                yield Entry(within + name, entry.stat().st_size, label)
+            elif entry.is_dir() and (real := os.path.realpath(entry)) not in ancestors:
+                inner = label if maildir or within else printable(name)
+                yield from self._walk(f"{within}{name}/", inner, ancestors | {real})
+
+    def holds_collections(self) -> bool:
+        """Whether its files are tables or mailboxes, each to be read as if it had been named."""
+        if self.request.input_format:
+            return self.request.input_format not in ("text", "html", "mail")
+        kinds = (SUFFIXES.get(suffix_of(entry.path)) for entry in self.entries if not _is_readme(entry))
+        return next(kinds, None) in COLLECTIONS and all(kind in COLLECTIONS for kind in kinds)
+
+    def collections(self) -> list[tuple[str | None, str]]:
+        return [(entry.label, f"{self.name}/{entry.path}") for entry in self.entries if not _is_readme(entry)]
+
+    def dataset(self, prefix_ids: bool) -> Dataset:
+        labelled = self.request.reads_labels and any(entry.label for entry in self.entries)
+        entries = [entry for entry in self.entries if entry.label or not labelled]
+        self._check(entries, labelled)
+        kind = self.request.input_format or ("mail" if self._is_mail(entries) else None)
+        prefix = f"{self.name}/" if prefix_ids else ""
+        loose = len(self.entries) - len(entries)
+        dataset = Dataset(
+            lambda: (self._part(group, prefix, labelled, kind) for group in _groups(entries)),
+            name=self.name,
+            size=sum(entry.size for entry in entries),
+            labelled=labelled,
+            mail=kind == "mail",
+            description=f"one {'mail message' if kind == 'mail' else 'document'} a file"
+            + (", labels from the subfolders" if labelled else ""),
+            notes=[f"{self.name}: files outside the subfolders have no label and were skipped ({loose})"] * bool(loose),
+        )
+        return keeping(dataset, self.request)
+
+    def _check(self, entries: list[Entry], labelled: bool) -> None:
+        if self.request.needs_labels and not labelled:
+            remedy = f"put each label's files in a subfolder, or label them all with LABEL={self.name}"
+            raise InputError(f"{self.name} has no subfolders to take labels from; {remedy}")
+        if labelled and {"train", "test"} <= {entry.label for entry in entries if entry.path.count("/") > 1}:
+            raise InputError(
+                f"{self.name} is divided into train and test, which are not labels; give {self.name}/train"
+            )
+        if huge := next((entry for entry in entries if entry.size > limits.RECORD_BYTES), None):
+            raise InputError(limits.too_long(f"{self.name}/{huge.path}"))
+
+    def _is_mail(self, entries: list[Entry]) -> bool:
+        """Headers alone do not make mail: news articles have them too, and are better read as plain text."""
+        if self.maildir:
+            return True
+        sample = entries[:: len(entries) // 8 + 1]
+        return 2 * sum(_is_message(Path(self.root, entry.path)) for entry in sample) > len(sample)
+
+    def _part(self, group: list[Entry], prefix: str, labelled: bool, kind: str | None) -> Files:
+        names = [entry.label or "" for entry in group]
+        labels = None if not labelled else [(name,) for name in names] if self.request.multi_label else names
+        paths, size = [entry.path for entry in group], sum(entry.size for entry in group)
+        return Files(self.root, self.name, paths, prefix, labels, size, kind, self.request.encoding)
+
+
+def _is_readme(entry: Entry) -> bool:
+    return entry.path.lower().startswith(("readme", "license", "licence"))
+
+
+def _is_message(path: Path) -> bool:
+    if suffix_of(path.name) == ".eml":
+        return True
+    head = Source(str(path)).head(limits.SAMPLE_BYTES)
+    if not MAIL_START.match(head) or not DELIVERED.search(head.replace(b"\r", b"").partition(b"\n\n")[0]):
+        return False
+    from textnb.readers import mail
+
+    return mail.looks_like_mail(head)
+
+
+def _groups(entries: list[Entry]) -> Iterator[list[Entry]]:
+    group, size = [], 0
+    for entry in entries:
+        group.append(entry)
+        size += entry.size
+        if size >= limits.PART_BYTES or len(group) == FILES_A_PART:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

@@ -1,0 +1,98 @@
+"""Rows of a CSV file or sheet, which may be blank, short or long, to even columns."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import msgspec
+
+from textnb.errors import InputError
+from textnb.readers import limits
+from textnb.readers.cells import string
+from textnb.readers.headers import Heading, Rows
+from textnb.readers.names import distinct, folded, quoted
+from textnb.readers.plan import BadRecordError, Plan, remark
+from textnb.readers.request import Request
+from textnb.readers.roles import find_plan
+
+
+class Grid(msgspec.Struct, frozen=True):
+    """The shape that a table's rows should have."""
+
+    width: int
+    header: list[str] | None
+    positions: dict[str, int]  # of the columns to read
+    needed: int  # how many cells a row must have to reach its text and features
+    overflow: str | None  # the last column, if it is text and so may take in the cells after it
+    delimiter: str
+
+    def is_record(self, row: Sequence[Any]) -> bool:
+        """In a single column an empty row is an empty text. In a wider table it is spacing."""
+        if self.width == 1:
+            return True
+        if row and isinstance(row[0], str) and row[0] and not row[0].isspace():
+            return not self._repeats_header(row)
+        return any(string(cell).strip() for cell in row) and not self._repeats_header(row)
+
+    def columns(self, rows: Iterable[Sequence[Any]], remarks: dict[str, int]) -> dict[str, Any]:
+        records = [
+            row if len(row) == self.width else self._fitted(row, number, remarks)
+            for number, row in enumerate(filter(self.is_record, rows))
+        ]
+        return {name: [row[position] for row in records] for name, position in self.positions.items()}
+
+    def _repeats_header(self, row: Sequence[Any]) -> bool:
+        if not self.header or len(row) < self.width or row[self.width - 1] != self.header[-1]:
+            return False
+        return [string(cell).strip('\ufeff"') for cell in row[: self.width]] == self.header
+
+    def _fitted(self, row: Sequence[Any], number: int, remarks: dict[str, int]) -> Sequence[Any]:
+        if len(row) < self.width:
+            if len(row) < self.needed and 2 * len(row) <= self.width > 1:
+                remedy = "complete or remove it, and put any text that has line breaks in double quotes"
+                raise BadRecordError(number, f"the row has only {len(row)} of the table's {self.width} cells; {remedy}")
+            return [*row, *[""] * (self.width - len(row))]
+        rest = list(map(string, row[self.width - 1 :]))
+        if not "".join(rest[1:]).strip():
+            return row
+        if self.overflow is None:
+            remedy = f"put any text that has {quoted(self.delimiter)} in double quotes, or name every column"
+            raise BadRecordError(number, f"the row has more cells than the table's {self.width}; {remedy}")
+        note = "{} rows spill past " + remark(quoted(self.overflow)) + "; the extra cells were joined to their text"
+        remarks[note] = remarks.get(note, 0) + 1
+        return [*row[: self.width - 1], self.delimiter.join(rest).rstrip(self.delimiter)]
+
+
+def lay_out(name: str, rows: Rows, heading: Heading, request: Request, delimiter: str) -> tuple[Plan, Grid]:
+    """Give the columns their parts, judging by the table's first rows."""
+    if len(heading.names) > limits.COLUMNS:
+        raise InputError(f"{name} has over {limits.COLUMNS:,} columns, which is the limit; check --delimiter")
+    names, width = distinct(heading.names), len(heading.names)
+    header = list(heading.header[:width]) if heading.header else None
+    body = [row for row in rows[heading.start :] if 2 * len(row) >= width and list(row[:width]) != header]
+    sample: dict[str, Sequence[Any]] = {
+        column: [row[at] for row in body if at < len(row)] for at, column in enumerate(names)
+    }
+    if not header:  # Here nothing but the cells can show which column is the text, so let it have all that spills.
+        sample[names[-1]] = [" ".join(row[width - 1 :]) for row in body]
+    unnamed = [column for column, given in zip(names, heading.names, strict=True) if not given]
+    plan = find_plan(name, sample, request, unnamed)
+    _refuse_twins(name, plan, heading.names, request)
+    numbers = {column: at for at, column in enumerate(names)}
+    positions = {column: numbers[column] for column in plan.wanted or names[:1]}
+    needed = 1 + max((numbers[column] for column in (*plan.text, *plan.features.values())), default=-1)
+    return plan, Grid(width, header, positions, needed, names[-1] if names[-1] in plan.text else None, delimiter)
+
+
+def _refuse_twins(name: str, plan: Plan, given: list[str], request: Request) -> None:
+    spellings = list(map(folded, given))
+    for flag, columns, asked in (("--text", plan.text, request.text), ("--label", [plan.label], [request.label or ""])):
+        for column in columns:
+            if column in given and spellings.count(folded(column)) > 1 and not any(map(str.isdecimal, asked)):
+                raise InputError(
+                    f"{name} has several columns named {quoted(column)}; pass {flag} with a column's number"
+                )
+
+
+def title_note(name: str, heading: Heading) -> list[str]:
+    rows = "1 row" if heading.titles == 1 else f"{heading.titles} rows"
+    return [f"{name}: skipped {rows} above the table"] if heading.titles else []

@@ -1,0 +1,111 @@
+"""Where a table starts among the rows of a CSV file or sheet, and what its columns are called."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import msgspec
+
+from textnb.readers import names
+from textnb.readers.profiles import Profile, is_number, word_count
+from textnb.readers.request import Request
+
+Rows = Sequence[Sequence[str]]
+TITLE_ROWS = 30
+JUDGED_COLUMNS = 40
+KNOWN = names.TEXT | names.LABEL | names.ID
+
+
+class Heading(msgspec.Struct, frozen=True):
+    names: list[str]  # "" where a column has none
+    header: Sequence[str] | None  # the row that they came from
+    start: int  # how many rows come before the records
+    titles: int  # how many of those are neither blank nor the header
+
+
+def find_heading(rows: Rows, request: Request) -> Heading:
+    """Find the header, if there is one, among rows of which at least one is not blank."""
+    filled = [number for number, row in enumerate(rows) if extent(row)]
+    table = [rows[number] for number in filled]
+    expected = expected_names(request)
+    first = _first_of_table(table, expected)
+    if _is_header(table[first], table[first + 1 :], expected):
+        return Heading(_names(table[first], table[first + 1 :]), table[first], filled[first] + 1, first)
+    width = _plain_width(table[first:])
+    first = next(number for number, row in enumerate(table) if len(row) >= width)
+    return Heading([""] * width, None, filled[first], first)
+
+
+def expected_names(request: Request) -> frozenset[str]:
+    return KNOWN | {names.folded(name) for name in request.expected_names if not name.isdecimal()}
+
+
+def named_cells(row: Sequence[str], expected: frozenset[str]) -> int:
+    """Count the cells that are names which a header could be expected to have."""
+    return sum(len(cell) < 200 and names.folded(cell) in expected for cell in row[:JUDGED_COLUMNS])
+
+
+def extent(row: Sequence[str]) -> int:
+    """Return the row's length without the blank cells at its end."""
+    length = len(row)
+    while length and not row[length - 1].strip():
+        length -= 1
+    return length
+
+
+def _count(row: Sequence[str]) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def _first_of_table(table: Rows, expected: frozenset[str]) -> int:
+    """Pass over titles, which have fewer cells than the table or come before a row of known names."""
+    usual = Counter(map(_count, table[-TITLE_ROWS:][::-1])).most_common(1)[0][0]
+    top = table[:TITLE_ROWS]
+    for number, row in enumerate(top):
+        known, cells = named_cells(row, expected), _count(row)
+        named = known >= 2 or (known == cells == 1 and (usual == 1 or len(row) == 1))
+        if (named or (known and cells >= max(usual, 2))) and _is_header(row, table[number + 1 :], expected):
+            return number
+    wide = (number for number, row in enumerate(top) if _count(row) >= min(usual, max(2, usual // 2 + 1)))
+    return next(wide, 0)
+
+
+def _is_header(row: Sequence[str], below: Rows, expected: frozenset[str]) -> bool:
+    cells = [cell.strip() for cell in row[:JUDGED_COLUMNS]]
+    if (
+        len(cells) > 1
+        and [cell for cell in cells if cell] == list(map(str, range(_count(cells))))
+        and _count(cells) > 1
+    ):
+        return True  # pandas numbers the columns that have no names
+    others = [other for other in below if other[1:] != row[1:] or len(row) == 1]  # Joined files repeat their header.
+    pairs = [(cell, Profile([r[at] for r in others if at < len(r)])) for at, cell in enumerate(cells) if cell]
+    in_favour = (
+        2 * min(named_cells(cells, expected), 2)
+        + 2 * any(column.numeric and not is_number(cell) for cell, column in pairs)
+        + any(column.prose and word_count(cell) <= 2 for cell, column in pairs)
+        + any(column.categorical and cell not in column.values for cell, column in pairs) * (len(others) > 5)
+    )
+    against = (
+        2 * any(cell in column.values for cell, column in pairs)
+        + any(is_number(cell) for cell, _ in pairs)
+        + any(word_count(cell) > 2 for cell, _ in pairs)
+    )
+    return in_favour > against or (not against and len(pairs) > 1)
+
+
+def _names(header: Sequence[str], below: Rows) -> list[str]:
+    found = [" ".join(cell.split()) for cell in header]
+    if len(below) > 1 and all(len(row) == len(header) + 1 and row[0] == str(n) for n, row in enumerate(below, 1)):
+        return ["", *found]  # R leaves its row numbers out of the header.
+    # A last column with no name is a real one if most rows fill it. Otherwise a few texts have spilt into it.
+    typical = sorted(map(extent, below))[len(below) // 4] if below else 0
+    return found[: max(extent(header), typical)]
+
+
+def _plain_width(table: Rows) -> int:
+    """Without a header, extra cells are either columns that some rows leave empty, or separators in the last text."""
+    lengths = Counter(map(len, table))
+    usual, count = lengths.most_common(1)[0]
+    if count < 0.9 * len(table):
+        return min((length for length in lengths if length > 1), default=1)
+    return max(extent(row) for row in table if len(row) == usual)

@@ -1,0 +1,138 @@
+"""The inputs named on a command line, as one data set."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from textnb.errors import InputError, SettingError
+from textnb.readers.formats import read_file
+from textnb.readers.held import Ready
+from textnb.readers.request import Request
+from textnb.readers.sources import Source
+from textnb.records import Batch, Columns, Dataset, Part
+
+
+class Input(msgspec.Struct):
+    dataset: Dataset
+    label: str | None  # given to all its records
+    has_ids: bool
+
+
+class Labelled(msgspec.Struct, frozen=True):
+    """A part whose records all have one label."""
+
+    part: Part
+    label: str | tuple[str, ...]
+
+    @property
+    def size(self) -> int:
+        return self.part.size
+
+    def read(self) -> Batch:
+        batch = self.part.read()
+        batch.labels = [self.label] * len(batch)
+        return batch
+
+
+def read_inputs(sources: Sequence[str | os.PathLike[str]], request: Request) -> Dataset:
+    named = [_label_and_path(source) for source in sources]
+    if not named:
+        raise SettingError("no data was given; name a file, a folder, or - for standard input")
+    if sum(path == "-" for _, path in named) > 1:
+        raise SettingError("standard input can be read only once; give - once")
+    inputs: list[Input] = []
+    for label, path in named:
+        inputs += _opened(path, label, _following(request, inputs), several=len(named) > 1)
+    return _joined(inputs, request)
+
+
+def _label_and_path(source: str | os.PathLike[str]) -> tuple[str | None, str]:
+    if not isinstance(source, str | os.PathLike):
+        raise SettingError(f"a source must be a path, not a {type(source).__name__}; give each as its own argument")
+    whole = os.fspath(source)
+    cuts = [at for at, letter in enumerate(whole) if letter == "=" and at and isinstance(source, str)]
+    readings = [(None, whole), *((whole[:at], whole[at + 1 :]) for at in cuts)]
+    for label, path in readings:
+        # The shell leaves a tilde alone after an equals sign.
+        for spelling in (path, os.path.expanduser(path)):  # noqa: PTH111
+            if spelling == "-" or os.path.exists(spelling):  # noqa: PTH110  # Unlike Path's, this one never raises.
+                return label, spelling
+    raise InputError(f"{readings[bool(cuts)][1] or repr(whole)} does not exist; check the path")
+
+
+def _following(request: Request, earlier: list[Input]) -> Request:
+    """Later inputs are read by the columns of the first, if they have them."""
+    return request.but(remembered=_columns(earlier)) if earlier and not request.remembered else request
+
+
+def _columns(inputs: list[Input]) -> Columns | None:
+    return next((i.dataset.columns for i in inputs if i.dataset.columns.text or i.dataset.columns.features), None)
+
+
+def _opened(path: str, label: str | None, request: Request, several: bool) -> list[Input]:
+    request = request.but(given_label=label)
+    if path == "-" or not Path(path).is_dir():
+        impatient = request.labels == "ignored" or request.input_format == "lines"
+        dataset = read_file(Source(path, impatient=impatient), request)
+        return [Input(dataset, label, dataset.columns.id is not None)]
+    from textnb.readers.folders import Folder
+
+    folder = Folder(path, request)
+    if not folder.entries or not folder.holds_collections():
+        return [Input(folder.dataset(prefix_ids=several), label, True)]
+    inputs: list[Input] = []
+    for subfolder, file in folder.collections():
+        inputs += _member(file, label, subfolder, _following(request, inputs))
+    return inputs
+
+
+def _member(file: str, label: str | None, subfolder: str | None, request: Request) -> list[Input]:
+    """A table in a subfolder keeps its own labels, as the subfolder may be a year or a shard."""
+    if label is None and subfolder is not None and request.labels != "ignored":
+        own = _opened(file, None, request.but(labels="optional"), several=True)
+        return own if own[0].dataset.labelled else _opened(file, subfolder, request, several=True)
+    return _opened(file, label, request, several=True)
+
+
+def _joined(inputs: list[Input], request: Request) -> Dataset:
+    datasets = [one.dataset for one in inputs]
+    if len({dataset.mail for dataset in datasets}) > 1:
+        mail, other = (next(d.name for d in datasets if d.mail == flag) for flag in (True, False))
+        raise InputError(f"{mail} is mail and {other} is not; give them separately, or pass --input-format")
+    labelled = request.labels != "ignored" and any(one.label or one.dataset.labelled for one in inputs)
+    with_ids = any(one.has_ids for one in inputs)
+    sizes = [dataset.size for dataset in datasets]
+    return Dataset(
+        lambda: (part for one in inputs for part in _parts(one, labelled, with_ids, request.multi_label)),
+        name=", ".join(d.name for d in datasets)
+        if len(datasets) < 4
+        else f"{datasets[0].name} and {len(datasets) - 1} more",
+        size=None if None in sizes else sum(filter(None, sizes)),
+        columns=_columns(inputs) or datasets[0].columns,
+        labelled=labelled,
+        mail=datasets[0].mail,
+        description="; ".join(dict.fromkeys(dataset.description for dataset in datasets)),
+        notes=[note for dataset in datasets for note in dataset.notes],
+    )
+
+
+def _parts(one: Input, labelled: bool, with_ids: bool, multi_label: bool) -> Iterable[Part]:
+    parts = one.dataset.parts()
+    if with_ids and not one.has_ids:
+        parts = _numbered(parts, one.dataset.name)
+    if not labelled or (one.dataset.labelled and one.label is None):
+        return parts
+    label = ((one.label,) if one.label else ()) if multi_label else one.label or ""
+    return (Labelled(part, label) for part in parts)
+
+
+def _numbered(parts: Iterable[Part], name: str) -> Iterator[Part]:
+    """Beside inputs that have ids, a bare number could pass for one of them. Counting means parsing here, in order."""
+    before = 0
+    for part in parts:
+        batch = part.read()
+        batch.ids = [f"{name}:{before + number + 1}" for number in range(len(batch))]
+        before += len(batch)
+        yield Ready(batch, part.size)

@@ -1,0 +1,116 @@
+"""The bytes of a file or pipe, decompressed."""
+
+import importlib
+import io
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from textnb.errors import InputError
+from textnb.readers import limits
+from textnb.readers.pipes import Pipe
+
+COMPRESSED = re.compile(rb"(\x1f\x8b)|(BZh[1-9](?:1AY&SY|\x17rE8P))|(\xfd7zXZ\0)")
+DECOMPRESSORS = ("isal.igzip", "bz2", "lzma")
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
+
+
+class Source:
+    """A file, which can be read many times, or a pipe, which can be peeked at and then read once."""
+
+    def __init__(self, path: str, *, impatient: bool = False) -> None:
+        self.name = "standard input" if path == "-" else path
+        self.suffix = suffix_of(path)
+        real = Path(os.path.realpath(path))  # Workers have another /dev/stdin, and perhaps another current folder.
+        self._file = real if path != "-" and real.is_file() else None
+        self._pipe = None if self._file else Pipe(path, self.name, impatient)
+        self.size = self._file.stat().st_size if self._file else None
+        with reading(self.name):
+            self._compression = compression_of(next(self._raw(peek=True, size=16), b""))
+        self.plain = str(self._file) if self._file and not self._compression else None
+
+    def blocks(self, *, peek: bool = False) -> Iterator[tuple[bytes, int]]:
+        """Yield the content from its start, each block with the number of stored bytes that it stands for."""
+        raw = self._raw(peek, limits.PART_BYTES)
+        with reading(self.name):
+            yield from _decompressed(raw, self._compression) if self._compression else ((b, len(b)) for b in raw)
+
+    def head(self, size: int) -> bytes:
+        """Return the first `size` bytes, or all if there are fewer, without using up a pipe."""
+        head = b""
+        for block, _ in self.blocks(peek=True):
+            head += block
+            if len(head) >= size:
+                break
+        return head[:size]
+
+    def whole(self, limit: int) -> bytes:
+        """Return all the content, for formats that cannot be read in order."""
+        content = io.BytesIO()
+        for block, _ in self.blocks():
+            content.write(block)
+            if content.tell() > limit:
+                raise InputError(f"{self.name} is over the limit of {limit >> 20} MB for what is read whole; split it")
+        return content.getvalue()
+
+    def _raw(self, peek: bool, size: int) -> Iterator[bytes]:
+        if self._pipe:
+            yield from self._pipe.peek() if peek else self._pipe.take()
+        elif self._file:
+            with self._file.open("rb") as file:
+                yield from iter(lambda: file.read(size), b"")
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Report the system's failure to read a file as our own error."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror or error}") from error
+
+
+def suffix_of(path: str) -> str:
+    """Return the ending that tells the format: ".csv" for "News.CSV.gz"."""
+    name = path.lower()
+    name = name.rpartition(".")[0] if name.endswith(COMPRESSED_SUFFIXES) else name
+    return name[name.rfind(".") :] if "." in name else ""
+
+
+def compression_of(head: bytes) -> str | None:
+    """Return the module that decompresses a file that starts like this."""
+    match = COMPRESSED.match(head)
+    return match and DECOMPRESSORS[(match.lastindex or 1) - 1]
+
+
+def _decompressed(blocks: Iterator[bytes], module: str) -> Iterator[tuple[bytes, int]]:
+    from lzma import LZMAError
+
+    from isal.isal_zlib import error as zlib_error
+
+    stored, before = _BlockFile(blocks), 0
+    try:
+        with importlib.import_module(module).open(stored) as file:
+            while block := file.read(limits.PART_BYTES):
+                yield block, stored.taken - before
+                before = stored.taken
+    except (EOFError, LZMAError, zlib_error, OSError) as error:
+        raise OSError(f"it is damaged or cut short ({error}); get a fresh copy") from error
+
+
+class _BlockFile(io.RawIOBase):
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._current, self.taken = blocks, io.BytesIO(), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not (count := self._current.readinto(buffer)):
+            self._current = io.BytesIO(next(self._blocks, b""))
+            count = self._current.readinto(buffer)
+        self.taken += count
+        return count

@@ -1,0 +1,115 @@
+"""What the line-based formats share: a head to judge them by, and parts that parse their own bytes."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+import msgspec
+
+from textnb.errors import InputError
+from textnb.readers import limits
+from textnb.readers.chunks import Carried, Cutter, Span, carried, spans
+from textnb.readers.encodings import UTF8, Transcoder, encoding_note, undecodable
+from textnb.readers.plan import BadLineError, BadRecordError, Plan, remark
+from textnb.readers.sources import Source
+from textnb.records import Batch, Dataset
+
+
+class Parser(Protocol):
+    """Turns whole records in UTF-8 into columns of cells. It pickles."""
+
+    def columns(self, data: bytes, last: bool, remarks: dict[str, int]) -> dict[str, Any]: ...
+
+    def line_of(self, data: bytes, record: int) -> int:
+        """Return how many lines come before this record."""
+
+
+class TextPart(msgspec.Struct, frozen=True):
+    name: str
+    chunk: Span | Carried
+    parser: Parser
+    plan: Plan
+    announced: bool  # whether the data set's notes name the encoding
+
+    @property
+    def size(self) -> int:
+        return self.chunk.size
+
+    def read(self) -> Batch:
+        data, encoding = self.chunk.load()
+        remarks = {} if self.announced else {remark(note): 1 for note in encoding_note(self.name, encoding)}
+        try:
+            return self.plan.batch(self.parser.columns(data, self.chunk.last, remarks), remarks)
+        except UnicodeDecodeError as error:
+            raise undecodable(self.name, error, self.chunk.line, UTF8) from None
+        except BadLineError as error:
+            raise error.located(self.name, self.chunk.line) from None
+        except BadRecordError as error:
+            line = self.chunk.line + self.parser.line_of(data, error.record)
+            raise InputError(f"{self.name}, line {line}: {error.problem}") from None
+
+
+class TextFile:
+    """A source seen as UTF-8 with line feeds and no byte-order mark."""
+
+    def __init__(self, source: Source, encoding: str | None, *, least: int = limits.SAMPLE_BYTES) -> None:
+        self.source, self.name, self.encoding = source, source.name, encoding
+        self._read_head(least)
+
+    def extend(self) -> bool:
+        """Read a longer head, for a first record that is very long. Return False if there is no more."""
+        if self.complete:
+            return False
+        if len(self.head) >= limits.RECORD_BYTES:
+            raise InputError(limits.too_long(f"{self.name}, line 1"))
+        self._read_head(min(4 * len(self.head) + len(BOM_UTF8) + 1, limits.RECORD_BYTES + len(BOM_UTF8)))
+        return True
+
+    def _read_head(self, least: int) -> None:
+        transcoder = Transcoder(self.name, self.encoding)
+        head, self.complete = _head(transcoder(self.source.blocks(peek=True)), least)
+        self.encoding = transcoder.encoding
+        self._mark = len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0
+        self._old_mac = b"\n" not in head and b"\r" in head.rstrip(b"\r")
+        self.head = head[self._mark :].replace(b"\r", b"\n") if self._old_mac else head[self._mark :]
+
+    def sample(self) -> bytes:
+        """Return the first lines, whole unless there is only one."""
+        stop = limits.SAMPLE_BYTES
+        for _ in range(5):
+            stop = self.head.find(b"\n", stop) + 1 or len(self.head)
+        unfinished = stop == len(self.head) and not self.complete
+        return self.head[: (unfinished and self.head.rfind(b"\n") + 1) or stop]
+
+    def dataset(self, kind: str, parser: Parser, plan: Plan, cut: Cutter, start: int = 0) -> Dataset:
+        """Describe the records that follow offset `start` of the head."""
+        line, self.head = 1 + self.head.count(b"\n", 0, start), b""  # A thousand inputs must not keep their heads.
+
+        def parts() -> Iterator[TextPart]:
+            for chunk in self._chunks(self._mark + start, line, cut):
+                yield TextPart(self.name, chunk, parser, plan, self.encoding is not None)
+
+        return plan.dataset(parts, self.source, kind, encoding_note(self.name, self.encoding))
+
+    def _chunks(self, start: int, line: int, cut: Cutter) -> Iterator[Span | Carried]:
+        if self.source.plain and self.encoding in (None, UTF8) and not self._old_mac:
+            return spans(self.source.plain, self.name, start, cut, self.encoding)
+        transcoder = Transcoder(self.name, self.encoding)
+        blocks = self._from(start, transcoder(self.source.blocks()))
+        return carried(blocks, self.name, line, cut, lambda: transcoder.encoding)
+
+    def _from(self, start: int, blocks: Iterator[tuple[bytes, int]]) -> Iterator[tuple[bytes, int]]:
+        for block, share in blocks:
+            yield block[start:].replace(b"\r", b"\n") if self._old_mac else block[start:], share
+            start = max(start - len(block), 0)
+
+
+def _head(blocks: Iterator[tuple[bytes, int]], least: int) -> tuple[bytes, bool]:
+    """Return at least this much of the start, and whether it is the whole."""
+    pieces, size = [], 0
+    for block, _ in blocks:
+        pieces.append(block)
+        size += len(block)
+        if size >= least:
+            return b"".join(pieces), False
+    return b"".join(pieces), True
