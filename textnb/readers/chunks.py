@@ -12,8 +12,8 @@ from textnb.readers import limits
 from textnb.readers.encodings import UTF8, encoding_of, undecodable
 from textnb.readers.sources import Source, reading
 
-# Given a window of the file, and whether a record starts exactly where it does, a cutter returns the last offset at
-# which it is sure that a record starts, or 0.
+# Given a window of the file, and whether a record starts exactly where it does, a cutter returns an offset at which
+# a record surely starts, or 0. In a window of the first kind it finds the last.
 Cutter = Callable[[bytes, bool], int]
 FIRST_WINDOW = 1 << 13
 

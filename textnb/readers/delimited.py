@@ -37,7 +37,7 @@ class DelimitedParser(msgspec.Struct, frozen=True):
 
     def _rectangle(self, data: bytes) -> np.ndarray | None:
         """Return the cells if every row is a whole record. NumPy reads those much faster than `csv`, but no others."""
-        if self.grid.width == 1 or self.dialect.spaced or not data.strip(b"\r\n"):
+        if self.grid.width == 1 or self.dialect.spaced or data.isspace():
             return None
         delimiter, quote = self.dialect.delimiter, '"' if self.dialect.quoted else None
         try:

@@ -6,10 +6,10 @@ from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.encodings import encoding_note
 from textnb.readers.held import ready_parts, whole_batch
-from textnb.readers.jsonrecords import plan_for
 from textnb.readers.names import TEXT, ends_among, listed, quoted
 from textnb.readers.nesting import dug
 from textnb.readers.request import Request
+from textnb.readers.roles import plan_for_records
 from textnb.readers.textfile import TextFile
 from textnb.records import Dataset
 
@@ -19,7 +19,7 @@ def read(file: TextFile, whole: dict[str, Any], request: Request) -> Dataset | N
     kind, records = _records(file.name, whole)
     if not records:
         return None
-    plan, paths = plan_for(file.name, records[: limits.SAMPLE_ROWS], request)
+    plan, paths = plan_for_records(file.name, records[: limits.SAMPLE_ROWS], request)
     batch = whole_batch(file.name, plan, {name: dug(records, path) for name, path in paths.items()}, {})
     size, notes = file.source.size, encoding_note(file.name, file.encoding)
     return plan.dataset(lambda: ready_parts(batch, size), file.source, kind, notes)

@@ -9,15 +9,14 @@ from typing import Any
 
 import msgspec
 
-from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.chunks import after_last_line
 from textnb.readers.jsontext import before_last_item, values
 from textnb.readers.names import listed
-from textnb.readers.nesting import Path, column_paths, dug
-from textnb.readers.plan import BadLineError, BadRecordError, Plan
+from textnb.readers.nesting import Path, dug
+from textnb.readers.plan import BadLineError, BadRecordError
 from textnb.readers.request import Request
-from textnb.readers.roles import find_plan
+from textnb.readers.roles import plan_for_records
 from textnb.readers.textfile import TextFile
 from textnb.records import Dataset
 
@@ -87,23 +86,12 @@ def read(file: TextFile, request: Request) -> Dataset:
 
         if dataset := jsonobject.read(file, sample[0], request):
             return dataset
-    plan, paths = plan_for(file.name, sample, request)
+    plan, paths = plan_for_records(file.name, sample, request)
     parser = JsonParser(paths, plan.text, array)
     if array:
         return file.dataset("JSON", parser, plan, before_last_item, start)
     indented = re.match(rb"\s*\{\r?\n", file.head)
     return file.dataset("JSON Lines", parser, plan, _after_last_brace if indented else after_last_line)
-
-
-def plan_for(name: str, sample: list[dict[str, Any]], request: Request) -> tuple[Plan, dict[str, Path]]:
-    """Choose among the keys of the first records, and return the way to each that is wanted."""
-    paths = column_paths(sample)
-    if not paths:
-        raise InputError(f"{name} has no records")
-    if len(paths) > limits.COLUMNS:
-        raise InputError(f"{name} has over {limits.COLUMNS:,} keys, which is the limit; give each record the same keys")
-    plan = find_plan(name, {column: dug(sample, path) for column, path in paths.items()}, request)
-    return plan, {column: paths[column] for column in plan.wanted or list(paths)[:1]}
 
 
 def _after_last_brace(window: bytes, aligned: bool) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 
 from textnb.readers import limits
 from textnb.readers.plan import BadLineError
+from textnb.readers.quotes import odd_runs
 
 GAP = re.compile(r"[ \t\r\n\ufeff]*")  # Files that were joined have byte-order marks in the middle.
 ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))")
@@ -67,9 +68,8 @@ def before_last_item(window: bytes, aligned: bool) -> int:
     """Return the offset of the last comma between the items of an array, given its bracket or such a comma first."""
     if not aligned:
         return 0
-    codes = np.frombuffer(window, np.uint8)[1:]
-    if b'\\"' in window:
-        codes = np.frombuffer(window.replace(b"\\\\", b"__").replace(b'\\"', b"__"), np.uint8)[1:]
+    codes = np.frombuffer(window, np.uint8)[1:].copy()
+    codes[odd_runs(np.flatnonzero(codes[:-1] == ord("\\")))[1] + 1] = 0  # What is escaped has no part in the structure.
     folded = codes | 0x20  # Square brackets become braces.
     marks = np.flatnonzero((codes == ord('"')) | (codes == ord(",")) | (folded == ord("{")) | (folded == ord("}")))
     marks = marks[~np.logical_xor.accumulate(codes[marks] == ord('"'))]

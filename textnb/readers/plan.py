@@ -90,6 +90,8 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     def _labels(self, cells: Sequence[Any]) -> Sequence[Any]:
         if self.multi_label:
             return list(map(label_set, cells))
+        if (labels := strings(cells)) is cells:
+            return labels
         if (record := first_of_type(cells, list)) is not None:
             raise BadRecordError(record, "the record has a list of labels; pass --multi-label, or give each one label")
         return _flat(cells, str(self.label), "--label")

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from textnb.errors import InputError
-from textnb.readers import names
+from textnb.readers import limits, names
 from textnb.readers.names import ends_among, folded, is_among, listed, quoted
+from textnb.readers.nesting import Path, column_paths, dug
 from textnb.readers.plan import Plan
 from textnb.readers.profiles import Profile
 from textnb.readers.request import ALL, Request
@@ -15,6 +16,17 @@ from textnb.records import Columns
 def find_plan(name: str, sample: dict[str, Sequence[Any]], request: Request, unnamed: Iterable[str] = ()) -> Plan:
     """Choose among the columns of `sample`: those asked for, else those remembered, else the evident ones."""
     return _Casting(name, sample, request, set(unnamed)).plan()
+
+
+def plan_for_records(name: str, sample: list[dict[str, Any]], request: Request) -> tuple[Plan, dict[str, Path]]:
+    """Choose among the keys of the first records, and return the way to each that is wanted."""
+    paths = column_paths(sample)
+    if not paths:
+        raise InputError(f"{name} has no records")
+    if len(paths) > limits.COLUMNS:
+        raise InputError(f"{name} has over {limits.COLUMNS:,} keys, which is the limit; give each record the same keys")
+    plan = find_plan(name, {column: dug(sample, path) for column, path in paths.items()}, request)
+    return plan, {column: paths[column] for column in plan.wanted or list(paths)[:1]}
 
 
 class _Casting:

@@ -1,0 +1,120 @@
+"""Parquet, through the optional pyarrow."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+
+from textnb.errors import InputError, require
+from textnb.readers import limits
+from textnb.readers.held import whole_batch
+from textnb.readers.nesting import Path, dug
+from textnb.readers.plan import Plan
+from textnb.readers.request import Request
+from textnb.readers.roles import plan_for_records
+from textnb.readers.sources import Source
+from textnb.records import Batch, Dataset, Part
+
+SMALL_GROUP = 4  # parts' worth: a row group up to this size is left for a worker to read
+
+
+class Layout(msgspec.Struct, frozen=True):
+    name: str
+    plan: Plan
+    paths: dict[str, Path]
+
+    @property
+    def stored(self) -> list[str]:
+        return list(dict.fromkeys(path[0] for path in self.paths.values()))
+
+    def batch(self, table: Any, before: int) -> Batch:
+        with _decoding(self.name):
+            top = {name: table.column(name).to_pylist() for name in self.stored}
+        columns = {name: dug(top[path[0]], path[1:]) for name, path in self.paths.items()}
+        return whole_batch(self.name, self.plan, columns, {}, before)
+
+
+class RowGroups(msgspec.Struct, frozen=True):
+    layout: Layout
+    path: str
+    groups: range
+    before: int  # records
+    size: int
+
+    def read(self) -> Batch:
+        with _decoding(self.layout.name), _opened(self.path) as file:
+            table = file.read_row_groups(self.groups, self.layout.stored, use_threads=False)
+        return self.layout.batch(table, self.before)
+
+
+class Rows(msgspec.Struct, frozen=True):
+    """A slice of a large row group, which can only be decoded from its start."""
+
+    layout: Layout
+    table: Any
+    before: int
+    size: int
+
+    def read(self) -> Batch:
+        return self.layout.batch(self.table, self.before)
+
+
+def read(source: Source, request: Request) -> Dataset:
+    require("pyarrow.parquet", extra="parquet")
+    content = source.plain or source.whole(limits.WHOLE_BYTES)
+    with _decoding(source.name), _opened(content) as file:
+        # pandas stores its row index as a column, which is no feature.
+        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        first = next(file.iter_batches(limits.SAMPLE_ROWS, columns=names, use_threads=False), None)
+        sample = [] if first is None else first.to_pylist()
+    layout = Layout(source.name, *plan_for_records(source.name, sample or [dict.fromkeys(names)], request))
+    return layout.plan.dataset(lambda: _parts(content, layout, source.size or 0), source, "Parquet", [])
+
+
+def _parts(content: str | bytes, layout: Layout, size: int) -> Iterator[Part]:
+    with _decoding(layout.name), _opened(content) as file:
+        total, before = max(file.metadata.num_rows, 1), 0
+
+        def share(rows: int) -> int:
+            return size * (before + rows) // total - size * before // total
+
+        for groups, rows, weight in _runs(file.metadata):
+            if isinstance(content, str) and weight <= SMALL_GROUP * limits.PART_BYTES:
+                yield RowGroups(layout, content, groups, before, share(rows))
+                before += rows
+                continue
+            step = max(rows * limits.PART_BYTES // max(weight, 1), 1)
+            for table in file.iter_batches(step, groups, layout.stored, use_threads=False):
+                yield Rows(layout, table, before, share(len(table)))
+                before += len(table)
+
+
+def _runs(metadata: Any) -> Iterator[tuple[range, int, int]]:
+    """Gather row groups into runs of a part's size or more, each with its number of rows and of decoded bytes."""
+    first, rows, weight = 0, 0, 0
+    for number in range(metadata.num_row_groups):
+        group = metadata.row_group(number)
+        rows += group.num_rows
+        weight += max(group.total_byte_size, 32 * group.num_rows)  # Repeated values take next to no space.
+        if weight >= limits.PART_BYTES or number == metadata.num_row_groups - 1:
+            yield range(first, number + 1), rows, weight
+            first, rows, weight = number + 1, 0, 0
+
+
+def _opened(content: str | bytes) -> Any:
+    import pyarrow.parquet
+
+    file = pyarrow.OSFile(content) if isinstance(content, str) else pyarrow.BufferReader(content)
+    return pyarrow.parquet.ParquetFile(file, buffer_size=limits.PART_BYTES, pre_buffer=False)
+
+
+@contextmanager
+def _decoding(name: str) -> Iterator[None]:
+    import pyarrow
+
+    try:
+        yield
+    except (pyarrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
+        reason = ascii(str(error).partition("\n")[0][:120])
+        raise InputError(f"{name} is not a whole, valid Parquet file ({reason}); get a fresh copy") from error
