@@ -1,0 +1,137 @@
+"""Classifiers that keep their training rows: nearest neighbours and Parzen windows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from textnb.arrays import run_offsets
+from textnb.value import Value
+
+_BLOCK_CELLS = 4_000_000  # of the distances held at once
+_TREE_DIMENSIONS = 8  # above this a k-d tree visits most of its points
+_TREE_PAIRS = 10_000_000  # fewer are compared sooner than a tree is built
+_GROUP = 16
+
+
+class Points(Value, frozen=True):
+    """Distinct labelled rows in the order of their classes. Queries may hold NaN, and those dimensions are left out."""
+
+    rows: np.ndarray  # (points, dimensions), float32, centred
+    labels: np.ndarray  # (points,)
+    copies: np.ndarray  # (points,)
+
+    def __post_init__(self) -> None:
+        if self.rows.ndim != 2 or not self.rows.size or not self.labels.shape == self.copies.shape == (len(self.rows),):
+            raise ValueError("the stored rows do not match their labels")
+        if self.labels.dtype.kind not in "iu" or self.labels.min() < 0 or self.copies.min() < 1:
+            raise ValueError("the stored rows have impossible labels or counts")
+
+    @classmethod
+    def of(cls, rows: np.ndarray, labels: np.ndarray) -> tuple[Points, np.ndarray]:
+        """Return the points, and which of them each row became."""
+        keyed = np.empty((len(rows), rows.shape[1] + 1), np.float32)
+        keyed[:, 1:] = rows
+        keyed.view(">u4")[:, 0] = labels  # Big-endian, so that bytes sort as the classes do.
+        keys = keyed.view(f"V{keyed.strides[0]}")[:, 0]
+        _, first, own, copies = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+        return cls(keyed[first, 1:], labels[first], copies), own
+
+    def class_sizes(self, classes: int) -> np.ndarray:
+        return np.bincount(self.labels, self.copies, classes)
+
+    def nearest(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the nearest points and their squared distances, (queries, count) each, the nearest first."""
+        count = min(count, len(self.rows))
+        found = np.empty((len(queries), count), np.intp)
+        suits_tree = self.rows.shape[1] <= _TREE_DIMENSIONS and len(queries) * len(self.rows) > _TREE_PAIRS
+        in_tree = ~np.isnan(queries).any(axis=1) & suits_tree
+        if in_tree.any():
+            found[in_tree] = self._tree.query(queries[in_tree], count)[1].reshape(-1, count)
+        others = np.flatnonzero(~in_tree)
+        for block, closeness in self._closeness(queries[others]):
+            found[others[block]] = _largest(closeness, count)
+        distances = np.stack([np.nansum((self.rows[points] - queries) ** 2, axis=1) for points in found.T], axis=1)
+        order = distances.argsort(axis=1, kind="stable")
+        return np.take_along_axis(found, order, axis=1), np.take_along_axis(distances, order, axis=1)
+
+    def votes(self, queries: np.ndarray, ks: Sequence[int], classes: int, own: np.ndarray | None = None) -> np.ndarray:
+        """Count the classes of the k nearest rows, as (ks, queries, classes), without one copy of each `own` point."""
+        # Where rows repeat, one place holds points of several classes, and all that tie for the last place vote.
+        spare = (own is not None) + (min(classes, 20) if self.copies.max() > 1 else 0)
+        found, distances = self.nearest(queries, max(ks) + spare)
+        copies = self.copies[found] - (0 if own is None else found == own[:, None])
+        reached, rows = copies.cumsum(axis=1), np.arange(len(queries))
+        cells = (rows[:, None] * classes + self.labels[found]).ravel()
+        radii = (distances[rows, (reached[:, :-1] < k).sum(axis=1), None] for k in ks)
+        votes = [np.bincount(cells, (copies * (distances <= r)).ravel(), len(rows) * classes) for r in radii]
+        return np.reshape(votes, (len(ks), len(rows), classes))
+
+    def log_densities(
+        self, queries: np.ndarray, bandwidths: Sequence[float], classes: int, own: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Return each class's Gaussian kernel density as (bandwidths, queries, classes), but for a constant a query."""
+        result = np.full((len(bandwidths), len(queries), classes), -np.inf)
+        bounds = run_offsets(self.labels)
+        present, copies = self.labels[bounds[:-1]], self.copies.astype(np.float32)
+        for block, closeness in self._closeness(queries):
+            weights = copies if own is None else _without(own[block], copies, closeness)
+            tops = np.maximum.reduceat(closeness, bounds[:-1], axis=1)
+            closeness -= tops.repeat(np.diff(bounds), axis=1)
+            for densities, bandwidth in zip(result, bandwidths, strict=True):
+                heights = closeness * np.float32(bandwidth**-2)
+                np.exp(np.maximum(heights, -60, out=heights), out=heights)  # exp is slow on what underflows
+                sums = np.add.reduceat(np.multiply(heights, weights, out=heights), bounds[:-1], axis=1)
+                densities[block, present] = np.log(np.maximum(sums, 1e-30)) + tops / np.float64(bandwidth**2)
+        sizes = self.class_sizes(classes) - (0 if own is None else self.labels[own, None] == np.arange(classes))
+        return result - np.log(np.maximum(sizes, 1))
+
+    def _closeness(self, queries: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield minus half the squared distances to all points, but for a constant a query."""
+        step = max(1, _BLOCK_CELLS // len(self.rows))
+        for start in range(0, len(queries), step):
+            block = queries[start : start + step].astype(np.float32)
+            gaps = np.isnan(block)
+            closeness = np.column_stack([np.where(gaps, 0, block), np.ones(len(block), np.float32)]) @ self._lifted.T
+            if gaps.any():
+                closeness += (gaps * np.float32(0.5)) @ np.square(self.rows).T
+            yield slice(start, start + step), closeness
+
+    @cached_property
+    def _lifted(self) -> np.ndarray:
+        return np.column_stack([self.rows, -0.5 * np.square(self.rows).sum(axis=1)])
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(self.rows, leafsize=32, balanced_tree=False)
+
+
+def vote_scores(votes: np.ndarray, class_sizes: np.ndarray) -> np.ndarray:
+    """Return log-likelihoods whose posterior is the share of the votes, with one more vote cast as the prior."""
+    return np.log(votes / np.maximum(class_sizes, 1) + 1 / class_sizes.sum())
+
+
+def _without(own: np.ndarray, copies: np.ndarray, closeness: np.ndarray) -> np.ndarray:
+    rows = np.arange(len(own))
+    weights = np.tile(copies, (len(own), 1))
+    weights[rows, own] -= 1
+    alone = copies[own] == 1
+    closeness[rows[alone], own[alone]] = closeness[alone].min(axis=1, initial=np.inf)
+    return weights
+
+
+def _largest(values: np.ndarray, count: int) -> np.ndarray:
+    """Return the columns of each row's largest values."""
+    groups = values.shape[1] // _GROUP
+    if groups <= 2 * count:
+        return values.argpartition(-count, axis=1)[:, -count:]
+    # They lie in the groups whose maxima are largest, and maxima cost a tenth of a partition.
+    best = _largest(values[:, : groups * _GROUP].reshape(len(values), _GROUP, groups).max(axis=1), count)
+    members = (best[:, :, None] + groups * np.arange(_GROUP)).reshape(len(values), -1)
+    columns = np.hstack([members, np.tile(np.arange(groups * _GROUP, values.shape[1]), (len(values), 1))])
+    return np.take_along_axis(columns, _largest(np.take_along_axis(values, columns, axis=1), count), axis=1)
