@@ -1,0 +1,97 @@
+import bz2
+import gzip
+import mailbox
+
+import pytest
+
+from textnb.readers import limits, read
+from textnb.readers.mail import looks_like_mail
+from textnb.readers.mail_records import records
+
+BODY = b"Dear all,\n\nFrom now on we meet at 10:30\nAgenda: none\n\nFrom a@example.org I heard nothing.\n"
+MESSAGES = [b"From: a@example.org\nSubject: note %d\n\n%b%b" % (n, BODY, b"more words\n" * n) for n in range(60)]
+DIGESTS = records(MESSAGES).digests.tolist()
+ENVELOPE = b"From a@example.org Mon Jan  1 10:00:00 2024\n"
+
+
+def digests(path, **options):
+    dataset = read(path, labels="ignored", **options)
+    assert dataset.mail
+    batch = dataset.collect()
+    return batch.digests.tolist() if len(batch) else []
+
+
+@pytest.mark.parametrize("part_bytes", [300, 1001, 1 << 20])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lambda data: data.replace(b"\n", b"\r\n")])
+def test_an_mbox_gives_the_messages_put_in_however_it_is_cut(tmp_path, monkeypatch, part_bytes, pack):
+    monkeypatch.setattr(limits, "PART_BYTES", part_bytes)
+    box = mailbox.mbox(tmp_path / "Inbox")
+    for message in MESSAGES:
+        box.add(message)
+    box.close()
+    (tmp_path / "saved").write_bytes(pack((tmp_path / "Inbox").read_bytes()))
+
+    assert digests(tmp_path / "saved") == DIGESTS
+
+
+@pytest.mark.parametrize(
+    "envelope",
+    [
+        ENVELOPE,
+        b"From - Mon Jan 01 10:00:00 2024\n",
+        b"From 1545668983435175434@xxx Fri Sep 16 22:26:51 +0000 2016\n",
+        b"From ann at example.org  Mon Jan  1 10:00:00 2024\n",
+        b"From MAILER-DAEMON\n",
+    ],
+)
+def test_envelopes_part_messages_and_unquoted_body_lines_do_not(tmp_path, envelope):
+    (tmp_path / "box").write_bytes(b"".join(envelope + message + b"\n" for message in MESSAGES))
+
+    assert digests(tmp_path / "box") == DIGESTS
+
+
+@pytest.mark.parametrize(("name", "start"), [("message", b""), ("message.eml", b""), ("message.eml", ENVELOPE)])
+def test_a_message_that_quotes_a_mailbox_is_one_message(tmp_path, name, start):
+    (tmp_path / name).write_bytes(start + MESSAGES[0] + b"\n" + ENVELOPE + MESSAGES[1])
+
+    assert len(digests(tmp_path / name)) == 1
+
+
+def test_a_maildir_and_a_folder_of_eml_files_give_their_messages(tmp_path):
+    maildir = mailbox.Maildir(tmp_path / "Maildir")
+    (tmp_path / "saved").mkdir()
+    for number, message in enumerate(MESSAGES):
+        maildir.add(message)
+        (tmp_path / "saved" / f"{number:02}.eml").write_bytes(message)
+    (tmp_path / "Maildir" / "tmp" / "half").write_bytes(b"Subject: still being writ")
+
+    assert sorted(digests(tmp_path / "Maildir")) == sorted(DIGESTS)
+    assert digests(tmp_path / "saved") == DIGESTS
+
+
+def test_an_empty_mbox_has_no_messages(tmp_path):
+    (tmp_path / "Junk.mbox").touch()
+
+    assert digests(tmp_path / "Junk.mbox") == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"From the start it was a fine film\nA dull one\n",
+        b"Subject: one\nSubject: two\n",
+        b"Breaking: rates rise\nUpdate: they fall\n\n",
+        b"from,to,subject\na,b,c\n",
+    ],
+)
+def test_prose_and_tables_are_not_taken_for_mail(text):
+    assert not looks_like_mail(text)
+
+
+def test_the_public_mailboxes_are_split_as_the_standard_library_splits_them(public_data, tmp_path):
+    (tmp_path / "box").write_bytes(gzip.decompress((public_data / "mail" / "test_spam.mbox.gz").read_bytes()))
+    box = mailbox.mbox(tmp_path / "box")
+    expected = records([box.get_bytes(key) for key in box.iterkeys()]).digests.tolist()
+    box.close()
+
+    assert digests(public_data / "mail" / "test_spam.mbox.gz") == expected
