@@ -1,0 +1,150 @@
+"""Scoring rows under Gaussian classes. A NaN cell is missing, and is integrated out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+BLOCK_CELLS = 1 << 18  # rows are scored this many cells at a time, which stay in the processor's cache
+BAND = 96  # rows of a triangular matrix that are multiplied at once, so that most of its zeros are skipped
+
+
+@dataclass(frozen=True, eq=False)
+class Densities:
+    classes: int
+    live: np.ndarray  # the classes that have rows; the other arrays describe only these
+    centre: np.ndarray  # (columns,)
+    means: np.ndarray  # (live, columns), relative to the centre
+    varying: np.ndarray  # (columns,); the others were constant in training, and are ignored
+
+    def scores(self, vectors: np.ndarray) -> np.ndarray:
+        """Return log-likelihoods, shape (rows, classes), up to a term that is the same across each row."""
+        scores = np.full((len(vectors), self.classes), -np.inf)
+        step = max(BLOCK_CELLS // max(vectors.shape[1], 1), 64)
+        for start in range(0, len(vectors), step):
+            scores[start : start + step, self.live] = self._block_scores(vectors[start : start + step])
+        return scores
+
+    def shares(self, vectors: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Split each row's score for class `first` less that for class `second` among its columns."""
+        shares = np.zeros(vectors.shape)
+        for sign, classes in ((1, first), (-1, second)):
+            for place in np.flatnonzero(np.isin(self.live, classes)).tolist():
+                rows = classes == self.live[place]
+                shares[rows] += sign * self._terms(self._centred(vectors[rows]) - self.means[place], place)
+        return shares
+
+    def _centred(self, vectors: np.ndarray) -> np.ndarray:
+        centred = vectors - self.centre
+        centred[:, ~self.varying] = 0
+        return centred
+
+    def _block_scores(self, vectors: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _terms(self, deviations: np.ndarray, place: int) -> np.ndarray:
+        """Return each cell's part of the log-likelihood of rows that lie this far from one live class's mean."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Independent(Densities):
+    variances: np.ndarray  # (live, columns)
+
+    @cached_property
+    def _coefficients(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Of a cell's square, of the cell, and of its presence, each of shape (columns, live)."""
+        constant = -0.5 * (self.means**2 / self.variances + np.log(self.variances))
+        return -0.5 / self.variances.T, (self.means / self.variances).T, constant.T
+
+    def _block_scores(self, vectors: np.ndarray) -> np.ndarray:
+        square, linear, constant = self._coefficients
+        centred = self._centred(vectors)
+        missing, scores = np.isnan(centred), constant.sum(axis=0)
+        if missing.any():
+            centred[missing], scores = 0, ~missing @ constant
+        return scores + centred @ linear + np.square(centred, out=centred) @ square
+
+    def _terms(self, deviations: np.ndarray, place: int) -> np.ndarray:
+        variances = self.variances[place]
+        return np.nan_to_num(-0.5 * (deviations**2 / variances + np.log(variances)))
+
+
+@dataclass(frozen=True, eq=False)
+class Correlated(Densities):
+    whiteners: list[np.ndarray]  # inverse Cholesky factors: one for each live class, or one that all share
+
+    def _block_scores(self, vectors: np.ndarray) -> np.ndarray:
+        centred = self._centred(vectors)
+        scores = self._linear(centred) if len(self.whiteners) == 1 else self._quadratic(centred, vectors.dtype)
+        holed = np.flatnonzero(np.isnan(scores[:, 0]))
+        for place in range(len(self.live)) if len(holed) else ():
+            scores[holed, place] = self._terms(centred[holed] - self.means[place], place).sum(axis=1)
+        return scores
+
+    @cached_property
+    def _hyperplanes(self) -> tuple[np.ndarray, np.ndarray]:
+        whitened = self.means @ self.whiteners[0].T
+        return (whitened @ self.whiteners[0]).T, -0.5 * (whitened**2).sum(axis=1)
+
+    def _linear(self, centred: np.ndarray) -> np.ndarray:
+        weights, bias = self._hyperplanes
+        return centred @ weights + bias
+
+    def _quadratic(self, centred: np.ndarray, given: np.dtype) -> np.ndarray:
+        # Single precision is twice as fast, and is used when the rows have no more than that themselves.
+        dtype = np.result_type(given, np.float32)
+        columns = np.ones((centred.shape[1] + 1, len(centred)), dtype)
+        columns[1:] = centred.T
+        distances = np.zeros((len(self.live), len(centred)))
+        for distance, bands in zip(distances, self._bands(dtype), strict=True):
+            for band in bands:
+                whitened = band @ columns[: band.shape[1]]
+                distance += np.einsum("ij,ij->j", whitened, whitened)
+        return self._log_scales - 0.5 * distances.T
+
+    def _bands(self, dtype: np.dtype) -> list[list[np.ndarray]]:
+        """Each whitener in bands of rows, behind a first column that subtracts the class's mean."""
+        known = self.__dict__.setdefault("_known_bands", {})
+        if dtype not in known:
+            cuts = list(pairwise([*range(0, len(self.centre), BAND), len(self.centre)]))
+            known[dtype] = [
+                [np.hstack([-(whiten[a:b] @ mean)[:, None], whiten[a:b, :b]], dtype=dtype) for a, b in cuts]
+                for whiten, mean in zip(self.whiteners, self.means, strict=True)
+            ]
+        return known[dtype]
+
+    @cached_property
+    def _log_scales(self) -> np.ndarray:
+        return np.array([np.log(whiten.diagonal()).sum() for whiten in self.whiteners])
+
+    def _terms(self, deviations: np.ndarray, place: int) -> np.ndarray:
+        whiten = self.whiteners[place % len(self.whiteners)]
+        precision, missing = whiten.T @ whiten, np.isnan(deviations)
+        filled, log_scales = _likeliest_filling(deviations, missing, precision)
+        terms = np.where(missing, 0, -0.5 * filled * (filled @ whiten.T @ whiten))
+        # The determinant belongs to no one column. Each takes its own precision, and an equal part of what remains.
+        seen = ~missing & self.varying
+        own = seen * 0.5 * np.log(precision.diagonal())
+        rest = np.log(whiten.diagonal()[self.varying]).sum() - log_scales - own.sum(axis=1)
+        return terms + own + seen * (rest / np.maximum(seen.sum(axis=1), 1))[:, None]
+
+
+def _likeliest_filling(deviations: np.ndarray, missing: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Put each missing cell at its conditional mean, and return half the log-determinant of those cells' precision.
+
+    The marginal density of the other cells is the full density at that point, divided by the latter's exponential.
+    """
+    filled, log_scales, gaps = np.where(missing, 0, deviations), np.zeros(len(deviations)), missing.sum(axis=1)
+    pull = filled @ precision
+    for count in np.unique(gaps[gaps > 0]):
+        rows = np.flatnonzero(gaps == count)
+        for some in np.array_split(rows, min(len(rows), 1 + len(rows) * count**2 // BLOCK_CELLS)):
+            cells = np.nonzero(missing[some])[1].reshape(len(some), count)
+            among = precision[cells[:, :, None], cells[:, None, :]]
+            filled[some[:, None], cells] = -np.linalg.solve(among, pull[some[:, None], cells][..., None])[..., 0]
+            log_scales[some] = 0.5 * np.linalg.slogdet(among)[1]
+    return filled, log_scales

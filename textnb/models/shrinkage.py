@@ -1,0 +1,140 @@
+"""Choosing a Gaussian model's shrinkage on held-out rows, by subtracting their moments from the whole."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from textnb.models.gaussian import Family, Shrinkage, Spread
+from textnb.stats.moments import Moments
+
+FOLDS = 5
+TUNING_ROWS = 4000  # more held-out rows than this hardly change the choice
+TUNING_WORK = 6e9  # multiplications to spend on one candidate, once it has had a fold
+POOLED = (0.0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 1.0)
+SPHERE = (1e-5, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 1.0)
+# The amounts tried, toward the pooled covariance and toward a sphere, and the places where the search starts.
+LADDERS = {
+    "qda": (POOLED, SPHERE, (3, 6)),
+    "lda": ((1.0,), SPHERE, (0, 4)),
+    "gaussian": (POOLED, (0.0,), (3, 0)),
+    "centroid": ((1.0,), (0.0, 1.0), (0, 1)),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Some of the rows that the moments summarise, to be scored by models that never saw them."""
+
+    moments: Moments
+    family: Family
+    vectors: np.ndarray
+    labels: np.ndarray  # class numbers
+    digests: np.ndarray  # equal for copies of a row, which are held out together
+    weights: np.ndarray  # how much of the moments each row stands for
+
+    def scores(self, shrinkage: Shrinkage) -> np.ndarray:
+        """Score every row. A class that is left without rows scores minus infinity."""
+        scores = np.zeros((len(self.labels), len(self.moments.counts)))
+        for rows in self._folds:
+            scores[rows] = self._without(rows).densities(shrinkage).scores(self.vectors[rows])
+        return scores
+
+    def tune(self) -> tuple[Shrinkage, float]:
+        """Return the shrinkage of least held-out log loss, and the factor that calibrates its scores."""
+        pooled, sphere, start = LADDERS[self.family]
+        trials = [(rows, self._without(rows)) for rows in self._tuning_folds()]
+        judged = np.concatenate([rows for rows, _ in trials])
+        log_priors, same_units = np.log(np.maximum(self.moments.counts, 1e-300)), are_directions(self.vectors)
+
+        @cache
+        def outcome(i: int, j: int) -> tuple[float, float]:
+            shrinkage = Shrinkage(pooled[i], sphere[j], same_units)
+            scores = np.vstack([spread.densities(shrinkage).scores(self.vectors[rows]) for rows, spread in trials])
+            return tempered_loss(scores, log_priors, self.labels[judged], self.weights[judged])
+
+        i, j = _descend(lambda i, j: outcome(i, j)[0], start, (len(pooled), len(sphere)))
+        return Shrinkage(pooled[i], sphere[j], same_units), outcome(i, j)[1]
+
+    @cached_property
+    def _folds(self) -> list[np.ndarray]:
+        """Deal each class's distinct rows round the folds. The order of the rows plays no part."""
+        distinct, copies = np.unique(self.digests, return_inverse=True)
+        label = np.full(len(distinct), len(self.moments.counts))
+        np.minimum.at(label, copies, self.labels)
+        fold = np.argsort(np.argsort(label, kind="stable"))[copies] % FOLDS
+        order = np.lexsort((self.labels, self.digests))
+        return [order[fold[order] == number] for number in range(min(FOLDS, len(distinct)))]
+
+    def _tuning_folds(self) -> list[np.ndarray]:
+        square = self.moments.scatter.size
+        setup = 0 if self.moments.form == "diagonal" else square * self.vectors.shape[1]
+        allowed = int(min(TUNING_ROWS, max(TUNING_WORK / max(square, 1), TUNING_ROWS / 2)))
+        chosen: list[np.ndarray] = []
+        for rows in self._folds:
+            chosen.append(rows[np.isin(self.digests[rows], np.unique(self.digests[rows])[:allowed])])
+            taken = sum(len(np.unique(self.digests[rows])) for rows in chosen)
+            if taken >= allowed or len(chosen) * setup + taken * square > TUNING_WORK:
+                break
+        return chosen
+
+    def _without(self, rows: np.ndarray) -> Spread:
+        rows = rows[~self._commonplace[rows]]
+        whole = self.moments
+        part = Moments.of(self.vectors[rows], self.labels[rows], len(whole.counts), whole.form, self.weights[rows])
+        rest = whole - part
+        return Spread(rest if rest.counts.any() else whole, self.family)
+
+    @cached_property
+    def _commonplace(self) -> np.ndarray:
+        """Rows so frequent, as in a table of a few categories, that new data will repeat them. They stay in."""
+        copies = np.unique(self.digests, return_inverse=True)[1]
+        return np.bincount(copies, self.weights)[copies] >= max(20, self.moments.counts.sum() / 20)
+
+
+def are_directions(vectors: np.ndarray) -> bool:
+    """Tell whether rows were scaled to unit length, as embeddings are. Their columns then share one unit."""
+    lengths = np.einsum("ij,ij->i", vectors, vectors, dtype=float)
+    return bool(np.all((np.abs(lengths - 1) < 0.01) | (lengths == 0)))
+
+
+def _descend(loss: Callable[[int, int], float], start: tuple[int, int], shape: tuple[int, int]) -> tuple[int, int]:
+    """Walk a grid downhill along each axis in turn, until no step helps."""
+    best, before = start, None
+    while best != before:
+        before = best
+        for down, right in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+            while 0 <= (i := best[0] + down) < shape[0] and 0 <= (j := best[1] + right) < shape[1]:
+                if not loss(i, j) < loss(*best) - 1e-5:
+                    break
+                best = i, j
+    return best
+
+
+def tempered_loss(
+    scores: np.ndarray, log_priors: np.ndarray, labels: np.ndarray, weights: np.ndarray
+) -> tuple[float, float]:
+    """Return the least log loss that multiplying the scores by one factor can give, and that factor."""
+    judged = np.isfinite(scores[np.arange(len(labels)), labels])
+    if not judged.any():
+        return 0.0, 1.0
+    scores, labels, weights = scores[judged], labels[judged], weights[judged]
+    possible = np.isfinite(scores)
+    scores = np.where(possible, scores - scores.max(axis=1, keepdims=True), 0)
+    offsets, truth = np.where(possible, log_priors, -np.inf), (np.arange(len(labels)), labels)
+    doubt = 1 / (weights.sum() + 2)  # Laplace's rule: a few rows, all right, do not justify certainty
+
+    def loss(log_factor: float) -> float:
+        logits = np.exp(log_factor) * scores + offsets
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        right = np.clip(odds[truth] / odds.sum(axis=1), 1e-12, 1 - 1e-12)
+        return float(np.average(-(1 - doubt) * np.log(right) - doubt * np.log1p(-right), weights=weights))
+
+    loss, best = cache(loss), 0.0
+    best = min(np.arange(-12.0, 3.0, 2.0).tolist()[::-1], key=loss)
+    for step in 0.5 ** np.arange(6):
+        best = min(best, best - step, best + step, key=loss)
+    return loss(best), float(np.exp(best))

@@ -1,0 +1,109 @@
+"""A pretrained sentence-embedding model, from the Hugging Face hub or a folder."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import xxhash
+from tqdm import tqdm
+
+from textnb.errors import ModelError
+from textnb.text import encoder_files as files
+from textnb.text.encoder_network import Network, fingerprint
+from textnb.text.vector_cache import VectorCache
+from textnb.value import Value
+
+TEXTS_AT_ONCE = 2048  # sorted by length together, and saved together, so that an interrupted run keeps its work
+FEWEST_CACHED = 16  # so that single messages passing through a server leave nothing on disk
+
+
+class Encoder(Value, frozen=True):
+    """Which model made the vectors. Its weights are not saved, but no other weights are accepted in their place."""
+
+    source: str  # a hub id, or an absolute path
+    revision: str | None  # the hub's commit; None for a folder
+    weights: str  # the ONNX file, within the folder
+    fingerprint: str  # of the weights and the tokenizer
+    recipe: files.Recipe
+
+    @classmethod
+    def find(cls, name: str) -> Encoder:
+        """Open FOLDER or OWNER/MODEL[@REVISION]. Either may go on to name an .onnx file within it."""
+        path = Path(name).expanduser().absolute()
+        if path.exists():
+            folder, choices = _split_path(path)
+            source, revision, recipe = str(folder), None, files.read_recipe(folder)
+        elif name.startswith((".", "/", "~")):
+            raise ModelError(f"there is no folder {name}; --embed takes 'lsa', a folder or a Hugging Face id")
+        else:
+            source, wanted, choices = _split_id(name)
+            folder = files.download(source, wanted, files.SETTINGS, quiet=True)
+            revision, recipe = folder.name, files.read_recipe(files.recipe_folder(folder))
+        for weights in choices:
+            if revision:
+                files.cached_folder(source, revision, weights)
+            if (folder / weights).is_file() and (folder / files.TOKENIZER).is_file():
+                return cls(source, revision, weights, fingerprint(folder, weights), recipe)
+        raise ModelError(
+            f"{name} lacks {choices[0]} or {files.TOKENIZER}; use an ONNX export, such as Xenova/all-MiniLM-L6-v2"
+        )
+
+    def __str__(self) -> str:
+        return f"{self.source} at {self.revision[:10]}" if self.revision else self.source
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """Return one float32 row per text."""
+        _ = self._checked_folder  # Another revision is refused even if every vector is cached.
+        encoded = [text.encode(errors="replace") for text in texts]
+        seed = xxhash.xxh3_64_intdigest(f"{self.fingerprint} {self.recipe}".encode())
+        keys = [xxhash.xxh3_128_digest(text, seed) for text in encoded]
+        with VectorCache(enabled=len(texts) >= FEWEST_CACHED) as cache:
+            known = cache.get(keys)
+            pending = [(key, text) for key, text in dict(zip(keys, encoded, strict=True)).items() if key not in known]
+            with tqdm(desc="Embedding", total=len(pending), unit=" texts", disable=None, leave=False, delay=1) as bar:
+                for start in range(0, len(pending), TEXTS_AT_ONCE):
+                    some = dict(pending[start : start + TEXTS_AT_ONCE])
+                    vectors = self._network.run([text.decode() for text in some.values()], bar.update)
+                    cache.put(computed := dict(zip(some, vectors, strict=True)))
+                    known |= computed
+        return np.stack([known[key] for key in keys]) if keys else self.embed([""])[:0]
+
+    @cached_property
+    def _network(self) -> Network:
+        return Network(self._checked_folder, self.weights, self.recipe)
+
+    @cached_property
+    def _checked_folder(self) -> Path:
+        folder = self._folder()
+        if not (folder / self.weights).is_file() or not (folder / files.TOKENIZER).is_file():
+            raise ModelError(
+                f"the embedding model is not in {folder}; put it back, or set TEXTNB_EMBED_FOLDER to where it is now"
+            )
+        if fingerprint(folder, self.weights) != self.fingerprint:
+            raise ModelError(
+                f"{folder} holds another revision of the embedding model than this model was trained with; "
+                "restore that revision, or train again"
+            )
+        return folder
+
+    def _folder(self) -> Path:
+        if moved := os.environ.get("TEXTNB_EMBED_FOLDER"):
+            return Path(moved)
+        return files.cached_folder(self.source, self.revision, self.weights) if self.revision else Path(self.source)
+
+
+def _split_path(path: Path) -> tuple[Path, Sequence[str]]:
+    if path.is_dir():
+        return path, files.WEIGHTS
+    folder = path.parent if (path.parent / files.TOKENIZER).exists() else path.parent.parent
+    return folder, [path.relative_to(folder).as_posix()]
+
+
+def _split_id(name: str) -> tuple[str, str | None, Sequence[str]]:
+    name, _, revision = name.partition("@")
+    parts = name.split("/", 2)
+    return "/".join(parts[:2]), revision or None, parts[2:] or files.WEIGHTS
