@@ -3,13 +3,14 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from itertools import chain, pairwise, repeat
 from pathlib import Path
 
 import msgspec
 
 from textnb.errors import InputError
 from textnb.readers import limits
-from textnb.readers.encodings import UTF8, encoding_of, undecodable
+from textnb.readers.encodings import UTF8, Transcoder, count_lines, undecodable
 from textnb.readers.sources import Source, reading
 
 # Given a window of the file, and whether a record starts exactly where it does, a cutter returns an offset at which
@@ -96,19 +97,25 @@ def _next_cut(start: int, end: int, cut_between: Callable[[int, int], int]) -> i
 
 
 def carried(
-    blocks: Iterable[tuple[bytes, int]], name: str, line: int, cut: Cutter, encoding: Callable[[], str | None]
+    blocks: Iterable[tuple[bytes, int]],
+    name: str,
+    line: int,
+    cut: Cutter,
+    encoding: Callable[[], str | None],
+    impatient: bool = False,
 ) -> Iterator[Carried]:
     """Cut a stream, whose first record is on `line`, as its blocks arrive."""
     pending, size, uncut = bytearray(), 0, 0
-    for block, share in blocks:
+    for (block, share), last in zip(blocks, repeat(False)) if impatient else _marking_last(blocks):
         pending += block
         size += share
-        if limits.PART_BYTES < len(pending) < min(2 * uncut, limits.RECORD_BYTES):
-            continue  # Searching a long record again for every block would take quadratic time.
-        window = bytes(pending)
-        if stop := cut(window, True):
-            yield Carried(window[:stop], line, size, False, encoding())
-            line, size = line + window.count(b"\n", 0, stop), 0
+        # Searching a long record again for every block would take quadratic time.
+        if last or (uncut > limits.PART_BYTES and len(pending) < min(2 * uncut, limits.RECORD_BYTES)):
+            continue
+        if stop := cut(bytes(pending), True):
+            data = bytes(memoryview(pending)[:stop])
+            yield Carried(data, line, size, False, encoding())
+            line, size = line + count_lines(data), 0
             del pending[:stop]
         if (uncut := len(pending)) >= limits.RECORD_BYTES:
             raise InputError(limits.too_long(f"{name}, line {line}"))
@@ -116,14 +123,19 @@ def carried(
         yield Carried(bytes(pending), line, size, True, encoding())
 
 
+def _marking_last(blocks: Iterable[tuple[bytes, int]]) -> Iterator[tuple[tuple[bytes, int], bool]]:
+    return ((block, after is None) for block, after in pairwise(chain(blocks, [None])) if block)
+
+
 def line_at(path: str, offset: int) -> int:
     """Count the lines up to an offset. Only an error needs to know."""
     with Path(path).open("rb") as file:
         sizes = (min(limits.PART_BYTES, offset - start) for start in range(0, offset, limits.PART_BYTES))
-        return 1 + sum(file.read(size).count(b"\n") for size in sizes)
+        return 1 + sum(count_lines(file.read(size)) for size in sizes)
 
 
 @lru_cache(maxsize=16)
 def _late_encoding(path: str, changed: int) -> str:
     """Judge by the file's first bytes that are not ASCII, so that all its parts agree."""
-    return next(filter(None, (encoding_of(block) for block, _ in Source(path).blocks())), UTF8)
+    transcoder = Transcoder(path, None)
+    return next(filter(None, (transcoder.encoding for _ in transcoder(Source(path).blocks()))), UTF8)

@@ -53,11 +53,8 @@ class DelimitedParser(msgspec.Struct, frozen=True):
 
 def read(file: TextFile, request: Request, *, only_if_evident: bool = False) -> Dataset | None:
     """Open a table. With `only_if_evident`, return None for what may as well be lines of prose."""
-    text = file.sample().decode(errors="replace")
-    dialect = find_dialect(text, request)
-    if text.partition("\n")[0].count(dialect.delimiter) > limits.COLUMNS and only_if_evident:
-        return None
-    rows = first_rows(text, dialect)
+    dialect = find_dialect(file.sample(limits.SAMPLE_BYTES)[0], request)
+    text, rows = _sample(file, dialect)
     if not any(map(extent, rows)):
         raise InputError(f"{file.name} has no records in its first {len(rows)} rows; check the file and --delimiter")
     heading = find_heading(rows, request)
@@ -70,15 +67,25 @@ def read(file: TextFile, request: Request, *, only_if_evident: bool = False) -> 
     return dataset
 
 
+def _sample(file: TextFile, dialect: Dialect) -> tuple[str, Rows]:
+    """Return the first rows and their text, looking further when records are long."""
+    for size in (limits.SAMPLE_BYTES, limits.PART_BYTES, 8 * limits.PART_BYTES):
+        text, whole = file.sample(size)
+        rows = first_rows(text, dialect)
+        if whole or len(rows) > 8:
+            break
+    return text, rows if whole or len(rows) < 3 else rows[:-1]  # The last may be cut short.
+
+
 def _is_table(rows: Rows, heading: Heading, dialect: Dialect, request: Request) -> bool:
-    if len(heading.names) == 1:
+    if not 1 < len(heading.names) <= limits.COLUMNS:
         return False
-    if heading.header and named_cells(heading.header, expected_names(request)) > (dialect.spaced or not evenness(rows)):
-        return True
     body = [row for row in rows[heading.start :] if row]
+    if heading.header and named_cells(heading.header, expected_names(request)) > (evenness(body) < 0.9):
+        return True
     if request.needs_labels:
         return sum(len(row) > 1 for row in body) >= 0.9 * len(body)
-    if evenness(body) < 0.95 or not (heading.header or heading.titles == 0):
+    if len(body) < 2 or evenness(body) < 0.95 or not (heading.header or heading.titles == 0):
         return False
     columns = [Profile(cells) for cells in zip(*body, strict=False)]
     typed = dialect.delimiter == "," and all(cell.startswith(" ") for row in body for cell in row[1:])
@@ -87,7 +94,9 @@ def _is_table(rows: Rows, heading: Heading, dialect: Dialect, request: Request) 
 
 def _offset(file: TextFile, text: str, dialect: Dialect, row: int) -> int:
     """Return where in the head this row starts."""
-    lines = next((line for line, _ in islice(numbered_rows(text, dialect), row, None)), text.count("\n") + 1)
+    lines = next(
+        (line for line, _ in islice(numbered_rows(text, dialect), row, None)), text.removesuffix("\n").count("\n") + 1
+    )
     skipped = b"".join(islice(io.BytesIO(file.head), lines))
     try:
         dialect.check(skipped)

@@ -21,9 +21,9 @@ def numbered_rows(text: str, dialect: Dialect) -> Iterator[tuple[int, list[str]]
     """Yield each row with the number of lines before it."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES))
     text, returns = LONE_RETURN.subn(STAND_IN, text)  # `csv` would end the row at one.
-    quoting = csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE
+    quote = '"' if dialect.quoted else None
     reader = csv.reader(
-        io.StringIO(text), delimiter=dialect.delimiter, quoting=quoting, skipinitialspace=dialect.spaced
+        io.StringIO(text), delimiter=dialect.delimiter, quotechar=quote, skipinitialspace=dialect.spaced
     )
     line = 0
     for row in reader:
@@ -63,16 +63,22 @@ def _fit(rows: Rows, dialect: Dialect, expected: frozenset[str]) -> tuple[bool, 
 
 
 def _quoting(text: str, delimiter: str) -> Dialect:
-    plain = Dialect(delimiter)
     if '"' not in text:
-        return plain
+        return Dialect(delimiter)
     edge = re.escape(delimiter)
-    outside = re.sub(rf'"(?<![^{edge}\n]")[^"]*+(?:""[^"]*+)*+(?:"(?![^{edge}\r\n])|\Z(?<=(?s:.){{60000}}))', "", text)
-    if delimiter == "\t":  # Many programs write tabs between cells and quote nothing.
-        raw, quoted = first_rows(text, Dialect(delimiter, quoted=False)), first_rows(text, plain)
-        return Dialect(delimiter, quoted='"' not in outside or evenness(raw) < evenness(quoted))
+    outside = re.sub(rf'"(?<![^{edge}\n]")[^"]*+(?:""[^"]*+)*+"(?![^{edge}\r\n])', "", text)
+    if delimiter == "\t":
+        return Dialect(delimiter, quoted=_tabs_are_quoted(text, strays='"' in outside))
     spaced = delimiter != " " and f'{delimiter} "' in outside and not re.search(rf"{edge}[^ \r\n]", _unquoted(text))
     return Dialect(delimiter, spaced=spaced)
+
+
+def _tabs_are_quoted(text: str, strays: bool) -> bool:
+    """Many programs write tabs between cells and quote nothing. Then every line is a whole row."""
+    raw, quoted = (first_rows(text, Dialect("\t", quoted=flag)) for flag in (False, True))
+    width = Counter(len(row) for row in quoted if row).most_common(1)[0][0]
+    raw_short, quoted_short = (sum(0 < len(row) < width for row in rows) for rows in (raw, quoted))
+    return raw_short > quoted_short or not (strays or any("\n" in cell for row in quoted for cell in row))
 
 
 def _unquoted(text: str) -> str:

@@ -69,7 +69,7 @@ def _decoded(name: str, content: bytes, encoding: str | None, remarks: dict[str,
     refuse_foreign(name, content)
     encoding = encoding or encoding_of(content) or UTF8
     if encoding != UTF8:
-        note = f"{{}} files were read as {encoding}; if that is wrong, pass --encoding"
+        note = f"files read as {encoding}: {{}}; if that is wrong, pass --encoding"
         remarks[note] = remarks.get(note, 0) + 1
     try:
         return content.decode(encoding).removeprefix("\ufeff")

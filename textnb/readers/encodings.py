@@ -3,6 +3,8 @@
 import codecs
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from textnb.errors import InputError
 
 UTF8 = "utf-8"
@@ -20,7 +22,6 @@ CANDIDATES = (
     "cp932",
     "gb18030",
 )
-EVIDENCE_BYTES = 1 << 16
 
 
 def encoding_of(sample: bytes) -> str | None:
@@ -44,9 +45,10 @@ def _is_utf8(sample: bytes) -> bool:
 
 
 def _evidence(sample: bytes) -> bytes:
-    lines = [sample] if b"\0" in sample else [line for line in sample.splitlines(keepends=True) if not line.isascii()]
-    evidence = b"".join(lines)
-    return evidence if len(lines[0]) > EVIDENCE_BYTES and b"\0" not in sample else evidence[:EVIDENCE_BYTES]
+    """Leave out the lines that are plain ASCII, which would crowd out those that tell."""
+    if b"\0" in sample:
+        return sample
+    return b"".join(line for line in sample.splitlines(keepends=True) if not line.isascii())
 
 
 class Transcoder:
@@ -56,22 +58,34 @@ class Transcoder:
         self.name, self.encoding = name, encoding
 
     def __call__(self, blocks: Iterable[tuple[bytes, int]]) -> Iterator[tuple[bytes, int]]:
-        decoder, line = None, 1
-        for block, share in blocks:
+        decoder, line, rest = None, 1, iter(blocks)
+        for block, share in rest:
+            if not self.encoding and _ends_too_soon(block):
+                more, further = next(rest, (b"", 0))
+                block, share = block + more, share + further
             self.encoding = self.encoding or encoding_of(block)
             if self.encoding not in (None, UTF8):
                 decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
                 block = self._converted(decoder, block, line)
-            line += block.count(b"\n")
+            line += count_lines(block)
             yield block, share
         if decoder:
-            yield self._converted(decoder, b"", line), 0
+            self._converted(decoder, b"", line)  # Fails if the last character is unfinished.
 
     def _converted(self, decoder: codecs.IncrementalDecoder, block: bytes, line: int) -> bytes:
         try:
             return decoder.decode(block, final=not block).encode()
         except UnicodeError as error:
             raise undecodable(self.name, error, line, self.encoding or UTF8) from None
+
+
+def _ends_too_soon(block: bytes) -> bool:
+    """Whether the only evidence is an unfinished line, perhaps even half a character."""
+    return not block.isascii() and block[: block.rfind(b"\n") + 1].isascii()
+
+
+def count_lines(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))  # Much faster than `bytes.count`.
 
 
 def undecodable(name: str, error: UnicodeError, first_line: int, encoding: str) -> InputError:

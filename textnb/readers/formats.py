@@ -104,4 +104,4 @@ def _text_kind(file: TextFile, request: Request) -> str | None:
     if re.search(rb"(^|\s)__label__\S", first) and not (by_name == "csv" and re.match(rb"\S+,\S", first)):
         return "fasttext"
     asks_for_columns = request.text or request.features or (request.remembered and request.remembered.features)
-    return "csv" if by_name == "csv" or asks_for_columns else None
+    return "csv" if by_name == "csv" or asks_for_columns or not request.needs_text else None

@@ -28,10 +28,15 @@ def find_heading(rows: Rows, request: Request) -> Heading:
     table = [rows[number] for number in filled]
     expected = expected_names(request)
     first = _first_of_table(table, expected)
-    if _is_header(table[first], table[first + 1 :], expected):
+    headed = _is_header(table[first], table[first + 1 :], expected)
+    if not (headed and named_cells(table[first], expected)) and _is_one_column(table, first, request):
+        first, headed = 0, len(table[0]) == 1 and _is_header(table[0], [[" ".join(row)] for row in table[1:]], expected)
+        return Heading([table[0][0].strip() * headed], table[0] if headed else None, (filled[0] + 1) * headed, 0)
+    if headed:
         return Heading(_names(table[first], table[first + 1 :]), table[first], filled[first] + 1, first)
     width = _plain_width(table[first:])
-    first = next(number for number, row in enumerate(table) if len(row) >= width)
+    leading = Profile([row[0] for row in table[first:]])
+    first = next((number for number, row in enumerate(table[:first]) if _is_record(row, width, leading)), first)
     return Heading([""] * width, None, filled[first], first)
 
 
@@ -69,6 +74,23 @@ def _first_of_table(table: Rows, expected: frozenset[str]) -> int:
     return next(wide, 0)
 
 
+def _is_one_column(table: Rows, first: int, request: Request) -> bool:
+    """Whether these are sentences, split only by the commas that some of them have."""
+    body = table[first:]
+    if sum(len(row) == 1 for row in body) > max(len(body) / 10, len(body) > 5):
+        return True
+    if request.needs_labels or request.delimiter or not all(cell[:1] == " " for row in body for cell in row[1:]):
+        return False
+    return not any(cells.numeric or cells.categorical for cells in map(Profile, zip(*body, strict=False)))
+
+
+def _is_record(row: Sequence[str], width: int, leading: Profile) -> bool:
+    """Tell a first record that has empty cells from a title, which a spreadsheet pads to the table's width."""
+    cell = row[0].strip()
+    odd = (leading.categorical and cell not in leading.values) or (leading.numeric and not is_number(cell))
+    return len(row) >= width and not cell.startswith("sep=") and not (cell and odd)
+
+
 def _is_header(row: Sequence[str], below: Rows, expected: frozenset[str]) -> bool:
     cells = [cell.strip() for cell in row[:JUDGED_COLUMNS]]
     if (
@@ -88,9 +110,14 @@ def _is_header(row: Sequence[str], below: Rows, expected: frozenset[str]) -> boo
     against = (
         2 * any(cell in column.values for cell, column in pairs)
         + any(is_number(cell) for cell, _ in pairs)
-        + any(word_count(cell) > 2 for cell, _ in pairs)
+        + any(word_count(cell) > 2 and not _asks(cell, column) for cell, column in pairs)
     )
     return in_favour > against or (not against and len(pairs) > 1)
+
+
+def _asks(cell: str, column: Profile) -> bool:
+    """A survey heads each column with its question."""
+    return cell.endswith("?") and not any(value.endswith("?") for value in column.values)
 
 
 def _names(header: Sequence[str], below: Rows) -> list[str]:

@@ -14,6 +14,8 @@ LABEL = frozenset(
     kategorie klasse categorie categoria classe clase etiqueta etiquette метка класс категория 标签 类别 分类 ラベル
     레이블 라벨 분류""".split()  # noqa: SIM905
 )
+TITLE = frozenset(("title", "subject", "summary", "heading"))
+TOTALS = frozenset(("total", "totals", "grand total", "sum", "summe", "gesamt", "итого", "合计", "合計", "합계"))
 ID = frozenset(("id", "uuid", "guid", "uid", "idx"))
 
 

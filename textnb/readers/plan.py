@@ -7,7 +7,7 @@ import msgspec
 
 from textnb.errors import InputError
 from textnb.readers.cells import first_of_type, label_set, strings
-from textnb.readers.names import listed
+from textnb.readers.names import TOTALS, folded, listed
 from textnb.readers.sources import Source
 from textnb.records import Batch, Columns, Dataset, Part
 
@@ -61,6 +61,14 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
             kept={name: columns[name] for name in self.keep},
             remarks=remarks or {},
         )
+
+    def without_total(self, batch: Batch) -> Batch:
+        """Take the label off a table's last row if that is a spreadsheet's sum, so that it is skipped and counted."""
+        labels = list(batch.labels or ())
+        textless = not (batch.texts and batch.texts[-1].strip())
+        if labels and labels.count(labels[-1]) == 1 and textless and folded(str(labels[-1])).rstrip(":") in TOTALS:
+            batch.labels = [*labels[:-1], ""]
+        return batch
 
     def dataset(self, parts: Callable[[], Iterable[Part]], source: Source, kind: str, notes: list[str]) -> Dataset:
         columns = Columns(self.text, self.label, self.id, tuple(self.features))

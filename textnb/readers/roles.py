@@ -135,13 +135,19 @@ class _Casting:
         return named if len(named) == 1 else []
 
     def _evident_text(self) -> list[str]:
+        named = self._where(lambda name, cells: ends_among(name, names.TEXT) and not cells.numeric)
+        prose = self._where(lambda _, cells: cells.prose)
+        # Beside a "review", a long product name is no rival, but a title is.
+        rivals = [name for name in prose if ends_among(name, names.TITLE) or name in named]
         found = (
             self._where(lambda name, _: folded(name) == "text")
-            or self._where(lambda name, cells: ends_among(name, frozenset(["text"])) and cells.prose)
-            or self._where(lambda _, cells: cells.prose)
-            or self._where(lambda name, cells: ends_among(name, names.TEXT) and not cells.numeric)
+            or [name for name in prose if ends_among(name, frozenset(["text"]))]
+            or (rivals if set(named) & set(prose) else [])
+            or self._where(lambda name, cells: name in prose or (name in named and cells.wordy and cells.variety > 0.7))
+            or named
             or self._where(lambda _, cells: len(self.profiles) <= 3 and cells.wordy and not cells.categorical)
-            or self._where(lambda _, cells: len(self.free) == 1 and not cells.numeric)
+            or self._where(lambda _, cells: len(self.profiles) == 2 and cells.length >= 2.5)
+            or self._where(lambda _, cells: len(self.free) == 1 and cells.wordy)
         )
         if len(found) > 1 and not self.unnamed.isdisjoint(found):  # With no names to go by, a much longer one will do.
             longest = max(self.profiles[name].length for name in found)
@@ -178,6 +184,8 @@ class _Casting:
         return [name for name, cells in self.free.items() if test(name, cells)]
 
     def _unclear(self, problem: str, remedy: str) -> InputError:
+        if not any(cells.values for cells in self.profiles.values()):
+            return InputError(f"{self.name} has no records below its header")
         columns = listed(list(self.profiles))
         if len(self.unnamed) == len(self.profiles):
             columns += " (it has no header, so they go by number)"

@@ -27,6 +27,7 @@ class Source:
         real = Path(os.path.realpath(path))  # Workers have another /dev/stdin, and perhaps another current folder.
         self._file = real if path != "-" and real.is_file() else None
         self._pipe = None if self._file else Pipe(path, self.name, impatient)
+        self.impatient = impatient and not self._file
         self.size = self._file.stat().st_size if self._file else None
         with reading(self.name):
             self._compression = compression_of(next(self._raw(peek=True, size=16), b""))
@@ -89,7 +90,7 @@ def compression_of(head: bytes) -> str | None:
 def _decompressed(blocks: Iterator[bytes], module: str) -> Iterator[tuple[bytes, int]]:
     from lzma import LZMAError
 
-    from isal.isal_zlib import error as zlib_error
+    from isal.isal_zlib import IsalError
 
     stored, before = _BlockFile(blocks), 0
     try:
@@ -97,7 +98,7 @@ def _decompressed(blocks: Iterator[bytes], module: str) -> Iterator[tuple[bytes,
             while block := file.read(limits.PART_BYTES):
                 yield block, stored.taken - before
                 before = stored.taken
-    except (EOFError, LZMAError, zlib_error, OSError) as error:
+    except (EOFError, LZMAError, IsalError, OSError) as error:
         raise OSError(f"it is damaged or cut short ({error}); get a fresh copy") from error
 
 

@@ -39,7 +39,8 @@ class TextPart(msgspec.Struct, frozen=True):
         data, encoding = self.chunk.load()
         remarks = {} if self.announced else {remark(note): 1 for note in encoding_note(self.name, encoding)}
         try:
-            return self.plan.batch(self.parser.columns(data, self.chunk.last, remarks), remarks)
+            batch = self.plan.batch(self.parser.columns(data, self.chunk.last, remarks), remarks)
+            return self.plan.without_total(batch) if self.chunk.last else batch
         except UnicodeDecodeError as error:
             raise undecodable(self.name, error, self.chunk.line, UTF8) from None
         except BadLineError as error:
@@ -70,16 +71,15 @@ class TextFile:
         head, self.complete = _head(transcoder(self.source.blocks(peek=True)), least)
         self.encoding = transcoder.encoding
         self._mark = len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0
-        self._old_mac = b"\n" not in head and b"\r" in head.rstrip(b"\r")
+        self._old_mac = _ends_lines_with_returns(head)
         self.head = head[self._mark :].replace(b"\r", b"\n") if self._old_mac else head[self._mark :]
 
-    def sample(self) -> bytes:
-        """Return the first lines, whole unless there is only one."""
-        stop = limits.SAMPLE_BYTES
-        for _ in range(5):
-            stop = self.head.find(b"\n", stop) + 1 or len(self.head)
-        unfinished = stop == len(self.head) and not self.complete
-        return self.head[: (unfinished and self.head.rfind(b"\n") + 1) or stop]
+    def sample(self, size: int) -> tuple[str, bool]:
+        """Return the lines that make up the first `size` bytes, and whether that is all."""
+        while len(self.head) <= size and self.extend():
+            pass
+        stop = self.head.find(b"\n", size) + 1 or len(self.head)
+        return self.head[:stop].decode(errors="replace"), self.complete and stop == len(self.head)
 
     def dataset(self, kind: str, parser: Parser, plan: Plan, cut: Cutter, start: int = 0) -> Dataset:
         """Describe the records that follow offset `start` of the head."""
@@ -96,7 +96,7 @@ class TextFile:
             return spans(self.source.plain, self.name, start, cut, self.encoding)
         transcoder = Transcoder(self.name, self.encoding)
         blocks = self._from(start, transcoder(self.source.blocks()))
-        return carried(blocks, self.name, line, cut, lambda: transcoder.encoding)
+        return carried(blocks, self.name, line, cut, lambda: transcoder.encoding, self.source.impatient)
 
     def _from(self, start: int, blocks: Iterator[tuple[bytes, int]]) -> Iterator[tuple[bytes, int]]:
         for block, share in blocks:
@@ -113,3 +113,9 @@ def _head(blocks: Iterator[tuple[bytes, int]], least: int) -> tuple[bytes, bool]
         if size >= least:
             return b"".join(pieces), False
     return b"".join(pieces), True
+
+
+def _ends_lines_with_returns(head: bytes) -> bool:
+    """Excel for the Mac ends rows with a carriage return, and has line feeds only inside quoted cells."""
+    unquoted = b"".join(head[: limits.SAMPLE_BYTES].split(b'"')[::2]).rstrip(b"\r")
+    return b"\r" in unquoted and b"\n" not in unquoted

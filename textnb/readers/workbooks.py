@@ -80,13 +80,15 @@ def _read_sheet(source: Source, title: str, top: int, rows: list[list[Any]], req
         raise InputError(f"{name} has nothing in its first {len(spelt)} rows; move the table up")
     heading = find_heading(spelt, request)
     plan, grid = lay_out(name, spelt, heading, request, "\t")
+    body = [row[: grid.width] for row in rows[heading.start :]]  # Cells beside the table are notes in its margin.
     remarks: dict[str, int] = {}
     try:
-        columns = grid.columns(rows[heading.start :], remarks)
+        columns = grid.columns(body, remarks)
         batch = plan.batch({column: _plain(cells) for column, cells in columns.items()}, remarks)
     except BadRecordError as error:
-        numbers = [n for n, row in enumerate(rows) if n >= heading.start and grid.is_record(row)]
+        numbers = [n for n, row in enumerate(body, heading.start) if grid.is_record(row)]
         raise InputError(f"{name}, row {top + numbers[error.record]}: {error.problem}") from None
+    batch = plan.without_total(batch)
     kind = f"sheet {quoted(title)}" + ("" if heading.header else " with no header")
     return plan.dataset(lambda: ready_parts(batch, source.size), source, kind, title_note(source.name, heading))
 

@@ -1,0 +1,65 @@
+import gzip
+
+import pytest
+
+from textnb.errors import InputError
+from textnb.readers import read
+
+SENTENCES = {
+    "cp1252": "Le café coûte 5 € à l’hôtel, près de la forêt",
+    "cp1251": "Правительство утвердило новый бюджет на следующий год",
+    "cp949": "정부는 내년도 새 예산안을 승인했다고 밝혔습니다",
+    "cp932": "政府は来年度の新しい予算案を承認したと発表しました",
+    "gb18030": "政府今天宣布批准了明年的新预算方案",
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("stored", [bytes, gzip.compress])
+def test_any_usual_encoding_reads_as_the_clean_file(news, saved, encoding, stored):
+    dataset = read(saved("a.csv", stored(news.csv(delimiter="\t", lineterminator="\r\n").encode(encoding))))
+
+    assert news.is_in(dataset)
+    assert [encoding in note for note in dataset.notes] == ([] if encoding == "utf-8-sig" else [True])
+
+
+@pytest.mark.parametrize("encoding", SENTENCES)
+def test_other_scripts(news, saved, encoding):
+    content = news.table([("label", "text"), *[("a", SENTENCES[encoding])] * 3])
+
+    assert read(saved("a.csv", content.encode(encoding))).collect().texts == [SENTENCES[encoding]] * 3
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "cp932"])
+@pytest.mark.parametrize("stored", [bytes, gzip.compress])
+def test_a_late_first_accent_is_read_right_and_its_encoding_named(saved, small_parts, encoding, stored):
+    late = SENTENCES.get(encoding, "café 🎉")
+    content = "label\ttext\n" + "a\tplain old text\n" * 500 + f"b\t{late}\n"
+
+    batches = list(read(saved("a.tsv", stored(content.encode(encoding)))).batches())
+
+    assert batches[-1].texts[-1] == late
+    assert [encoding in note for note in batches[-1].remarks] == ([] if encoding == "utf-8" else [True])
+
+
+@pytest.mark.parametrize("stored", [bytes, gzip.compress])
+@pytest.mark.parametrize("row", ["a,{}\n", '{{"label": "a", "text": "{}"}}\n', "__label__a {}\n"])
+@pytest.mark.parametrize("good", [3, 300])
+def test_a_bad_byte_in_utf8_is_an_error_with_its_line(saved, small_parts, stored, row, good):
+    content = row.format("un café très sucré").encode() * good + row.format("caf\xe9 au lait").encode("latin-1")
+
+    with pytest.raises(InputError, match=f"data, line {good + 1}: .*not valid utf-8.*--encoding"):
+        read(saved("data", stored(content))).collect()
+
+
+def test_a_given_encoding_is_obeyed(saved):
+    path = saved("a.csv", "text,label\nok,a\nzażółć,b\n".encode("iso8859-2"))
+
+    assert read(path, encoding="latin2").collect().texts == ["ok", "zażółć"]
+    with pytest.raises(InputError, match="line 3"):
+        read(path, encoding="utf-8").collect()
+
+
+def test_utf16_cut_within_a_character_is_an_error(saved):
+    with pytest.raises(InputError, match=r"line 2: .*utf-16"):
+        read(saved("a.csv", "text,label\nok,a".encode("utf-16")[:-1])).collect()

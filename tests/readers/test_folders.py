@@ -1,0 +1,107 @@
+import gzip
+from pathlib import Path
+
+import pytest
+
+from textnb.errors import InputError
+from textnb.readers import read
+
+ARTICLE = "From: ann@example.org\nSubject: Engines\nLines: 1\n\nThey turn.\n"
+MESSAGE = f"Received: from a.example.org by b.example.org\nDate: Mon, 1 Jan 2024 10:00:00 +0000\n{ARTICLE}"
+
+
+def test_subfolders_are_labels_and_clutter_is_skipped(saved):
+    saved("news/World Cup/2024/b.txt", "two\nlines")
+    saved("news/World Cup/a.txt.gz", gzip.compress(b"one"))
+    saved("news/tech/a.txt", "Le café coûte très cher à l’hôtel".encode("cp1252"))
+    for clutter in (".DS_Store", "tech/.hidden", ".git/config", "tech/Thumbs.db", "README.md"):
+        saved(f"news/{clutter}", "clutter")
+    Path("news/tech/loop").symlink_to("..")
+
+    dataset = read("news")
+    (batch,) = dataset.batches()
+
+    assert batch.ids == ["World Cup/2024/b.txt", "World Cup/a.txt.gz", "tech/a.txt"]
+    assert batch.labels == ["World Cup", "World Cup", "tech"]
+    assert batch.texts == ["two\nlines", "one", "Le café coûte très cher à l’hôtel"]
+    assert [note.format(count)[:31] for note, count in batch.remarks.items()] == ["files read as cp1252: 1; if tha"]
+    assert "skipped" in dataset.notes[0]
+
+
+def test_html_gives_its_visible_words(saved):
+    saved("pages/a.html", "<title>Top</title><style>p{}</style><p>fish&amp;chips</p><p>pe<b>as</b><script>x()</script>")
+    saved("pages/b", "<!DOCTYPE html><ul><li>one<li>two<br>three</ul>")
+
+    texts = read("pages", labels="ignored").collect().texts
+
+    assert [text.split() for text in texts] == [["Top", "fish&chips", "peas"], ["one", "two", "three"]]
+    assert read("pages/a.html", labels="ignored").collect().texts == texts[:1]
+
+
+def test_a_flat_folder_needs_a_label_only_for_training(saved):
+    saved("spam/1.txt", "win")
+    saved("ham/1.txt", "")
+
+    assert read("spam", labels="ignored", keep="all").collect().kept == {"text": ["win"]}
+    assert read("spam", labels="ignored").collect().ids == ["1.txt"]
+    assert not read("spam", labels="optional").labelled
+    batch = read("bad=spam/", "good=ham").collect()
+    assert (batch.ids, batch.labels) == (["spam/1.txt", "ham/1.txt"], ["bad", "good"])
+    with pytest.raises(InputError, match="LABEL=spam"):
+        read("spam")
+
+
+def test_a_folder_of_tables_is_read_as_their_records(saved):
+    saved("shards/2023/a.csv", "text,label\none,x\n")
+    saved("shards/2024/b.jsonl", '{"text": "two", "label": "y"}')
+    saved("shards/z/c.csv", "text\nthree\n")
+    saved("shards/README.md", "About")
+
+    batch = read("shards").collect()
+
+    assert (batch.texts, batch.labels) == (["one", "two", "three"], ["x", "y", "z"])
+
+
+def test_train_and_test_are_not_labels(saved):
+    saved("imdb/train/pos/1.txt", "a")
+    saved("imdb/test/pos/1.txt", "b")
+
+    with pytest.raises(InputError, match="imdb/train"):
+        read("imdb")
+
+
+def test_a_file_that_is_not_text_is_not_learned_from(saved):
+    saved("docs/a/1.txt", "text")
+    saved("docs/a/2.pdf", "%PDF-1.4")
+
+    with pytest.raises(InputError, match=r"docs/a/2\.pdf is a PDF"):
+        read("docs").collect()
+
+
+def test_articles_with_headers_are_text_unless_mail_is_asked_for(saved):
+    saved("groups/autos/101", ARTICLE)
+
+    assert read("groups").collect().texts == [ARTICLE]
+    assert read("groups", input_format="mail").collect().texts[0].strip().endswith("They turn.")
+    assert (read("groups").mail, read("groups", input_format="mail").mail) == (False, True)
+
+
+def test_maildirs_and_delivered_messages_are_mail(saved):
+    for path in ("box/spam/cur/1", "box/spam/new/2", "box/spam/tmp/3", "box/spam/dovecot.index", "loose/ham/1"):
+        saved(path, MESSAGE)
+
+    dataset = read("box", "loose")
+
+    assert dataset.mail
+    assert dataset.collect().labels == ["spam", "spam", "ham"]
+    assert read("junk=box/spam").collect().ids == ["cur/1", "new/2"]
+
+
+def test_a_mailbox_takes_the_label_it_is_given(saved):
+    saved("Junk", f"From ann@example.org Mon Jan  1 10:00:00 2024\n{MESSAGE}\n" * 2)
+
+    assert read("spam=Junk").collect().labels == ["spam", "spam"]
+    with pytest.raises(InputError, match="LABEL=Junk"):
+        read("Junk")
+    with pytest.raises(InputError, match="Junk is mail"):
+        read("spam=Junk", "ham=" + saved("a.txt", "hello"))

@@ -1,0 +1,113 @@
+import json
+
+import pandas as pd
+import pytest
+
+from textnb.errors import InputError
+from textnb.readers import limits, read
+
+
+def lines(records, **style):
+    return "".join(json.dumps(record, **style) + "\n" for record in records)
+
+
+SAVED = {
+    "lines": lines,
+    "lines with blanks and CRLF": lambda records: "\ufeff" + lines(records).replace("\n", "\r\n\r\n"),
+    "joined files": lambda records: "\ufeff" + lines(records[:3]) + "\ufeff" + lines(records[3:]),
+    "jq": lambda records: lines(records, indent=2),
+    "array": json.dumps,
+    "indented array": lambda records: "\n" + json.dumps(records, indent=2, ensure_ascii=False),
+    "wrapped": lambda records: json.dumps({"version": 1, "data": records}, indent=1),
+    "pandas columns": lambda records: pd.DataFrame(records).to_json(),
+    "pandas index": lambda records: pd.DataFrame(records).to_json(orient="index"),
+    "lists": lambda records: json.dumps(pd.DataFrame(records).to_dict("list")),
+    "nested": lambda records: lines({"n": 1.5, "post": record} for record in records),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_every_layout_gives_the_same_records(news, saved, small_parts, way):
+    assert news.is_in(read(saved("news", SAVED[way](news.records))))
+
+
+def test_labels_and_ids_become_strings_and_texts_are_never_none(saved):
+    records = [
+        {"id": 7, "text": None, "label": 1},
+        {"id": "00007", "text": 42, "label": 1.0},
+        {"id": 2**70, "text": ["two", "words"], "label": True},
+        {"id": 1.5, "text": float("nan"), "label": float("nan")},
+        {"id": 0, "text": "x"},
+    ]
+
+    batch = read(saved("a.jsonl", lines(records))).collect()
+
+    assert batch.ids == ["7", "00007", str(2**70), "1.5", "0"]
+    assert batch.texts == ["", "42", "two words", "", "x"]
+    assert batch.labels == ["1", "1", "true", "", ""]
+
+
+def test_half_an_emoji_becomes_a_replacement_character(saved):
+    content = lines([{"text": "cut \ud83d", "label": "a"}, {"text": "🎉 \\ud83d", "label": "b"}])
+
+    assert read(saved("a.jsonl", content)).collect().texts == ["cut \ufffd", "🎉 \\ud83d"]
+
+
+def test_features_stay_raw(saved):
+    content = lines([{"a": 1.5, "b": "x", "label": 0}, {"a": None, "label": 1}])
+
+    assert read(saved("a.jsonl", content), features="all").collect().features == {"a": [1.5, None], "b": ["x", None]}
+
+
+def test_keys_of_any_spelling(saved):
+    content = lines([{'the "text"\n': "one two three", "class": "a"}] * 2)
+
+    assert read(saved("a.jsonl", content)).collect().texts == ["one two three"] * 2
+
+
+def test_a_list_of_labels_needs_multi_label(saved):
+    path = saved("a.jsonl", '{"text":"a","label":"x"}\n\n{"text":"b","label":["x",2]}\n')
+
+    assert read(path, multi_label=True).collect().labels == [("x",), ("x", "2")]
+    with pytest.raises(InputError, match=r"line 3.*--multi-label"):
+        read(path).collect()
+
+
+def test_an_array_of_strings_is_a_list_of_documents(saved):
+    assert read(saved("a.json", '["one", "two"]'), labels="ignored").collect().texts == ["one", "two"]
+
+
+def test_a_first_record_longer_than_the_head(saved, small_parts):
+    records = [{"text": "word " * 2000, "label": "a"}, {"text": "b", "label": "b"}]
+
+    for content in (lines(records), json.dumps(records), json.dumps({"data": records}, indent=1)):
+        assert read(saved("a.json", content)).collect().labels == ["a", "b"]
+
+
+GOOD = '{"text": "a", "label": "b"}'
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (f'{GOOD}\n{GOOD}\n{{"text": "a", "label": \n{GOOD}\n', "line 3: this is not valid JSON"),
+        (f'{GOOD}\n{{"text": "a\n', "line 2: this is not valid JSON"),
+        (f"{{'text': 'a'}}\n{GOOD}\n", "line 1: this is not valid JSON"),
+        (f'{GOOD}\n{{"label": "b"}}\n', 'line 2: the record has no key "text"'),
+        (f"{GOOD}\n{GOOD}\n7\n", "line 3: a record must be an object"),
+        (f"[{GOOD},\n{GOOD}\n", "line 2: .*cut short"),
+        (f"[{GOOD}\n{GOOD}]", "line 2: .*comma"),
+        (f"[{GOOD}]\n[{GOOD}]", "line 2: .*more after the array"),
+        (f'{GOOD}\n{{"text": "a", "x": {"[" * 100_000}}}\n', "line 2: .*nested"),
+    ],
+    ids=range(9),
+)
+def test_broken_json_is_refused_with_its_line(saved, content, message):
+    with pytest.raises(InputError, match=f"a.json, {message}"):
+        read(saved("a.json", content)).collect()
+
+
+def test_nesting_up_to_the_limit_is_read(saved):
+    deep = "[" * limits.JSON_DEPTH + "]" * limits.JSON_DEPTH
+
+    assert len(read(saved("a.jsonl", f'{{"text": "a", "label": "b", "x": {deep}}}\n{GOOD}')).collect()) == 2
