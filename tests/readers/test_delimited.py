@@ -167,3 +167,15 @@ def test_the_delimiter_can_be_given(news, saved):
 def test_a_wrong_setting_is_refused_before_the_file_is_opened(setting):
     with pytest.raises(SettingError, match="--"):
         read("missing.csv", **setting)
+
+
+def test_tabs_whose_first_stray_quote_comes_late(saved):
+    texts = ["plain old text"] * 6000 + ['"Hello there', "and more", 'a 5" disk']
+
+    assert read(saved("a.tsv", "".join(f"a\t{text}\n" for text in texts))).collect().texts == texts
+
+
+def test_raw_tsv_takes_every_quote_as_text(saved):
+    path = saved("a.tsv", 'text\tlabel\n"one"\ta\n')
+
+    assert read(path, input_format="raw-tsv").collect().texts == ['"one"']

@@ -8,6 +8,8 @@ from textnb.readers import read
 SENTENCES = {
     "cp1252": "Le café coûte 5 € à l’hôtel, près de la forêt",
     "cp1251": "Правительство утвердило новый бюджет на следующий год",
+    "cp1250": "Rząd przyjął dziś budżet na następny rok, choć część posłów była przeciw",
+    "cp1253": "Η κυβέρνηση ενέκρινε τον νέο προϋπολογισμό",
     "cp949": "정부는 내년도 새 예산안을 승인했다고 밝혔습니다",
     "cp932": "政府は来年度の新しい予算案を承認したと発表しました",
     "gb18030": "政府今天宣布批准了明年的新预算方案",

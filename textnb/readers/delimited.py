@@ -53,7 +53,7 @@ class DelimitedParser(msgspec.Struct, frozen=True):
 
 def read(file: TextFile, request: Request, *, only_if_evident: bool = False) -> Dataset | None:
     """Open a table. With `only_if_evident`, return None for what may as well be lines of prose."""
-    dialect = find_dialect(file.sample(limits.SAMPLE_BYTES)[0], request)
+    dialect = _dialect(file, request)
     text, rows = _sample(file, dialect)
     if not any(map(extent, rows)):
         raise InputError(f"{file.name} has no records in its first {len(rows)} rows; check the file and --delimiter")
@@ -65,6 +65,14 @@ def read(file: TextFile, request: Request, *, only_if_evident: bool = False) -> 
     dataset = file.dataset(_kind(dialect, heading), DelimitedParser(dialect, grid), plan, dialect.cut, start)
     dataset.notes += title_note(file.name, heading)
     return dataset
+
+
+def _dialect(file: TextFile, request: Request) -> Dialect:
+    text, _ = file.sample(limits.SAMPLE_BYTES)
+    dialect = find_dialect(text, request)
+    if dialect.delimiter == "\t" and (first := file.head.find(b'"')) >= 0 and '"' not in text:
+        return find_dialect(file.sample(first + limits.SAMPLE_BYTES)[0], request.but(delimiter="\t"))
+    return dialect
 
 
 def _sample(file: TextFile, dialect: Dialect) -> tuple[str, Rows]:
@@ -88,8 +96,8 @@ def _is_table(rows: Rows, heading: Heading, dialect: Dialect, request: Request) 
     if len(body) < 2 or evenness(body) < 0.95 or not (heading.header or heading.titles == 0):
         return False
     columns = [Profile(cells) for cells in zip(*body, strict=False)]
-    typed = dialect.delimiter == "," and all(cell.startswith(" ") for row in body for cell in row[1:])
-    return not typed and any(column.numeric or column.categorical for column in columns)
+    typed = dialect.delimiter in ",;" and all(cell.startswith(" ") for row in body for cell in row[1:])
+    return not typed and any(column.values and (column.length < 1.5 or column.categorical) for column in columns)
 
 
 def _offset(file: TextFile, text: str, dialect: Dialect, row: int) -> int:

@@ -75,7 +75,7 @@ def _quoting(text: str, delimiter: str) -> Dialect:
 
 def _tabs_are_quoted(text: str, strays: bool) -> bool:
     """Many programs write tabs between cells and quote nothing. Then every line is a whole row."""
-    raw, quoted = (first_rows(text, Dialect("\t", quoted=flag)) for flag in (False, True))
+    raw, quoted = ([row for _, row in numbered_rows(text, Dialect("\t", quoted=flag))] for flag in (False, True))
     width = Counter(len(row) for row in quoted if row).most_common(1)[0][0]
     raw_short, quoted_short = (sum(0 < len(row) < width for row in rows) for rows in (raw, quoted))
     return raw_short > quoted_short or not (strays or any("\n" in cell for row in quoted for cell in row))

@@ -10,17 +10,9 @@ from textnb.errors import InputError
 UTF8 = "utf-8"
 # Left to choose among all that it knows, chardet takes Western text for rarer encodings.
 CANDIDATES = (
-    UTF8,
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "cp1252",
-    "cp1251",
-    "cp949",
-    "cp932",
-    "gb18030",
+    *(UTF8, "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("cp932", "cp949", "gb18030", "big5hkscs"),
 )
 
 

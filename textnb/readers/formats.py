@@ -30,7 +30,7 @@ FOREIGN = {
 }
 FOREIGN_START = re.compile(b"|".join(b"(%s)" % magic for magic in FOREIGN))
 JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*(\{\s*["}]|"[^\n]*",|\]\s*\Z))')
-MAIL_START = re.compile(rb"\s*(From |[!-9;-~]+:)")
+MAIL_START = re.compile(rb"\s*(From |[\w-]+:)")
 
 
 def read_file(source: Source, request: Request) -> Dataset:

@@ -10,7 +10,9 @@ from textnb.readers.cells import string
 NUMBER = re.compile(r"[-+−]?[$€£]? ?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][-+]?\d+)? ?[%€]?")
 FRACTION = re.compile(r"[.,]\d*[1-9]")
 DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T,]+\d.{0,24})?")
-UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")  # Thai to Han
+UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]"
+)  # Thai to Hangul
 MISSING = frozenset(("", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "?", "-"))
 CELL_START = 120  # enough of a cell to tell what it is
 
@@ -21,7 +23,7 @@ def is_number(cell: str) -> bool:
 
 def word_count(cell: str) -> int:
     start = cell[:CELL_START]
-    return len(start.split()) + (0 if start.isascii() else len(UNSPACED.findall(start)) // 2)
+    return len(start.split()) + (0 if start.isascii() else len(UNSPACED.findall(start)) // 3)
 
 
 class Profile:

@@ -178,6 +178,7 @@ class _Casting:
     def _is_all_that_is_left(self, name: str, cells: Profile) -> bool:
         """In a small file, or one with many classes, labels need not repeat in the sample."""
         rivals = [other for other, profile in self.free.items() if profile.values and not profile.measured]
+        rivals = [other for other in rivals if self.free[other].variety < 1] or rivals
         return rivals == [name] and not cells.prose and not (cells.variety == 1 and len(cells.values) > 20)
 
     def _where(self, test: Callable[[str, Profile], bool]) -> list[str]:

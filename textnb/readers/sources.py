@@ -90,7 +90,7 @@ def compression_of(head: bytes) -> str | None:
 def _decompressed(blocks: Iterator[bytes], module: str) -> Iterator[tuple[bytes, int]]:
     from lzma import LZMAError
 
-    from isal.isal_zlib import IsalError
+    from isal import isal_zlib
 
     stored, before = _BlockFile(blocks), 0
     try:
@@ -98,7 +98,7 @@ def _decompressed(blocks: Iterator[bytes], module: str) -> Iterator[tuple[bytes,
             while block := file.read(limits.PART_BYTES):
                 yield block, stored.taken - before
                 before = stored.taken
-    except (EOFError, LZMAError, IsalError, OSError) as error:
+    except (EOFError, LZMAError, isal_zlib.error, OSError) as error:  # type: ignore[misc]  # Its stub is wrong.
         raise OSError(f"it is damaged or cut short ({error}); get a fresh copy") from error
 
 
