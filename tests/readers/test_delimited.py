@@ -179,3 +179,19 @@ def test_raw_tsv_takes_every_quote_as_text(saved):
     path = saved("a.tsv", 'text\tlabel\n"one"\ta\n')
 
     assert read(path, input_format="raw-tsv").collect().texts == ['"one"']
+
+
+@pytest.mark.parametrize("header", [None, ("Story", "Desk"), ("What the reporter wrote", "Is it any good")])
+def test_cells_that_happen_to_be_column_names_do_not_make_a_header(news, saved, header):
+    texts = ["Thanks", "Text", *news.texts, "comment", *news.texts, "ok"]
+    rows = list(zip(texts, "YN" * 10, strict=True))
+
+    batch = read(saved("a.csv", news.table([*filter(None, [header]), *rows]))).collect()
+
+    assert list(zip(batch.texts, batch.labels, strict=True)) == rows
+
+
+def test_a_single_column_is_not_cut_at_a_cell_like_a_name(news, saved):
+    texts = [*news.texts[:2], "Question", *news.texts[2:]]
+
+    assert read(saved("a.csv", news.table(zip(texts))), labels="ignored").collect().texts == texts

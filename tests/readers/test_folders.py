@@ -54,12 +54,12 @@ def test_a_flat_folder_needs_a_label_only_for_training(saved):
 def test_a_folder_of_tables_is_read_as_their_records(saved):
     saved("shards/2023/a.csv", "text,label\none,x\n")
     saved("shards/2024/b.jsonl", '{"text": "two", "label": "y"}')
-    saved("shards/z/c.csv", "text\nthree\n")
+    saved("shards/z/c.csv", "text,lang\nthree,en\nfour,en\n")
     saved("shards/README.md", "About")
 
     batch = read("shards").collect()
 
-    assert (batch.texts, batch.labels) == (["one", "two", "three"], ["x", "y", "z"])
+    assert (batch.texts, batch.labels) == (["one", "two", "three", "four"], ["x", "y", "z", "z"])
 
 
 def test_train_and_test_are_not_labels(saved):
@@ -105,3 +105,10 @@ def test_a_mailbox_takes_the_label_it_is_given(saved):
         read("Junk")
     with pytest.raises(InputError, match="Junk is mail"):
         read("spam=Junk", "ham=" + saved("a.txt", "hello"))
+
+
+def test_mailboxes_in_subfolders_are_not_single_messages(saved):
+    for path in ("mail/spam/Junk", "mail/ham/Inbox"):
+        saved(path, f"From ann@example.org Mon Jan  1 10:00:00 2024\n{MESSAGE}\n" * 2)
+
+    assert read("mail").collect().labels == ["ham", "ham", "spam", "spam"]

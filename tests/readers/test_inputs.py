@@ -76,16 +76,17 @@ def test_fasttext_lines(saved):
         read(path).collect()
 
 
-def test_a_slow_pipe_hands_over_the_lines_that_have_arrived():
+@pytest.mark.parametrize(("kind", "line"), [("lines", b"%s\n"), ("jsonl", b'{"text": "%s"}\n')])
+def test_a_slow_pipe_hands_over_the_lines_that_have_arrived(kind, line):
     reader, writer = os.pipe()
-    os.write(writer, b"one\ntw")
+    os.write(writer, line % b"one" + (line % b"two")[:2])
     watchdog = threading.Timer(20, os.close, [writer])
     watchdog.start()
 
-    batches = read(f"/dev/fd/{reader}", input_format="lines", labels="ignored").batches()
+    batches = read(f"/dev/fd/{reader}", input_format=kind, labels="ignored").batches()
     first = next(batches).texts
     watchdog.cancel()
-    os.write(writer, b"o\n")
+    os.write(writer, (line % b"two")[2:])
     second = next(batches).texts
     os.close(writer)
     os.close(reader)

@@ -44,11 +44,14 @@ class DelimitedParser(msgspec.Struct, frozen=True):
             table = np.loadtxt(io.BytesIO(data), object, None, delimiter, ndmin=2, encoding="utf-8", quotechar=quote)
         except ValueError:
             return None
-        if table.shape[1] != self.grid.width:
+        width = self.grid.width
+        if table.shape[1] < width or any(table[:, width:].flat):
             return None
-        ends = table[:, -1].tolist()
-        doubtful = not all(ends) or any(map(str.isspace, ends)) or (self.grid.header and self.grid.header[-1] in ends)
-        return table if not doubtful or all(map(self.grid.is_record, table.tolist())) else None
+        name = self.grid.header[-1] if self.grid.header else ""
+        doubtful = [
+            row for row, end in enumerate(table[:, width - 1].tolist()) if end == name or not end or end.isspace()
+        ]
+        return table if all(map(self.grid.is_record, table[doubtful].tolist())) else None
 
 
 def read(file: TextFile, request: Request, *, only_if_evident: bool = False) -> Dataset | None:
@@ -102,9 +105,8 @@ def _is_table(rows: Rows, heading: Heading, dialect: Dialect, request: Request) 
 
 def _offset(file: TextFile, text: str, dialect: Dialect, row: int) -> int:
     """Return where in the head this row starts."""
-    lines = next(
-        (line for line, _ in islice(numbered_rows(text, dialect), row, None)), text.removesuffix("\n").count("\n") + 1
-    )
+    starts = (line for line, _ in islice(numbered_rows(text, dialect), row, None))
+    lines = next(starts, text.removesuffix("\n").count("\n") + 1)
     skipped = b"".join(islice(io.BytesIO(file.head), lines))
     try:
         dialect.check(skipped)

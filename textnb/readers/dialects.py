@@ -13,7 +13,7 @@ from textnb.readers.quotes import Dialect
 from textnb.readers.request import Request
 
 DELIMITERS = "\t;|,"  # Text is least likely to contain the first, so it wins a tie.
-LONE_RETURN = re.compile(r"\r(?![\r\n]|\Z)|\r(?=\r{1,8}+[^\n])")
+LONE_RETURN = re.compile(r"\r(?!\r?\r?(?:\n|\Z))")
 STAND_IN = "\ud800"  # which decoded text cannot contain
 
 

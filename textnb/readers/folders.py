@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from textnb.errors import InputError
@@ -16,7 +15,8 @@ from textnb.records import Dataset
 
 CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "_success", "icon\r"))
 COLLECTIONS = ("csv", "json", "xlsx", "parquet", "mbox")  # formats that hold many records in a file
-DELIVERED = re.compile(rb"\AFrom |^(Received|Return-Path|Delivered-To|MIME-Version):", re.MULTILINE | re.IGNORECASE)
+DELIVERED = re.compile(rb"\AFrom \S+@|^(Received|Return-Path|Delivered-To|MIME-Version):", re.MULTILINE | re.IGNORECASE)
+MAILBOX = re.compile(rb"(?s)From .*?\n\r?\nFrom \S+ +\w{3} \w{3} +\d")  # with a second message
 FILES_A_PART = 2000
 
 
@@ -57,11 +57,16 @@ class Folder:
         """Whether its files are tables or mailboxes, each to be read as if it had been named."""
         if self.request.input_format:
             return self.request.input_format not in ("text", "html", "mail")
-        kinds = (SUFFIXES.get(suffix_of(entry.path)) for entry in self.entries if not _is_readme(entry))
-        return next(kinds, None) in COLLECTIONS and all(kind in COLLECTIONS for kind in kinds)
+        entries = [entry for entry in self.entries if not _is_readme(entry)]
+        if all(SUFFIXES.get(suffix_of(entry.path)) in COLLECTIONS for entry in entries):
+            return bool(entries)
+        return not self.maildir and any(map(MAILBOX.match, self._heads(entries)))
 
     def collections(self) -> list[tuple[str | None, str]]:
-        return [(entry.label, f"{self.name}/{entry.path}") for entry in self.entries if not _is_readme(entry)]
+        """Return each file with the name of its subfolder."""
+        entries = [entry for entry in self.entries if not _is_readme(entry)]
+        self._refuse_both_halves(entry.path.partition("/")[0].partition(".")[0] for entry in entries)
+        return [(entry.label, f"{self.name}/{entry.path}") for entry in entries]
 
     def dataset(self, prefix_ids: bool) -> Dataset:
         labelled = self.request.reads_labels and any(entry.label for entry in self.entries)
@@ -86,19 +91,25 @@ class Folder:
         if self.request.needs_labels and not labelled:
             remedy = f"put each label's files in a subfolder, or label them all with LABEL={self.name}"
             raise InputError(f"{self.name} has no subfolders to take labels from; {remedy}")
-        if labelled and {"train", "test"} <= {entry.label for entry in entries if entry.path.count("/") > 1}:
-            raise InputError(
-                f"{self.name} is divided into train and test, which are not labels; give {self.name}/train"
-            )
+        self._refuse_both_halves(entry.label for entry in entries if entry.path.count("/") > 1)
         if huge := next((entry for entry in entries if entry.size > limits.RECORD_BYTES), None):
             raise InputError(limits.too_long(f"{self.name}/{huge.path}"))
 
+    def _refuse_both_halves(self, names: Iterable[str | None]) -> None:
+        if self.request.reads_labels and {"train", "test"} <= set(names):
+            raise InputError(
+                f"{self.name} is divided into train and test; name the one that you mean, as in {self.name}/train"
+            )
+
     def _is_mail(self, entries: list[Entry]) -> bool:
-        """Headers alone do not make mail: news articles have them too, and are better read as plain text."""
-        if self.maildir:
+        if self.maildir or 2 * sum(suffix_of(entry.path) == ".eml" for entry in entries) > len(entries):
             return True
+        heads = self._heads(entries)
+        return 2 * sum(map(_was_delivered, heads)) > len(heads)
+
+    def _heads(self, entries: list[Entry]) -> list[bytes]:
         sample = entries[:: len(entries) // 8 + 1]
-        return 2 * sum(_is_message(Path(self.root, entry.path)) for entry in sample) > len(sample)
+        return [Source(f"{self.name}/{entry.path}").head(limits.PART_BYTES) for entry in sample]
 
     def _part(self, group: list[Entry], prefix: str, labelled: bool, kind: str | None) -> Files:
         names = [entry.label or "" for entry in group]
@@ -108,18 +119,12 @@ class Folder:
 
 
 def _is_readme(entry: Entry) -> bool:
-    return entry.path.lower().startswith(("readme", "license", "licence"))
+    return entry.label is None and entry.path.lower().startswith(("readme", "license", "licence"))
 
 
-def _is_message(path: Path) -> bool:
-    if suffix_of(path.name) == ".eml":
-        return True
-    head = Source(str(path)).head(limits.SAMPLE_BYTES)
-    if not MAIL_START.match(head) or not DELIVERED.search(head.replace(b"\r", b"").partition(b"\n\n")[0]):
-        return False
-    from textnb.readers import mail
-
-    return mail.looks_like_mail(head)
+def _was_delivered(head: bytes) -> bool:
+    """Headers alone do not make mail: news articles have them too, and are better read as plain text."""
+    return bool(MAIL_START.match(head) and DELIVERED.search(head.replace(b"\r", b"").partition(b"\n\n")[0]))
 
 
 def _groups(entries: list[Entry]) -> Iterator[list[Entry]]:

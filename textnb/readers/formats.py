@@ -26,7 +26,6 @@ FOREIGN = {
     rb"SQLite format 3\0": "a database; export a table as CSV",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image; give text or a table",
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "an archive or office document; save it as plain text",
-    rb"(?s:.){0,1000}?\0\0\0\0\0\0\0\0": "binary data; give text or a table",
 }
 FOREIGN_START = re.compile(b"|".join(b"(%s)" % magic for magic in FOREIGN))
 JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*(\{\s*["}]|"[^\n]*",|\]\s*\Z))')
@@ -53,6 +52,8 @@ def read_file(source: Source, request: Request) -> Dataset:
 def refuse_foreign(name: str, head: bytes) -> None:
     if match := FOREIGN_START.match(head):
         raise InputError(f"{name} is {list(FOREIGN.values())[(match.lastindex or 1) - 1]}")
+    if head.find(bytes(8), 0, 1024) >= 0:
+        raise InputError(f"{name} is binary data; give text or a table")
 
 
 def _binary_kind(source: Source) -> str | None:
@@ -75,9 +76,11 @@ def _mail_kind(source: Source, request: Request) -> str | None:
 def _read_text(source: Source, request: Request) -> Dataset:
     from textnb.readers import lines
 
-    if request.input_format == "lines":  # Someone may be typing, so wait for no more than the first line.
-        return lines.read(TextFile(source, request.encoding, least=1), request)
-    file = TextFile(source, request.encoding)
+    # These need no sample, so a slow pipe is not waited on for more than its first line.
+    least = 1 if request.input_format in ("lines", "jsonl") else limits.SAMPLE_BYTES
+    file = TextFile(source, request.encoding, least)
+    if request.input_format == "lines":
+        return lines.read(file, request)
     if file.complete and not file.head.strip():
         if request.labels != "ignored":
             raise InputError(f"{source.name} is empty")

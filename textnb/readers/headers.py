@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import msgspec
 
 from textnb.readers import names
-from textnb.readers.profiles import Profile, is_number, word_count
+from textnb.readers.profiles import MISSING, Profile, is_number, word_count
 from textnb.readers.request import Request
 
 Rows = Sequence[Sequence[str]]
 TITLE_ROWS = 30
 JUDGED_COLUMNS = 40
-KNOWN = names.TEXT | names.LABEL | names.ID
+KNOWN = (names.TEXT | names.LABEL | names.ID) - {"y"}  # which is as often a cell that means yes
 
 
 class Heading(msgspec.Struct, frozen=True):
@@ -30,8 +30,9 @@ def find_heading(rows: Rows, request: Request) -> Heading:
     first = _first_of_table(table, expected)
     headed = _is_header(table[first], table[first + 1 :], expected)
     if not (headed and named_cells(table[first], expected)) and _is_one_column(table, first, request):
-        first, headed = 0, len(table[0]) == 1 and _is_header(table[0], [[" ".join(row)] for row in table[1:]], expected)
-        return Heading([table[0][0].strip() * headed], table[0] if headed else None, (filled[0] + 1) * headed, 0)
+        if len(table[0]) == 1 and _is_header(table[0], [[" ".join(row)] for row in table[1:]], expected):
+            return Heading([table[0][0].strip()], table[0], filled[0] + 1, 0)
+        return Heading([""], None, 0, 0)
     if headed:
         return Heading(_names(table[first], table[first + 1 :]), table[first], filled[first] + 1, first)
     width = _plain_width(table[first:])
@@ -64,12 +65,13 @@ def _count(row: Sequence[str]) -> int:
 def _first_of_table(table: Rows, expected: frozenset[str]) -> int:
     """Pass over titles, which have fewer cells than the table or come before a row of known names."""
     usual = Counter(map(_count, table[-TITLE_ROWS:][::-1])).most_common(1)[0][0]
-    top = table[:TITLE_ROWS]
+    top, full_rows = table[:TITLE_ROWS], 0
     for number, row in enumerate(top):
         known, cells = named_cells(row, expected), _count(row)
-        named = known >= 2 or (known == cells == 1 and (usual == 1 or len(row) == 1))
-        if (named or (known and cells >= max(usual, 2))) and _is_header(row, table[number + 1 :], expected):
+        likely = (known >= 2 and full_rows <= 4) or (known and not full_rows and (cells >= usual or len(row) == 1))
+        if likely and _is_header(row, table[number + 1 :], expected):
             return number
+        full_rows += cells >= usual
     wide = (number for number, row in enumerate(top) if _count(row) >= min(usual, max(2, usual // 2 + 1)))
     return next(wide, 0)
 
@@ -92,32 +94,30 @@ def _is_record(row: Sequence[str], width: int, leading: Profile) -> bool:
 
 
 def _is_header(row: Sequence[str], below: Rows, expected: frozenset[str]) -> bool:
-    cells = [cell.strip() for cell in row[:JUDGED_COLUMNS]]
-    if (
-        len(cells) > 1
-        and [cell for cell in cells if cell] == list(map(str, range(_count(cells))))
-        and _count(cells) > 1
-    ):
-        return True  # pandas numbers the columns that have no names
-    others = [other for other in below if other[1:] != row[1:] or len(row) == 1]  # Joined files repeat their header.
-    pairs = [(cell, Profile([r[at] for r in others if at < len(r)])) for at, cell in enumerate(cells) if cell]
-    in_favour = (
-        2 * min(named_cells(cells, expected), 2)
-        + 2 * any(column.numeric and not is_number(cell) for cell, column in pairs)
-        + any(column.prose and word_count(cell) <= 2 for cell, column in pairs)
-        + any(column.categorical and cell not in column.values for cell, column in pairs) * (len(others) > 5)
+    """Weigh the signs that a row is unlike those below it against the signs that it is like them."""
+    # Files that were joined repeat their header, perhaps with a byte-order mark.
+    others = [other for other in below if len(row) == 1 or [other[0].lstrip("\ufeff"), *other[1:]] != row]
+    cells = {at: cell.strip() for at, cell in enumerate(row[:JUDGED_COLUMNS]) if cell.strip()}
+    if len(cells) > 1 and list(cells.values()) == list(map(str, range(len(cells)))):
+        return True  # pandas numbers the columns that have no names.
+    pairs = [(cell, Profile([other[at] for other in others if at < len(other)])) for at, cell in cells.items()]
+    novel = [(cell, column) for cell, column in pairs if cell not in column.values]
+    words = max((_words_of_text(cell, column) for cell, column in pairs), default=0)
+    unlike = (
+        2 * min(named_cells([cell for cell, _ in novel], expected), 2)
+        + 2 * any(column.numeric and not is_number(cell) and cell not in MISSING for cell, column in novel)
+        + any(column.prose and word_count(cell) <= 2 for cell, column in novel)
+        + any(column.categorical and len(others) > 5 for _, column in novel)
+        + any(column.settled for _, column in novel)
     )
-    against = (
-        2 * any(cell in column.values for cell, column in pairs)
-        + any(is_number(cell) for cell, _ in pairs)
-        + any(word_count(cell) > 2 and not _asks(cell, column) for cell, column in pairs)
-    )
-    return in_favour > against or (not against and len(pairs) > 1)
+    like = 2 * (len(novel) < len(pairs)) + any(is_number(cell) for cell, _ in pairs) + (words > 2) + (words > 6)
+    return unlike > like or (not like and len(pairs) > 1)
 
 
-def _asks(cell: str, column: Profile) -> bool:
-    """A survey heads each column with its question."""
-    return cell.endswith("?") and not any(value.endswith("?") for value in column.values)
+def _words_of_text(cell: str, column: Profile) -> int:
+    """Count a cell's words, unless it is plainly no value of its column, as when it is a survey's question."""
+    asks = cell.endswith("?") and not any(value.endswith("?") for value in column.values)
+    return 0 if asks or column.numeric or column.settled else word_count(cell)
 
 
 def _names(header: Sequence[str], below: Rows) -> list[str]:

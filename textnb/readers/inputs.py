@@ -89,9 +89,9 @@ def _opened(path: str, label: str | None, request: Request, several: bool) -> li
 
 
 def _member(file: str, label: str | None, subfolder: str | None, request: Request) -> list[Input]:
-    """A table in a subfolder keeps its own labels, as the subfolder may be a year or a shard."""
+    """A table with a column called "label" or the like keeps it, as its subfolder may be a year or a shard."""
     if label is None and subfolder is not None and request.labels != "ignored":
-        own = _opened(file, None, request.but(labels="optional"), several=True)
+        own = _opened(file, None, request.but(labels="optional", infers_label=False), several=True)
         return own if own[0].dataset.labelled else _opened(file, subfolder, request, several=True)
     return _opened(file, label, request, several=True)
 

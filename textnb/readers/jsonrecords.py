@@ -79,19 +79,24 @@ def read(file: TextFile, request: Request) -> Dataset:
     start = len(file.head) - len(file.head.lstrip())
     array = file.head.startswith(b"[", start)
     sample = _sample(file, array)
-    if not array and len(sample) == 1 and file.extend():
-        sample = _sample(file, array)
-    if not array and len(sample) == 1 and file.complete:
-        from textnb.readers import jsonobject
-
-        if dataset := jsonobject.read(file, sample[0], request):
-            return dataset
+    if not array and request.input_format != "jsonl" and (dataset := _read_lone_object(file, sample, request)):
+        return dataset
     plan, paths = plan_for_records(file.name, sample, request)
     parser = JsonParser(paths, plan.text, array)
     if array:
         return file.dataset("JSON", parser, plan, before_last_item, start)
     indented = re.match(rb"\s*\{\r?\n", file.head)
     return file.dataset("JSON Lines", parser, plan, _after_last_brace if indented else after_last_line)
+
+
+def _read_lone_object(file: TextFile, sample: list[dict[str, Any]], request: Request) -> Dataset | None:
+    if len(sample) == 1 and file.extend():
+        sample = _sample(file, array=False)
+    if len(sample) != 1 or not file.complete:
+        return None
+    from textnb.readers import jsonobject
+
+    return jsonobject.read(file, sample[0], request)
 
 
 def _after_last_brace(window: bytes, aligned: bool) -> int:

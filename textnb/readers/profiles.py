@@ -1,6 +1,7 @@
 """What the first cells of a column look like."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -10,9 +11,7 @@ from textnb.readers.cells import string
 NUMBER = re.compile(r"[-+−]?[$€£]? ?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][-+]?\d+)? ?[%€]?")
 FRACTION = re.compile(r"[.,]\d*[1-9]")
 DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T,]+\d.{0,24})?")
-UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]"
-)  # Thai to Hangul
+UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]"  # Thai to Hangul
 MISSING = frozenset(("", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "?", "-"))
 CELL_START = 120  # enough of a cell to tell what it is
 
@@ -23,7 +22,8 @@ def is_number(cell: str) -> bool:
 
 def word_count(cell: str) -> int:
     start = cell[:CELL_START]
-    return len(start.split()) + (0 if start.isascii() else len(UNSPACED.findall(start)) // 3)
+    unspaced = 0 if start.isascii() else len(re.findall(UNSPACED, start))
+    return len(start.split()) + unspaced // 3
 
 
 class Profile:
@@ -64,6 +64,15 @@ class Profile:
     @property
     def prose(self) -> bool:
         return self.length >= 5 or (self.length >= 2.5 and self.variety > 0.5)
+
+    @property
+    def serial(self) -> bool:
+        return self.variety == 1 and len(self.values) > (5 if self.numeric else 20)
+
+    @property
+    def settled(self) -> bool:
+        """Whether each of its categories has come up again, so that a new one would be a surprise."""
+        return self.categorical and len(self.values) >= 10 and 1 not in Counter(self.values).values()
 
     @property
     def categorical(self) -> bool:

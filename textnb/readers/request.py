@@ -29,6 +29,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     remembered: Columns | None = None
     needs_text: bool = True
     given_label: str | None = None  # from LABEL=PATH or a folder's name
+    infers_label: bool = True  # False: only a column that is named as the label is one
 
     def __post_init__(self) -> None:
         if self.labels not in ("required", "optional", "ignored"):

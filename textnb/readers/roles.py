@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from textnb.errors import InputError
-from textnb.readers import limits, names
-from textnb.readers.names import ends_among, folded, is_among, listed, quoted
+from textnb.readers import evident, limits
+from textnb.readers.names import folded, listed, quoted
 from textnb.readers.nesting import Path, column_paths, dug
 from textnb.readers.plan import Plan
 from textnb.readers.profiles import Profile
@@ -29,7 +29,13 @@ def plan_for_records(name: str, sample: list[dict[str, Any]], request: Request) 
     return plan, {column: paths[column] for column in plan.wanted or list(paths)[:1]}
 
 
+def _only(columns: list[str]) -> list[str]:
+    return columns if len(columns) == 1 else []
+
+
 class _Casting:
+    """Hands out the parts one by one. A column that has one is no longer free."""
+
     def __init__(self, name: str, sample: dict[str, Sequence[Any]], request: Request, unnamed: set[str]) -> None:
         self.name, self.request, self.unnamed = name, request, unnamed
         self.known = request.remembered or Columns()
@@ -45,21 +51,18 @@ class _Casting:
         features = self._listed_features()
         ids = self._take(self._asked([request.id] if request.id else [], "--id"))
         label = self._take(self._stated_label())
-        ids = ids or self._take(self._evident_id())
+        ids = ids or self._take(self._remembered(self.known.id) or _only(evident.ids(self.free)))
         if not text and request.needs_text and (self.known.text or not (features or request.features)):
             text = self._take(self._remembered_text() or self._evident_text())
-        if not label and request.reads_labels:
-            label = self._take(self._evident_label())
+        label = (label or self._take(self._evident_label())) if request.reads_labels else []
         if request.features == ALL and not features:
             features = self._other_columns()
-        if overlap := set(label) & {*text, *features.values()}:
-            raise self._unclear(
-                f"{quoted(overlap.pop())} cannot be both the label and what predicts it", "another --label"
-            )
+        if not set(label).isdisjoint([*text, *features.values()]):
+            raise self._unclear(f"{listed(label)} cannot be both the label and what predicts it", "another --label")
         return Plan(
             text=tuple(text),
-            label=label[0] if label and request.reads_labels else None,
-            id=ids[0] if ids else None,
+            label=next(iter(label), None),
+            id=next(iter(ids), None),
             features=features,
             keep=tuple(self.profiles if request.keep == ALL else self._asked(request.keep, "--keep")),
             multi_label=request.multi_label,
@@ -103,57 +106,26 @@ class _Casting:
             return columns
         raise self._unclear("no column is left to be a feature", "--features with their names")
 
-    def _remembered(self, name: str | None) -> list[str]:
-        """A column's number means nothing in another file, except among features, which have nothing else to go by."""
+    def _remembered(self, name: str | None, fits: Callable[[Profile], bool] = lambda _: False) -> list[str]:
+        """A column's number means little in another file, so its cells must fit, or the features go by number too."""
         found = [column for column in self._find(name) if column in self.free]
-        return [column for column in found if column not in self.unnamed or self.known.features]
+        return [c for c in found if c not in self.unnamed or self.known.features or fits(self.free[c])]
 
     def _remembered_text(self) -> list[str]:
-        found = [column for name in self.known.text for column in self._remembered(name)]
+        found = [column for name in self.known.text for column in self._remembered(name, lambda cells: cells.prose)]
         if 0 < len(found) < len(self.known.text):
             raise self._unclear(f"it has only some of the text columns {listed(self.known.text)}", "--text COLUMN")
         return found
 
     def _stated_label(self) -> list[str]:
         """Also when labels are not read, so that their column is not taken for something else."""
-        if self.request.label:
-            return (
-                [self._one(self.request.label, "--label")]
-                if self.request.reads_labels
-                else self._find(self.request.label)
-            )
-        if remembered := self._remembered(self.known.label):
-            return remembered
-        named = self._where(lambda name, _: folded(name) in ("label", "labels")) or self._where(
-            lambda name, cells: is_among(name, names.LABEL) and not cells.measured and name not in self.known.text
-        )
-        return named if len(named) == 1 else []
-
-    def _evident_id(self) -> list[str]:
-        named = self._remembered(self.known.id) or self._where(lambda name, _: is_among(name, names.ID))
-        named = named or self._where(lambda name, cells: ends_among(name, names.ID) and cells.variety == 1)
-        return named if len(named) == 1 else []
+        if given := self.request.label:
+            return [self._one(given, "--label")] if self.request.reads_labels else self._find(given)
+        remembered = self._remembered(self.known.label, lambda cells: cells.categorical)
+        return remembered or _only([name for name in evident.named_labels(self.free) if name not in self.known.text])
 
     def _evident_text(self) -> list[str]:
-        named = self._where(lambda name, cells: ends_among(name, names.TEXT) and not cells.numeric)
-        prose = self._where(lambda _, cells: cells.prose)
-        # Beside a "review", a long product name is no rival, but a title is.
-        rivals = [name for name in prose if ends_among(name, names.TITLE) or name in named]
-        found = (
-            self._where(lambda name, _: folded(name) == "text")
-            or [name for name in prose if ends_among(name, frozenset(["text"]))]
-            or (rivals if set(named) & set(prose) else [])
-            or self._where(lambda name, cells: name in prose or (name in named and cells.wordy and cells.variety > 0.7))
-            or named
-            or self._where(lambda _, cells: len(self.profiles) <= 3 and cells.wordy and not cells.categorical)
-            or self._where(lambda _, cells: len(self.profiles) == 2 and cells.length >= 2.5)
-            or self._where(lambda _, cells: len(self.free) == 1 and cells.wordy)
-        )
-        if len(found) > 1 and not self.unnamed.isdisjoint(found):  # With no names to go by, a much longer one will do.
-            longest = max(self.profiles[name].length for name in found)
-            found = [
-                name for name in found if 2 * self.profiles[name].length > longest or self.profiles[name].length > 4
-            ]
+        found = evident.texts(self.free, len(self.profiles))
         if len(found) > 1:
             raise self._unclear(f"the text could be in {listed(found)}", "--text COLUMN, once for each that you want")
         if not found:
@@ -161,28 +133,12 @@ class _Casting:
         return found
 
     def _evident_label(self) -> list[str]:
-        found = (
-            self._where(lambda name, cells: is_among(name, names.LABEL) and not cells.measured)
-            or self._where(lambda name, cells: ends_among(name, names.LABEL) and not cells.measured and not cells.prose)
-            or self._where(lambda _, cells: cells.categorical)
-            or self._where(lambda name, cells: self.request.needs_labels and self._is_all_that_is_left(name, cells))
-        )
+        found = evident.labels(self.free, self.request.needs_labels) if self.request.infers_label else []
         if len(found) > 1:
             raise self._unclear(f"the labels could be in {listed(found)}", "--label COLUMN")
         if not found and self.request.needs_labels:
-            raise self._unclear(
-                "no column looks like labels", "--label COLUMN, or label the whole file with LABEL=PATH"
-            )
+            raise self._unclear("no column looks like labels", "--label COLUMN, or LABEL=PATH to label the whole file")
         return found
-
-    def _is_all_that_is_left(self, name: str, cells: Profile) -> bool:
-        """In a small file, or one with many classes, labels need not repeat in the sample."""
-        rivals = [other for other, profile in self.free.items() if profile.values and not profile.measured]
-        rivals = [other for other in rivals if self.free[other].variety < 1] or rivals
-        return rivals == [name] and not cells.prose and not (cells.variety == 1 and len(cells.values) > 20)
-
-    def _where(self, test: Callable[[str, Profile], bool]) -> list[str]:
-        return [name for name, cells in self.free.items() if test(name, cells)]
 
     def _unclear(self, problem: str, remedy: str) -> InputError:
         if not any(cells.values for cells in self.profiles.values()):

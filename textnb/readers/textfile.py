@@ -53,7 +53,7 @@ class TextPart(msgspec.Struct, frozen=True):
 class TextFile:
     """A source seen as UTF-8 with line feeds and no byte-order mark."""
 
-    def __init__(self, source: Source, encoding: str | None, *, least: int = limits.SAMPLE_BYTES) -> None:
+    def __init__(self, source: Source, encoding: str | None, least: int) -> None:
         self.source, self.name, self.encoding = source, source.name, encoding
         self._read_head(least)
 
