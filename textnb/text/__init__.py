@@ -1,0 +1,1 @@
+"""A batch of documents to terms, sparse rows or embeddings. Knows nothing of labels or files."""

@@ -1,0 +1,103 @@
+"""A hash table from 64-bit keys to consecutive numbers, worked a whole array at a time."""
+
+import numpy as np
+
+from textnb.arrays import with_room
+
+_SLOTS_PER_KEY = 3  # At least; sparse tables need few rounds of probing.
+_SMALLEST_BITS = 12
+
+
+class KeyTable:
+    """Numbers well-mixed keys from 1 up; 0 means absent. Open addressing with linear probing.
+
+    A key's home is its top bits, so sorted keys have sorted homes and can be laid out without probing.
+    """
+
+    def __init__(self, keys: np.ndarray | None = None) -> None:
+        """Start empty, or with distinct keys in ascending order."""
+        self._keys = np.concatenate([np.zeros(1, np.uint64), np.empty(0, np.uint64) if keys is None else keys])
+        self._count = len(self._keys) - 1
+        self._allot(self._count)
+        numbers = np.arange(1, self._count + 1, dtype=np.int32)
+        self._lay_out(self._homes(self.keys), numbers)
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def keys(self) -> np.ndarray:
+        """The keys in the order of their numbers."""
+        return self._keys[1 : self._count + 1]
+
+    def find(self, keys: np.ndarray) -> np.ndarray:
+        """Return each key's number, or 0."""
+        return self._probe(keys, self._homes(keys))
+
+    def add(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each key's number, and for each newly given number a position in `keys` that has it."""
+        slots = self._homes(keys)
+        numbers = self._probe(keys, slots)
+        absent = (numbers == 0).nonzero()[0]
+        if (self._count + len(absent)) * _SLOTS_PER_KEY > len(self._slots):
+            self._grow(self._count + len(absent))
+            slots = self._homes(keys)
+        self._keys = with_room(self._keys, self._count + len(absent) + 1)
+        firsts, slots = [absent[:0]], slots[absent]
+        while len(absent):
+            slots &= len(self._slots) - 1
+            firsts.append(self._claim(keys, absent, slots))
+            numbers[absent] = held = self._slots[slots]
+            taken = self._keys[held] != keys[absent]
+            absent, slots = absent[taken], slots[taken] + 1
+        return numbers, np.concatenate(firsts)
+
+    def _homes(self, keys: np.ndarray) -> np.ndarray:
+        return (keys >> self._shift).view(np.int64)
+
+    def _probe(self, keys: np.ndarray, slots: np.ndarray) -> np.ndarray:
+        """Move each slot on to its key or to a gap, and return the numbers there."""
+        numbers = self._slots.take(slots)
+        pending = (self._keys.take(numbers) != keys).nonzero()[0]
+        while len(pending := pending[numbers[pending] != 0]):
+            slots[pending] = moved = slots[pending] + 1
+            numbers[pending] = held = self._slots.take(moved, mode="wrap")
+            pending = pending[self._keys.take(held) != keys[pending]]
+        return numbers
+
+    def _claim(self, keys: np.ndarray, positions: np.ndarray, slots: np.ndarray) -> np.ndarray:
+        """Give each free slot to one of the keys that want it, and return the winners' positions."""
+        free = self._slots[slots] == 0
+        positions, slots = positions[free], slots[free]
+        self._slots[slots] = positions
+        won = self._slots[slots] == positions
+        winners = positions[won]
+        first, self._count = self._count + 1, self._count + len(winners)
+        self._slots[slots[won]] = np.arange(first, self._count + 1)
+        self._keys[first : self._count + 1] = keys[winners]
+        return winners
+
+    def _allot(self, count: int) -> None:
+        bits = max((count * _SLOTS_PER_KEY).bit_length(), _SMALLEST_BITS)
+        self._shift = np.uint64(64 - bits)
+        self._slots = np.zeros(1 << bits, dtype=np.int32)
+
+    def _grow(self, count: int) -> None:
+        self._allot(count)
+        # Sorting homes with the numbers packed under them is several times faster than an argsort.
+        packed = self._homes(self.keys) << 31
+        packed |= np.arange(1, self._count + 1)
+        packed.sort()
+        self._lay_out(packed >> 31, (packed & (2**31 - 1)).astype(np.int32))
+
+    def _lay_out(self, homes: np.ndarray, numbers: np.ndarray) -> None:
+        """Fill an empty table from ascending homes: each key takes its home or the slot after the key before it."""
+        rank = np.arange(len(homes), dtype=np.int32)
+        homes -= rank
+        slots = np.maximum.accumulate(homes, out=homes)
+        slots += rank
+        fitting = slots.searchsorted(len(self._slots))
+        self._slots[slots[:fitting]] = numbers[:fitting]
+        wrapped = numbers[fitting:]
+        if len(wrapped):
+            self._slots[(self._slots == 0).nonzero()[0][: len(wrapped)]] = wrapped

@@ -1,0 +1,46 @@
+"""The 64-bit keys that stand for terms. A change here needs a new `TOKENIZER_VERSION`.
+
+A word's key is even. An n-gram's is odd, and is its last word's key plus a function of the key of the rest, its
+head; so an n-gram can be spelled from its key and its head alone.
+"""
+
+import numpy as np
+
+_ODD, _EVEN, _HEAD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD92), np.uint64(0xA0761D6478BD642F)
+_ONE, _HALF = np.uint64(1), np.uint64(32)
+_FIRST_BYTES = np.array([256**count - 1 for count in range(9)], dtype=np.uint64)
+
+
+def mixed(values: np.ndarray) -> np.ndarray:
+    """Scramble the values, in place, into even keys."""
+    values *= _ODD
+    values ^= values >> _HALF
+    values *= _EVEN
+    return values
+
+
+def word_keys(data: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Return the key of each stretch of `data`, which must go on for eight bytes past the last."""
+    eights = np.ndarray((len(data) - 7,), dtype="<u8", buffer=data, strides=(1,))
+    keys = mixed(eights[starts] & _FIRST_BYTES.take(lengths, mode="clip"))
+    longer, done = (lengths > 8).nonzero()[0], 8
+    while len(longer):
+        left = lengths[longer] - done
+        keys[longer] = mixed(keys[longer] ^ (eights[starts[longer] + done] & _FIRST_BYTES.take(left, mode="clip")))
+        longer, done = longer[left > 8], done + 8
+    return keys
+
+
+def head_share(heads: np.ndarray) -> np.ndarray:
+    """Return what each head adds to a word's key to make the n-gram's."""
+    return ((heads ^ (heads >> _HALF)) * _HEAD) | _ONE
+
+
+def is_ngram(keys: np.ndarray) -> np.ndarray:
+    return (keys.astype(np.uint8) & 1).view(bool)
+
+
+def bucketed(keys: np.ndarray, bits: int) -> np.ndarray:
+    """Map keys onto 2**bits evenly spaced ones: half for words and half for n-grams."""
+    spacing = 2 ** (64 - bits)
+    return (keys & np.uint64(2**64 - 2 * spacing)) | ((keys & _ONE) * np.uint64(spacing + 1))

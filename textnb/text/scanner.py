@@ -1,0 +1,95 @@
+"""Find the words of many texts at once, as stretches of one array of UTF-8 bytes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from textnb.arrays import offsets
+from textnb.text import characters
+
+MAX_WORD_BYTES = 64
+_ASCII = bytes(range(128))
+_PADDING = bytes(8)  # Words are read eight bytes at a time, so the last may read past its end.
+
+
+class Words(NamedTuple):
+    data: np.ndarray  # folded UTF-8, with zeros between words
+    starts: np.ndarray  # (words,), into data
+    lengths: np.ndarray  # (words,), in bytes
+    bounds: np.ndarray  # (texts + 1,), into the words
+
+
+def utf8(texts: Iterable[str]) -> Iterator[bytes]:
+    # JSON can hold half of a surrogate pair, as when a tweet was cut in the middle of an emoji.
+    return map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass"))
+
+
+def scan(texts: Sequence[str]) -> Words:
+    """Split texts by the rules in `characters`."""
+    buffer, bounds = _join(list(utf8(texts)))
+    cuts = np.zeros(len(buffer), dtype=bool)  # True where a word cannot go on from the byte before
+    if not buffer.isascii():
+        buffer, bounds, cuts = _fold_beyond_ascii(texts, buffer, bounds)
+    data = np.frombuffer(buffer.translate(characters.ASCII_FOLDING), dtype=np.uint8)
+    lone = characters.is_lone_ascii(data)
+    return _words(data, bounds, cuts[1:] | lone[1:] | lone[:-1])
+
+
+def scan_matches(texts: Sequence[str], token_pattern: str) -> Words:
+    """Take the matches of a regular expression in the normalized texts, or its one group, as the words."""
+    find = characters.pattern(token_pattern).findall
+    matches = ("\0".join(find(characters.normalize(text).replace("\0", " "))) for text in texts)
+    buffer, bounds = _join(list(utf8(matches)))
+    return _words(np.frombuffer(buffer, dtype=np.uint8), bounds, np.zeros(len(buffer) - 1, dtype=bool))
+
+
+def _join(encoded: list[bytes]) -> tuple[bytearray, np.ndarray]:
+    """Return the texts with a zero before each, and where those zeros are."""
+    sizes = np.fromiter(map(len, encoded), dtype=np.intp, count=len(encoded))
+    return bytearray(1).join([b"", *encoded, _PADDING]), offsets(sizes + 1)
+
+
+def _words(data: np.ndarray, text_bounds: np.ndarray, cuts: np.ndarray) -> Words:
+    """Find the words in folded bytes; `cuts[i]` forces a break between bytes i and i + 1."""
+    inside = data != 0
+    joined = (inside[1:] & inside[:-1]) > cuts
+    befores = (inside[1:] > joined).nonzero()[0]
+    lengths = (inside[:-1] > joined).nonzero()[0] - befores
+    starts = befores + 1
+    overlong = (lengths > MAX_WORD_BYTES).nonzero()[0]
+    if len(overlong):
+        lengths[overlong] = MAX_WORD_BYTES
+        for _ in range(3):  # Back off over continuation bytes, to the start of a character.
+            lengths[overlong] -= data[starts[overlong] + lengths[overlong]] >> 6 == 0b10
+    return Words(data, starts, lengths, starts.searchsorted(text_bounds))
+
+
+def _fold_beyond_ascii(
+    texts: Sequence[str], buffer: bytearray, bounds: np.ndarray
+) -> tuple[bytearray, np.ndarray, np.ndarray]:
+    leads, traits, changes = _characters(buffer)
+    awkward = set((bounds.searchsorted(leads[traits & characters.NEEDS_NORMALIZING != 0]) - 1).tolist())
+    if awkward:
+        texts = list(texts)
+        for number in awkward:
+            texts[number] = characters.normalize(texts[number])
+        buffer, bounds = _join(list(utf8(texts)))
+        leads, traits, changes = _characters(buffer)
+    changed = (changes != 0).nonzero()[0]
+    data, places = np.frombuffer(buffer, dtype=np.uint8), leads[changed]
+    for byte, masks in enumerate(changes[changed].view(np.uint8).reshape(-1, 4).T):
+        data[places + byte] ^= masks
+    widths = traits & characters.LONE_WIDTH
+    lone = (widths != 0).nonzero()[0]
+    cuts, places = np.zeros(len(data), dtype=bool), leads[lone]
+    cuts[places] = cuts[places + widths[lone]] = True
+    return buffer, bounds, cuts
+
+
+def _characters(buffer: bytearray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return where each non-ASCII character starts, with its traits and its change."""
+    leads = (np.frombuffer(buffer, dtype=np.uint8) >= 0xC0).nonzero()[0]
+    wide = buffer.translate(None, _ASCII).decode(errors="surrogatepass").encode("utf-32-le", "surrogatepass")
+    return leads, *characters.describe(np.frombuffer(wide, dtype="<u4").astype(np.intp))

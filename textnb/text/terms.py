@@ -1,0 +1,87 @@
+"""The occurrences of terms in a few documents, and how to spell them."""
+
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from textnb.arrays import offsets, owners, ranges
+from textnb.text import scanner
+from textnb.text.keys import head_share, mixed, word_keys
+from textnb.text.spellings import Spellings
+
+
+class Terms:
+    """Every occurrence of a term in some documents. A word comes just before the n-grams that end with it."""
+
+    keys: np.ndarray  # (occurrences,) uint64
+    bounds: np.ndarray  # (documents + 1,), into keys
+
+    def __init__(self, words: scanner.Words, keys: np.ndarray, tags: list[str]) -> None:
+        """Take the words of a text per tag for each document. The first tag is empty: that of the text itself."""
+        self._words, self._tags = words, tags
+        if len(tags) > 1:
+            tagged = self._tag_numbers.nonzero()[0]
+            keys[tagged] = mixed(keys[tagged] ^ word_keys(*self._tag_text)[self._tag_numbers[tagged]])
+        self.keys, self.bounds = keys, words.bounds[:: len(tags)]
+        self._grid = keys[:, None]  # (words, n): the keys of the n-grams that end at each word
+        self._places: np.ndarray | None = None  # where the occurrences are in the grid, unless they fill it
+
+    def add_ngrams(self, reach: np.ndarray) -> None:
+        """Add the n-grams that end at each untagged word and go back up to `reach` words."""
+        if len(self._tags) > 1:
+            reach[self._tag_numbers != 0] = 0
+        words, longest = self.keys, int(reach.max(initial=0)) + 1
+        self._grid = grid = np.empty((len(words), longest), dtype=np.uint64)
+        exists = np.ones(grid.shape, dtype=bool)
+        grid[:, 0] = words
+        for extra_words in range(1, longest):
+            grid[1:, extra_words] = head_share(grid[:-1, extra_words - 1]) + words[1:]
+            exists[:, extra_words] = reach >= extra_words
+        self._places = exists.ravel().nonzero()[0]
+        self.keys, self.bounds = grid.take(self._places), self._places.searchsorted(self.bounds * longest)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """How many occurrences each document has."""
+        return self.bounds[1:] - self.bounds[:-1]
+
+    def heads(self, occurrences: np.ndarray) -> np.ndarray:
+        """Return the key of all but the last word of these occurrences: 0 for single words."""
+        word, extra_words = self._in_grid(occurrences)
+        return np.where(extra_words > 0, self._grid[word - 1, extra_words - 1], np.uint64(0))
+
+    def spellings(self, occurrences: np.ndarray) -> Spellings:
+        """Return the last word of each of these occurrences."""
+        return self._spell_words(self._in_grid(occurrences)[0])
+
+    def names(self, occurrences: np.ndarray) -> list[str]:
+        """Spell these occurrences."""
+        last, extra_words = self._in_grid(occurrences)
+        words = self._spell_words(ranges(last - extra_words, extra_words + 1)).words()
+        bounds = offsets(extra_words + 1).tolist()
+        return [" ".join(words[start:end]) for start, end in pairwise(bounds)]
+
+    def _in_grid(self, occurrences: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.divmod(occurrences if self._places is None else self._places[occurrences], self._grid.shape[1])
+
+    def _spell_words(self, rows: np.ndarray) -> Spellings:
+        data, starts, lengths = self._words.data, self._words.starts[rows], self._words.lengths[rows]
+        total = lengths
+        if len(self._tags) > 1:
+            (tag_data, tag_starts, tag_lengths), tags = self._tag_text, self._tag_numbers[rows]
+            total = lengths + tag_lengths[tags]
+            starts = np.column_stack([len(data) + tag_starts[tags], starts]).ravel()
+            lengths = np.column_stack([tag_lengths[tags], lengths]).ravel()
+            data = np.concatenate([data, tag_data])
+        return Spellings(self._grid[rows, 0], total.astype(np.uint8), data[ranges(starts, lengths)])
+
+    @cached_property
+    def _tag_numbers(self) -> np.ndarray:
+        return owners(np.diff(self._words.bounds)) % len(self._tags)
+
+    @cached_property
+    def _tag_text(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        encoded = [tag.encode()[: scanner.MAX_WORD_BYTES] for tag in self._tags]
+        lengths = np.array(list(map(len, encoded)))
+        return np.frombuffer(b"".join([*encoded, bytes(8)]), dtype=np.uint8), offsets(lengths)[:-1], lengths
