@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, Protocol
@@ -50,6 +51,9 @@ class Batch(msgspec.Struct, kw_only=True):
 
         return _combined([self], pick, len(positions))
 
+    def slice(self, rows: builtins.slice) -> Batch:
+        return _combined([self], lambda columns: columns[0][rows], len(range(self.count)[rows]))
+
     @staticmethod
     def join(batches: Sequence[Batch]) -> Batch:
         """Return all the records of one or more batches, in order."""
@@ -63,7 +67,7 @@ class Batch(msgspec.Struct, kw_only=True):
 
 
 def _combined(batches: Sequence[Batch], combine: Callable[[list[Any]], Any], count: int) -> Batch:
-    result = Batch(count=count)
+    result, batches = Batch(count=count), [batch for batch in batches if len(batch)] or batches[:1]
     for name in ("texts", "labels", "ids", "digests", "vectors"):
         columns = [getattr(batch, name) for batch in batches]
         if all(column is not None for column in columns):
@@ -71,7 +75,9 @@ def _combined(batches: Sequence[Batch], combine: Callable[[list[Any]], Any], cou
     for name in ("features", "fields", "kept"):
         tables = [getattr(batch, name) for batch in batches]
         keys = dict.fromkeys(chain.from_iterable(tables))
-        padded = {key: [t.get(key, [""] * len(b)) for t, b in zip(tables, batches, strict=True)] for key in keys}
+        padded = {
+            key: [t[key] if key in t else [""] * len(b) for t, b in zip(tables, batches, strict=True)] for key in keys
+        }
         setattr(result, name, {key: combine(columns) for key, columns in padded.items()})
     return result
 
@@ -86,6 +92,16 @@ class Part(Protocol):
     def read(self) -> Batch: ...
 
 
+class HeldPart(msgspec.Struct):
+    """A part that is already in memory."""
+
+    batch: Batch
+    size: int
+
+    def read(self) -> Batch:
+        return self.batch
+
+
 class Dataset:
     """Records that are read when needed, in parts. It can be read again unless it comes from a pipe."""
 
@@ -98,6 +114,7 @@ class Dataset:
         columns: Columns | None = None,
         labelled: bool = True,
         mail: bool = False,
+        vectors: bool = False,
         description: str = "",
         notes: Sequence[str] = (),
     ) -> None:
@@ -107,6 +124,7 @@ class Dataset:
         self.columns = columns or Columns()
         self.labelled = labelled
         self.mail = mail
+        self.vectors = vectors  # whether its batches have them
         self.description = description  # the format and the columns found, for the summary
         self.notes = list(notes)  # what the user should know about how it is read
 

@@ -1,0 +1,1 @@
+"""Calibration, priors, costs, thresholds and metrics. Which model gave the scores is unknown."""

@@ -1,0 +1,36 @@
+"""Log scores, and the probabilities that they stand for."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Scores(NamedTuple):
+    """What a method says of some records, before calibration and priors."""
+
+    values: np.ndarray  # (records, classes) finite log-likelihoods, up to a constant per record
+    evidence: np.ndarray  # (records,) bool: False where the model knows nothing in the record
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def log_sum_exp(scores: np.ndarray) -> np.ndarray:
+    top = scores.max(axis=1)
+    return top + np.log(np.exp(scores - top[:, None]).sum(axis=1))
+
+
+def without(scores: np.ndarray, classes: np.ndarray | int) -> np.ndarray:
+    """Return the scores with one class of each row ruled out."""
+    others = scores.copy()
+    others[np.arange(len(scores)), classes] = -np.inf
+    return others
+
+
+def log_odds(scores: np.ndarray, classes: np.ndarray | int) -> np.ndarray:
+    """Return each row's log odds of a class against all others. It stays exact where the probability rounds to 1."""
+    if scores.shape[1] < 2:
+        return np.zeros(len(scores))
+    return scores[np.arange(len(scores)), classes] - log_sum_exp(without(scores, classes))

@@ -1,0 +1,88 @@
+"""Which spellings of a label are one class, and the order of classes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from textnb.errors import InputError, SettingError
+from textnb.records import Label
+
+MAX_CLASSES = 10_000
+
+
+def class_key(label: Any, exact: bool) -> Hashable | None:
+    """Return what the spellings of one class have in common; None for a missing label."""
+    if label is None or label != label or not (text := str(label)).strip():
+        return None
+    return text if exact else " ".join(text.split()).casefold()
+
+
+def check_label(label: Any) -> None:
+    if isinstance(label, tuple | list):
+        raise InputError(f"{label!r} is a list of labels; train with multi_label=True (--multi-label) for those")
+    if not isinstance(label, Label):
+        raise InputError(f"a label must be a string, a number or a boolean, not {type(label).__name__}")
+
+
+def check_class_count(count: int, source: str) -> None:
+    if count > MAX_CLASSES:
+        raise InputError(f"{source} has over {MAX_CLASSES:,} different labels, the limit; choose another with --label")
+
+
+def sort_key(label: Label) -> tuple[bool, Any]:
+    return isinstance(label, str), label
+
+
+class Labels:
+    """Finds a model's classes by name."""
+
+    def __init__(self, labels: Sequence[Label], exact: bool) -> None:
+        self.names, self._exact = list(labels), exact
+        self._positions = {class_key(label, exact): place for place, label in enumerate(labels)}
+
+    def position(self, label: Any) -> int | None:
+        return self._positions.get(class_key(label, self._exact))
+
+    def find(self, label: Any) -> int:
+        if (place := self.position(label)) is None:
+            raise SettingError(f"the model has no label {label!r}; it has {listed(self.names)}")
+        return place
+
+
+class ClassNumbers(dict[Any, int]):
+    """Numbers the spellings of labels as they come, and their classes."""
+
+    def __init__(self, exact: bool, source: str) -> None:
+        self._exact, self._source = exact, source
+        self.classes: dict[Hashable, int] = {}
+        self._class_of: list[int] = []
+        self._seen = np.zeros(0, dtype=np.int64)
+
+    def __missing__(self, label: Any) -> int:
+        if (key := class_key(label, self._exact)) is not None:
+            check_label(label)
+        self._class_of.append(-1 if key is None else self.classes.setdefault(key, len(self.classes)))
+        check_class_count(len(self.classes), self._source)
+        return self.setdefault(label, len(self))
+
+    def encode(self, labels: Sequence[Any]) -> np.ndarray:
+        """Return each label's class, or -1 where it is missing."""
+        spellings = np.fromiter(map(self.__getitem__, labels), dtype=np.intp, count=len(labels))
+        seen = np.bincount(spellings, minlength=len(self))
+        seen[: len(self._seen)] += self._seen
+        self._seen = seen
+        return np.array(self._class_of, dtype=np.intp)[spellings]
+
+    def spellings(self) -> Counter[Label]:
+        counted = zip(self, self._seen.tolist(), self._class_of, strict=True)
+        return Counter({label: count for label, count, number in counted if number >= 0})
+
+
+def listed(names: Sequence[Any], most: int = 8) -> str:
+    """Name the first few."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + more

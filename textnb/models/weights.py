@@ -1,0 +1,115 @@
+"""`X @ weights` for sparse rows, where the (terms, classes) weights are too many to hold densely."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from textnb.arrays import owners, ranges, selected
+
+_PIECE_BYTES = 400_000  # Gathered rows are summed while they are still in the cache.
+_DENSE_SHARE = 8  # A term seen in at least one class in this many gets a row of its own.
+
+
+class Cells:
+    """The non-zero entries of a (terms, classes) table, term by term."""
+
+    def __init__(self, bounds: np.ndarray, classes: np.ndarray, values: np.ndarray, width: int) -> None:
+        self.bounds = bounds  # (terms + 1,)
+        self.classes = classes  # (cells,)
+        self.values = values  # (cells,)
+        self.width = width  # the number of classes
+        self.sizes = bounds[1:] - bounds[:-1]
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def terms(self) -> np.ndarray:
+        """The term of each cell."""
+        return owners(self.sizes)
+
+    def find(self, terms: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        """Return the positions of these cells, which must exist."""
+        # A term's cells are in class order, so bisect within each term.
+        found, left = self.bounds[terms], self.sizes[terms]
+        pending = (left > 1).nonzero()[0]
+        while len(pending):
+            half = left[pending] >> 1
+            found[pending] += half * (self.classes[found[pending] + half] <= classes[pending])
+            left[pending] = rest = left[pending] - half
+            pending = pending[rest > 1]
+        return found
+
+    def term_sums(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.terms, values, minlength=len(self))
+
+    def class_sums(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.classes, values, minlength=self.width)
+
+
+class Weights:
+    """A term's weights are the base row of its group plus its own few cells.
+
+    Terms are numbered from 1; 0 is any unknown term, and weighs nothing. Common terms get a dense row, which is the
+    quickest to add. The many rare ones stay sparse, so that memory follows the cells.
+    """
+
+    def __init__(self, cells: Cells, values: np.ndarray, bases: np.ndarray, groups: np.ndarray | None = None) -> None:
+        """Take a value per cell, `bases` of shape (groups, classes), and each term's group if there are several."""
+        self._cells, self._values, self._groups = cells, values, len(bases)
+        common = (cells.sizes * _DENSE_SHARE >= cells.width).nonzero()[0]
+        self._row_of = np.ones(len(cells) + 1, dtype=np.int32)
+        self._row_of[0] = 0
+        if groups is not None:
+            self._row_of[1:] += groups
+        shared = np.zeros((1 + len(bases), cells.width + cells.width % 2), dtype=values.dtype)
+        shared[1:, : cells.width] = bases
+        self._rows = shared.take(np.concatenate([np.arange(len(shared)), self._row_of[common + 1]]), axis=0)
+        own_rows = np.arange(len(shared), len(self._rows))
+        self._row_of[common + 1] = own_rows
+        own, places = self._cells_of(common, own_rows * shared.shape[1])
+        self._rows.ravel()[places] += values[own]
+
+    def sums(self, terms: np.ndarray, bounds: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
+        """Return the summed weights of each run of terms, (runs, classes), each term times its amount."""
+        rows, width = self._row_of.take(terms), self._cells.width
+        sums = row_sums(self._rows, rows, bounds, amounts)[:, :width]
+        rare, rare_bounds = selected((rows != 0) & (rows <= self._groups), bounds)
+        if not len(rare):
+            return sums
+        rare_terms = terms[rare] - 1
+        own, places = self._cells_of(rare_terms, np.arange(0, sums.size, width).repeat(np.diff(rare_bounds)))
+        values = self._values[own]
+        if amounts is not None:
+            values = values * amounts[rare].repeat(self._cells.sizes[rare_terms])
+        return sums + np.bincount(places, values, minlength=sums.size).reshape(sums.shape)
+
+    def of(self, terms: np.ndarray) -> np.ndarray:
+        """Return these terms' weights, (terms, classes)."""
+        return self.sums(terms, np.arange(len(terms) + 1))
+
+    def _cells_of(self, terms: np.ndarray, row_starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return these terms' cells, and their places in a flat table where each term has the given row."""
+        sizes = self._cells.sizes[terms]
+        own = ranges(self._cells.bounds[terms], sizes)
+        return own, row_starts.repeat(sizes) + self._cells.classes[own]
+
+
+def row_sums(table: np.ndarray, rows: np.ndarray, bounds: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
+    """Sum each run of the table's `rows`, each times its amount. The table has an even number of columns."""
+    # As complex numbers, two columns are added in each pass.
+    paired = np.promote_types(table.dtype, np.complex64)
+    sums = np.zeros((len(bounds) - 1, table.shape[1] // 2), dtype=np.complex128)
+    filled = (bounds[1:] != bounds[:-1]).nonzero()[0]
+    starts, step = bounds[filled], _PIECE_BYTES // (table.shape[1] * table.itemsize or 1) + 1
+    for start in range(0, len(rows), step):
+        piece = table.take(rows[start : start + step], axis=0)
+        if amounts is not None:
+            piece *= amounts[start : start + step, None]
+        first, last = starts.searchsorted((start, start + step - 1), side="right").tolist()
+        cuts = starts[first - 1 : last] - start
+        cuts[0] = 0
+        sums[filled[first - 1 : last]] += np.add.reduceat(piece.view(paired), cuts, axis=0)
+    return sums.view(np.float64)
