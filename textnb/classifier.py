@@ -1,0 +1,90 @@
+"""The ways to get a model: train, load and merge."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+
+from textnb import modelfile
+from textnb.errors import SettingError
+from textnb.files import AnyPath, locked
+from textnb.inputs import Embed, as_dataset, column_names, embedded, with_vectors
+from textnb.model import CALLABLE, Model
+from textnb.records import Columns, Dataset
+from textnb.settings import Settings, flag
+from textnb.state import State
+from textnb.workers import Progress, hire
+
+
+def train(
+    data: Any,
+    labels: Any = None,
+    *,
+    text: str | Iterable[str] = (),
+    like: Model | None = None,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    progress: Progress | None = None,
+    fewest_classes: int = 2,
+    **settings: Any,
+) -> Model:
+    """Train a model on texts and their labels, or on what `textnb.read` returns.
+
+    `data` may also be raw messages, a matrix of vectors, or a table whose columns are all features but for those named
+    in `text`. `settings` are the command line's flags, such as method="qda" or ngrams=2. A model trained `like`
+    another has its settings, and can be merged with it.
+    """
+    from textnb import training
+
+    embed = settings["embed"] if callable(settings.get("embed")) else like and like.embed
+    if callable(settings.get("embed")):
+        settings["embed"] = CALLABLE
+    chosen = _settings_like(like, settings) if like else Settings.parse({"exact_labels": True, **settings})
+    columns = like.state.inputs.columns if like else Columns(text=(text,) if isinstance(text, str) else tuple(text))
+    if columns.text and not like and not isinstance(data, Dataset):
+        columns = msgspec.structs.replace(
+            columns, features=tuple(n for n in column_names(data) or () if n not in columns.text)
+        )
+    dataset, workers = as_dataset(data, labels, columns), hire(jobs, scheduler, progress)
+    if embed:
+        dataset = with_vectors(dataset, lambda batch, _: embedded(batch, embed))
+        workers = workers.alone()
+    state, notes = training.train(dataset, chosen, workers, like.state.scorer if like else None, fewest_classes)
+    return Model(state, embed or None, [*dataset.notes, *notes])
+
+
+def load(path: AnyPath, embed: Embed | None = None) -> Model:
+    """Open a saved model. One that was trained with a function as `embed` needs that function again."""
+    return Model(modelfile.read(path, State), embed)
+
+
+def merge(models: Iterable[Model], names: list[str] | None = None) -> Model:
+    """Return the model of all the records that these were trained on."""
+    from textnb import editing
+
+    models = list(models)
+    names = names or [f"model {number}" for number in range(1, len(models) + 1)]
+    return Model(editing.merge([model.state for model in models], names), models[0].embed)
+
+
+@contextmanager
+def updating(path: AnyPath, embed: Embed | None = None) -> Iterator[Model]:
+    """Open a model, and save it at the end of the block. Other writers wait, so that no update is lost."""
+    with locked(path):
+        model = load(path, embed)
+        before = model.state
+        yield model
+        if model.state is not before:
+            model.save(path)
+
+
+def _settings_like(model: Model, options: dict[str, Any]) -> Settings:
+    theirs = model.state.settings
+    asked = Settings.parse({**theirs.given(), **{name: value for name, value in options.items() if value is not None}})
+    for name in asked.given().keys() | theirs.given().keys():
+        if getattr(asked, name) != getattr(theirs, name):
+            raise SettingError(f"--like takes every setting from that model; leave out {flag(name)}")
+    return theirs

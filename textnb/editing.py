@@ -1,0 +1,238 @@
+"""Learn, forget and merge. The statistic afterwards is that of retraining; the tuned settings stay."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from textnb import modelfile
+from textnb.decide.calibration import Calibration
+from textnb.decide.held_out import HeldOut
+from textnb.digests import digests_of
+from textnb.errors import InputError, ModelError
+from textnb.inputs import holding
+from textnb.labels import Labels, check_class_count, class_key, listed, sort_key
+from textnb.methods.base import Editable
+from textnb.methods.job import Job
+from textnb.records import Batch, Dataset, Label
+from textnb.settings import flag
+from textnb.state import State
+from textnb.stats.statistic import placed_rows
+from textnb.stats.tally import Tally, cells_of
+from textnb.summary import Summary
+from textnb.training import each_message_once, read_all, reading_notes, recalibrated
+from textnb.workers import Workers
+
+
+class Edit(NamedTuple):
+    state: State
+    learned: int
+    forgotten: int
+    notes: list[str]
+
+
+def learn(state: State, data: Dataset, workers: Workers, relabel: bool = False) -> Edit:
+    editable(state)
+    if not data.labelled:
+        raise InputError(f"{data.name} has no labels; give them in a column or as LABEL=PATH")
+    if not relabel and not data.mail:
+        return _edited(state, workers, add=data)
+    data, notes = each_message_once(data, workers) if data.mail else (data, [])
+    added, removed = _corrections(state, read_all(data, workers.alone() if data.mail else workers))
+    edit = _edited(state, workers, add=holding(added, like=data), remove=holding(removed, like=data))
+    return edit._replace(notes=notes + edit.notes)
+
+
+def forget(state: State, data: Dataset, workers: Workers) -> Edit:
+    """Forget each record. One without a label is forgotten under the label that it was learned with."""
+    editable(state)
+    batch = read_all(each_message_once(data, workers)[0] if data.mail else data, workers)
+    known, labels = _learned_as(state, batch), []
+    given = batch.labels or [None] * len(batch)
+    for row, (digest, label) in enumerate(zip(digests_of(batch).tolist(), given, strict=True)):
+        copies, unlabelled = known[digest], class_key(label, exact=True) is None
+        number = next(iter(copies)) if unlabelled and len(copies) == 1 else state.names.position(label)
+        if number is None or not copies.get(number):
+            where = f"{data.name}: record {batch.ids[row] if batch.ids else row + 1}"
+            raise ModelError(f"{where} {_why_unknown(state, copies, number)}; nothing was changed")
+        copies[number] -= 1
+        labels.append(state.labels[number])
+    return _edited(state, workers, remove=holding(replace(batch, labels=labels), like=data))
+
+
+def merge(states: Sequence[State], names: Sequence[str]) -> State:
+    if not states:
+        raise ModelError("there are no models to merge")
+    for state, name in zip(states, names, strict=True):
+        if difference := _difference(states[0], state):
+            raise ModelError(
+                f"{names[0]} and {name} cannot be merged: they differ in {difference}. "
+                f"Train one again with `textnb train --like {names[0]}` (like= in Python)"
+            )
+    states = sorted(states, key=lambda state: (-state.class_counts.sum(), state.ledger.cells[:64].tolist()))
+    exact = any(state.settings.exact_labels for state in states)
+    names_of = _union([state.labels for state in states], exact)
+    pieces = [_Counted.of(state).among(names_of) for state in states]
+    total, sizes = sum(pieces[1:], pieces[0]), [max(state.class_counts.sum(), 1) for state in states]
+    scorer = editable(states[0]).with_settings_of(list(map(editable, states)), sizes)
+    rows = [
+        state.held_out.carried_over(_positions(state.labels, names_of), state.class_counts, total.counts)
+        for state in states
+    ]
+    base = replace(states[0], settings=replace(states[0].settings, exact_labels=exact), scorer=scorer)
+    return _rebuilt(base, total, rows, learned=int(sum(state.class_counts.sum() for state in states[1:])))
+
+
+def editable(state: State) -> Editable:
+    if not isinstance(state.scorer, Editable):
+        raise ModelError(
+            f"this {state.settings.method} model keeps no counts to add to or subtract from, so it cannot learn, "
+            "forget or merge; train it again on all the data, or use --method auto on text"
+        )
+    return state.scorer
+
+
+class _Counted(Struct):
+    """All of a model that adds, with the labels of its classes."""
+
+    labels: Sequence[Label]
+    counts: np.ndarray
+    ledger: Tally
+    statistic: Any
+
+    @classmethod
+    def of(cls, source: State | Summary) -> _Counted:
+        statistic = editable(source).statistic if isinstance(source, State) else source.statistic
+        return cls(source.labels, source.class_counts, source.ledger, statistic)
+
+    def among(self, names: Labels) -> _Counted:
+        positions, size = _positions(self.labels, names), len(names.names)
+        ledger, statistic = self.ledger.placed(positions, size), self.statistic.placed(positions, size)
+        return _Counted(names.names, placed_rows(self.counts, positions, size), ledger, statistic)
+
+    def __add__(self, other: _Counted) -> _Counted:
+        return _Counted(
+            self.labels, self.counts + other.counts, self.ledger + other.ledger, self.statistic + other.statistic
+        )
+
+    def __sub__(self, other: _Counted) -> _Counted:
+        return _Counted(
+            self.labels, self.counts - other.counts, self.ledger - other.ledger, self.statistic - other.statistic
+        )
+
+
+def _edited(state: State, workers: Workers, add: Dataset | None = None, remove: Dataset | None = None) -> Edit:
+    scorer, exact = editable(state), state.settings.exact_labels
+    added, removed = (_summary(state, data, workers) for data in (add, remove))
+    if added is None and removed is None:
+        return Edit(state, 0, 0, [])
+    names = _union([state.labels, added.labels if added else ()], exact)
+    total = _Counted.of(state).among(names)
+    if added:
+        total += _Counted.of(added).among(names)
+    if removed:
+        total -= _Counted.of(removed).among(names)
+        names = Labels([label for label, count in zip(names.names, total.counts, strict=True) if count], exact)
+        total = total.among(names)
+    kept = state.held_out.take(~removed.ledger.has(state.held_out.digests)) if removed else state.held_out
+    rows = [kept.carried_over(_positions(state.labels, names), state.class_counts, total.counts)]
+    if added:
+        rows.append(_held_out(scorer.with_statistic(total.statistic), total, added, _positions(added.labels, names)))
+    learned, forgotten = (int(summary.class_counts.sum()) if summary else 0 for summary in (added, removed))
+    notes = reading_notes(added) if added else []
+    if new := [label for label in names.names if state.names.position(label) is None]:
+        notes.append(f"new to this model: {listed(new)}")
+    return Edit(_rebuilt(state, total, rows, learned, forgotten), learned, forgotten, notes)
+
+
+def _summary(state: State, data: Dataset | None, workers: Workers) -> Summary | None:
+    if data is None or data.size == 0:
+        return None
+    scorer, job = editable(state), Job(data, state.settings, workers, fewest_classes=1)
+    return job.summarize(scorer.counter(), scorer.budget, in_workers=scorer.in_workers)
+
+
+def _held_out(scorer: Editable, total: _Counted, added: Summary, positions: np.ndarray) -> HeldOut:
+    sample = added.sample._replace(classes=positions[added.sample.classes])
+    copies = total.ledger.at(cells_of(sample.digests, sample.classes))
+    counts = placed_rows(added.class_counts, positions, len(total.counts))
+    return HeldOut.of(scorer.held_out(sample, copies, total.counts), sample.digests, sample.classes, counts)
+
+
+def _rebuilt(state: State, total: _Counted, rows: list[HeldOut], learned: int, forgotten: int = 0) -> State:
+    return recalibrated(
+        replace(
+            state,
+            labels=tuple(total.labels),
+            class_counts=total.counts,
+            ledger=total.ledger,
+            scorer=editable(state).with_statistic(total.statistic),
+            held_out=HeldOut.join(rows),
+            calibration=Calibration.none(len(total.counts)),
+            learned=state.learned + learned,
+            forgotten=state.forgotten + forgotten,
+        )
+    )
+
+
+def _union(groups: Sequence[Sequence[Label]], exact: bool) -> Labels:
+    """Return every class, spelled as the first group that has it does."""
+    labels = {class_key(label, exact): label for group in reversed(groups) for label in group}
+    check_class_count(len(labels), "the model")
+    return Labels(sorted(labels.values(), key=sort_key), exact)
+
+
+def _positions(labels: Sequence[Label], names: Labels) -> np.ndarray:
+    return np.array([-1 if (place := names.position(label)) is None else place for label in labels], dtype=np.intp)
+
+
+def _learned_as(state: State, batch: Batch) -> defaultdict[int, dict[int, int]]:
+    """Return, by digest and class, how many copies of these records the ledger has."""
+    digests, known = np.unique(digests_of(batch)), defaultdict[int, dict[int, int]](dict)
+    places, asked = state.ledger.find(digests)
+    found = state.ledger.take(places)
+    for digest, number, copies in zip(
+        digests[asked].tolist(), found.classes.tolist(), found.counts.tolist(), strict=True
+    ):
+        known[digest][number] = copies
+    return known
+
+
+def _corrections(state: State, batch: Batch) -> tuple[Batch, Batch]:
+    """Return what to add and remove so that each record is learned under the labels that it has here, and no other."""
+    known, labels, rows_of = _learned_as(state, batch), batch.labels or [], defaultdict[int, list[int]](list)
+    add: list[int] = []
+    remove: list[tuple[int, Label]] = []
+    for row, digest in enumerate(digests_of(batch).tolist()):
+        (add if class_key(labels[row], exact=True) is None else rows_of[digest]).append(row)
+    for digest, rows in rows_of.items():
+        wanted = {state.names.position(labels[row]) for row in rows}
+        wrong = [number for number, copies in known[digest].items() if number not in wanted for _ in range(copies)]
+        new = [row for row in rows if state.names.position(labels[row]) not in known[digest]]
+        remove += [(rows[0], state.labels[number]) for number in wrong]
+        add += new + (new or rows)[-1:] * (0 if batch.digests is not None else len(wrong) - len(new))
+    return batch.take(add), replace(batch.take([row for row, _ in remove]), labels=[label for _, label in remove])
+
+
+def _why_unknown(state: State, copies: dict[int, int], number: int | None) -> str:
+    if number in copies:
+        return "is given more often than it was learned"
+    if copies:
+        return f"was learned as {listed([state.labels[number] for number in copies])}; forget it under that label"
+    return "was never learned"
+
+
+def _difference(first: State, second: State) -> str | None:
+    mine, theirs = first.settings.given(), second.settings.given()
+    for name in sorted(mine.keys() | theirs.keys()):
+        if name != "exact_labels" and mine.get(name) != theirs.get(name):
+            return flag(name)
+    recipes = [(type(scorer).__name__, scorer.recipe()) for scorer in map(editable, (first, second))]
+    if modelfile.encode(recipes[0]) != modelfile.encode(recipes[1]):
+        return "how they turn records into counts"
+    return None

@@ -1,0 +1,1 @@
+"""Each `--method`: records, a statistic and a model's mathematics, put together. One family a file."""

@@ -1,0 +1,112 @@
+"""What a trained method can do."""
+
+from __future__ import annotations
+
+import importlib
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+import msgspec
+import numpy as np
+
+from textnb.decide.scores import Scores
+from textnb.records import Batch, Label
+from textnb.sampling import Budget, Sample
+
+if TYPE_CHECKING:
+    from textnb.summary import Counter
+
+_MOST_FOLDS = 10
+
+
+class Contributions(NamedTuple):
+    """The parts of one record's scores. Whatever they leave out is shown as the remainder."""
+
+    names: list[str]
+    values: np.ndarray  # (names, classes)
+
+
+class Scorer:
+    """A trained method. Subclasses are `Value`s tagged "MODULE" or "MODULE.Name", after their file in this package."""
+
+    calibrates: ClassVar[bool] = True  # unless the user says otherwise
+    even_priors: ClassVar[bool] = False  # True if the class sizes in training say nothing of those to come
+    kinds: ClassVar[dict[str, type]] = {}
+
+    def __init_subclass__(cls) -> None:
+        Scorer.kinds[f"{cls.__module__}.{cls.__name__}"] = cls
+
+    @property
+    def in_workers(self) -> bool:
+        """Whether worker processes help. They do not where a library already uses every core."""
+        return True
+
+    @property
+    def exact_likelihoods(self) -> bool:
+        """Whether the scores and their parts are true log probabilities, which an explanation can then show."""
+        return False
+
+    def score(self, batch: Batch) -> Scores:
+        raise NotImplementedError
+
+    def explain(self, batch: Batch) -> Iterator[Contributions]:
+        raise NotImplementedError
+
+    def headline(self) -> str:
+        """Say in a line what this model is and what it chose."""
+        raise NotImplementedError
+
+    def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
+        """Return plain data for `inspect`, such as each label's `top` "strongest_terms"."""
+        return {}
+
+
+class Editable(Scorer):
+    """A method that is a function of a `Statistic`, held in its field `statistic`, and so can learn and forget."""
+
+    budget: ClassVar[Budget] = Budget(rows=10_000, characters=2_000_000)  # for held-out scores
+    if TYPE_CHECKING:
+
+        @property
+        def statistic(self) -> Any: ...
+
+    def counter(self) -> Callable[[], Counter]:
+        """Return a maker of empty counters that count as this model did. It must pickle, without the statistic."""
+        raise NotImplementedError
+
+    def recipe(self) -> Any:
+        """Return what, besides the user's settings, two models must share for their statistics to add."""
+        return None
+
+    def with_statistic(self, statistic: Any) -> Self:
+        return msgspec.structs.replace(self, statistic=statistic)  # type: ignore[type-var]
+
+    def with_settings_of(self, models: Sequence[Self], records: Sequence[float]) -> Self:
+        """Return this, the largest of the models being merged, with tuned settings that suit them all."""
+        return self
+
+    def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
+        """Score learned records without themselves: subtract a fold, at most a tenth of the data, and re-estimate."""
+        count = math.ceil(_MOST_FOLDS * copies.sum() / max(class_counts.sum(), 1))
+        # The same digest means the same fold, so copies leave together.
+        folds = (np.unique(sample.digests, return_inverse=True)[1]) % max(count, 1)
+        values, evidence = np.zeros((len(folds), len(class_counts))), np.zeros(len(folds), dtype=bool)
+        for fold in range(folds.max(initial=-1) + 1):
+            rows = (folds == fold).nonzero()[0]
+            batch, counter = sample.batch.take(rows), self.counter()()
+            counter.add(batch, sample.classes[rows], copies[rows])
+            rest = self.with_statistic(self.statistic - counter.result(len(class_counts)))
+            values[rows], evidence[rows] = rest.score(batch)
+        return Scores(values, evidence)
+
+
+def scorer_type(tag: str) -> type:
+    """Find the class of a saved scorer. Only this package's own modules can be named."""
+    module = tag.partition(".")[0]
+    if module.isidentifier():
+        importlib.import_module(f"{__package__}.{module}")
+    for kind in Scorer.kinds.values():
+        if getattr(getattr(kind, "__struct_config__", None), "tag", None) == tag:
+            return kind
+    raise ValueError(f"unknown kind of model {tag!r}")

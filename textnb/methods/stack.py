@@ -1,0 +1,130 @@
+"""`auto` on text: a stack of Naive Bayes models, weighed by their leave-one-out scores."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from msgspec.structs import replace
+
+from textnb.arrays import distinct, offsets, owners
+from textnb.decide.scores import Scores
+from textnb.decide.stacking import fit_stack
+from textnb.keytable import KeyTable
+from textnb.methods.job import Fit, Job
+from textnb.methods.term_counter import WHOLE, Counting, unit_weights
+from textnb.methods.term_counts import TermCounts
+from textnb.methods.term_scorer import TermScorer
+from textnb.models.naive_bayes import Linear
+from textnb.models.stack import KINDS, Members
+from textnb.models.weights import Cells
+from textnb.records import Label
+from textnb.sampling import Budget, Sample
+from textnb.settings import Settings
+from textnb.text.keys import is_ngram
+from textnb.value import Value
+
+ALPHAS = (0.03, 1.0)
+# Pairs further into a long text add size and time but no accuracy.
+NGRAMS = {"ngrams": 2, "ngram_words": 120, "character_ngrams": 3}
+
+# The mix to expect before seeing any data, by (words, n-grams), (plain, by purity) and (each alpha, class size).
+_EXPECTED = np.array([[[0.05, 0.1, 0.1], [0.2, 2.0, 0.0]], [[0.15, 0.0, 0.0], [0.1, 0.9, 0.0]]])
+_SPREAD = np.array([[0.3, 0.5, 0.3], [0.5, 1.0, 0.3]])
+
+
+class Stack(Value, TermScorer, frozen=True, tag="stack"):
+    counting: Counting
+    statistic: TermCounts
+    min_count: int | None
+    max_features: int | None
+    alphas: tuple[float, ...]
+    mix: np.ndarray  # (kinds, weightings, alphas + 1)
+
+    budget = Budget(rows=12_000, characters=4_000_000)
+
+    @cached_property
+    def members(self) -> Members:
+        masses = self.statistic.tally.class_totals(len(self.statistic.documents))
+        # A document of n terms adds WHOLE / sqrt(n) to each, and WHOLE * sqrt(n) in all.
+        typical = WHOLE**2 * max(self.statistic.documents.sum(), 1) / max(masses.sum(), WHOLE)
+        return Members(masses, typical, self.alphas)
+
+    def estimate(self, keys: np.ndarray, cells: Cells) -> Linear:
+        return self.members.mixed(cells, is_ngram(keys).view(np.uint8), self.mix)
+
+    def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
+        members, evidence = self.member_scores(sample, copies)
+        return Scores(members @ self.mix.ravel(), evidence)
+
+    def member_scores(self, sample: Sample, copies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return leave-one-out scores, (records, classes, members), and which records have any evidence."""
+        table, numbers, sizes = KeyTable(), [np.zeros(0, np.int32)], [np.zeros(0, np.intp)]
+        for _, terms in self.counting.chunks(sample.batch):
+            found, bounds = distinct(table.add(terms.keys)[0], terms.bounds)
+            numbers.append(found)
+            sizes.append(np.diff(bounds))
+        terms_of, counts = np.concatenate(numbers) - 1, np.concatenate(sizes)
+        live, cells = self.statistic.among(table.keys, self.min_count, self.max_features)
+        runs = (owners(counts) * KINDS + is_ngram(table.keys)[terms_of])[live[terms_of] != 0]
+        kept = live[terms_of][live[terms_of] != 0][runs.argsort(kind="stable")]
+        bounds = offsets(np.bincount(runs, minlength=len(counts) * KINDS))
+        scores, known = self.members.left_out(cells, kept, bounds, sample.classes, unit_weights(counts) * copies)
+        scores = scores.reshape(len(counts), cells.width, self.mix.size)
+        return scores / np.sqrt(np.maximum(known, 1), dtype=np.float32)[:, None, None], known > 0
+
+    def with_settings_of(self, models: Sequence[Self], records: Sequence[float]) -> Self:
+        if all(np.array_equal(model.mix, self.mix) for model in models):
+            return self
+        return replace(self, mix=np.average([model.mix for model in models], axis=0, weights=records))
+
+    def headline(self) -> str:
+        longest = self.counting.analyzer.ngrams
+        terms = "words" if longest == 1 else "words and pairs" if longest == 2 else f"1- to {longest}-grams"
+        alphas = " and ".join(f"{alpha:g}" for alpha in self.alphas)
+        weights = self.mix[:, :, :-1].sum(axis=(1, 2))
+        ngrams = (
+            f"; n-grams weigh {weights[1] / weights[0]:.1f} times a word" if longest > 1 and weights.min() > 0 else ""
+        )
+        return f"stacked Naive Bayes on the presence of {len(self.live[0]):,} {terms}, alpha {alphas}{ngrams}"
+
+    def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
+        members = [*(f"alpha {alpha:g}" for alpha in self.alphas), "class size"]
+        mix = {
+            f"{kind}{weighting}, {member}": round(float(weight), 4)
+            for kind, by_kind in zip(("words", "n-grams"), self.mix, strict=True)
+            for weighting, by_weighting in zip(("", " by purity"), by_kind, strict=True)
+            for member, weight in zip(members, by_weighting, strict=True)
+            if weight
+        }
+        return {"stack": mix, **TermScorer.describe(self, labels, top)}
+
+
+def counting_for(settings: Settings) -> Counting:
+    pruned = (settings.min_count or 1) > 1 or bool(settings.max_features)
+    return Counting(settings.analyzer(**NGRAMS), "unit", frequencies=pruned)
+
+
+def tuned(settings: Settings, statistic: TermCounts, sample: Sample, copies: np.ndarray) -> tuple[Stack, Scores]:
+    """Weigh the members on a sample of the counted records; return the stack and the sample's held-out scores."""
+    alphas = ALPHAS if settings.alpha is None else (settings.alpha,)
+    expected, spread = _EXPECTED, _SPREAD
+    if settings.alpha is not None:
+        expected, spread = expected[:, :, 1:] / max(1, -np.log(max(settings.alpha, 1e-10))), spread[:, 1:]
+    stack = Stack(counting_for(settings), statistic, settings.min_count, settings.max_features, alphas, expected)
+    members, evidence = stack.member_scores(sample, copies)
+    documents, classes = statistic.documents, sample.classes
+    weights = documents[classes] / np.bincount(classes)[classes]
+    spreads = np.broadcast_to(spread, expected.shape).ravel()
+    mix, _ = fit_stack(
+        members[evidence], classes[evidence], weights[evidence], np.log(documents), expected.ravel(), spreads
+    )
+    return replace(stack, mix=mix.reshape(expected.shape)), Scores(members @ mix, evidence)
+
+
+def train(job: Job) -> Fit:
+    summary = job.summarize(counting_for(job.settings), Stack.budget)
+    stack, held_out = tuned(job.settings, summary.statistic, summary.sample, summary.copies)
+    return Fit(stack, summary, held_out)

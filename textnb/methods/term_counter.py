@@ -1,0 +1,90 @@
+"""Count the terms of documents as they stream past."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from textnb.arrays import distinct, narrowed, selected, with_room
+from textnb.errors import InputError
+from textnb.keytable import KeyTable
+from textnb.methods.term_counts import TermCounts
+from textnb.records import Batch
+from textnb.stats.tally import CellNumbers, Tally
+from textnb.text.analyzer import Analyzer
+from textnb.text.terms import Terms
+from textnb.text.vocabulary import VocabularyBuilder
+from textnb.value import Value
+
+WHOLE = 4096  # Weights are counted in these fixed-point parts, as floats would not subtract exactly.
+
+
+class Counting(Value, frozen=True):
+    """How documents become counts. Calling it makes an empty counter."""
+
+    analyzer: Analyzer
+    # What a document adds to a term: 1 per occurrence; 1; or the same share to each, for a vector of unit length.
+    weighting: Literal["occurrences", "presence", "unit"]
+    fields: bool = False  # whether a record's tagged fields count, besides its text
+    frequencies: bool = False  # whether to count documents per term as well
+
+    def __call__(self) -> TermCounter:
+        return TermCounter(self)
+
+    def chunks(self, batch: Batch) -> Iterator[tuple[slice, Terms]]:
+        if batch.texts is None:
+            raise InputError("this method needs text; for columns choose another --method, such as auto")
+        return self.analyzer.chunks(batch.texts, batch.fields if self.fields else {})
+
+    def known(self, table: KeyTable, terms: Terms) -> tuple[np.ndarray, np.ndarray]:
+        """Return the numbers of each document's known terms, repeated only if occurrences count, and their offsets."""
+        numbers = table.find(terms.keys)
+        positions, bounds = selected(numbers != 0, terms.bounds)
+        return (numbers[positions], bounds) if self.weighting == "occurrences" else distinct(numbers[positions], bounds)
+
+
+def unit_weights(distinct_terms: np.ndarray) -> np.ndarray:
+    """Return the weight that each term of a document with so many gets."""
+    return np.ceil(WHOLE / np.sqrt(np.maximum(distinct_terms, 1))).astype(np.int64)
+
+
+class TermCounter:
+    def __init__(self, counting: Counting) -> None:
+        self._counting = counting
+        self._cells = CellNumbers()
+        self._documents, self._counts, self._frequencies = (np.zeros(0, dtype=np.int64) for _ in range(3))
+        self._vocabulary = None if counting.analyzer.hash_bits else VocabularyBuilder()
+
+    def add(self, batch: Batch, classes: np.ndarray, copies: np.ndarray | None = None) -> None:
+        self._documents = with_room(self._documents, int(classes.max(initial=0)) + 1)
+        np.add.at(self._documents, classes, 1 if copies is None else copies)
+        for rows, terms in self._counting.chunks(batch):
+            numbers, firsts = self._cells.add(terms.keys, classes[rows].astype(np.uint16).repeat(terms.sizes))
+            if self._vocabulary:
+                self._vocabulary.add(terms, firsts, numbers[firsts])
+            self._count(numbers, terms.bounds, None if copies is None else copies[rows])
+
+    def result(self, classes: int) -> TermCounts:
+        cells, cell_classes, numbers = self._cells.in_order()
+        tally = Tally(cells, cell_classes, narrowed(self._counts)[numbers])
+        vocabulary = self._vocabulary.result(tally.keys, numbers[tally.bounds[:-1]]) if self._vocabulary else None
+        frequencies = None
+        if self._counting.frequencies:
+            sums = np.add.reduceat(self._frequencies[numbers], tally.bounds[:-1])
+            frequencies = Tally(tally.keys, np.zeros(len(sums), dtype=np.uint8), narrowed(sums))
+        return TermCounts(with_room(self._documents, classes)[:classes], tally, vocabulary, frequencies)
+
+    def _count(self, numbers: np.ndarray, bounds: np.ndarray, copies: np.ndarray | None) -> None:
+        if self._counting.weighting != "occurrences":
+            numbers, bounds = distinct(numbers, bounds)
+        sizes = bounds[1:] - bounds[:-1]
+        amounts = 1 if copies is None else copies.repeat(sizes)
+        if self._counting.frequencies:
+            self._frequencies = with_room(self._frequencies, len(self._cells) + 1)
+            np.add.at(self._frequencies, numbers, amounts)
+        if self._counting.weighting == "unit":
+            amounts = amounts * unit_weights(sizes).repeat(sizes)
+        self._counts = with_room(self._counts, len(self._cells) + 1)
+        np.add.at(self._counts, numbers, amounts)

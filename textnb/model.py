@@ -1,0 +1,189 @@
+"""A trained model, as Python callers and the command line use it."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from msgspec.structs import replace
+
+from textnb import modelfile
+from textnb.decide.policy import Decider, Policy
+from textnb.decide.predictions import Predictions
+from textnb.decide.scores import Scores
+from textnb.errors import InputError, ModelError
+from textnb.files import AnyPath
+from textnb.inputs import Embed, as_batch, as_dataset, embedded, with_vectors
+from textnb.records import Batch, Dataset
+from textnb.state import State
+from textnb.workers import Workers, hire
+
+if TYPE_CHECKING:
+    from textnb.editing import Edit
+    from textnb.explaining import Explanation
+
+CALLABLE = "callable"  # the `embed` setting of a model whose embedding is the caller's own function
+
+
+class Model:
+    """Made by `textnb.train`, `textnb.load` or `textnb.merge`.
+
+    `data` is any iterable of texts (or raw messages, vectors or table rows), or what `textnb.read` returns.
+    `policy` is any of costs, positive, threshold, max_fpr, min_confidence, priors, spam_cutoff and ham_cutoff.
+    """
+
+    def __init__(self, state: State, embed: Embed | None = None, notes: list[str] | None = None) -> None:
+        self.state, self.embed = state, embed
+        self.notes = notes or []  # what the last training or edit noticed about its data
+
+    def __repr__(self) -> str:
+        return f"<textnb.Model: {len(self.labels)} labels, {self.headline}>"
+
+    @property
+    def labels(self) -> list[Any]:
+        """The labels, sorted. This is the order of `predict_proba`'s columns."""
+        return list(self.state.labels)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.array(self.labels)
+
+    @property
+    def label_counts(self) -> dict[Any, int]:
+        """How many learned records have each label."""
+        return dict(zip(self.state.labels, self.state.class_counts.astype(int).tolist(), strict=True))
+
+    @property
+    def records(self) -> int:
+        """How many records it has learned."""
+        return int(self.state.class_counts.sum())
+
+    @property
+    def headline(self) -> str:
+        return self.state.scorer.headline() + (", calibrated" if self.state.calibrated else "")
+
+    @property
+    def expectation(self) -> str | None:
+        """Say how well it did on records that it had not seen."""
+        if (accuracy := self.state.held_out_accuracy) is None:
+            return None
+        majority = self.state.class_counts.max() / self.records
+        rows = len(self.state.held_out)
+        return f"{accuracy:.1%} accuracy (on {rows:,} held-out records; the commonest label alone gets {majority:.1%})"
+
+    def predict(self, data: Any, **policy: Any) -> list[Any]:
+        """Return the decision for each record."""
+        return self.classify(data, **policy).labels
+
+    def predict_proba(self, data: Any, **policy: Any) -> np.ndarray:
+        """Return each label's probability, (records, labels)."""
+        return self.classify(data, **policy).probabilities
+
+    def classify(self, data: Any, *, jobs: int | None = 1, scheduler: Any = None, **policy: Any) -> Predictions:
+        """Return each record's label, probability, log odds and status."""
+        decider = self.decider(**policy)
+        if jobs == 1 and scheduler is None and not isinstance(data, Dataset):
+            return decider(self.score(as_batch(data, columns=self.state.inputs.columns)))
+        parts = self.workers(hire(jobs, scheduler)).map(self._score_part, self._dataset(data))
+        scores = list(parts) or [self.score(Batch(count=0))]
+        return decider(Scores(*map(np.concatenate, zip(*scores, strict=True))))
+
+    def explain(self, record: Any, top: int | None = 10, **policy: Any) -> Explanation:
+        """Say why one record gets its label, with the `top` terms that weighed most (None: all)."""
+        batch = as_batch([record], columns=self.state.inputs.columns)
+        return self.explain_batch(batch, self.decider(**policy), top)[1][0]
+
+    def learn(self, data: Any, labels: Any = None, *, relabel: bool = False, jobs: int | None = None) -> Self:
+        """Add records. With `relabel`, those learned under another label move to the one given."""
+        self.edit(self._dataset(data, labels), hire(jobs), "relabel" if relabel else "learn")
+        return self
+
+    def forget(self, data: Any, labels: Any = None, *, jobs: int | None = None) -> Self:
+        """Remove records, as if they had never been learned. If any was not, nothing changes."""
+        self.edit(self._dataset(data, labels), hire(jobs), "forget")
+        return self
+
+    def save(self, path: AnyPath) -> None:
+        """Write the model in one step: a reader sees the old file or the new one."""
+        modelfile.write(self.state, path, private=self.state.inputs.mail)
+
+    def inspect(self, top: int = 10) -> dict[str, Any]:
+        """Return the settings, the classes and what the method learned, as plain data."""
+        state = self.state
+        classes = zip(state.labels, state.class_counts.tolist(), np.exp(state.log_priors).tolist(), strict=True)
+        return {
+            "method": state.settings.method,
+            "model": self.headline,
+            "settings": state.settings.given(),
+            "documents": self.records,
+            "labels": [str(label) for label in state.labels],
+            "classes": {str(label): {"documents": int(count), "prior": prior} for label, count, prior in classes},
+            "calibrated": state.calibrated,
+            "held_out_accuracy": state.held_out_accuracy,
+            "learned_since_training": state.learned,
+            "forgotten_since_training": state.forgotten,
+            **state.scorer.describe(state.labels, top),
+        }
+
+    # What follows works a batch at a time, for callers that stream.
+
+    def decider(self, **policy: Any) -> Decider:
+        if isinstance(policy.get("costs"), str | os.PathLike):
+            from textnb.readers.costs import read_costs
+
+            policy["costs"] = read_costs(policy["costs"])
+        return self.state.decider(Policy(**policy)) if policy else self.state.default_decider
+
+    def score(self, batch: Batch) -> Scores:
+        if not len(batch):
+            return Scores(np.zeros((0, len(self.state.labels))), np.zeros(0, dtype=bool))
+        return self.state.scorer.score(self._prepared(batch))
+
+    def explain_batch(self, batch: Batch, decider: Decider, top: int | None) -> tuple[Predictions, list[Explanation]]:
+        from textnb.explaining import explanations
+
+        if not len(batch):
+            return decider(self.score(batch)), []
+        batch = self._prepared(batch)
+        scores = self.score(batch)
+        predictions = decider(scores)
+        return predictions, list(explanations(self.state.scorer, batch, scores, predictions, decider, top))
+
+    def workers(self, workers: Workers) -> Workers:
+        return workers if self.state.scorer.in_workers and self.embed is None else workers.alone()
+
+    def edit(self, data: Dataset, workers: Workers, action: str) -> Edit:
+        """Do "learn", "relabel" or "forget"."""
+        from textnb import editing
+
+        if self.state.settings.embed == CALLABLE:
+            data = with_vectors(data, lambda batch, _: np.asarray(self._prepared(batch).vectors))
+        if action == "forget":
+            edit = editing.forget(self.state, data, self.workers(workers))
+        else:
+            edit = editing.learn(self.state, data, self.workers(workers), relabel=action == "relabel")
+        self.state, self.notes = edit.state, edit.notes
+        return edit
+
+    def _dataset(self, data: Any, labels: Any = None) -> Dataset:
+        return as_dataset(data, labels, self.state.inputs.columns)
+
+    def _score_part(self, part: Any) -> Scores:
+        return self.score(part.read())
+
+    def _prepared(self, batch: Batch) -> Batch:
+        inputs = self.state.inputs
+        if inputs.vectors and batch.vectors is None:
+            if self.state.settings.embed != CALLABLE:
+                raise InputError("this model was trained on vectors; give one per record (--vectors FILE.npy)")
+            if self.embed is None:
+                raise ModelError("this model embeds text with a Python function; open it with load(path, embed=...)")
+            return replace(batch, vectors=embedded(batch, self.embed))
+        if (features := inputs.columns.features) and not batch.features:
+            if batch.vectors is None or batch.vectors.shape[1] != len(features):
+                raise InputError(f"this model classifies table rows; it needs the columns {', '.join(features)}")
+            return replace(batch, features=dict(zip(features, batch.vectors.T, strict=True)), vectors=None)
+        if batch.texts is None and not inputs.vectors and not features:
+            raise InputError("this model classifies text; pass strings, such as one column of a table")
+        return batch

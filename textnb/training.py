@@ -1,0 +1,107 @@
+"""From labelled records to a model's state."""
+
+from __future__ import annotations
+
+import importlib
+from collections import Counter, defaultdict
+
+import numpy as np
+from msgspec.structs import replace
+
+from textnb.decide.calibration import Calibration
+from textnb.decide.held_out import HeldOut
+from textnb.decide.priors import check_priors
+from textnb.digests import digests_of
+from textnb.errors import InputError
+from textnb.inputs import holding
+from textnb.labels import class_key, listed
+from textnb.methodnames import METHODS
+from textnb.methods.base import Editable, Scorer
+from textnb.methods.job import Fit, Job
+from textnb.records import Batch, Dataset, Part
+from textnb.settings import Settings
+from textnb.state import Inputs, State
+from textnb.summary import Summary
+from textnb.workers import Workers
+
+
+def train(
+    data: Dataset, settings: Settings, workers: Workers, like: Scorer | None = None, fewest_classes: int = 2
+) -> tuple[State, list[str]]:
+    """Return the state, and notes for the user. An editable scorer to be `like` lends everything that it tuned."""
+    if not data.labelled:
+        raise InputError(f"{data.name} has no labels; training needs one for each record")
+    notes: list[str] = []
+    if data.mail:
+        data, notes = each_message_once(data, workers)
+    job = Job(data, settings, workers, fewest_classes)
+    if isinstance(like, Editable):
+        summary = job.summarize(like.counter(), like.budget, in_workers=like.in_workers)
+        fit = Fit.of(like.with_statistic(summary.statistic), summary)
+    else:
+        fit = importlib.import_module(f"textnb.methods.{METHODS[settings.method].module}").train(job)
+    state = _state(fit, settings, Inputs(data.columns, data.mail, data.vectors))
+    check_priors(settings.priors, state.names.find, len(state.labels))
+    return state, [*notes, *reading_notes(fit.summary), *([] if fewest_classes < 2 else _class_notes(state))]
+
+
+def _state(fit: Fit, settings: Settings, inputs: Inputs) -> State:
+    summary, sample = fit.summary, fit.sample or fit.summary.sample
+    counts = summary.class_counts
+    held_out = HeldOut.join([HeldOut.of(fit.held_out, sample.digests, sample.classes, counts)])
+    calibrated = next(say for say in (settings.calibrate, fit.calibrate, fit.scorer.calibrates) if say is not None)
+    parts = tuple(summary.labels), counts, summary.ledger, fit.scorer, held_out
+    return recalibrated(State(settings, inputs, *parts, calibrated, Calibration.none(len(counts))))
+
+
+def recalibrated(state: State) -> State:
+    return (
+        replace(state, calibration=Calibration.fit(state.held_out, state.class_counts)) if state.calibrated else state
+    )
+
+
+def read_all(data: Dataset, workers: Workers) -> Batch:
+    """Read every record into memory, parsing in the workers."""
+    batches = list(workers.map(_read, data)) or [Batch(count=0, texts=[], labels=[])]
+    whole = Batch.join(batches)
+    whole.remarks = sum((Counter(batch.remarks) for batch in batches), Counter())
+    return whole
+
+
+def _read(part: Part) -> Batch:
+    return part.read()
+
+
+def each_message_once(data: Dataset, workers: Workers) -> tuple[Dataset, list[str]]:
+    """Keep the last copy of each message, as learning them one by one would."""
+    batch = read_all(data, workers)
+    lasts = np.sort(len(batch) - 1 - np.unique(digests_of(batch)[::-1], return_index=True)[1])
+    notes = [remark.format(count) for remark, count in batch.remarks.items()]
+    if repeats := len(batch) - len(lasts):
+        notes.append(f"{repeats:,} repeated messages count once, under the label given last")
+    return holding(batch.take(lasts), like=data), notes
+
+
+def reading_notes(summary: Summary) -> list[str]:
+    reading = summary.reading
+    notes = [remark.format(count) for remark, count in reading.remarks.items()]
+    if reading.unlabelled:
+        sizes = reading.part_sizes
+        numbers = [sum(sizes[earlier] for earlier in range(part)) + row + 1 for part, row in reading.first_unlabelled]
+        more = ", ..." if reading.unlabelled > len(numbers) else ""
+        records = "record" if reading.unlabelled == 1 else "records"
+        notes.append(f"skipped {reading.unlabelled:,} {records} with no label: {records} {listed(numbers)}{more}")
+    spellings = defaultdict(list)
+    for label in sorted(reading.spellings, key=str):
+        spellings[class_key(label, summary.plan.exact_labels)].append(label)
+    for key, label in zip(summary.keys, summary.labels, strict=True):
+        if len(spellings[key]) > 1:
+            notes.append(
+                f"the labels {listed(spellings[key])} are one class, {label!r}; --exact-labels keeps them apart"
+            )
+    return notes
+
+
+def _class_notes(state: State) -> list[str]:
+    lonely = [label for label, count in zip(state.labels, state.class_counts, strict=True) if count == 1]
+    return [f"only one example of {listed(lonely)}; expect little of such a class"] if lonely else []
