@@ -1,0 +1,80 @@
+import sys
+from collections import Counter
+from contextlib import nullcontext
+from pathlib import Path
+
+import click
+
+from textnb.cli import console, options
+from textnb.cli.data import check_output, open_data
+from textnb.cli.options import Options
+
+_FORMAT_OF_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl"}
+
+
+@click.command("classify")
+@options.sources(required=False)
+@options.model()
+@click.option("-o", "--output", type=options.FILE, help="Write here, in one step, rather than to standard output.")
+@click.option(
+    "--format", "style", type=click.Choice(["table", "csv", "jsonl"]), help="[default: table on a terminal, else csv]"
+)
+@click.option("--probabilities", is_flag=True, help="Add every label's probability.")
+@click.option("--explain", is_flag=True, help="Add the prior and the terms that weighed most.")
+@click.option("--top", type=click.IntRange(0), default=8, show_default=True, help="Terms to explain by; 0 for all.")
+@click.option(
+    "--keep", multiple=True, callback=options.comma_separated, metavar="COL|all", help="Carry input columns through."
+)
+@options.deciding
+@options.reading
+@options.working
+def command(
+    sources: tuple[str, ...],
+    model_path: Path,
+    output: Path | None,
+    style: str | None,
+    probabilities: bool,
+    explain: bool,
+    top: int,
+    keep: str | tuple[str, ...],
+    policy: Options,
+    reading: Options,
+    working: Options,
+) -> None:
+    """Label each record: one row out for each in, in order.
+
+    Without DATA, each line of standard input is a document.
+
+    \b
+    Examples:
+      echo "Senate passes the budget" | textnb classify -m news.tnb --explain
+      textnb classify -m news.tnb inbox.csv --keep all -o labelled.csv
+    """
+    from textnb.classifier import load
+    from textnb.cli.rows import Rows
+    from textnb.files import replacing
+    from textnb.workers import hire
+
+    if output:
+        check_output(output, [*sources, model_path, reading.get("vectors"), policy.get("costs")])
+    model = load(model_path)
+    if not sources and "vectors" not in reading:
+        sources = ("-",)
+        if not (model.state.inputs.columns.features or reading.keys() & {"text", "features", "id", "delimiter"}):
+            reading.setdefault("input_format", "lines")
+    data = open_data(sources, reading, model, labels="ignored", keep=keep)
+    console.note(data.notes)
+    terminal = output is None and sys.stdout.isatty()
+    style = style or ("table" if terminal else _FORMAT_OF_SUFFIX.get(output.suffix if output else "", "csv"))
+    rows = Rows(model, model.decider(**policy), style, terminal, probabilities, explain, top or None)
+    workers = model.workers(hire(**working, progress=None if terminal else console.progress))
+    done, remarks = 0, Counter[str]()
+    with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
+        for block in workers.map(rows, data):
+            file.write(block.text(first=done + 1))
+            file.flush()
+            done += block.count
+            remarks.update(block.remarks)
+        if not done:
+            file.write(rows.header_alone())
+    console.note(remark.format(count) for remark, count in remarks.items())

@@ -1,0 +1,48 @@
+"""What commands say on standard error."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from textnb.escaping import printable
+
+if TYPE_CHECKING:
+    from textnb.records import Dataset, Part
+
+_WORTH_A_BAR = 2_000_000  # bytes
+
+
+def say(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def note(notes: Iterable[str]) -> None:
+    for message in dict.fromkeys(notes):
+        click.echo(f"{click.style('Note:', fg='yellow')} {printable(message)}", err=True)
+
+
+def counted(number: float, noun: str, plural: str = "") -> str:
+    return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
+
+
+def progress(data: Dataset) -> Iterator[Part]:
+    """Yield the parts, under a progress bar if someone is watching a long job."""
+    if (
+        not sys.stderr.isatty()
+        or (data.size is not None and data.size < _WORTH_A_BAR)
+        or (not data.size and sys.stdin.isatty())
+    ):
+        yield from data.parts()
+        return
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # Its watchdog is a thread, and workers are forked.
+    delay = 0 if data.size else 1
+    with tqdm(total=data.size, desc="Reading", unit="B", unit_scale=True, leave=False, delay=delay) as bar:
+        for part in data.parts():
+            yield part
+            bar.update(part.size)

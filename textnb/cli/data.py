@@ -1,0 +1,38 @@
+"""Open a command's DATA, and keep its output from destroying any of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from textnb.errors import InputError, SettingError
+
+if TYPE_CHECKING:
+    from textnb.model import Model
+    from textnb.records import Dataset
+
+
+def open_data(sources: Sequence[str], reading: dict[str, Any], model: Model | None = None, **more: Any) -> Dataset:
+    """Read as the options say and, where they are silent, as `model` was trained. `more` goes to `textnb.read`."""
+    from textnb.readers import read
+
+    options = {**reading, **more}
+    vectors = options.pop("vectors", None)
+    if model is not None:
+        options.update(remembered=model.state.inputs.columns, multi_label=model.state.settings.multi_label)
+    if vectors is None:
+        return read(*sources, **options)
+    from textnb.readers.vectors import read_vectors
+
+    return read_vectors(vectors, read(*sources, **options, needs_text=False) if sources else None)
+
+
+def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:
+    """Fail now rather than after the work."""
+    if not output.parent.is_dir():
+        raise InputError(f"{output}: there is no folder {output.parent}")
+    for source in map(str, filter(None, inputs)):
+        for path in (Path(source), Path(source.partition("=")[2])):
+            if output.is_file() and path.exists() and output.samefile(path):
+                raise SettingError(f"{output} is also an input and would be overwritten; choose another output")

@@ -1,0 +1,45 @@
+from pathlib import Path
+
+import click
+
+from textnb.cli import console, options
+from textnb.cli.data import open_data
+from textnb.cli.options import Options
+
+
+@click.command("learn")
+@options.sources()
+@options.model()
+@click.option("--relabel", is_flag=True, help="Move records that were learned under another label.")
+@options.reading
+@options.jobs
+def command(sources: tuple[str, ...], model_path: Path, relabel: bool, reading: Options, working: Options) -> None:
+    """Add labelled records to a model, or start one.
+
+    The counts afterwards are those of training on everything at once.
+
+    \b
+    Examples:
+      textnb learn -m news.tnb this-week.csv
+      textnb learn -m mail.tnb spam=- < message.eml
+    """
+    from textnb import classifier
+    from textnb.files import locked
+    from textnb.workers import hire
+
+    with locked(model_path):
+        if model_path.exists():
+            model = classifier.load(model_path)
+            data, before = open_data(sources, reading, model), model.state
+            edit = model.edit(data, hire(**working, progress=console.progress), "relabel" if relabel else "learn")
+            changed, notes = edit.state is not before, [*data.notes, *edit.notes]
+            done = f"Learned {console.counted(edit.learned, 'record')}"
+            done += f" ({edit.forgotten:,} moved from another label)" if edit.forgotten else ""
+        else:
+            data = open_data(sources, reading)
+            model = classifier.train(data, exact_labels=False, fewest_classes=1, progress=console.progress, **working)
+            changed, notes, done = True, model.notes, "Started a new model"
+        if changed:
+            model.save(model_path)
+    console.note(notes)
+    console.say(f"{done}; {model_path} has {console.counted(model.records, 'record')}")

@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import click
+
+from textnb.cli import console, options
+from textnb.cli.data import check_output
+
+
+@click.command("merge")
+@click.argument("paths", nargs=-1, required=True, type=options.FILE, metavar="MODEL...")
+@click.option("-o", "--output", required=True, type=options.FILE, help="Where to write the result; may be an input.")
+def command(paths: tuple[Path, ...], output: Path) -> None:
+    """Combine models that were trained on different records.
+
+    \b
+    Example:
+      textnb merge january.tnb february.tnb -o winter.tnb
+    """
+    from textnb.classifier import load, merge
+    from textnb.files import locked
+
+    check_output(output, [])
+    with locked(output):
+        model = merge(map(load, paths), names=list(map(str, paths)))
+        model.save(output)
+    console.note(model.notes)
+    console.say(
+        f"Wrote {output}: {console.counted(model.records, 'record')}, {console.counted(len(model.labels), 'label')}"
+    )

@@ -1,0 +1,147 @@
+"""The rows that `classify` prints. They are made in the workers, a column at a time."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from itertools import repeat
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+
+from textnb.escaping import csv_cell, printable
+from textnb.records import Batch, HeldPart, Part
+
+if TYPE_CHECKING:
+    from textnb.decide.policy import Decider
+    from textnb.explaining import Explanation
+    from textnb.model import Model
+
+_json = msgspec.json.Encoder(enc_hook=str).encode
+_REPETITIVE = ("label", "status")
+_WIDTHS = {"id": 6, "probability": 11, "log_odds": 9, "status": 11}
+_PREVIEW = 60
+
+
+class Block(msgspec.Struct):
+    header: str
+    rows: str  # with "%d" for each record's number if `numbered`, which only the parent knows
+    count: int
+    numbered: bool
+    remarks: dict[str, int]
+
+    def text(self, first: int) -> bytes:
+        rows = self.rows % tuple(range(first, first + self.count)) if self.numbered else self.rows
+        return ((self.header if first == 1 and self.count else "") + rows).encode(errors="backslashreplace")
+
+
+class Rows(msgspec.Struct):
+    model: Model
+    decider: Decider
+    style: str
+    terminal: bool
+    probabilities: bool
+    explain: bool
+    top: int | None
+
+    def __call__(self, part: Part) -> Block:
+        batch = part.read()
+        if self.explain:
+            predictions, explanations = self.model.explain_batch(batch, self.decider, self.top)
+        else:
+            predictions, explanations = self.decider(self.model.score(batch)), []
+        columns = {} if batch.ids is None else {"id": batch.ids}
+        columns.update(predictions.columns())
+        if self.probabilities:
+            columns.update(self._probabilities(predictions.probabilities))
+        if self.explain and self.style != "table":
+            columns.update(self._evidence(explanations))
+        if self.style == "table" and batch.texts is not None and not batch.kept:
+            columns["text"] = [" ".join(text[: 4 * _PREVIEW].split())[:_PREVIEW] for text in batch.texts]
+        for name, cells in batch.kept.items():
+            while name in columns or name == "id":
+                name = f"input_{name}"
+            columns[name] = cells
+        header, number, rows = getattr(self, f"_{self.style}")(columns, batch.ids is None)
+        if self.terminal:
+            header, rows = printable(header), list(map(printable, rows))
+        if explanations and self.style == "table":
+            rows = ["\n".join([row, *map(printable, why.lines())]) for row, why in zip(rows, explanations, strict=True)]
+        if number:
+            rows = list(map(str.replace, rows, repeat("%"), repeat("%%")))
+        text = number + f"\n{number}".join(rows) + "\n" if rows else ""
+        return Block(header and header + "\n", text, len(batch), bool(number), batch.remarks)
+
+    def header_alone(self) -> bytes:
+        return self(HeldPart(Batch(count=0), 0)).header.encode()
+
+    def _probabilities(self, probabilities: np.ndarray) -> dict[str, Any]:
+        labels = list(map(str, self.model.labels))
+        if self.style == "jsonl":
+            return {"probabilities": [dict(zip(labels, row, strict=True)) for row in probabilities.tolist()]}
+        return {f"p_{label}": column for label, column in zip(labels, probabilities.T, strict=True)}
+
+    def _evidence(self, explanations: list[Explanation]) -> dict[str, Any]:
+        names = ["against", "prior", "evidence", "remainder"]
+        if self.model.state.scorer.exact_likelihoods:
+            names.append("bayes_rule")
+        columns = {name: [getattr(why, name) for why in explanations] for name in names}
+        columns["against"] = list(map(str, columns["against"]))
+        if self.style == "csv":
+            columns["evidence"] = ["; ".join(f"{s.term} {s.share:+.3f}" for s in why.evidence) for why in explanations]
+        return columns
+
+    # Each style returns the header, the start of a row if it is to be numbered, and the rows.
+
+    def _csv(self, columns: dict[str, Any], numbered: bool) -> tuple[str, str, list[str]]:
+        cells = [_cells(name, column, lambda value: csv_cell(_plain(value))) for name, column in columns.items()]
+        header = ",".join(map(csv_cell, ["id"] * numbered + list(columns)))
+        return header, "%d," * numbered, list(map(",".join, zip(*cells, strict=True)))
+
+    def _jsonl(self, columns: dict[str, Any], numbered: bool) -> tuple[str, str, list[str]]:
+        pieces: list[Any] = []
+        for name, column in columns.items():
+            key = ("," if pieces or numbered else "{") + _json(name).decode() + ":"
+            as_text = _label_text if name == "label" else lambda value: value
+            pieces += [repeat(key), _cells(name, column, lambda value: _json(as_text(value)).decode())]  # noqa: B023
+        return "", '{"id":"%d"' * numbered, list(map("".join, zip(*pieces, repeat("}"))))
+
+    def _table(self, columns: dict[str, Any], numbered: bool) -> tuple[str, str, list[str]]:
+        cells = []
+        for name, column in columns.items():
+            if isinstance(column, np.ndarray) and column.dtype.kind == "f":
+                width, digits = max(_WIDTHS.get(name, 6), _width(name)), 2 if name == "log_odds" else 4
+                cells.append([name.rjust(width), *(f"{value:{width}.{digits}f}" for value in column.tolist())])
+            else:
+                texts = [printable(text) for text in (name, *map(_plain, column))]
+                others = map(str, self.decider.decisions) if name == "label" else ()
+                width = max(_WIDTHS.get(name, 0), *map(_width, [*texts, *others]))
+                cells.append([text + " " * (width - _width(text)) for text in texts])
+        header, *rows = ("  ".join(row).rstrip() for row in zip(*cells, strict=True))
+        return "id".ljust(_WIDTHS["id"] + 2) * numbered + header, f"%-{_WIDTHS['id']}d  " * numbered, rows
+
+
+def _cells(name: str, column: Sequence[Any] | np.ndarray, render: Any) -> Sequence[str]:
+    if isinstance(column, np.ndarray) and column.dtype.kind == "f":
+        return _json(column.tolist()).decode()[1:-1].split(",") if len(column) else []
+    if name in _REPETITIVE and len(column) and not isinstance(column[0], list):
+        render = cache(render)
+    return list(map(render, column))
+
+
+def _label_text(label: Any) -> str | list[str]:
+    return list(map(str, label)) if isinstance(label, list) else str(label)
+
+
+def _plain(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return _json(value).decode() if isinstance(value, list | tuple | dict | msgspec.Struct) else str(value)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from textnb.cli import console, options
+from textnb.cli.data import check_output, open_data
+from textnb.cli.options import Options
+
+if TYPE_CHECKING:
+    from textnb.model import Model
+
+
+@click.command("train")
+@options.sources()
+@click.option("-o", "--output", required=True, type=options.FILE, help="Where to write the model.")
+@options.training
+@click.option("--like", type=options.FILE, help="Take every setting from this model, so that the two can be merged.")
+@options.reading
+@options.working
+def command(
+    sources: tuple[str, ...], output: Path, like: Path | None, settings: Options, reading: Options, working: Options
+) -> None:
+    """Train a model on labelled data.
+
+    DATA is a file, - for standard input, a folder with a subfolder per label, or LABEL=PATH.
+
+    \b
+    Examples:
+      textnb train news.csv -o news.tnb
+      textnb train spam=Junk.mbox ham=Inbox.mbox -o mail.tnb
+    """
+    started = time.perf_counter()
+    from textnb import classifier
+    from textnb.files import locked
+
+    check_output(output, [*sources, reading.get("vectors"), settings.get("stop_words")])
+    template = classifier.load(like) if like else None
+    data = open_data(sources, reading, template, multi_label=settings.get("multi_label", False))
+    if template is None:
+        settings.setdefault("exact_labels", False)
+    model = classifier.train(data, like=template, progress=console.progress, **working, **settings)
+    with locked(output):
+        model.save(output)
+    console.note(model.notes)
+    console.say(f"Read   {console.counted(model.records, 'record')} from {data.name} ({data.description})")
+    summarize(model)
+    console.say(f"Wrote  {output} ({output.stat().st_size / 1e6:.2f} MB) in {time.perf_counter() - started:.1f} s")
+
+
+def summarize(model: Model, most: int = 6) -> None:
+    counts = sorted(model.label_counts.items(), key=lambda pair: -pair[1])
+    more = f" and {len(counts) - most:,} more" if len(counts) > most else ""
+    console.say("Labels " + ", ".join(f"{label} {count:,}" for label, count in counts[:most]) + more)
+    console.say(f"Model  {model.headline}")
+    if model.expectation:
+        console.say(f"Expect {model.expectation}")

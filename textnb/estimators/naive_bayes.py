@@ -1,0 +1,126 @@
+"""Naive Bayes on a matrix of counts."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from textnb.arrays import offsets
+from textnb.errors import InputError, SettingError
+from textnb.estimators import checks
+from textnb.estimators.base import Classifier
+from textnb.models import naive_bayes
+from textnb.models.weights import Cells
+from textnb.stats.statistic import placed_rows
+
+
+class _NaiveBayes(Classifier):
+    _variant: ClassVar[str]
+    _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "positive_only": True}
+    _poor_score = True
+    feature_count_: np.ndarray  # (classes, features)
+    class_count_: np.ndarray
+
+    def __init__(self, alpha: float = 1.0, fit_prior: bool = True, class_prior: Any = None) -> None:
+        self.alpha = alpha
+        self.fit_prior = fit_prior
+        self.class_prior = class_prior
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        vars(self).pop("classes_", None)
+        return self.partial_fit(X, y, sample_weight=sample_weight)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add rows. New classes may appear at any time; `classes` only declares some early."""
+        if not 0 <= self.alpha < np.inf:
+            raise SettingError(f"alpha must be 0 or more, not {self.alpha}")
+        known = getattr(self, "classes_", None)
+        X = self._counts(checks.matrix(self, X, reset=known is None, sparse=True))
+        y, weights = checks.targets(y, X.shape[0]), checks.weights(sample_weight, X.shape[0])
+        classes, positions = checks.grown_classes(known, y, classes)
+        numbers = classes.searchsorted(y)
+        counts, sizes = _class_sums(X, numbers, weights, len(classes)), np.bincount(numbers, weights, len(classes))
+        if known is not None:
+            counts += placed_rows(self.feature_count_, positions, len(classes))
+            sizes = sizes + placed_rows(self.class_count_, positions, len(classes))
+        self.class_log_prior_ = self._log_priors(sizes)
+        self.classes_, self.feature_count_, self.class_count_ = classes, counts, sizes.astype(np.float64)
+        self._estimates: dict[str, np.ndarray] = {}
+        return self
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """The weights, (classes, features): the log posterior is `X @ coef_.T + intercept_`, up to a constant."""
+        return self._estimated()["weights"].T
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        return self._estimated()["bias"] + self.class_log_prior_
+
+    def _estimated(self) -> dict[str, np.ndarray]:
+        """Estimate on first use, so that a run of `partial_fit` calls pays for it once."""
+        self._check_fitted()
+        if not self._estimates:
+            counted = self.feature_count_.T != 0
+            bounds, width = offsets(counted.sum(axis=1)), len(self.classes_)
+            cells = Cells(bounds, counted.ravel().nonzero()[0] % width, self.feature_count_.T[counted], width)
+            weights, bias = naive_bayes.estimate(self._variant, cells, self.class_count_, self.alpha)
+            self._estimates.update(weights=weights.of(np.arange(1, len(cells) + 1)), bias=bias)
+        return self._estimates
+
+    def _log_posteriors(self, X: Any) -> np.ndarray:
+        return self._counts(checks.matrix(self, X, sparse=True)) @ self.coef_.T + self.intercept_
+
+    def _counts(self, X: Any) -> Any:
+        if (X.data if hasattr(X, "tocsr") else X).min(initial=0) < 0:
+            raise InputError(f"Negative values in data passed to {type(self).__name__}, which needs counts")
+        return X
+
+    def _log_priors(self, sizes: np.ndarray) -> np.ndarray:
+        shares = sizes if self.fit_prior else np.ones(len(sizes))
+        if self.class_prior is not None:
+            shares = np.asarray(self.class_prior, dtype=np.float64)
+            if shares.shape != sizes.shape or not (shares >= 0).all() or not shares.any():
+                raise SettingError(f"class_prior needs a probability for each of the {len(sizes)} classes")
+        with np.errstate(divide="ignore"):
+            return np.log(shares / shares.sum())
+
+
+def _class_sums(X: Any, classes: np.ndarray, weights: np.ndarray | None, count: int) -> np.ndarray:
+    from scipy.sparse import csr_array
+
+    rows = np.arange(len(classes))
+    members = csr_array((np.ones(len(rows)) if weights is None else weights, (classes, rows)), shape=(count, len(rows)))
+    sums = members @ X
+    return sums.toarray(order="F") if hasattr(sums, "toarray") else sums
+
+
+class MultinomialNB(_NaiveBayes):
+    """Each class has its own distribution over terms, from which a document's terms are drawn."""
+
+    _variant = "multinomial"
+
+    @property
+    def feature_log_prob_(self) -> np.ndarray:
+        return self.coef_
+
+
+class ComplementNB(_NaiveBayes):
+    """A term speaks for a class by being unlikely in the others. Unlike scikit-learn's, it honours priors."""
+
+    _variant = "complement"
+
+
+class BernoulliNB(_NaiveBayes):
+    """Each term is present or absent. A value above `binarize` is present."""
+
+    _variant = "bernoulli"
+    _input_tags: ClassVar[dict[str, bool]] = {"sparse": True}
+
+    def __init__(
+        self, alpha: float = 1.0, fit_prior: bool = True, class_prior: Any = None, binarize: float = 0.0
+    ) -> None:
+        super().__init__(alpha, fit_prior, class_prior)
+        self.binarize = binarize
+
+    def _counts(self, X: Any) -> Any:
+        return X > (self.binarize or 0.0)  # noqa: SIM300

@@ -1,0 +1,87 @@
+"""`textnb.train` as an estimator."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from textnb.classifier import train
+from textnb.errors import InputError
+from textnb.estimators import checks
+from textnb.estimators.base import Classifier
+from textnb.estimators.vectorizer import TEXT_INPUT
+from textnb.inputs import as_batch
+from textnb.records import Batch
+
+_MOST_COPIES = 100
+_FRACTION_STEPS = 10
+
+
+class TextClassifier(Classifier):
+    """From raw texts to labels. The parameters are those of `textnb.train`; the fitted `Model` is `model_`.
+
+    Counts are whole numbers, so `sample_weight` repeats records. Weights that are not whole are first scaled and
+    rounded to whole ones.
+    """
+
+    _input_tags: ClassVar[dict[str, bool]] = TEXT_INPUT
+
+    def __init__(
+        self,
+        method: str = "auto",
+        alpha: float | None = None,
+        ngrams: int | None = None,
+        min_count: int | None = None,
+        max_features: int | None = None,
+        stop_words: Any = None,
+        token_pattern: str | None = None,
+        hash_bits: int | None = None,
+        priors: Any = None,
+        calibrate: bool | None = None,
+        embed: Any = None,
+        shrinkage: float | None = None,
+        jobs: int | None = None,
+    ) -> None:
+        self.method = method
+        self.alpha = alpha
+        self.ngrams = ngrams
+        self.min_count = min_count
+        self.max_features = max_features
+        self.stop_words = stop_words
+        self.token_pattern = token_pattern
+        self.hash_bits = hash_bits
+        self.priors = priors
+        self.calibrate = calibrate
+        self.embed = embed
+        self.shrinkage = shrinkage
+        self.jobs = jobs
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self.model_ = train(_weighted(X, y, sample_weight), **self.get_params())
+        self.classes_ = self.model_.classes_
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn more records. The first call tunes the settings; new classes may appear at any time."""
+        batch = _weighted(X, y, sample_weight)
+        if self.__sklearn_is_fitted__():
+            self.model_.learn(batch, jobs=self.jobs)
+        else:
+            self.model_ = train(batch, fewest_classes=1, **self.get_params())
+        self.classes_ = self.model_.classes_
+        return self
+
+    def _log_posteriors(self, X: Any) -> np.ndarray:
+        return self.model_.classify(X).log_posteriors
+
+
+def _weighted(X: Any, y: Any, sample_weight: Any) -> Batch:
+    if y is None:
+        raise InputError("a classifier requires y to be passed, but the target y is None")
+    batch = as_batch(X, y)
+    if (weights := checks.weights(sample_weight, len(batch))) is None:
+        return batch
+    if (weights != weights.round()).any():
+        scale = min(_FRACTION_STEPS / weights[weights > 0].min(), _MOST_COPIES / weights.mean())
+        weights = np.maximum(weights * scale, weights > 0).round()
+        weights /= np.gcd.reduce(weights.astype(int))
+    return batch.take(np.arange(len(batch)).repeat(weights.astype(int)))
