@@ -4,7 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from textnb.digests import digests_of
 from textnb.errors import InputError
+from textnb.records import Batch
 from textnb.text.columns import EMPTY, UNSEEN, Categories, Schema
 
 nan = np.nan
@@ -98,3 +100,24 @@ def test_bad_tables_are_refused_by_column():
         Schema.infer(ids).dense({"name": ["a"]})
     with pytest.raises(InputError, match="a list or an object"):
         Schema.infer({"tags": [["a"], ["b"]]})
+
+
+def digests(**table):
+    return digests_of(Batch(count=len(table["x"]), features=table)).tolist()
+
+
+def test_a_row_has_one_digest_however_it_is_written():
+    typed = digests(x=[1.5, 1234.5, 0, None], y=[True, "New York", 3, nan])
+
+    assert digests(y=["TRUE", " new  york", "3.0", "NA"], x=["1.50", "1,234.5", "-0", ""]) == typed
+    assert digests(x=["1,5", "1.234,5", "0", ""], y=["true", "New York", "3", ""]) == typed
+    assert digests(x=np.array([1.5]), y=np.array([True])) == typed[:1]
+
+
+def test_different_rows_have_different_digests():
+    grid = np.indices((64, 64, 64)).reshape(3, -1)
+
+    found = np.array(digests(x=grid[0], y=-grid[1], z=2.0 ** grid[2]), np.uint64)
+
+    assert len(np.unique(found)) == 64**3
+    assert_allclose(np.bincount((found >> np.uint64(60)).astype(int)), 64**3 / 16, rtol=0.05)

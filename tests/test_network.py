@@ -102,7 +102,8 @@ def test_information_gain_is_mutual_information():
     rng = np.random.default_rng(0)
     present, labels = rng.random((50, 4)) < 0.3, rng.integers(0, 3, 50)
 
-    gains = information_gain(np.eye(3)[labels].T @ present, np.bincount(labels))
+    counts = present.T @ np.eye(3)[labels]
+    gains = information_gain(*counts.nonzero(), counts[counts > 0], np.bincount(labels))
 
     assert_allclose(gains, [mutual_info_score(labels, column) for column in present.T])
 

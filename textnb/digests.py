@@ -6,6 +6,8 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from textnb.records import Batch
+from textnb.text.columns import category, factorized
+from textnb.text.numerals import Cells, out_of_context
 from textnb.text.scanner import utf8
 
 
@@ -13,11 +15,32 @@ def digests_of(batch: Batch) -> np.ndarray:
     if batch.digests is not None:
         return batch.digests
     if batch.features:
-        columns = [batch.features[name] for name in sorted(batch.features)] + [batch.texts] * (batch.texts is not None)
-        return _digests(utf8("\x1f".join(map(str, row)) for row in zip(*columns, strict=True)), len(batch))
+        return _row_digests(batch)
     if batch.texts is not None:
         return _digests(utf8(batch.texts), len(batch))
     return _digests((row.astype("<f4").tobytes() for row in np.asarray(batch.vectors)), len(batch))
+
+
+def _row_digests(batch: Batch) -> np.ndarray:
+    digests = np.ones(len(batch), np.uint64) if batch.texts is None else _digests(utf8(batch.texts), len(batch))
+    for name in sorted(batch.features):
+        digests += _cell_keys(batch.features[name])
+        # The finalizer of SplitMix64: the bits of round numbers differ only at the top.
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            digests ^= digests >> np.uint64(shift)
+            digests *= np.uint64(factor)
+    return digests
+
+
+def _cell_keys(cells: Cells) -> np.ndarray:
+    """Give 1.5, "1.50" and "1,5" one key, and True and " TRUE" another, whatever else the column holds."""
+    repeating = len(factorized(cells[:200])[0]) < 150
+    distinct, rows = factorized(cells) if repeating else (cells, slice(None))
+    numbers = out_of_context(distinct) + 0.0  # Adding zero turns -0.0 into 0.0.
+    others = np.flatnonzero(~np.isfinite(numbers)).tolist()
+    keys = numbers.view(np.uint64)
+    keys[others] = _digests(utf8([category(distinct[row]) for row in others]), len(others))
+    return keys[rows]
 
 
 def _digests(contents: Iterable[bytes], count: int) -> np.ndarray:

@@ -31,6 +31,22 @@ def category_logs(counts: np.ndarray, alpha: float) -> np.ndarray:
     return logs
 
 
+def varies(counts: np.ndarray, means: np.ndarray, scatters: np.ndarray) -> bool:
+    """Say whether a column with these moments by class is more than a constant and its rounding errors."""
+    noise = 1e-12 * np.abs(means).max(initial=0)
+    return bool(counts.any() and (np.ptp(means[counts > 0]) > noise or scatters.sum() > counts.sum() * noise**2))
+
+
+def parametric(
+    kind: str, counts: np.ndarray, means: np.ndarray, scatters: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    """Score values of a column that varies, from each class's count, mean and scatter."""
+    if kind == "gaussian":
+        return gaussian(values, class_means(counts, means, 1e-9), class_variances(counts, means, scatters))
+    # A class that has had only zeros must not rule out all else.
+    return (exponential if kind == "exponential" else poisson)(values, class_means(counts, means, 0.5))
+
+
 def class_means(counts: np.ndarray, means: np.ndarray, pull: float) -> np.ndarray:
     """Move each class's mean toward the overall one, as `pull` more rows would. A class with no rows gets that mean."""
     return (counts * means + pull * np.average(means, weights=counts)) / (counts + pull)

@@ -23,11 +23,15 @@ def conditional_information(codes: np.ndarray, sizes: np.ndarray, labels: np.nda
     return total / len(labels)
 
 
-def information_gain(present: np.ndarray, class_sizes: np.ndarray) -> np.ndarray:
-    """Return I(term; class) from (classes, terms) counts of the documents that have each term."""
-    counts = np.stack([present, class_sizes[:, None] - present])
-    joint = _n_log_n(counts).sum(axis=(0, 1)) - _n_log_n(counts.sum(axis=1)).sum(axis=0)
-    return (joint - _n_log_n(class_sizes).sum()) / class_sizes.sum() + np.log(class_sizes.sum())
+def information_gain(terms: np.ndarray, classes: np.ndarray, counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return I(term; class), given that `counts[i]` of the `sizes[classes[i]]` documents of a class have `terms[i]`."""
+    within = np.bincount(terms, _spread(counts, sizes[classes]))
+    return (_spread(np.bincount(terms, counts), sizes.sum()) - within) / sizes.sum()
+
+
+def _spread(some: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """Return the entropy of `some` out of `total`, times the total."""
+    return _n_log_n(total) - _n_log_n(some) - _n_log_n(total - some)
 
 
 def heaviest_tree(weights: np.ndarray) -> np.ndarray:

@@ -29,10 +29,12 @@ class Contingency(Value, frozen=True):
             raise ValueError("a contingency table holds something other than counts")
 
     @classmethod
-    def of(cls, variables: Sequence[Variable], labels: np.ndarray, classes: int) -> Contingency:
+    def of(
+        cls, variables: Sequence[Variable], labels: np.ndarray, classes: int, copies: np.ndarray | None = None
+    ) -> Contingency:
         shape = checked_shape(classes, [values for values, _ in variables])
         cells = np.ravel_multi_index((labels, *(rows for _, rows in variables)), shape)
-        counts = np.bincount(cells, minlength=math.prod(shape)).reshape(shape)
+        counts = np.bincount(cells, copies, math.prod(shape)).astype(np.int64, copy=False).reshape(shape)
         return _tidied([values for values, _ in variables], counts)
 
     def __add__(self, other: Contingency) -> Contingency:

@@ -25,18 +25,28 @@ _WHOLE = re.compile(r"(-?\d+)\.0+")
 class Categories(NamedTuple):
     """A column as its distinct values and each row's position among them. The value of an empty cell is ""."""
 
-    values: Sequence[str]
+    values: Sequence[Any]
     rows: np.ndarray
+    spellings: Mapping[str, str] = {}  # the commonest, for the values that were written otherwise
 
     @classmethod
     def of(cls, cells: Cells) -> Categories:
-        distinct, rows = _factorized(cells)
-        values, merged = _factorized([category(cell) for cell in distinct])
-        return cls(values, merged[rows])
+        distinct, rows = factorized(cells)
+        forms = [category(cell) for cell in distinct]
+        values, merged = factorized(forms)
+        return cls(values, merged[rows], {} if forms == distinct else _spellings(distinct, forms, np.bincount(rows)))
 
-    def codes(self, known: Mapping[str, int]) -> np.ndarray:
+    def take(self, rows: np.ndarray) -> Categories:
+        return self._replace(rows=self.rows[rows])
+
+    def codes(self, known: Mapping[Any, int]) -> np.ndarray:
         """Return each row's code in `known`, or EMPTY or UNSEEN."""
-        return np.array([known.get(value, UNSEEN) if value else EMPTY for value in self.values], np.intp)[self.rows]
+        codes = [EMPTY if value == "" else known.get(value, UNSEEN) for value in self.values]
+        return np.array(codes, np.int32)[self.rows]
+
+    def spelled(self) -> tuple[str, ...]:
+        """Return the categories in order, as they were most often written."""
+        return tuple(self.spellings.get(value, value) for value in sorted(self.values) if value)
 
 
 def category(cell: Any) -> str:
@@ -46,17 +56,16 @@ def category(cell: Any) -> str:
     return whole[1] if whole else "" if text in MISSING else text
 
 
-def spellings(cells: Cells) -> tuple[str, ...]:
-    """Return the commonest spelling of each category, in the order of the categories."""
-    distinct, rows = _factorized(cells)
-    uses: Counter[str] = Counter()
-    for cell, count in zip(distinct, np.bincount(rows).tolist(), strict=True):
-        uses[" ".join(cell.split()) if isinstance(cell, str) else category(cell)] += count
-    commonest = {category(text): text for text in sorted(uses, key=lambda text: (uses[text], text))}
-    return tuple(commonest[value] for value in sorted(commonest) if value)
+def _spellings(cells: list[Any], forms: list[str], counts: np.ndarray) -> dict[str, str]:
+    uses: Counter[tuple[str, str]] = Counter()
+    for cell, form, count in zip(cells, forms, counts.tolist(), strict=True):
+        uses[form, " ".join(cell.split()) if isinstance(cell, str) and not form.isdigit() else form] += count
+    commonest = dict(sorted(uses, key=lambda pair: (uses[pair], pair)))
+    return {form: spelling for form, spelling in commonest.items() if form and form != spelling}
 
 
-def _factorized(cells: Cells) -> tuple[list[Any], np.ndarray]:
+def factorized(cells: Cells) -> tuple[list[Any], np.ndarray]:
+    """Return the distinct cells, and each row's position among them."""
     if isinstance(cells, np.ndarray) and cells.dtype.kind != "O":
         distinct, rows = np.unique(cells, return_inverse=True)
         return distinct.tolist(), rows
@@ -71,10 +80,13 @@ def _factorized(cells: Cells) -> tuple[list[Any], np.ndarray]:
 
 def holds_numbers(name: str, cells: Cells) -> bool:
     """Say whether a column is numeric. Refuse one that is but for a few cells, which are likely to be slips."""
+    spread = cells[:: len(cells) // 50 + 1]
+    if len(cells) > 1000 and sum(map(is_word, spread)) > len(spread) / 2:
+        return False
     try:
         return not np.isnan(numbers(name, cells, decimal_marks({name: cells[:1000]}, {})[name] or ".")).all()
     except InputError:
-        distinct, rows = _factorized(cells)
+        distinct, rows = factorized(cells)
     words = np.array([is_word(cell) for cell in distinct])
     filled = np.array([bool(category(cell)) for cell in distinct])
     return not words.any() or ((filled & ~words).sum() > 10 and words[rows].sum() <= filled[rows].sum() / 10)
@@ -116,7 +128,9 @@ class Schema(Value, frozen=True):
         marks = decimal_marks(numeric, {})
         return cls(
             tuple(
-                Column(name, True, marks[name]) if name in numeric else Column(name, False, None, spellings(cells))
+                Column(name, True, marks[name])
+                if name in numeric
+                else Column(name, False, None, Categories.of(cells).spelled())
                 for name, cells in table.items()
             )
         )

@@ -64,16 +64,32 @@ def numbers(name: str, cells: Cells, mark: str | None) -> np.ndarray:
     """Read a column as float64, with NaN for blanks."""
     if mark is None:
         _refuse_two_readings(name, cells, ",")
-    values = _read(cells, mark or ".")
-    others = np.flatnonzero(np.isinf(values))
-    if len(others):
-        values[others] = _read([cells[row] for row in others.tolist()], "." if mark == "," else ",")
+    values, others = _read_either(cells, mark or ".")
     for row in np.flatnonzero(np.abs(values) > LARGEST)[:1].tolist():
         fault = "is not a number" if np.isinf(values[row]) else f"is past the limit of {LARGEST:g}"
         raise InputError(f"column {name!r} holds numbers, but {str(cells[row])[:40]!r} {fault}; correct or empty it")
-    if len(others):
+    if others:
         _refuse_two_readings(name, cells, ".,")
     return values
+
+
+def out_of_context(cells: Cells) -> np.ndarray:
+    """Read each cell by itself, taking a lone comma or point as the decimal mark. Infinity is no number."""
+    if "," in _written(cells):
+        cells = [cell.replace(",", ".") if _has_one_mark(cell) else cell for cell in cells]
+    return _read_either(cells, ".")[0]
+
+
+def _has_one_mark(cell: Any) -> bool:
+    return isinstance(cell, str) and cell.count(",") == 1 and "." not in cell
+
+
+def _read_either(cells: Cells, mark: str) -> tuple[np.ndarray, list[int]]:
+    """Return the values, and the rows that `mark` did not fit, which are read with the other."""
+    values = _read(cells, mark)
+    others = np.flatnonzero(np.isinf(values)).tolist()
+    values[others] = _read([cells[row] for row in others], "." if mark == "," else ",")
+    return values, others
 
 
 def _read(cells: Cells, mark: str) -> np.ndarray:

@@ -1,0 +1,112 @@
+"""What the methods that count columns share: their sample, their pass over the data and their held-out scores."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import partial, reduce
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from textnb.decide.scores import Scores
+from textnb.labels import ClassNumbers
+from textnb.methods.base import Editable
+from textnb.methods.job import Job
+from textnb.methods.layout import Layout, Observed, taken
+from textnb.records import Batch, Part
+from textnb.sampling import Budget, Sample
+from textnb.stats.column_counts import ColumnCounts
+from textnb.summary import Counter, Plan, Summary
+from textnb.text.columns import Categories
+
+IMPOSSIBLE = -750.0  # Scores must be finite, and the probability that this stands for rounds to zero.
+_MOST_FOLDS = 10
+_ORDERING_COLUMNS = 12
+
+
+class ColumnScorer(Editable):
+    """Subclasses have the fields below, and say how to score what the layout reads."""
+
+    budget = Budget(rows=10_000, characters=20_000_000)
+    calibrates = False
+    if TYPE_CHECKING:
+
+        @property
+        def layout(self) -> Layout: ...
+        @property
+        def statistic(self) -> ColumnCounts: ...
+
+    def likelihoods(self, observed: Observed, count: int) -> Scores:
+        raise NotImplementedError
+
+    def score(self, batch: Batch) -> Scores:
+        return self.likelihoods(self.layout.read(batch), len(batch))
+
+    def counter(self) -> Callable[[], Counter]:
+        return self.layout
+
+    def recipe(self) -> Any:
+        return self.layout.variables, self.layout.parents, self.layout.terms
+
+    def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
+        observed, copies = self.layout.read(sample.batch), leaving(sample, copies)
+        values, evidence = np.zeros((len(copies), len(class_counts))), np.zeros(len(copies), dtype=bool)
+        count = int(np.ceil(_MOST_FOLDS * copies.sum() / max(class_counts.sum(), 1)))
+        for rows in folds(observed, sample.classes, count):
+            fold = taken(observed, rows)
+            counts = self.layout.count(fold, sample.classes[rows], len(class_counts), copies[rows])
+            values[rows], evidence[rows] = self.with_statistic(self.statistic - counts).likelihoods(fold, len(rows))
+        return Scores(values, evidence)
+
+
+def leaving(sample: Sample, copies: np.ndarray) -> np.ndarray:
+    """Return how many copies of each record to hold out: equal texts are copies, but equal rows are coincidences."""
+    return np.ones_like(copies) if sample.batch.texts is None else copies
+
+
+def folds(observed: Observed, classes: np.ndarray, count: int) -> Iterator[np.ndarray]:
+    """Deal out the rows by class and by what their cells mean, so that it does not matter how a file spells them."""
+    keys = [
+        column.codes({value: rank for rank, value in enumerate(sorted(column.values, key=str))})
+        if isinstance(column, Categories)
+        else column
+        for column in observed[:_ORDERING_COLUMNS]
+    ]
+    order = np.lexsort([*keys, classes])
+    # Dealt in sorted order, a row's neighbours would never leave with it.
+    order = order[np.random.default_rng(0).permutation(len(order))]
+    order = order[classes[order].argsort(kind="stable")]
+    return (order[fold :: max(count, 1)] for fold in range(min(max(count, 1), len(order))))
+
+
+def sampled(job: Job) -> Summary:
+    return job.summarize(None, ColumnScorer.budget, again=True)
+
+
+def counted(job: Job, summary: Summary, layout: Layout) -> ColumnCounts:
+    """Read the data again, now that it is known what to count."""
+    return reduce(operator.add, job.workers.fold(partial(_count, layout, summary.keys, summary.plan), job.data))
+
+
+def _count(layout: Layout, keys: list[Hashable], plan: Plan, parts: Iterable[tuple[int, Part]]) -> list[ColumnCounts]:
+    counter, any_rows = layout(), False
+    for batch, classes in labelled((part for _, part in parts), keys, plan):
+        counter.add(batch, classes)
+        any_rows = True
+    return [counter.result(len(keys))] if any_rows else []
+
+
+def labelled(parts: Iterable[Part], keys: list[Hashable], plan: Plan) -> Iterator[tuple[Batch, np.ndarray]]:
+    """Yield the records that have labels, and their classes as an earlier pass numbered them."""
+    numbers = ClassNumbers(plan.exact_labels, plan.label_source)
+    numbers.classes = {key: number for number, key in enumerate(keys)}
+    for batch in (part.read() for part in parts):
+        classes = numbers.encode(batch.labels or [None] * len(batch))
+        rows = np.flatnonzero(classes >= 0)
+        if len(rows):
+            yield batch if len(rows) == len(batch) else batch.take(rows), classes[rows]
+
+
+def shown(cell: Any) -> str:
+    return " ".join(str(cell).split()) if isinstance(cell, str) else str(cell).lower()

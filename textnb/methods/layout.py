@@ -1,0 +1,106 @@
+"""How records become the variables of a Bayes classifier on columns, and what is counted of them."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+
+from textnb.methods.term_presence import TermPresence
+from textnb.models.likelihoods import lattice_cells
+from textnb.records import Batch
+from textnb.stats.column_counts import ColumnCounts
+from textnb.stats.contingency import Contingency
+from textnb.stats.moments import Moments
+from textnb.text.columns import Categories, Schema
+from textnb.text.variables import Variable
+from textnb.value import Value
+
+Observed = Sequence[Any]  # for each variable, `Categories` if it is categorical and otherwise an array of numbers
+
+
+class Layout(Value, frozen=True):
+    """Calling it makes an empty counter."""
+
+    schema: Schema
+    variables: tuple[Variable, ...]  # one for each column, then one for each term
+    parents: tuple[tuple[int, ...], ...]  # each variable's, besides the class
+    terms: TermPresence | None = None
+    class_parents: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        count = len(self.schema.columns) + (len(self.terms.keys) if self.terms else 0)
+        named = {parent for family in (*self.parents, self.class_parents) for parent in family}
+        if not len(self.variables) == len(self.parents) == count or not named <= set(range(count)):
+            raise ValueError("the variables do not match the columns")
+
+    def __call__(self) -> ColumnCounter:
+        return ColumnCounter(self)
+
+    @cached_property
+    def counted(self) -> list[int]:
+        """The variables that have a contingency table. That of the class's parents, if it has any, comes after."""
+        return [at for at, variable in enumerate(self.variables) if variable.kind in ("categorical", "kernel")]
+
+    @cached_property
+    def measured(self) -> list[int]:
+        """The variables that have moments."""
+        return sorted(set(range(len(self.variables))) - set(self.counted))
+
+    def read(self, batch: Batch) -> Observed:
+        numbers = self.schema.numbers(batch.features)
+        columns = [
+            variable.observed(numbers[column.name]) if column.numeric else Categories.of(batch.features[column.name])
+            for column, variable in zip(self.schema.columns, self.variables, strict=False)
+        ]
+        return columns + (self.terms.read(batch) if self.terms else [])
+
+    def count(self, observed: Observed, labels: np.ndarray, classes: int, copies: np.ndarray | None) -> ColumnCounts:
+        levels = {at: self._levels(at, observed[at]) for at in self.counted}
+        families = [(*self.parents[at], at) for at in self.counted] + [self.class_parents] * bool(self.class_parents)
+        tables = [Contingency.of([levels[at][:2] for at in family], labels, classes, copies) for family in families]
+        numbers = np.reshape([observed[at] for at in self.measured], (len(self.measured), len(labels))).T
+        moments = Moments.of(numbers, labels, classes, "diagonal", copies)
+        return ColumnCounts(tuple(tables), moments, tuple(dict(levels[family[-1]].spellings) for family in families))
+
+    def _levels(self, at: int, column: Any) -> Categories:
+        if isinstance(column, Categories):
+            return column
+        filled, rows = ~np.isnan(column), np.zeros(len(column), np.intp)
+        cells, places = np.unique(lattice_cells(column[filled], self.variables[at].bandwidth), return_inverse=True)
+        rows[filled] = places + 1
+        return Categories(["", *cells.tolist()], rows)
+
+
+class ColumnCounter:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._sums: list[tuple[int, ColumnCounts]] = []  # each with the batches in it, the largest first
+
+    def add(self, batch: Batch, classes: np.ndarray, copies: np.ndarray | None = None) -> None:
+        batches, counts = 1, self._layout.count(self._layout.read(batch), classes, int(classes.max()) + 1, copies)
+        # Adding like to like keeps the pass near linear when a column's values keep growing.
+        while self._sums and self._sums[-1][0] == batches:
+            batches, counts = 2 * batches, _total([self._sums.pop()[1], counts], 0)
+        self._sums.append((batches, counts))
+
+    def result(self, classes: int) -> ColumnCounts:
+        return _total([counts for _, counts in self._sums], classes)
+
+
+def _total(parts: list[ColumnCounts], classes: int) -> ColumnCounts:
+    classes = max(classes, *(len(part.sizes) for part in parts))
+    return reduce(operator.add, (part.placed(np.arange(len(part.sizes)), classes) for part in parts))
+
+
+def taken(observed: Observed, rows: np.ndarray) -> Observed:
+    return [column.take(rows) for column in observed]
+
+
+def in_proportion(copies: np.ndarray, most: int) -> np.ndarray:
+    """Return the position of each row once for each of its copies, thinned evenly to at most `most` in all."""
+    ends, count = copies.cumsum(dtype=np.int64), int(min(copies.sum(), most))
+    return ends.searchsorted((np.arange(count) + 0.5) * (copies.sum() / max(count, 1)))

@@ -1,0 +1,69 @@
+"""`auto` on tables and vectors: try each method on a sample, and keep the one whose held-out probabilities are best."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec.structs import replace
+
+from textnb.decide.calibration import Calibration
+from textnb.decide.held_out import HeldOut
+from textnb.decide.scores import Scores, softmax
+from textnb.errors import InputError
+from textnb.inputs import holding
+from textnb.methodnames import METHODS
+from textnb.methods import mixed
+from textnb.methods.job import Fit, Job
+from textnb.methods.layout import in_proportion
+from textnb.records import Dataset
+from textnb.sampling import Budget
+from textnb.stats.tally import cells_of
+
+# The plainest first. A later one must be clearly better, as it is harder to explain, edit or run.
+ON_TABLES = ("mixed", "lda", "tan", "qda", "logistic", "kernel", "knn")
+ON_VECTORS = ("lda", "qda", "logistic", "knn")
+_CLEARLY = 0.98
+_TRIAL_ROWS = 5_000
+
+
+def train(job: Job) -> Fit:
+    if job.data.columns.features and (job.data.columns.text or job.settings.likelihoods):
+        return mixed.train(job)._replace(calibrate=True)
+    summary = job.summarize(None, Budget(rows=_TRIAL_ROWS), again=True)
+    sample = summary.sample.take(in_proportion(summary.copies, 4 * _TRIAL_ROWS))
+    trial = holding(replace(sample.batch, labels=[summary.labels[c] for c in sample.classes.tolist()]), like=job.data)
+    best, least, losses = "", np.inf, {method: _brier(fit) for method, fit in _trials(job, trial)}
+    for method, loss in losses.items():
+        if loss < _CLEARLY * least - 1e-4:
+            best, least = method, loss
+    fit = _trained(best, job, job.data)
+    ranking = ", ".join(f"{method} {losses[method]:.3f}" for method in sorted(losses, key=losses.__getitem__))
+    return fit._replace(calibrate=True, notes=[f"auto chose --method {best}; held-out Brier scores: {ranking}"])
+
+
+def _trials(job: Job, data: Dataset) -> Iterator[tuple[str, Fit]]:
+    methods = ON_TABLES if data.columns.features else ON_VECTORS
+    yield methods[0], _trained(methods[0], job, data)  # What this refuses is a fault in the data.
+    for method in methods[1:]:
+        try:
+            yield method, _trained(method, job, data)
+        except InputError:  # past a limit of that method's own, such as the categories that it can take
+            continue
+
+
+def _trained(method: str, job: Job, data: Dataset) -> Fit:
+    train = importlib.import_module(f"{__package__}.{METHODS[method].module}").train
+    return train(Job(data, replace(job.settings, method=method), job.workers, fewest_classes=1))
+
+
+def _brier(fit: Fit) -> float:
+    """Return the mean squared error of the calibrated probabilities, which is steadier than the error rate."""
+    sample, counts = fit.sample or fit.summary.sample, fit.summary.class_counts
+    rows = in_proportion(fit.summary.ledger.at(cells_of(sample.digests, sample.classes)), 2 * _TRIAL_ROWS)
+    scores = Scores(*(column[rows] for column in fit.held_out))
+    held_out = HeldOut.of(scores, sample.digests[rows], sample.classes[rows], counts)
+    errors = softmax(Calibration.fit(held_out, counts).log_posteriors(held_out.scores, np.log(counts)))
+    errors[np.arange(len(rows)), held_out.classes] -= 1
+    return float(np.average((errors**2).sum(axis=1), weights=held_out.weights(counts)))

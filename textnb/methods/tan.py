@@ -1,0 +1,92 @@
+"""`tan`: Naive Bayes in which each variable may also depend on one other, along a tree learned from the data."""
+
+from __future__ import annotations
+
+import numpy as np
+from msgspec.structs import replace
+
+from textnb.decide.scores import Scores
+from textnb.errors import InputError
+from textnb.methods.column_kinds import naive_layout
+from textnb.methods.column_scorer import counted, folds, leaving, sampled
+from textnb.methods.job import Fit, Job
+from textnb.methods.layout import Layout, in_proportion
+from textnb.methods.network import BeliefNetwork
+from textnb.methods.term_counter import Counting
+from textnb.methods.term_presence import TermPresence
+from textnb.models.tree import conditional_information, heaviest_tree
+from textnb.sampling import Sample
+from textnb.stats.column_counts import ColumnCounts
+from textnb.text.variables import Variable
+from textnb.text.vocabulary import spelled
+
+TERMS = 500
+MOST_VALUES = 5_000  # of all the variables in the tree together; the work grows with the square
+_WIDEST = 64  # A variable with more values seems to tell about every other, so it stays out of the tree.
+_FOLDS = 5
+_ENOUGH_TEXTS = 1_500  # to hold out; a tree over terms is costly to learn again
+_TREE_ROWS = 50_000
+
+
+def train(job: Job) -> Fit:
+    if job.data.vectors:
+        raise InputError("--method tan is for text or named columns; on vectors use --method qda")
+    summary = sampled(job)
+    columns, sample, classes = naive_layout(summary, job.settings, discrete=True), summary.sample, len(summary.keys)
+    layout = _structure(job, columns, sample, summary.copies, classes)
+    scorer = _network(job, layout, counted(job, summary, layout))
+    # The terms and the tree are fitted too, so each fold must choose its own.
+    held, scores, gone = [], [], leaving(sample, summary.copies)
+    for rows in folds(columns.read(sample.batch), sample.classes, _FOLDS):
+        copies = summary.copies.astype(np.int64)
+        copies[rows] -= gone[rows]
+        held.append(rows)
+        scores.append(
+            _scores(job, columns, sample.take(copies.nonzero()[0]), copies[copies > 0], classes, sample.take(rows))
+        )
+        if layout.terms and sum(map(len, held)) >= _ENOUGH_TEXTS:
+            break
+    held_out = Scores(*map(np.concatenate, zip(*scores, strict=True)))
+    return Fit(scorer, summary, held_out, sample.take(np.concatenate(held)), calibrate=layout.terms is not None)
+
+
+def _scores(job: Job, columns: Layout, rest: Sample, copies: np.ndarray, classes: int, held: Sample) -> Scores:
+    layout = _structure(job, columns, rest, copies, classes)
+    scorer = _network(job, layout, layout.count(layout.read(rest.batch), rest.classes, classes, copies))
+    return scorer.likelihoods(layout.read(held.batch), len(held.batch))
+
+
+def _network(job: Job, layout: Layout, counts: ColumnCounts) -> BeliefNetwork:
+    alpha, children = job.settings.alpha, tuple(range(len(layout.variables)))
+    name = job.data.columns.label or "label"
+    return BeliefNetwork(layout, counts, 1.0 if alpha is None else alpha, name, children, augmented=True)
+
+
+def _structure(job: Job, columns: Layout, sample: Sample, copies: np.ndarray, classes: int) -> Layout:
+    layout = columns if sample.batch.texts is None else _with_terms(job, columns, sample, copies, classes)
+    observed, rows = layout.read(sample.batch), in_proportion(copies, _TREE_ROWS)
+    nodes = [at for at, column in enumerate(observed) if len(column.values) <= _WIDEST]
+    sizes = np.array([len(observed[at].values) for at in nodes], np.intp)
+    if sizes.sum() > MOST_VALUES:
+        raise InputError(
+            f"the variables have {sizes.sum():,} values in all, past tan's limit of {MOST_VALUES:,}; "
+            "use fewer --features, --bins or --max-features"
+        )
+    if len(nodes) < 2:
+        return layout
+    codes = np.stack([observed[at].codes({v: i for i, v in enumerate(observed[at].values)})[rows] for at in nodes])
+    # Rounding lets ties be broken alike, in whatever order the sums were taken.
+    tree = heaviest_tree(conditional_information(codes, sizes, sample.classes[rows]).round(10))
+    parents = {at: (nodes[parent],) for at, parent in zip(nodes, tree.tolist(), strict=True) if parent >= 0}
+    return replace(layout, parents=tuple(parents.get(at, ()) for at in range(len(observed))))
+
+
+def _with_terms(job: Job, columns: Layout, sample: Sample, copies: np.ndarray, classes: int) -> Layout:
+    settings = job.settings
+    counting = Counting(settings.analyzer(), "presence", fields=job.data.mail)
+    counter = counting()
+    counter.add(sample.batch, sample.classes, copies)
+    counts = counter.result(classes)
+    terms = TermPresence.of(counting, counts, settings.min_count, settings.max_features or TERMS)
+    variables = (*columns.variables, *(Variable(f"has:{term}") for term in spelled(counts.vocabulary, terms.keys)))
+    return Layout(columns.schema, variables, ((),) * len(variables), terms)

@@ -1,0 +1,38 @@
+"""The most informative terms of a text, each as a variable that is "no" or "yes"."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from textnb.arrays import owners
+from textnb.keytable import KeyTable
+from textnb.methods.term_counter import Counting
+from textnb.methods.term_counts import TermCounts
+from textnb.models.tree import information_gain
+from textnb.records import Batch
+from textnb.text.columns import Categories
+from textnb.value import Value
+
+
+class TermPresence(Value, frozen=True):
+    counting: Counting
+    keys: np.ndarray  # (terms,) uint64, ascending
+
+    @classmethod
+    def of(cls, counting: Counting, counts: TermCounts, min_count: int | None, most: int) -> TermPresence:
+        """Choose the terms that say most about the class."""
+        keys, cells = counts.live(min_count)
+        gains = information_gain(cells.terms, cells.classes, cells.values, counts.documents)
+        return cls(counting, np.sort(keys[np.argsort(-gains, kind="stable")[:most]]))
+
+    @cached_property
+    def _table(self) -> KeyTable:
+        return KeyTable(self.keys)
+
+    def read(self, batch: Batch) -> list[Categories]:
+        present = np.zeros((len(self.keys) + 1, len(batch)), np.uint8)
+        for rows, terms in self.counting.chunks(batch):
+            present[:, rows][self._table.find(terms.keys), owners(terms.sizes)] = 1
+        return [Categories(("no", "yes"), row) for row in present[1:]]

@@ -1,0 +1,52 @@
+"""Which likelihood suits a numeric column: the one under which held-out values are likeliest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from textnb.models import likelihoods
+
+_FOLDS = 4
+_FLEXIBLE = ("categorical", "kernel")
+
+
+def likeliest(kinds: Sequence[str], values: np.ndarray, labels: np.ndarray, bandwidth: float) -> str:
+    """Choose among `kinds`. One that can take any shape must beat the others by two standard errors."""
+    order = np.lexsort((values, labels))[np.random.default_rng(0).permutation(len(values))]
+    values, labels, whole = values[order], labels[order], (values % 1 == 0).all()
+    # Between whole numbers a density stands for a probability, so it gains nothing by a spike.
+    logs = {kind: _held_out(kind, values, labels, bandwidth).clip(max=0 if whole else np.inf) for kind in kinds}
+    best = max((kind for kind in kinds if kind not in _FLEXIBLE), key=lambda kind: logs[kind].sum())
+    for kind in (kind for kind in kinds if kind in _FLEXIBLE):
+        gains = (logs[kind] - logs[best]).clip(-10, 10)
+        if gains.mean() > 2 * gains.std() / np.sqrt(len(gains)):
+            return kind
+    return best
+
+
+def _held_out(kind: str, values: np.ndarray, labels: np.ndarray, bandwidth: float) -> np.ndarray:
+    result, folds = np.zeros(len(values)), np.arange(len(values)) % _FOLDS
+    for fold in range(_FOLDS):
+        held, rest = folds == fold, folds != fold
+        if held.any() and np.ptp(values[rest]) > 0:
+            logs = _fitted(kind, values[rest], labels[rest], int(labels.max()) + 1, bandwidth, values[held])
+            result[held] = logs[np.arange(len(logs)), labels[held]]
+    return result
+
+
+def _fitted(
+    kind: str, values: np.ndarray, labels: np.ndarray, classes: int, bandwidth: float, queries: np.ndarray
+) -> np.ndarray:
+    if kind not in _FLEXIBLE:
+        counts = np.bincount(labels, minlength=classes)
+        means = np.bincount(labels, values, classes) / np.maximum(counts, 1)
+        scatters = np.bincount(labels, (values - means[labels]) ** 2, classes)
+        return likelihoods.parametric(kind, counts, means, scatters, queries)
+    cells = likelihoods.lattice_cells(values, bandwidth) if kind == "kernel" else values
+    levels, codes = np.unique(cells, return_inverse=True)
+    counts = np.bincount(labels * len(levels) + codes, minlength=classes * len(levels)).reshape(classes, -1)
+    if kind == "kernel":
+        return likelihoods.kernel(queries, *likelihoods.kernel_curves(levels, counts, bandwidth))
+    return likelihoods.category_logs(counts, 1)[np.where(np.isin(queries, levels), levels.searchsorted(queries), -2)]

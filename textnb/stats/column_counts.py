@@ -1,0 +1,47 @@
+"""The statistic of every Bayes classifier on columns: contingency tables, and moments of the numeric columns."""
+
+from __future__ import annotations
+
+import operator
+
+import numpy as np
+
+from textnb.stats.contingency import Contingency
+from textnb.stats.moments import Moments
+from textnb.value import Value
+
+
+class ColumnCounts(Value, frozen=True):
+    tables: tuple[Contingency, ...]
+    moments: Moments  # diagonal
+    spellings: tuple[dict[str, str], ...]  # for each table, how people wrote the values of its last variable
+
+    def __post_init__(self) -> None:
+        if len(self.spellings) != len(self.tables) or any(len(t.counts) != len(self.sizes) for t in self.tables):
+            raise ValueError("the column counts do not match")
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """The rows of each class."""
+        return self.moments.counts
+
+    def __add__(self, other: ColumnCounts) -> ColumnCounts:
+        tables = tuple(map(operator.add, self.tables, other.tables))
+        spellings = tuple(map(operator.or_, other.spellings, self.spellings))
+        return ColumnCounts(tables, self.moments + other.moments, spellings)
+
+    def __sub__(self, other: ColumnCounts) -> ColumnCounts:
+        return self._left_with(tuple(map(operator.sub, self.tables, other.tables)), self.moments - other.moments)
+
+    def placed(self, positions: np.ndarray, classes: int) -> ColumnCounts:
+        if np.array_equal(positions, np.arange(classes)):
+            return self
+        tables = tuple(table.placed(positions, classes) for table in self.tables)
+        return self._left_with(tables, self.moments.placed(positions, classes))
+
+    def _left_with(self, tables: tuple[Contingency, ...], moments: Moments) -> ColumnCounts:
+        spellings = (
+            {value: spelled[value] for value in table.values[-1] if isinstance(value, str) and value in spelled}
+            for table, spelled in zip(tables, self.spellings, strict=True)
+        )
+        return ColumnCounts(tables, moments, tuple(spellings))
