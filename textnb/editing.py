@@ -80,10 +80,7 @@ def merge(states: Sequence[State], names: Sequence[str]) -> State:
     pieces = [_Counted.of(state).among(names_of) for state in states]
     total, sizes = sum(pieces[1:], pieces[0]), [max(state.class_counts.sum(), 1) for state in states]
     scorer = editable(states[0]).with_settings_of(list(map(editable, states)), sizes)
-    rows = [
-        state.held_out.carried_over(_positions(state.labels, names_of), state.class_counts, total.counts)
-        for state in states
-    ]
+    rows = [state.held_out.placed(_positions(state.labels, names_of), len(total.counts)) for state in states]
     base = replace(states[0], settings=replace(states[0].settings, exact_labels=exact), scorer=scorer)
     return _rebuilt(base, total, rows, learned=int(sum(state.class_counts.sum() for state in states[1:])))
 
@@ -140,7 +137,7 @@ def _edited(state: State, workers: Workers, add: Dataset | None = None, remove: 
         names = Labels([label for label, count in zip(names.names, total.counts, strict=True) if count], exact)
         total = total.among(names)
     kept = state.held_out.take(~removed.ledger.has(state.held_out.digests)) if removed else state.held_out
-    rows = [kept.carried_over(_positions(state.labels, names), state.class_counts, total.counts)]
+    rows = [kept.placed(_positions(state.labels, names), len(total.counts))]
     if added:
         rows.append(_held_out(scorer.with_statistic(total.statistic), total, added, _positions(added.labels, names)))
     learned, forgotten = (int(summary.class_counts.sum()) if summary else 0 for summary in (added, removed))
@@ -161,7 +158,8 @@ def _held_out(scorer: Editable, total: _Counted, added: Summary, positions: np.n
     sample = added.sample._replace(classes=positions[added.sample.classes])
     copies = total.ledger.at(cells_of(sample.digests, sample.classes))
     counts = placed_rows(added.class_counts, positions, len(total.counts))
-    return HeldOut.of(scorer.held_out(sample, copies, total.counts), sample.digests, sample.classes, counts)
+    scores = scorer.held_out(sample, copies, total.counts)
+    return HeldOut.of(scores, sample.digests, sample.classes, counts, others=total.counts.sum() - counts.sum())
 
 
 def _rebuilt(state: State, total: _Counted, rows: list[HeldOut], learned: int, forgotten: int = 0) -> State:
@@ -172,7 +170,7 @@ def _rebuilt(state: State, total: _Counted, rows: list[HeldOut], learned: int, f
             class_counts=total.counts,
             ledger=total.ledger,
             scorer=editable(state).with_statistic(total.statistic),
-            held_out=HeldOut.join(rows),
+            held_out=HeldOut.join(rows, total.counts),
             calibration=Calibration.none(len(total.counts)),
             learned=state.learned + learned,
             forgotten=state.forgotten + forgotten,

@@ -74,12 +74,13 @@ def explanations(
     rivals = softmax(without(predictions.log_posteriors, classes)) if len(labels) > 1 else np.ones((len(batch), 1))
     contrasts = -rivals
     contrasts[rows, classes] += 1
-    raw = scorer.exact_likelihoods and calibration.sharpness == 1 and not calibration.biases.any()
+    scaled = contrasts * calibration.multipliers(scores.values)
+    raw = scorer.exact_likelihoods and calibration.is_none
     for row, parts in zip(rows.tolist(), scorer.explain(batch), strict=True):
         if not scores.evidence[row]:
             parts = Contributions([], parts.values[:0])
         plain = raw and scores.evidence[row] and scores.values[row].max() > _SMALLEST_LOG
-        shares = calibration.sharpness * (parts.values @ contrasts[row])
+        shares = parts.values @ scaled[row]
         evidence = [
             Share(parts.names[at], float(shares[at]), _named(labels, parts.values[at]) if plain else None)
             for at in np.argsort(-np.abs(shares), kind="stable")[:top].tolist()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -93,6 +94,12 @@ class Model:
         """Say why one record gets its label, with the `top` terms that weighed most (None: all)."""
         batch = as_batch([record], columns=self.state.inputs.columns)
         return self.explain_batch(batch, self.decider(**policy), top)[1][0]
+
+    def query(self, variable: str, given: Mapping[str, Any] | None = None) -> dict[str, float]:
+        """Return a variable's distribution in a belief network, given the values of any others."""
+        from textnb.methods.query import query
+
+        return query(self.state, variable, given or {})
 
     def learn(self, data: Any, labels: Any = None, *, relabel: bool = False, jobs: int | None = None) -> Self:
         """Add records. With `relabel`, those learned under another label move to the one given."""

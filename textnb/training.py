@@ -42,13 +42,18 @@ def train(
         fit = importlib.import_module(f"textnb.methods.{METHODS[settings.method].module}").train(job)
     state = _state(fit, settings, Inputs(data.columns, data.mail, data.vectors))
     check_priors(settings.priors, state.names.find, len(state.labels))
-    return state, [*notes, *reading_notes(fit.summary), *([] if fewest_classes < 2 else _class_notes(state))]
+    return state, [
+        *notes,
+        *reading_notes(fit.summary),
+        *fit.notes,
+        *([] if fewest_classes < 2 else _class_notes(state)),
+    ]
 
 
 def _state(fit: Fit, settings: Settings, inputs: Inputs) -> State:
     summary, sample = fit.summary, fit.sample or fit.summary.sample
     counts = summary.class_counts
-    held_out = HeldOut.join([HeldOut.of(fit.held_out, sample.digests, sample.classes, counts)])
+    held_out = HeldOut.join([HeldOut.of(fit.held_out, sample.digests, sample.classes, counts)], counts)
     calibrated = next(say for say in (settings.calibrate, fit.calibrate, fit.scorer.calibrates) if say is not None)
     parts = tuple(summary.labels), counts, summary.ledger, fit.scorer, held_out
     return recalibrated(State(settings, inputs, *parts, calibrated, Calibration.none(len(counts))))

@@ -1,4 +1,8 @@
-"""From a method's scores to log posteriors that mean what they say."""
+"""From a method's scores to log posteriors that mean what they say.
+
+Each record's scores are multiplied by one number, so they keep their order and their parts still add up. That number
+may fall as the scores spread out, because a wide margin is seldom worth as much as it claims.
+"""
 
 from __future__ import annotations
 
@@ -9,31 +13,60 @@ from textnb.decide.scores import Scores
 from textnb.decide.stacking import fit_stack
 from textnb.value import Value
 
-_TYPICAL_MARGIN = 6.0  # Between the two best classes, calibrated scores rarely differ by more on average.
+_TYPICAL_MARGIN = 6.0  # Between the two best classes, calibrated scores seldom differ by more.
+_WIDEST_GAP = 100.0  # A class this far behind is out of the running, and must not set the temperature for the rest.
+_LEAST_TAPER = 0.05  # So that overwhelming evidence can still overcome any prior.
+_EXPECTED, _SPREAD = np.array([1.0, 0.0]), np.array([0.5, 1.0])
 
 
 class Calibration(Value, frozen=True):
-    sharpness: float  # the inverse temperature
+    unit: float  # brings scores to a typical size
+    steady: float  # the part of the multiplier that is the same for all records
+    tapering: float  # the part that falls as a record's scores spread out
     biases: np.ndarray  # (classes,)
+    shares: np.ndarray  # (classes,) of the records, which weigh each class in the spread
 
     @classmethod
     def none(cls, classes: int) -> Calibration:
-        return cls(1.0, np.zeros(classes))
+        return cls(1.0, 1.0, 0.0, np.zeros(classes), np.zeros(classes))
 
     @classmethod
     def fit(cls, held_out: HeldOut, class_counts: np.ndarray) -> Calibration:
-        rows = held_out.take(held_out.evidence)
-        if not len(rows) or len(class_counts) < 2:
+        known = held_out.evidence
+        if not known.any() or len(class_counts) < 2:
             return cls.none(len(class_counts))
-        best = np.partition(rows.values, -2, axis=1)[:, -2:]
-        expected = np.array([_TYPICAL_MARGIN / max(float(np.median(best[:, 1] - best[:, 0])), _TYPICAL_MARGIN)])
-        weights = held_out.weights(class_counts)[held_out.evidence]
-        # One wild score must not set the temperature for all.
-        values = rows.values.clip(-1000 / expected[0])[:, :, None]
-        (sharpness,), biases = fit_stack(values, rows.classes, weights, np.log(class_counts), expected, expected / 2)
-        # Scores must never count against their own class. Rows of unequal age can fake a bias.
-        return cls(float(max(sharpness, expected[0] / 1000)), biases * held_out.least_freshness())
+        values = held_out.scores.values[known]
+        best = np.partition(values, -2, axis=1)[:, -2:]
+        unit = _TYPICAL_MARGIN / max(float(np.median(best[:, 1] - best[:, 0])), _TYPICAL_MARGIN)
+        gaps, shares = _gaps(values * unit), class_counts / class_counts.sum()
+        members = np.stack([gaps, gaps * _taper(gaps, shares)], axis=2)
+        rows = held_out.classes[known], held_out.weights(class_counts)[known], np.log(class_counts)
+        mix, biases = fit_stack(members, *rows, _EXPECTED, _SPREAD)
+        if mix.min() < 0:  # More evidence for a class must never count against it.
+            kept, mix = [int(mix.argmax())], np.zeros(2)
+            mix[kept], biases = fit_stack(members[:, :, kept], *rows, np.ones(1), _SPREAD[kept])
+        biases *= held_out.comparability(class_counts)
+        return cls(unit, max(float(mix[0]), 1e-3), max(float(mix[1]), 0.0), biases, shares)
+
+    @property
+    def is_none(self) -> bool:
+        return (self.unit, self.steady, self.tapering) == (1, 1, 0) and not self.biases.any()
+
+    def multipliers(self, values: np.ndarray) -> np.ndarray | float:
+        """Return the inverse temperature, as a column if it differs between records."""
+        tapering = self.tapering and self.tapering * _taper(_gaps(values * self.unit), self.shares)
+        return self.unit * (self.steady + tapering)
 
     def log_posteriors(self, scores: Scores, log_priors: np.ndarray) -> np.ndarray:
         """Return log P(class | record) up to a constant per record. Without evidence it is the prior."""
-        return (scores.values * self.sharpness + self.biases) * scores.evidence[:, None] + log_priors
+        return (scores.values * self.multipliers(scores.values) + self.biases) * scores.evidence[:, None] + log_priors
+
+
+def _gaps(values: np.ndarray) -> np.ndarray:
+    return np.maximum(values - values.max(axis=1, keepdims=True), -_WIDEST_GAP)
+
+
+def _taper(gaps: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    variance = np.abs(np.einsum("ij,ij,j->i", gaps, gaps, shares) - np.einsum("ij,j->i", gaps, shares) ** 2)
+    # The divisor makes the spread of two classes half their gap, however unequal they are.
+    return (_LEAST_TAPER + 1 / (1 + np.sqrt(variance / (2 - 2 * shares @ shares))))[:, None]

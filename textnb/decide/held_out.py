@@ -13,36 +13,38 @@ from textnb.value import Value
 
 MOST_SCORES = 500_000  # rows times classes
 MOST_ROWS = 20_000
-_STALENESS_OF_MISSING_A_CLASS = 0.1
 
 
 class HeldOut(Value, frozen=True):
     digests: np.ndarray  # (rows,) uint64
     classes: np.ndarray  # (rows,) the true ones
-    values: np.ndarray  # (rows, classes) float32
+    values: np.ndarray  # (rows, classes) float32, the best at 0; NaN for a class that the model gained later
     evidence: np.ndarray  # (rows,) bool
     stands_for: np.ndarray  # (rows,) how many learned records each row represents
-    freshness: np.ndarray  # (rows,) 1 when scored, falling as edits make the model a different one
+    model_size: np.ndarray  # (rows,) how many records the model had when it scored each row
 
     def __post_init__(self) -> None:
         if self.values.ndim != 2 or {len(column) for column in astuple(self)} != {len(self.values)}:
             raise ValueError("the held-out columns differ in length")
 
     @classmethod
-    def of(cls, scores: Scores, digests: np.ndarray, classes: np.ndarray, class_counts: np.ndarray) -> HeldOut:
-        """Take scores for a sample of records, of which there are `class_counts` in all."""
+    def of(
+        cls, scores: Scores, digests: np.ndarray, classes: np.ndarray, class_counts: np.ndarray, others: float = 0
+    ) -> HeldOut:
+        """Take scores for a sample of `class_counts` records, from a model that has those and some `others`."""
         sampled = np.bincount(classes, minlength=len(class_counts))
         values = (scores.values - scores.values.max(axis=1, keepdims=True, initial=-np.inf)).clip(-1e30)
         stands_for = (class_counts[classes] / sampled[classes]).astype(np.float32)
-        fresh = np.ones(len(classes), dtype=np.float32)
-        return cls(digests, classes.astype(np.int32), values.astype(np.float32), scores.evidence, stands_for, fresh)
+        size = np.full(len(classes), class_counts.sum() + others, dtype=np.float32)
+        return cls(digests, classes.astype(np.int32), values.astype(np.float32), scores.evidence, stands_for, size)
 
     @classmethod
-    def join(cls, parts: Sequence[HeldOut]) -> HeldOut:
-        """Pool rows, and keep as many as is worth saving: the freshest, but every class's best first."""
+    def join(cls, parts: Sequence[HeldOut], class_counts: np.ndarray | None = None) -> HeldOut:
+        """Pool rows, and keep as many as are worth saving: some of every class, then the freshest."""
         pooled = cls(*map(np.concatenate, zip(*map(astuple, parts), strict=True)))
         width = max(pooled.values.shape[1], 1)
-        pooled = pooled.take(np.lexsort((pooled.classes, pooled.digests, -pooled.freshness)))
+        freshness = pooled.model_size if class_counts is None else pooled.freshness(class_counts)
+        pooled = pooled.take(np.lexsort((pooled.classes, pooled.digests, -freshness)))
         most = min(MOST_ROWS, MOST_SCORES // width)
         later = ranks_within(pooled.classes) >= most // (4 * width)
         kept = pooled.take(np.sort(later.argsort(kind="stable")[:most]))
@@ -54,33 +56,39 @@ class HeldOut(Value, frozen=True):
 
     @property
     def scores(self) -> Scores:
-        return Scores(self.values.astype(np.float64), self.evidence)
+        """The scores, with a class that the model did not yet have as each row's least likely."""
+        least = np.fmin.reduce(self.values, axis=1, keepdims=True, initial=0)
+        return Scores(np.fmax(self.values, least, dtype=np.float64), self.evidence)
 
     def take(self, rows: np.ndarray) -> HeldOut:
         return HeldOut(*(column[rows] for column in astuple(self)))
 
+    def placed(self, positions: np.ndarray, classes: int) -> HeldOut:
+        """Return these rows among `classes` classes, with class i at `positions[i]`; -1 drops it and its rows."""
+        kept = self.take(positions[self.classes] >= 0)
+        values = np.full((len(kept), classes), np.nan, dtype=np.float32)
+        values[:, positions[positions >= 0]] = kept.values[:, positions >= 0]
+        return replace(kept, classes=positions[kept.classes].astype(np.int32), values=values)
+
+    def freshness(self, class_counts: np.ndarray) -> np.ndarray:
+        """Say how like today's model each row's was: 1 for the same size, a quarter for half or twice the size."""
+        ratio = self.model_size / np.float32(max(class_counts.sum(), 1))
+        return np.minimum(ratio, 1 / ratio, dtype=np.float64) ** 2
+
     def weights(self, class_counts: np.ndarray) -> np.ndarray:
         """Weigh rows so that each class has its share of the records, and fresh rows most of that."""
-        weights = self.stands_for.astype(np.float64) * self.freshness
+        weights = self.stands_for * self.freshness(class_counts)
         return weights * class_counts[self.classes] / self._class_sums(weights)[self.classes]
 
-    def least_freshness(self) -> float:
-        """Return the mean freshness of the class whose rows are stalest."""
-        weights = self.stands_for.astype(np.float64) * self.freshness
-        totals = self._class_sums(weights)
-        return float((self._class_sums(weights * self.freshness)[totals > 0] / totals[totals > 0]).min(initial=1))
+    def comparability(self, class_counts: np.ndarray) -> np.ndarray:
+        """Say, from 0 to 1, how far the rows can show a bias for each class.
 
-    def carried_over(self, positions: np.ndarray, before: np.ndarray, after: np.ndarray) -> HeldOut:
-        """Return these rows for an edited model, given where their classes went and the records per class."""
-        kept, survives = self.take(positions[self.classes] >= 0), positions >= 0
-        values = kept.values.min(axis=1, keepdims=True, initial=0).repeat(len(after), axis=1)
-        values[:, positions[survives]] = kept.values[:, survives]
-        shared = np.minimum(before[survives], after[positions[survives]]).sum()
-        likeness = (shared / max(before.sum() + after.sum() - shared, 1)) ** 2
-        if survives.sum() < len(after):
-            likeness *= _STALENESS_OF_MISSING_A_CLASS
-        freshness = (kept.freshness * np.float32(likeness)).clip(1e-12)
-        return replace(kept, classes=positions[kept.classes].astype(np.int32), values=values, freshness=freshness)
+        They cannot if one class's rows are much older than another's, or if most rows never met the class.
+        """
+        weights = self.weights(class_counts)
+        totals = self._class_sums(weights)
+        by_class = self._class_sums(weights * self.freshness(class_counts))[totals > 0] / totals[totals > 0]
+        return by_class.min() / by_class.max() * np.average(~np.isnan(self.values), axis=0, weights=weights)
 
     def _class_sums(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.classes, values, minlength=self.values.shape[1])

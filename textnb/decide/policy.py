@@ -20,7 +20,7 @@ from textnb.decide.thresholds import threshold_for_rate
 from textnb.errors import SettingError
 from textnb.labels import Labels
 
-_FRESH_ENOUGH = 0.25  # Scores from a model under half the present size say little about its errors.
+_FRESH_ENOUGH = 0.25  # Scores from a model under half the size say little about today's errors.
 
 
 class Policy(msgspec.Struct, frozen=True, kw_only=True):
@@ -69,7 +69,7 @@ class Decider:
     ) -> None:
         self.policy, self.labels, self.calibration, self.log_priors = policy, labels, calibration, model_log_priors
         self.decisions, self.losses = labels.names, None
-        self._held_out, self._immature = held_out, mail and not cutoffs.has_seen_enough(class_counts)
+        self._immature = mail and not cutoffs.has_seen_enough(class_counts)
         if policy.priors is not None:
             priors = parse_priors(policy.priors)
             check_priors(priors, labels.find, len(class_counts))
@@ -77,7 +77,7 @@ class Decider:
         if policy.costs is not None:
             self.decisions, self.losses = loss_matrix(policy.costs, labels.names, labels.position)
         self.positive = None if policy.positive is None else labels.find(policy.positive)
-        self.least_log_odds = self._least_log_odds()
+        self.least_log_odds = self._least_log_odds(held_out, class_counts)
         self.spam = self._spam_class(mail)
 
     def __call__(self, scores: Scores) -> Predictions:
@@ -98,15 +98,17 @@ class Decider:
             unsure |= cutoffs.is_unsure(predictions.probabilities[:, self.spam], *self.policy.cutoffs)
         return unsure
 
-    def _least_log_odds(self) -> float | None:
+    def _least_log_odds(self, rows: HeldOut, class_counts: np.ndarray) -> float | None:
         threshold, rate = self.policy.threshold, self.policy.max_fpr
         if threshold is None and rate is None:
             return None
         if self.positive is None:
             raise SettingError("--threshold and --max-fpr need --positive LABEL, the label that they are about")
         if rate is not None:
-            rows = self._held_out
-            negatives = rows.take((rows.classes != self.positive) & (rows.freshness >= _FRESH_ENOUGH))
+            freshest = rows.freshness(class_counts).max(initial=0)
+            negatives = rows.take(
+                (rows.classes != self.positive) & (rows.freshness(class_counts) >= freshest * _FRESH_ENOUGH)
+            )
             scores = self.calibration.log_posteriors(negatives.scores, self.log_priors)
             return threshold_for_rate(log_odds(scores, self.positive), rate)
         return -math.inf if not threshold else math.inf if threshold == 1 else math.log(threshold / (1 - threshold))

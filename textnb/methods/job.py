@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ class Fit(NamedTuple):
     held_out: Scores  # for the rows of the sample
     sample: Sample | None = None  # the rows that were scored, if not all of the summary's
     calibrate: bool | None = None  # overrides the scorer's default
+    notes: Sequence[str] = ()  # for the user
 
     @classmethod
     def of(cls, scorer: Editable, summary: Summary) -> Fit:

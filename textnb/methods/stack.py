@@ -17,7 +17,7 @@ from textnb.methods.job import Fit, Job
 from textnb.methods.term_counter import WHOLE, Counting, unit_weights
 from textnb.methods.term_counts import TermCounts
 from textnb.methods.term_scorer import TermScorer
-from textnb.models.naive_bayes import Linear
+from textnb.models.naive_bayes import SMALLEST_ALPHA, Linear
 from textnb.models.stack import KINDS, Members
 from textnb.models.weights import Cells
 from textnb.records import Label
@@ -33,6 +33,7 @@ NGRAMS = {"ngrams": 2, "ngram_words": 120, "character_ngrams": 3}
 # The mix to expect before seeing any data, by (words, n-grams), (plain, by purity) and (each alpha, class size).
 _EXPECTED = np.array([[[0.05, 0.1, 0.1], [0.2, 2.0, 0.0]], [[0.15, 0.0, 0.0], [0.1, 0.9, 0.0]]])
 _SPREAD = np.array([[0.3, 0.5, 0.3], [0.5, 1.0, 0.3]])
+_GROWTH_IGNORED, _ENOUGH_TO_TUNE = 1.5, 4000
 
 
 class Stack(Value, TermScorer, frozen=True, tag="stack"):
@@ -41,7 +42,8 @@ class Stack(Value, TermScorer, frozen=True, tag="stack"):
     min_count: int | None
     max_features: int | None
     alphas: tuple[float, ...]
-    mix: np.ndarray  # (kinds, weightings, alphas + 1)
+    tuned_mix: np.ndarray  # (kinds, weightings, alphas + 1)
+    tuned_on: float  # documents
 
     budget = Budget(rows=12_000, characters=4_000_000)
 
@@ -51,6 +53,13 @@ class Stack(Value, TermScorer, frozen=True, tag="stack"):
         # A document of n terms adds WHOLE / sqrt(n) to each, and WHOLE * sqrt(n) in all.
         typical = WHOLE**2 * max(self.statistic.documents.sum(), 1) / max(masses.sum(), WHOLE)
         return Members(masses, typical, self.alphas)
+
+    @cached_property
+    def mix(self) -> np.ndarray:
+        """What suits a few documents does not suit many, so a model that outgrows a small start returns to the default."""
+        growth = max(self.statistic.documents.sum(), 1) / self.tuned_on
+        trust = min(1, max(_GROWTH_IGNORED / growth, self.tuned_on / _ENOUGH_TO_TUNE))
+        return self.tuned_mix if trust == 1 else trust * self.tuned_mix + (1 - trust) * _prior(self.alphas)[0]
 
     def estimate(self, keys: np.ndarray, cells: Cells) -> Linear:
         return self.members.mixed(cells, is_ngram(keys).view(np.uint8), self.mix)
@@ -76,9 +85,12 @@ class Stack(Value, TermScorer, frozen=True, tag="stack"):
         return scores / np.sqrt(np.maximum(known, 1), dtype=np.float32)[:, None, None], known > 0
 
     def with_settings_of(self, models: Sequence[Self], records: Sequence[float]) -> Self:
-        if all(np.array_equal(model.mix, self.mix) for model in models):
+        if all(np.array_equal(model.tuned_mix, self.tuned_mix) for model in models):
             return self
-        return replace(self, mix=np.average([model.mix for model in models], axis=0, weights=records))
+        mix = np.average([model.tuned_mix for model in models], axis=0, weights=records)
+        return replace(
+            self, tuned_mix=mix, tuned_on=float(np.average([model.tuned_on for model in models], weights=records))
+        )
 
     def headline(self) -> str:
         longest = self.counting.analyzer.ngrams
@@ -102,6 +114,13 @@ class Stack(Value, TermScorer, frozen=True, tag="stack"):
         return {"stack": mix, **TermScorer.describe(self, labels, top)}
 
 
+def _prior(alphas: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
+    if alphas == ALPHAS:
+        return _EXPECTED, _SPREAD
+    # Less smoothing makes larger scores.
+    return _EXPECTED[:, :, 1:] / max(1, -np.log(max(alphas[0], SMALLEST_ALPHA))), _SPREAD[:, 1:]
+
+
 def counting_for(settings: Settings) -> Counting:
     pruned = (settings.min_count or 1) > 1 or bool(settings.max_features)
     return Counting(settings.analyzer(**NGRAMS), "unit", frequencies=pruned)
@@ -110,10 +129,16 @@ def counting_for(settings: Settings) -> Counting:
 def tuned(settings: Settings, statistic: TermCounts, sample: Sample, copies: np.ndarray) -> tuple[Stack, Scores]:
     """Weigh the members on a sample of the counted records; return the stack and the sample's held-out scores."""
     alphas = ALPHAS if settings.alpha is None else (settings.alpha,)
-    expected, spread = _EXPECTED, _SPREAD
-    if settings.alpha is not None:
-        expected, spread = expected[:, :, 1:] / max(1, -np.log(max(settings.alpha, 1e-10))), spread[:, 1:]
-    stack = Stack(counting_for(settings), statistic, settings.min_count, settings.max_features, alphas, expected)
+    expected, spread = _prior(alphas)
+    stack = Stack(
+        counting_for(settings),
+        statistic,
+        settings.min_count,
+        settings.max_features,
+        alphas,
+        expected,
+        float(statistic.documents.sum()),
+    )
     members, evidence = stack.member_scores(sample, copies)
     documents, classes = statistic.documents, sample.classes
     weights = documents[classes] / np.bincount(classes)[classes]
@@ -121,7 +146,7 @@ def tuned(settings: Settings, statistic: TermCounts, sample: Sample, copies: np.
     mix, _ = fit_stack(
         members[evidence], classes[evidence], weights[evidence], np.log(documents), expected.ravel(), spreads
     )
-    return replace(stack, mix=mix.reshape(expected.shape)), Scores(members @ mix, evidence)
+    return replace(stack, tuned_mix=mix.reshape(expected.shape)), Scores(members @ mix, evidence)
 
 
 def train(job: Job) -> Fit:

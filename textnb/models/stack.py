@@ -22,7 +22,8 @@ class Members:
 
     def __init__(self, masses: np.ndarray, typical_count: float, alphas: Sequence[float]) -> None:
         """Take each class's total count, and what one document typically adds to a term."""
-        sizes = (masses + typical_count) / (masses + typical_count).mean()
+        masses = masses + typical_count
+        sizes = masses * masses.sum() / (masses @ masses)  # 1 for a typical document's class, however many are tiny
         self._per_count = 1 / (sizes * typical_count)
         self._alphas = [max(alpha, SMALLEST_ALPHA) for alpha in alphas]
         self._size_correction = -np.log(sizes)
