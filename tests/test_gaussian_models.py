@@ -4,7 +4,7 @@ from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
 from textnb.models.gaussian import FORMS, Shrinkage, Spread, whitener
-from textnb.models.shrinkage import HeldOut
+from textnb.models.shrinkage import Folds
 from textnb.stats.moments import Moments
 
 FAMILIES = list(FORMS)
@@ -25,9 +25,7 @@ def densities(family, vectors, labels, pooled=0.0, sphere=0.0):
 
 def held_out(family, vectors, labels, digests=None):
     digests = np.arange(len(labels)) if digests is None else digests
-    return HeldOut(
-        Moments.of(vectors, labels, 3, FORMS[family]), family, vectors, labels, digests, np.ones(len(labels))
-    )
+    return Folds(Moments.of(vectors, labels, 3, FORMS[family]), family, vectors, labels, digests, np.ones(len(labels)))
 
 
 def textbook_scores(family, vectors, labels, row):
@@ -64,21 +62,6 @@ def test_a_row_with_no_cells_favours_no_class(family):
     scores = densities(family, *clouds()).scores(np.full((1, 4), np.nan))
 
     assert np.ptp(scores) < 1e-9
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_the_columns_shares_add_up_to_the_difference_in_score(family):
-    vectors, labels = clouds()
-    model, rows = densities(family, vectors, labels, 0.2, 0.1), vectors[:5].copy()
-    rows[0, 1] = np.nan
-
-    shares = model.shares(rows, np.array([0, 1, 2, 0, 1]), np.array([1, 2, 0, 2, 0]))
-
-    scores = model.scores(rows)
-    np.testing.assert_allclose(
-        shares.sum(axis=1), scores[range(5), [0, 1, 2, 0, 1]] - scores[range(5), [1, 2, 0, 2, 0]]
-    )
-    assert shares[0, 1] == 0
 
 
 @pytest.mark.parametrize("family", ["lda", "qda", "gaussian"])

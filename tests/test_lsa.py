@@ -49,6 +49,10 @@ def test_texts_without_terms_are_refused():
         LSA.fit(["", "..."], {}, Analyzer())
 
 
+def test_only_words_that_documents_share_are_spelled():
+    assert set(LSA.fit(TEXTS, {}, Analyzer()).spellings) == {"the", "cat", "and", "dog", "stocks", "fell", "bonds"}
+
+
 def test_pairs_are_used_where_terms_are_characters():
     assert needs_pairs(["免费领取奖品", "좋은 영화"])
     assert not needs_pairs(TEXTS)

@@ -113,12 +113,11 @@ class Spread:
         unused = vectors[:, values < FLOOR] * scale[:, None]
         return unused @ unused.T
 
-    def fisher(self, shrinkage: Shrinkage) -> tuple[np.ndarray, np.ndarray]:
+    def fisher(self, densities: Densities) -> tuple[np.ndarray, np.ndarray]:
         """Return the axes that best part the classes, shape (columns, axes), and each one's share of that parting.
 
-        Along them the pooled covariance is the identity.
+        Along them the covariance that the `densities` share is the identity.
         """
-        densities = self.densities(Shrinkage(1.0, shrinkage.sphere))
         assert isinstance(densities, Correlated)
         whiten = densities.whiteners[0] * self.varying
         weighted = np.sqrt(self.moments.counts[self.live])[:, None] * self.means @ whiten.T

@@ -28,25 +28,12 @@ class Densities:
             scores[start : start + step, self.live] = self._block_scores(vectors[start : start + step])
         return scores
 
-    def shares(self, vectors: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Split each row's score for class `first` less that for class `second` among its columns."""
-        shares = np.zeros(vectors.shape)
-        for sign, classes in ((1, first), (-1, second)):
-            for place in np.flatnonzero(np.isin(self.live, classes)).tolist():
-                rows = classes == self.live[place]
-                shares[rows] += sign * self._terms(self._centred(vectors[rows]) - self.means[place], place)
-        return shares
-
     def _centred(self, vectors: np.ndarray) -> np.ndarray:
         centred = vectors - self.centre
         centred[:, ~self.varying] = 0
         return centred
 
     def _block_scores(self, vectors: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
-
-    def _terms(self, deviations: np.ndarray, place: int) -> np.ndarray:
-        """Return each cell's part of the log-likelihood of rows that lie this far from one live class's mean."""
         raise NotImplementedError
 
 
@@ -68,10 +55,6 @@ class Independent(Densities):
             centred[missing], scores = 0, ~missing @ constant
         return scores + centred @ linear + np.square(centred, out=centred) @ square
 
-    def _terms(self, deviations: np.ndarray, place: int) -> np.ndarray:
-        variances = self.variances[place]
-        return np.nan_to_num(-0.5 * (deviations**2 / variances + np.log(variances)))
-
 
 @dataclass(frozen=True, eq=False)
 class Correlated(Densities):
@@ -82,16 +65,17 @@ class Correlated(Densities):
         scores = self._linear(centred) if len(self.whiteners) == 1 else self._quadratic(centred, vectors.dtype)
         holed = np.flatnonzero(np.isnan(scores[:, 0]))
         for place in range(len(self.live)) if len(holed) else ():
-            scores[holed, place] = self._terms(centred[holed] - self.means[place], place).sum(axis=1)
+            scores[holed, place] = self._marginal(centred[holed], place)
         return scores
 
     @cached_property
-    def _hyperplanes(self) -> tuple[np.ndarray, np.ndarray]:
+    def hyperplanes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Under a shared covariance, the weights of the centred columns, (columns, live), and the biases."""
         whitened = self.means @ self.whiteners[0].T
         return (whitened @ self.whiteners[0]).T, -0.5 * (whitened**2).sum(axis=1)
 
     def _linear(self, centred: np.ndarray) -> np.ndarray:
-        weights, bias = self._hyperplanes
+        weights, bias = self.hyperplanes
         return centred @ weights + bias
 
     def _quadratic(self, centred: np.ndarray, given: np.dtype) -> np.ndarray:
@@ -121,23 +105,23 @@ class Correlated(Densities):
     def _log_scales(self) -> np.ndarray:
         return np.array([np.log(whiten.diagonal()).sum() for whiten in self.whiteners])
 
-    def _terms(self, deviations: np.ndarray, place: int) -> np.ndarray:
-        whiten = self.whiteners[place % len(self.whiteners)]
-        precision, missing = whiten.T @ whiten, np.isnan(deviations)
-        filled, log_scales = _likeliest_filling(deviations, missing, precision)
-        terms = np.where(missing, 0, -0.5 * filled * (filled @ whiten.T @ whiten))
-        # The determinant belongs to no one column. Each takes its own precision, and an equal part of what remains.
-        seen = ~missing & self.varying
-        own = seen * 0.5 * np.log(precision.diagonal())
-        rest = np.log(whiten.diagonal()[self.varying]).sum() - log_scales - own.sum(axis=1)
-        return terms + own + seen * (rest / np.maximum(seen.sum(axis=1), 1))[:, None]
+    def _marginal(self, centred: np.ndarray, place: int) -> np.ndarray:
+        """Return the log-likelihood, under one live class, of the cells that are present."""
+        group = place % len(self.whiteners)
+        filled, log_scales = _likeliest_filling(centred - self.means[place], self._precisions[group])
+        return self._log_scales[group] - log_scales - 0.5 * ((filled @ self.whiteners[group].T) ** 2).sum(axis=1)
+
+    @cached_property
+    def _precisions(self) -> list[np.ndarray]:
+        return [whiten.T @ whiten for whiten in self.whiteners]
 
 
-def _likeliest_filling(deviations: np.ndarray, missing: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, ...]:
+def _likeliest_filling(deviations: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, ...]:
     """Put each missing cell at its conditional mean, and return half the log-determinant of those cells' precision.
 
     The marginal density of the other cells is the full density at that point, divided by the latter's exponential.
     """
+    missing = np.isnan(deviations)
     filled, log_scales, gaps = np.where(missing, 0, deviations), np.zeros(len(deviations)), missing.sum(axis=1)
     pull = filled @ precision
     for count in np.unique(gaps[gaps > 0]):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -20,13 +21,13 @@ SPHERE = (1e-5, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 1.0)
 LADDERS = {
     "qda": (POOLED, SPHERE, (3, 6)),
     "lda": ((1.0,), SPHERE, (0, 4)),
-    "gaussian": (POOLED, (0.0,), (3, 0)),
+    "gaussian": (POOLED, (1e-5,), (3, 0)),
     "centroid": ((1.0,), (0.0, 1.0), (0, 1)),
 }
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOut:
+class Folds:
     """Some of the rows that the moments summarise, to be scored by models that never saw them."""
 
     moments: Moments
@@ -65,9 +66,10 @@ class HeldOut:
         distinct, copies = np.unique(self.digests, return_inverse=True)
         label = np.full(len(distinct), len(self.moments.counts))
         np.minimum.at(label, copies, self.labels)
-        fold = np.argsort(np.argsort(label, kind="stable"))[copies] % FOLDS
+        count = math.ceil(FOLDS * min(self.weights.sum() / self.moments.counts.sum(), 1))  # a fifth of the data each
+        fold = np.argsort(np.argsort(label, kind="stable"))[copies] % count
         order = np.lexsort((self.labels, self.digests))
-        return [order[fold[order] == number] for number in range(min(FOLDS, len(distinct)))]
+        return [order[fold[order] == number] for number in range(min(count, len(distinct)))]
 
     def _tuning_folds(self) -> list[np.ndarray]:
         square = self.moments.scatter.size
@@ -97,8 +99,9 @@ class HeldOut:
 
 def are_directions(vectors: np.ndarray) -> bool:
     """Tell whether rows were scaled to unit length, as embeddings are. Their columns then share one unit."""
-    lengths = np.einsum("ij,ij->i", vectors, vectors, dtype=float)
-    return bool(np.all((np.abs(lengths - 1) < 0.01) | (lengths == 0)))
+    blocks = (vectors[start : start + 1000] for start in range(0, len(vectors), 1000))
+    squares = (np.square(block, dtype=float).sum(axis=1) for block in blocks)
+    return all(np.all((np.abs(square - 1) < 0.01) | (square == 0)) for square in squares)
 
 
 def _descend(loss: Callable[[int, int], float], start: tuple[int, int], shape: tuple[int, int]) -> tuple[int, int]:

@@ -6,16 +6,17 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xxhash
-from tqdm import tqdm
 
 from textnb.errors import ModelError
 from textnb.text import encoder_files as files
-from textnb.text.encoder_network import Network, fingerprint
-from textnb.text.vector_cache import VectorCache
 from textnb.value import Value
+
+if TYPE_CHECKING:
+    from textnb.text.encoder_network import Network
 
 TEXTS_AT_ONCE = 2048  # sorted by length together, and saved together, so that an interrupted run keeps its work
 FEWEST_CACHED = 16  # so that single messages passing through a server leave nothing on disk
@@ -47,7 +48,7 @@ class Encoder(Value, frozen=True):
             if revision:
                 files.cached_folder(source, revision, weights)
             if (folder / weights).is_file() and (folder / files.TOKENIZER).is_file():
-                return cls(source, revision, weights, fingerprint(folder, weights), recipe)
+                return cls(source, revision, weights, files.fingerprint(folder, weights), recipe)
         raise ModelError(
             f"{name} lacks {choices[0]} or {files.TOKENIZER}; use an ONNX export, such as Xenova/all-MiniLM-L6-v2"
         )
@@ -55,13 +56,27 @@ class Encoder(Value, frozen=True):
     def __str__(self) -> str:
         return f"{self.source} at {self.revision[:10]}" if self.revision else self.source
 
-    def embed(self, texts: Sequence[str]) -> np.ndarray:
-        """Return one float32 row per text."""
+    def describe(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "revision": self.revision or self.fingerprint,
+            "weights": self.weights,
+            "pooling": "+".join(self.recipe.pooling),
+            "unit_length": self.recipe.normalize,
+            "max_tokens": self.recipe.max_tokens,
+        }
+
+    def embed(self, texts: Sequence[str], *, keep: bool = True) -> np.ndarray:
+        """Return one float32 row per text, zeros for a blank one. Unless told not to `keep` them, cache the rows."""
+        from tqdm import tqdm
+
+        from textnb.text.vector_cache import VectorCache
+
         _ = self._checked_folder  # Another revision is refused even if every vector is cached.
         encoded = [text.encode(errors="replace") for text in texts]
         seed = xxhash.xxh3_64_intdigest(f"{self.fingerprint} {self.recipe}".encode())
         keys = [xxhash.xxh3_128_digest(text, seed) for text in encoded]
-        with VectorCache(enabled=len(texts) >= FEWEST_CACHED) as cache:
+        with VectorCache(enabled=keep and len(texts) >= FEWEST_CACHED) as cache:
             known = cache.get(keys)
             pending = [(key, text) for key, text in dict(zip(keys, encoded, strict=True)).items() if key not in known]
             with tqdm(desc="Embedding", total=len(pending), unit=" texts", disable=None, leave=False, delay=1) as bar:
@@ -70,10 +85,14 @@ class Encoder(Value, frozen=True):
                     vectors = self._network.run([text.decode() for text in some.values()], bar.update)
                     cache.put(computed := dict(zip(some, vectors, strict=True)))
                     known |= computed
-        return np.stack([known[key] for key in keys]) if keys else self.embed([""])[:0]
+        rows = np.stack([known[key] for key in keys]) if keys else self.embed([""])[:0]
+        rows[[not text.strip() for text in texts]] = 0
+        return rows
 
     @cached_property
     def _network(self) -> Network:
+        from textnb.text.encoder_network import Network
+
         return Network(self._checked_folder, self.weights, self.recipe)
 
     @cached_property
@@ -83,7 +102,7 @@ class Encoder(Value, frozen=True):
             raise ModelError(
                 f"the embedding model is not in {folder}; put it back, or set TEXTNB_EMBED_FOLDER to where it is now"
             )
-        if fingerprint(folder, self.weights) != self.fingerprint:
+        if files.fingerprint(folder, self.weights) != self.fingerprint:
             raise ModelError(
                 f"{folder} holds another revision of the embedding model than this model was trained with; "
                 "restore that revision, or train again"

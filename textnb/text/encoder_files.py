@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import xxhash
 
 from textnb.errors import ModelError, require
 from textnb.value import Value
@@ -63,6 +64,16 @@ def cached_folder(repository: str, revision: str, weights: str) -> Path:
     """Return the folder of one commit, and download it only if this machine lacks it."""
     found = require("huggingface_hub", extra="embed").try_to_load_from_cache(repository, weights, revision=revision)
     return download(repository, revision, [f"{weights}*"], quiet=isinstance(found, str))
+
+
+def fingerprint(folder: Path, weights: str) -> str:
+    """Digest the tokenizer and the weights, with the files beside them in which a large network keeps its tensors."""
+    digest, main = xxhash.xxh3_128(), folder / weights
+    for path in [folder / TOKENIZER, *sorted(p for p in main.parent.iterdir() if p.name.startswith(main.name))]:
+        with path.open("rb") as file:
+            while block := file.read(1 << 20):
+                digest.update(block)
+    return digest.hexdigest()
 
 
 def recipe_folder(folder: Path) -> Path:

@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-import xxhash
 
 from textnb.arrays import run_offsets
 from textnb.errors import ModelError, require
@@ -94,16 +93,6 @@ class Network:
         if self._recipe.normalize:
             vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return vectors
-
-
-def fingerprint(folder: Path, weights: str) -> str:
-    """Digest the tokenizer and the weights, with the files beside them in which a large network keeps its tensors."""
-    digest, main = xxhash.xxh3_128(), folder / weights
-    for path in [folder / TOKENIZER, *sorted(p for p in main.parent.iterdir() if p.name.startswith(main.name))]:
-        with path.open("rb") as file:
-            while block := file.read(1 << 20):
-                digest.update(block)
-    return digest.hexdigest()
 
 
 def _cores() -> int:

@@ -22,7 +22,9 @@ Fields = Mapping[str, Sequence[str]]
 
 DIMENSIONS = 384
 DOCUMENTS_PER_DIMENSION = 2
+MOST_DIMENSIONS = 4096
 MOST_TERMS = 20_000
+MOST_SPELLED = 5_000
 POWER_ITERATIONS = 3
 
 
@@ -30,24 +32,39 @@ class LSA(Value, frozen=True):
     analyzer: Analyzer
     keys: np.ndarray  # (terms,), ascending
     directions: np.ndarray  # (terms, dimensions) float16, each row multiplied by its term's idf
+    spelled: np.ndarray  # the positions of some terms that several documents share, for `inspect`
+    spellings: tuple[str, ...]
 
     def __post_init__(self) -> None:
         if self.directions.ndim != 2 or self.keys.shape != self.directions.shape[:1] or self.keys.dtype != np.uint64:
             raise ValueError("the LSA's terms and directions do not match")
+        if self.spelled.shape != (len(self.spellings),) or self.spelled.max(initial=0) >= len(self.keys):
+            raise ValueError("the LSA's spellings do not match its terms")
+
+    def __str__(self) -> str:
+        return f"LSA of {len(self.keys):,} terms in {self.directions.shape[1]:,} dimensions"
 
     @classmethod
     def fit(
-        cls, texts: Sequence[str], fields: Fields, analyzer: Analyzer, min_count: int = 1, most_terms: int = MOST_TERMS
+        cls,
+        texts: Sequence[str],
+        fields: Fields,
+        analyzer: Analyzer,
+        min_count: int = 1,
+        most_terms: int = MOST_TERMS,
+        dimensions: int | None = None,
     ) -> LSA:
         keys, rows = _frequent_terms(texts, fields, analyzer, min_count, most_terms)
         if not len(keys):
             raise InputError("the texts have no terms to build LSA from; check the text column and --min-count")
-        idf = 1 + np.log((1 + len(texts)) / (1 + np.bincount(rows.indices))).astype(np.float32)
+        documents = np.bincount(rows.indices)
+        idf = 1 + np.log((1 + len(texts)) / (1 + documents)).astype(np.float32)
         rows.data *= idf[rows.indices]
         document = owners(np.diff(rows.indptr))
         rows.data /= np.sqrt(np.bincount(document, rows.data**2))[document]
-        dimensions = min(DIMENSIONS, max(len(texts) // DOCUMENTS_PER_DIMENSION, min(len(texts), 16)))
-        return cls(analyzer, keys, (leading_directions(rows, dimensions) * idf[:, None]).astype(np.float16))
+        dimensions = dimensions or min(DIMENSIONS, max(len(texts) // DOCUMENTS_PER_DIMENSION, min(len(texts), 16)))
+        directions = (leading_directions(rows, dimensions) * idf[:, None]).astype(np.float16)
+        return cls(analyzer, keys, directions, *_some_spellings(texts, analyzer, keys, documents))
 
     def embed(self, texts: Sequence[str], fields: Fields) -> np.ndarray:
         """Return float32 rows of unit length; zeros for a text that has no known term."""
@@ -111,6 +128,17 @@ def _frequent_terms(
     kept = eligible[np.lexsort((table.keys[eligible], -documents[eligible]))[:most_terms]]
     kept = kept[np.argsort(table.keys[kept])]
     return table.keys[kept], csr_array((weights, terms, offsets(sizes)), shape=(len(texts), len(table)))[:, kept]
+
+
+def _some_spellings(
+    texts: Sequence[str], analyzer: Analyzer, keys: np.ndarray, documents: np.ndarray
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Spell the commonest terms. One document's own words are never written out."""
+    found = analyzer.terms([text[:2000] for text in texts[:1000]])
+    numbers, firsts = np.unique(KeyTable(keys).find(found.keys), return_index=True)
+    shared = np.append(0, documents)[numbers]
+    chosen = np.argsort(-shared, kind="stable")[: min(MOST_SPELLED, int((shared > 1).sum()))]
+    return numbers[chosen] - 1, tuple(found.names(firsts[chosen]))
 
 
 def leading_directions(rows: csr_array, dimensions: int) -> np.ndarray:

@@ -1,0 +1,200 @@
+"""Gaussian classes on a matrix of numbers. NaN marks a missing cell."""
+
+from numbers import Real
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from textnb.errors import InputError, SettingError
+from textnb.estimators import checks
+from textnb.estimators.base import Classifier
+from textnb.models.gaussian import FORMS, Family, Shrinkage, Spread
+from textnb.models.gaussian_densities import Densities
+from textnb.models.shrinkage import TUNING_ROWS, Folds, are_directions
+from textnb.stats.moments import Moments, ratio
+
+
+class _Rows(NamedTuple):
+    """The rows that shrinkage is tuned on."""
+
+    vectors: np.ndarray
+    labels: np.ndarray
+    digests: np.ndarray
+    weights: np.ndarray
+
+    def sampled(self) -> "_Rows":
+        """Keep the distinct rows of lowest digest, with the weight of all their copies, whatever their order."""
+        order = np.lexsort((self.labels, self.digests))
+        order = order[self.weights[order] > 0]
+        digests, labels = self.digests[order], self.labels[order]
+        firsts = np.flatnonzero(np.append(True, (digests[1:] != digests[:-1]) | (labels[1:] != labels[:-1])))
+        kept = order[firsts[:TUNING_ROWS]]
+        weights = np.add.reduceat(self.weights[order], firsts)[:TUNING_ROWS]
+        return _Rows(self.vectors[kept], self.labels[kept], self.digests[kept], weights)
+
+
+class _Estimate(NamedTuple):
+    spread: Spread
+    shrinkage: Shrinkage
+    sharpness: float
+    densities: Densities
+
+
+class _Gaussian(Classifier):
+    """`shrinkage` is "auto" (chosen, and the posteriors calibrated, on held-out rows) or the share of a sphere in each
+    covariance: 0 is the maximum-likelihood estimate. `priors` are in the order of `classes_`.
+    """
+
+    _family: ClassVar[Family]
+    _input_tags: ClassVar[dict[str, bool]] = {"allow_nan": True}
+    moments_: Moments
+
+    def __init__(self, shrinkage: float | str = "auto", priors: Any = None) -> None:
+        self.shrinkage = shrinkage
+        self.priors = priors
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        vars(self).pop("classes_", None)
+        self.partial_fit(X, y, sample_weight=sample_weight)._estimated()
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add rows. New classes may appear at any time; `classes` only declares some early."""
+        if self.shrinkage != "auto" and not (isinstance(self.shrinkage, Real) and 0 <= float(self.shrinkage) <= 1):
+            raise SettingError(f'shrinkage must be "auto" or from 0 to 1, not {self.shrinkage!r}')
+        known = getattr(self, "classes_", None)
+        X = checks.matrix(self, X, reset=known is None, allow_nan=True)
+        y, weights = checks.targets(y, len(X)), checks.weights(sample_weight, len(X))
+        classes, positions = checks.grown_classes(known, y, classes)
+        labels = classes.searchsorted(y)
+        moments = Moments.of(X, labels, len(classes), FORMS[self._family], weights)
+        if not np.isfinite(moments.squares).all():
+            raise InputError("Input X contains numbers too large to square; rescale it")
+        rows, directions = self._tuning_rows(X, labels, weights), are_directions(X)
+        if known is not None:
+            moments += self.moments_.placed(positions, len(classes))
+            earlier = self._rows._replace(labels=positions[self._rows.labels])
+            rows, directions = (
+                _Rows(*map(np.concatenate, zip(earlier, rows, strict=True))),
+                directions and self._directions,
+            )
+        self.priors_ = self._priors(moments.counts)
+        self.classes_, self.moments_, self.class_count_, self.means_ = classes, moments, moments.counts, moments.means
+        self._rows: _Rows = rows.sampled() if len(rows.labels) else rows
+        self._directions: bool = directions
+        self._estimates: dict[str, _Estimate] = {}
+        return self
+
+    @property
+    def shrinkage_(self) -> Shrinkage:
+        """The amounts used: `.pooled` toward the pooled covariance, and `.sphere` toward a sphere."""
+        return self._estimated().shrinkage
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return each class's discriminant; for two classes, the log odds of the second."""
+        self._check_fitted()
+        scores = self._log_posteriors(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def _tuning_rows(self, X: np.ndarray, labels: np.ndarray, weights: np.ndarray | None) -> _Rows:
+        if self.shrinkage != "auto":
+            return _Rows(X[:0].copy(), labels[:0], np.zeros(0, dtype=np.uint64), np.zeros(0))
+        digests = np.fromiter((xxh3_64_intdigest(row.astype(float).data) for row in X), np.uint64, len(X))
+        return _Rows(X, labels, digests, np.ones(len(X)) if weights is None else weights).sampled()
+
+    def _estimated(self) -> _Estimate:
+        """Estimate on first use, so that a run of `partial_fit` calls pays for it once."""
+        self._check_fitted()
+        if not self._estimates:
+            if isinstance(self.shrinkage, str):
+                shrinkage, sharpness = Folds(self.moments_, self._family, *self._rows).tune()
+            else:
+                shrinkage, sharpness = Shrinkage(0.0, float(self.shrinkage), self._directions), 1.0
+            spread = Spread(self.moments_, self._family)
+            self._estimates["model"] = _Estimate(spread, shrinkage, sharpness, spread.densities(shrinkage))
+        return self._estimates["model"]
+
+    def _log_posteriors(self, X: Any) -> np.ndarray:
+        estimate = self._estimated()
+        scores = estimate.densities.scores(checks.matrix(self, X, allow_nan=True))
+        with np.errstate(divide="ignore"):
+            return estimate.sharpness * scores + np.log(self.priors_)
+
+    def _priors(self, counts: np.ndarray) -> np.ndarray:
+        shares = counts if self.priors is None else np.asarray(self.priors, dtype=np.float64)
+        if shares.shape != counts.shape or not (shares >= 0).all() or not 0 < shares.sum() < np.inf:
+            raise SettingError(f"priors needs a probability for each of the {len(counts)} classes")
+        return shares / shares.sum()
+
+
+class QDA(_Gaussian):
+    """Quadratic discriminant analysis: each class has its own covariance."""
+
+    _family = "qda"
+
+
+class GaussianNB(_Gaussian):
+    """Gaussian Naive Bayes: each class has its own variances, and the columns are independent."""
+
+    _family = "gaussian"
+
+    @property
+    def theta_(self) -> np.ndarray:
+        return self.means_
+
+    @property
+    def var_(self) -> np.ndarray:
+        """The variances before shrinkage, (classes, features)."""
+        return ratio(self.moments_.scatter, self.moments_.present)
+
+
+class LDA(_Gaussian):
+    """Linear discriminant analysis: the classes share one covariance. `transform` is Fisher's projection."""
+
+    _family = "lda"
+
+    def __init__(self, shrinkage: float | str = "auto", priors: Any = None, n_components: int | None = None) -> None:
+        super().__init__(shrinkage, priors)
+        self.n_components = n_components
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """`decision_function` is `X @ coef_.T + intercept_`. With two classes there is one row."""
+        estimate = self._estimated()
+        weights = np.zeros(self.means_.shape)
+        weights[estimate.spread.live] = estimate.sharpness * estimate.densities.hyperplanes[0].T  # type: ignore[attr-defined]
+        return (weights[1:] - weights[:1] if len(weights) == 2 else weights) * estimate.spread.varying
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        return self.decision_function(np.zeros((1, self.means_.shape[1]))).ravel()
+
+    @property
+    def scalings_(self) -> np.ndarray:
+        """Fisher's axes, (features, components), best first."""
+        return self._fisher()[0]
+
+    @property
+    def explained_variance_ratio_(self) -> np.ndarray:
+        return self._fisher()[1]
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Project onto the axes that best part the classes. A missing cell counts as its column's mean."""
+        centre, axes = self._estimated().spread.centre, self.scalings_
+        X = checks.matrix(self, X, allow_nan=True)
+        blocks = np.array_split(X, 1 + X.size // 1_000_000)
+        return np.concatenate([np.nan_to_num(block - centre, copy=False) @ axes for block in blocks])
+
+    def fit_transform(self, X: Any, y: Any, sample_weight: Any = None) -> np.ndarray:
+        return self.fit(X, y, sample_weight).transform(X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array([f"lda{number}" for number in range(self.scalings_.shape[1])], dtype=object)
+
+    def _fisher(self) -> tuple[np.ndarray, np.ndarray]:
+        estimate = self._estimated()
+        axes, shares = estimate.spread.fisher(estimate.densities)
+        if self.n_components is not None and not 1 <= self.n_components <= axes.shape[1]:
+            raise SettingError(f"n_components must be from 1 to {axes.shape[1]} (classes less one, or features)")
+        return axes[:, : self.n_components], shares[: self.n_components]
