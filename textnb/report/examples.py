@@ -1,0 +1,119 @@
+"""Records to show: excerpts, and the most confident mistakes with the evidence that led to them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textnb.decide.curves import probability_of
+from textnb.records import Batch
+from textnb.report import Results
+from textnb.report.plain import whole_characters
+from textnb.report.truth import tags_of
+from textnb.report.verdicts import Judge, Verdicts
+
+MOST_MISTAKES = 10
+_EVIDENCE_TERMS = 12
+_EXCERPT, _PASSAGE, _SEARCHED = 240, 480, 20_000  # characters
+# The scanner takes each of these on its own: Thai and its neighbours, kana, Han and Hangul.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_INNER_SPACE = re.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
+_LETTER = rf"[^\W_{UNSPACED}]"
+
+
+class Mistakes(NamedTuple):
+    """The most confident first."""
+
+    batch: Batch
+    rows: np.ndarray  # their positions among all the records
+    stakes: np.ndarray  # the log odds that were put on the wrong answer
+
+    @classmethod
+    def among(cls, judge: Judge, batch: Batch, verdicts: Verdicts) -> Mistakes:
+        return cls(batch, np.arange(len(batch)), judge.wrongness(verdicts, batch.labels or ())).worst()
+
+    def plus(self, other: Mistakes) -> Mistakes:
+        rows, stakes = np.concatenate([self.rows, other.rows]), np.concatenate([self.stakes, other.stakes])
+        return Mistakes(Batch.join([self.batch, other.batch]), rows, stakes).worst()
+
+    def worst(self) -> Mistakes:
+        wrong = (self.stakes > -np.inf).nonzero()[0]
+        order = wrong[np.argsort(-self.stakes[wrong], kind="stable")[:MOST_MISTAKES]]
+        return Mistakes(self.batch.take(order), self.rows[order], self.stakes[order])
+
+    def explained(self, judge: Judge) -> list[Results]:
+        if not len(self.rows):
+            return []
+        predictions, explanations = judge.model.explain_batch(self.batch, judge.decider, _EVIDENCE_TERMS)
+        examples = []
+        for at, why in enumerate(explanations):
+            evidence = [{"term": as_written(item.term), "share": item.share} for item in why.evidence]
+            examples.append({
+                "id": id_of(self.batch, at, self.rows[at]),
+                "label": _spelled((self.batch.labels or ())[at], judge.multi),
+                "decision": _spelled(predictions.labels[at], judge.multi),
+                "probability": float(probability_of(self.stakes[at])),
+                "log_odds": float(self.stakes[at]),
+                "text": _passage(_content(self.batch, at, _SEARCHED), evidence),
+                "evidence": evidence,
+            })  # fmt: skip
+        return examples
+
+
+def id_of(batch: Batch, at: int, position: int) -> str:
+    return str(position + 1) if batch.ids is None else whole_characters(str(batch.ids[at]))
+
+
+def excerpt(batch: Batch, at: int) -> str:
+    text = _content(batch, at, 4 * _EXCERPT)
+    return text if len(text) <= _EXCERPT else text[:_EXCERPT].rstrip() + "…"
+
+
+def as_written(term: str) -> str:
+    """Close up a run of letters from a script that the scanner takes one by one."""
+    return whole_characters(_INNER_SPACE.sub("", term))
+
+
+def shares_by_character(text: str, evidence: Sequence[Results]) -> np.ndarray:
+    """Return how much the terms that cover each character weigh."""
+    shares = np.zeros(len(text))
+    for item in evidence:
+        for match in re.finditer(_pattern(item["term"]), text, re.IGNORECASE):
+            shares[match.start() : match.end()] += item["share"]
+    return shares
+
+
+def _pattern(term: str) -> str:
+    words = re.findall(f"[{UNSPACED}]|[^ {UNSPACED}]+", term)
+    before, after = (bool(re.match(_LETTER, edge)) for edge in (term[:1], term[-1:]))
+    return f"(?<!{_LETTER})" * before + r"[\W_]{0,8}".join(map(re.escape, words)) + f"(?!{_LETTER})" * after
+
+
+def _passage(text: str, evidence: Sequence[Results]) -> str:
+    """Cut a long text down to the stretch with the most evidence."""
+    if len(text) <= _PASSAGE:
+        return text
+    so_far = np.concatenate([[0], np.abs(shares_by_character(text, evidence)).cumsum()])
+    weights = so_far[_PASSAGE:] - so_far[:-_PASSAGE]
+    best = (weights >= weights.max() * 0.999).nonzero()[0]
+    start = 0 if best[0] == 0 else int(best[len(best) // 2])
+    start = max(text.rfind(" ", max(start - 20, 0), start) + 1, start - 20, 0)
+    end = max(text.find(" ", start + _PASSAGE, start + _PASSAGE + 20), start + _PASSAGE)
+    return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
+
+
+def _content(batch: Batch, at: int, most: int) -> str:
+    cells = ", ".join(f"{name} = {_cell(column[at])}" for name, column in batch.features.items())
+    text = "" if batch.texts is None else batch.texts[at][:most]
+    return whole_characters(" ".join(f"{cells} {text}".split()))
+
+
+def _cell(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else "" if value is None else str(value)
+
+
+def _spelled(label: Any, multi: bool) -> str | list[str]:
+    return sorted(str(tag) for tag in tags_of(label) if tag not in (None, "")) if multi else str(label)

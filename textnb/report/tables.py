@@ -1,0 +1,189 @@
+"""The report's tables as cells of text, for the terminal and the page alike."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from textnb.report import Results
+from textnb.report.wording import ABSENT, decimal, interval, noun, percent, quoted, tags
+
+_THRESHOLDS_SHOWN = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.99)
+_CONFIDENCES_SHOWN = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    align: str  # a column each: < for words, > for numbers
+
+
+class Figure(NamedTuple):
+    name: str
+    value: str
+    remark: str
+
+
+def figures(r: Results) -> list[Figure]:
+    """The headline numbers."""
+    if r["accuracy"] is None:
+        return []
+    multi, baseline = r["multi_label"], r["baseline"]
+    shown = [
+        Figure(
+            "Exact match" if multi else "Accuracy",
+            percent(r["accuracy"]),
+            f"95% interval {interval(r['accuracy_interval'])}",
+        ),
+        Figure("Baseline", percent(baseline["accuracy"]), f"always {quoted(baseline['label'])}"),
+        Figure("Micro-F1", decimal(r["micro_f1"] if multi else None), "every label given counts alike"),
+        Figure("Macro-F1", decimal(r["macro_f1"]), "every class counts alike"),
+        Figure("AUC", decimal(r["auc"], 4), "0.5 is chance" if len(r["labels"]) == 2 else "mean over the classes"),
+        Figure("Calibration error", decimal(r["calibration_error"]), "0 is perfect"),
+        Figure("Bayes error", percent(r["bayes_error"]), "estimated from calibrated posteriors"),
+    ]
+    if cost := r["cost"]:
+        remark = f"{cost['baseline']:,.4g} for always {quoted(cost['baseline_decision'])}"
+        shown.append(Figure("Expected cost", f"{cost['expected']:,.4g}", remark))
+    return [figure for figure in shown if figure.value != ABSENT]
+
+
+def classes(r: Results) -> Table:
+    unsure = bool(r["statuses"]["unsure"]["documents"])
+    rows = [
+        [
+            label,
+            f"{row['documents']:,}",
+            *(decimal(row[key]) for key in ("precision", "recall", "f1", "auc")),
+            *(percent(row[key]) for key in ("false_positive_rate", "false_negative_rate")),
+            *[f"{row['unsure']:,}"] * unsure,
+        ]
+        for label, row in r["classes"].items()
+    ]
+    header = ["Label", _plural(r), "Precision", "Recall", "F1", "AUC", "FP rate", "FN rate", *["Unsure"] * unsure]
+    return Table("Classes", header, rows, "<" + ">" * (len(header) - 1))
+
+
+def confusions(r: Results) -> list[tuple[str, str, int]]:
+    """Return the true label, the label given and the count of each kind of mistake, the commonest first."""
+    cells = [
+        (truth, said, count)
+        for truth, row in zip(r["labels"], r["confusion"] or (), strict=False)
+        for said, count in zip(r["labels"], row, strict=False)
+        if count and said != truth
+    ]
+    return sorted(cells, key=lambda cell: -cell[2])
+
+
+def commonest_confusions(r: Results, most: int = 10) -> Table:
+    rows = [
+        [truth, said, f"{count:,}", percent(count / r["classes"][truth]["documents"])]
+        for truth, said, count in confusions(r)[:most]
+    ]
+    return Table("Commonest confusions", ["Label", "Taken for", _plural(r), "Of the class"], rows, "<<>>")
+
+
+def thresholds(r: Results) -> Table:
+    keys = ("error", "false_negative_rate", "false_positive_rate", "precision")
+    rows = [
+        [f"{row['threshold']:g}", *(percent(row[key]) for key in keys)]
+        for row in r["thresholds"]
+        if row["threshold"] in _THRESHOLDS_SHOWN
+    ]
+    title = f"Saying {quoted(r['positive'] or '')} from a threshold up"
+    return Table(title, ["Threshold", "Error", "FN rate", "FP rate", "Precision"], rows, ">>>>>")
+
+
+def confidence(r: Results) -> Table:
+    rows = [
+        [f"{row['threshold']:g}", percent(row["answered"]), percent(row["error"])]
+        for row in r["confidence"]
+        if row["threshold"] in _CONFIDENCES_SHOWN
+    ]
+    return Table("Answering only when confident", ["Min. confidence", "Answered", "Error among those"], rows, ">>>")
+
+
+def comparison(r: Results) -> Table:
+    rows = [
+        [
+            row["method"],
+            percent(row["accuracy"]),
+            interval(row["accuracy_interval"]),
+            decimal(row["macro_f1"]),
+            decimal(row["calibration_error"]),
+            f"{row['train_seconds']:,.2f} s",
+            f"{row['classify_seconds']:,.2f} s",
+            f"{row['model_bytes'] / 1e6:,.2f} MB",
+        ]
+        for row in r.get("comparison") or ()
+    ]
+    header = ["Method", "Accuracy", "95% interval", "Macro-F1", "Calib. error", "Train", "Classify", "Size"]
+    return Table("Methods on the same folds", header, rows, "<>>>>>>>")
+
+
+def learning_curve(r: Results) -> Table:
+    rows = [
+        [f"{row['documents']:,}", percent(row["accuracy"]), interval(row["accuracy_interval"])]
+        for row in r.get("learning_curve") or ()
+    ]
+    return Table("Would more labels help?", ["Trained on", "Accuracy", "95% interval"], rows, ">>>")
+
+
+def corpus(r: Results) -> list[Figure]:
+    shown = [Figure(_plural(r), f"{r['documents']:,}", "")]
+    if len(sizes := [row["documents"] for row in r["classes"].values()]) > 1:
+        shown.append(Figure("Labels", f"{len(sizes):,}", f"of {min(sizes):,} to {max(sizes):,} {noun(r)}s"))
+    if words := r["words_per_document"]:
+        shown += [
+            Figure("Median words", f"{words['median']:,.0f}", f"from {words['least']:,} to {words['most']:,}"),
+            Figure("Vocabulary", f"{r['vocabulary']:,}", f"{r['words_in_one_document']:,} in one {noun(r)} only"),
+            Figure("Empty", f"{r['empty_documents']:,}", "ids " * bool(r["empty_ids"]) + _first(r["empty_ids"])),
+        ]
+    if r["kind"] == "table":
+        return [*shown, Figure("Repeated rows", f"{r['duplicates']:,}", "taken as separate observations")]
+    return [*shown, Figure("Duplicates", f"{r['duplicates']:,}", f"and {r['near_duplicates']:,} near-duplicates")]
+
+
+def columns(r: Results) -> Table:
+    rows = [[row["name"], f"{row['distinct']:,}", f"{row['missing']:,}", row["values"]] for row in r["columns"]]
+    return Table("Columns", ["Column", "Distinct", "Missing", "Values"], rows, "<>><")
+
+
+def terms(r: Results) -> Table:
+    rows = [[label, ", ".join(row["term"] for row in found)] for label, found in r["distinctive_terms"].items()]
+    return Table("Distinctive terms", ["Label", "Terms"], [row for row in rows if row[1]], "<<")
+
+
+def giveaways(r: Results) -> Table:
+    rows = [[row["term"], row["label"], percent(row["coverage"]), f"{row['elsewhere']:,}"] for row in r["giveaways"]]
+    return Table("Terms that give the label away", ["Term", "Label", "In its class", "Elsewhere"], rows, "<<>>")
+
+
+def duplicates(r: Results) -> Table:
+    rows = [
+        [
+            f"{len(row['ids']):,}",
+            "exact" if row["exact"] else "near",
+            _first(row["ids"]),
+            " ≠ ".join(map(tags, row["labels"])),
+            row["text"],
+        ]
+        for row in r["duplicate_groups"]
+    ]
+    return Table("Duplicates", ["Copies", "Kind", "Ids", "Labels", "Text"], rows, "><<<<")
+
+
+def suspects(r: Results) -> Table:
+    rows = [
+        [row["id"], tags(row["label"]), tags(row["suggested"]), percent(row["probability"]), row["text"]]
+        for row in r["suspect_labels"]
+    ]
+    return Table("Labels that may be wrong", ["Id", "Label", "Suggested", "Probability", "Text"], rows, "<<<><")
+
+
+def _first(ids: list[str], most: int = 3) -> str:
+    return ", ".join([*ids[:most], *["…"] * (len(ids) > most)])
+
+
+def _plural(r: Results) -> str:
+    return noun(r).capitalize() + "s"

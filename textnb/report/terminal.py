@@ -1,0 +1,123 @@
+"""The report as text. Users' text is escaped before any colour is added."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Callable, Iterator
+
+from textnb.escaping import printable
+from textnb.report import Results, tables
+from textnb.report.tables import Figure, Table
+from textnb.report.wording import percent, tags
+
+_EXAMPLES = 5
+_LONGEST_NAME, _SHORTEST_TEXT = 40, 20
+_LARGEST_MATRIX = 30  # classes
+
+
+class Terminal:
+    def __init__(self, columns: int, style: Callable[..., str]) -> None:
+        """`style` is `click.style`, or like it."""
+        self._columns, self._style = columns, style
+
+    def text(self, r: Results) -> str:
+        blocks = [self._opening(r), self._figures("Scores", tables.figures(r))]
+        if r["accuracy"] is not None:
+            trade = tables.thresholds(r) if r["thresholds"] else tables.confidence(r)
+            shown = [tables.comparison(r), tables.classes(r), *self._confusion(r), trade, tables.learning_curve(r)]
+            blocks += [*map(self._table, shown), self._mistakes(r)]
+        if "duplicates" in r:
+            blocks.append(self._figures("Corpus", tables.corpus(r)))
+            blocks += [self._table(tables.columns(r)), self._table(tables.terms(r))]
+            if common := r["common_terms"]:
+                blocks.append([self._title("Common terms"), *self._wrapped(", ".join(common), "  ")])
+            lists = [tables.giveaways(r), tables.suspects(r), tables.duplicates(r)]
+            blocks += [self._table(table, most=_EXAMPLES) for table in lists]
+        return "\n\n".join("\n".join(block) for block in blocks if block)
+
+    def _opening(self, r: Results) -> list[str]:
+        about = [line for text in (r["description"], r["model"]) if text for line in self._wrapped(text, "")]
+        findings = [line for finding in r["findings"] for line in self._wrapped(finding, "• ")]
+        return [self._title(r["source"]), *(self._style(line, dim=True) for line in about), "", *findings]
+
+    def _figures(self, title: str, figures: list[Figure]) -> list[str]:
+        return self._table(Table(title, [], list(map(list, figures)), "<><"))
+
+    def _confusion(self, r: Results) -> list[Table]:
+        """Head the columns with names if they fit, else with numbers; or list the worst cells if nothing fits."""
+        if r["confusion"] is None or len(r["labels"]) > _LARGEST_MATRIX:
+            return [tables.commonest_confusions(r)]
+        cells = [[f"{count:,}" if count else "·" for count in row] for row in r["confusion"]]
+        numbers = [str(number) for number in range(1, len(r["labels"]) + 1)]
+        numbered = [f"{number:>2} {label}" for number, label in zip(numbers, r["labels"], strict=True)]
+        for names, heads in ((r["labels"], r["decisions"]), (numbered, numbers + r["decisions"][len(numbers) :])):
+            rows = [[name, *row] for name, row in zip(names, cells, strict=True)]
+            table = Table(
+                "Confusion (rows are true labels, columns decisions)", ["", *heads], rows, "<" + ">" * len(heads)
+            )
+            if sum(size + 2 for size in _sizes([table.header, *rows])) <= self._columns:
+                return [table]
+        return [tables.commonest_confusions(r)]
+
+    def _mistakes(self, r: Results) -> list[str]:
+        lines = []
+        for row in r["mistakes"][:_EXAMPLES]:
+            verdict = (
+                f"{row['id']}: {tags(row['label'])} taken for {tags(row['decision'])} ({percent(row['probability'])})"
+            )
+            evidence = ", ".join(f"{item['term']} {item['share']:+.1f}" for item in row["evidence"][:6])
+            lines += self._wrapped(verdict, "  ")
+            lines += ["    " + _clipped(printable(row["text"]), self._columns - 4)] * bool(row["text"])
+            lines += [self._style("    " + _clipped(printable(evidence), self._columns - 4), dim=True)] * bool(evidence)
+        return lines and [self._title("Most confident mistakes"), *lines]
+
+    def _table(self, table: Table, most: int | None = None) -> list[str]:
+        if not table.rows:
+            return []
+        rows = [list(map(printable, row)) for row in [table.header, *table.rows[:most]] if row]
+        sizes = _sizes(rows)
+        if table.align[-1] == "<":  # The last column is running text, and gets the rest of the line.
+            sizes[-1] = max(self._columns - sum(size + 2 for size in sizes[:-1]) - 2, _SHORTEST_TEXT)
+        lines = ["  " + "  ".join(map(_padded, row, sizes, table.align)).rstrip() for row in rows]
+        if table.header:
+            lines[0] = self._style(lines[0], dim=True)
+        if (more := len(table.rows) - len(table.rows[:most])) > 0:
+            lines.append(self._style(f"  and {more:,} more in --format json", dim=True))
+        return [self._title(table.title), *lines]
+
+    def _title(self, title: str) -> str:
+        return self._style(printable(title), bold=True)
+
+    def _wrapped(self, text: str, lead: str) -> Iterator[str]:
+        first, *words = printable(text).split(" ")
+        line = lead + first
+        for word in words:
+            if _width(line) + 1 + _width(word) > self._columns:
+                yield line
+                line = " " * len(lead) + word
+            else:
+                line += " " + word
+        yield line
+
+
+def _sizes(rows: list[list[str]]) -> list[int]:
+    return [min(max(map(_width, column)), _LONGEST_NAME) for column in zip(*rows, strict=True)]
+
+
+def _padded(text: str, size: int, align: str) -> str:
+    text = _clipped(text, size)
+    gap = " " * (size - _width(text))
+    return text + gap if align == "<" else gap + text
+
+
+def _clipped(text: str, size: int) -> str:
+    if _width(text) <= size:
+        return text
+    text = text[:size]
+    while _width(text) >= size:
+        text = text[:-1]
+    return text + "…"
+
+
+def _width(text: str) -> int:
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

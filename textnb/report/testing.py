@@ -1,0 +1,116 @@
+"""A trained model on labelled data. The data streams through the workers, and only the verdicts are kept."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textnb.decide.metrics import share
+from textnb.digests import digests_of
+from textnb.errors import InputError
+from textnb.labels import Labels, check_label, listed
+from textnb.model import Model
+from textnb.records import Batch, Dataset, Part
+from textnb.report import Results
+from textnb.report.examples import Mistakes
+from textnb.report.findings import with_findings
+from textnb.report.performance import decisions_for, performance
+from textnb.report.truth import Truth
+from textnb.report.verdicts import Judge, Verdicts
+from textnb.workers import Workers
+
+
+class _Tested(NamedTuple):
+    labels: Sequence[Any]
+    verdicts: Verdicts
+    seen: np.ndarray  # (records,) bool: whether the model was trained on it
+    mistakes: Mistakes
+    remarks: dict[str, int]
+
+
+def on_test_data(model: Model, data: Dataset, workers: Workers, policy: dict[str, Any]) -> Results:
+    if not data.labelled:
+        raise InputError(f"{data.name} has no labels; measuring a model needs one for each record")
+    policy = with_costs_read(policy)
+    judge, settings = Judge(model, policy), model.state.settings
+    tested = _test_all(judge, data, workers)
+    truth = Truth(tested.labels, settings.exact_labels, judge.multi, data.name, known=model.labels)
+    unknown = _unknown_labels(truth, model, data)
+    decisions = Labels(decisions_for(truth, policy), settings.exact_labels)
+    verdicts = tested.verdicts.take(truth.kept).placed(judge.decisions, decisions, len(truth.labels))
+    seen, right = tested.seen[truth.kept], verdicts.right(truth.values)
+    return with_findings({
+        **about(data, [*(remark.format(count) for remark, count in tested.remarks.items()), *truth.notes()]),
+        "method": settings.method,
+        "model": model.headline,
+        "policy": given(policy),
+        **performance(truth, verdicts, policy),
+        "unknown_labels": unknown,
+        "seen_in_training": seen.sum(),
+        "unseen_accuracy": share(right[~seen].sum(), (~seen).sum()),
+        "mistakes": tested.mistakes.explained(judge),
+    })  # fmt: skip
+
+
+def about(data: Dataset, notes: list[str]) -> Results:
+    kind = "mail" if data.mail else "table" if data.columns.features else "vectors" if data.vectors else "text"
+    return {"source": data.name, "description": data.description, "kind": kind, "notes": [*data.notes, *notes]}
+
+
+def with_costs_read(policy: dict[str, Any]) -> dict[str, Any]:
+    from textnb.readers.costs import read_costs
+
+    costs = policy.get("costs")
+    return {**policy, "costs": read_costs(costs)} if isinstance(costs, str | os.PathLike) else policy
+
+
+def given(policy: dict[str, Any]) -> Results:
+    """Return the policy for the record, without the loss matrix."""
+    return {
+        name: str(value) if name in ("positive", "priors") else value
+        for name, value in policy.items()
+        if name != "costs" and value is not None
+    }
+
+
+def _test_all(judge: Judge, data: Dataset, workers: Workers) -> _Tested:
+    labels: list[Any] = []
+    verdicts, seen, remarks = [], [], Counter[str]()
+    mistakes = Mistakes(Batch(count=0), np.zeros(0, dtype=np.intp), np.zeros(0))
+    for part in filter(None, judge.model.workers(workers).map(partial(_test, judge), data)):
+        mistakes = mistakes.plus(part.mistakes._replace(rows=part.mistakes.rows + len(labels)))
+        labels += part.labels
+        verdicts.append(part.verdicts)
+        seen.append(part.seen)
+        remarks.update(part.remarks)
+    if not labels:
+        raise InputError(f"{data.name} has no records")
+    return _Tested(labels, Verdicts.join(verdicts), np.concatenate(seen), mistakes, remarks)
+
+
+def _test(judge: Judge, part: Part) -> _Tested | None:
+    if not len(batch := part.read()):
+        return None
+    batch.labels = list(batch.labels or [None] * len(batch))
+    if not judge.multi and isinstance(batch.labels[0], tuple | list):
+        check_label(batch.labels[0])
+    verdicts, seen = judge(batch), judge.model.state.ledger.has(digests_of(batch))
+    return _Tested(batch.labels, verdicts, seen, Mistakes.among(judge, batch, verdicts), batch.remarks)
+
+
+def _unknown_labels(truth: Truth, model: Model, data: Dataset) -> list[str]:
+    present = [label for label, count in zip(truth.labels, truth.counts, strict=True) if count]
+    unknown = [label for label in present if model.state.names.position(label) is None]
+    if not present:
+        raise InputError(f"{data.name} has no labelled records")
+    if unknown == present:
+        raise InputError(
+            f"{data.name} has the labels {listed(present)}, and the model knows none of them: it has "
+            f"{listed(model.labels)}\nName the right column with --label, or spell the labels as in training."
+        )
+    return unknown
