@@ -88,8 +88,8 @@ def merge(states: Sequence[State], names: Sequence[str]) -> State:
 def editable(state: State) -> Editable:
     if not isinstance(state.scorer, Editable):
         raise ModelError(
-            f"this {state.settings.method} model keeps no counts to add to or subtract from, so it cannot learn, "
-            "forget or merge; train it again on all the data, or use --method auto on text"
+            f"this model ({state.scorer.headline()}) keeps no counts to add to or subtract from, so it cannot learn, "
+            "forget or merge; train again on all the data, or use an editable model such as --method auto on text"
         )
     return state.scorer
 

@@ -111,6 +111,12 @@ class Model:
         self.edit(self._dataset(data, labels), hire(jobs), "forget")
         return self
 
+    def frozen(self, megabytes: float = 5.0) -> Model:
+        """Return a copy that only predicts, holds no words or ledger, and saves to at most this size."""
+        from textnb.freezing import freeze
+
+        return Model(freeze(self.state, int(megabytes * 1e6)))
+
     def save(self, path: AnyPath) -> None:
         """Write the model in one step: a reader sees the old file or the new one."""
         modelfile.write(self.state, path, private=self.state.inputs.mail)

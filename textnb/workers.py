@@ -85,7 +85,7 @@ class Processes:
         return self._jobs if data.size is None else max(1, min(self._jobs, data.size // BYTES_PER_WORKER))
 
 
-def in_order(submit: Callable[[Part], Future[Result]], parts: Iterable[Part], window: int) -> Iterator[Result]:
+def in_order(submit: Callable[[Any], Future[Result]], parts: Iterable[Any], window: int) -> Iterator[Result]:
     """Yield each part's result in input order, with at most `window` parts in flight."""
     pending: deque[Future[Result]] = deque()
     for part in parts:

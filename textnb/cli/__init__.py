@@ -11,7 +11,7 @@ import click
 from textnb import __version__
 from textnb.errors import SettingError, TextNBError
 
-COMMANDS = ("train", "classify", "report", "inspect", "learn", "forget", "merge", "query", "filter", "serve")
+COMMANDS = ("train", "classify", "report", "inspect", "learn", "forget", "merge", "export", "query", "filter", "serve")
 
 
 class _Failure(click.ClickException):

@@ -56,7 +56,7 @@ class Stack(Value, TermScorer, frozen=True, tag="stack"):
 
     @cached_property
     def mix(self) -> np.ndarray:
-        """What suits a few documents does not suit many, so a model that outgrows a small start returns to the default."""
+        """What suits a few documents does not suit many, so a model that outgrows them returns to the default."""
         growth = max(self.statistic.documents.sum(), 1) / self.tuned_on
         trust = min(1, max(_GROWTH_IGNORED / growth, self.tuned_on / _ENOUGH_TO_TUNE))
         return self.tuned_mix if trust == 1 else trust * self.tuned_mix + (1 - trust) * _prior(self.alphas)[0]

@@ -1,4 +1,4 @@
-"""What all models that are linear in a document's terms share: scoring, explaining and listing the strongest."""
+"""What the Naive Bayes models on text share: scoring, explaining and listing the strongest terms."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import numpy as np
 from textnb.arrays import owners, selected
 from textnb.decide.scores import Scores
 from textnb.keytable import KeyTable
-from textnb.methods.base import Contributions, Editable
+from textnb.methods.base import Contributions, Editable, Scorer
 from textnb.methods.term_counter import Counting
 from textnb.methods.term_counts import TermCounts
 from textnb.models.naive_bayes import Linear
@@ -22,13 +22,50 @@ from textnb.summary import Counter
 from textnb.text.vocabulary import spelled
 
 
-class TermScorer(Editable):
-    """Subclasses have the fields below, and say how to `estimate`."""
+class LinearTerms(Scorer):
+    """A model that adds up a weight for each term."""
 
     if TYPE_CHECKING:
 
         @property
         def counting(self) -> Counting: ...
+        @property
+        def table(self) -> KeyTable: ...
+        @property
+        def linear(self) -> Linear: ...
+
+    def score(self, batch: Batch) -> Scores:
+        values, evidence = np.empty((len(batch), len(self.linear.bias))), np.empty(len(batch), dtype=bool)
+        for rows, terms in self.counting.chunks(batch):
+            numbers, bounds = self.counting.known(self.table, terms)
+            sizes = bounds[1:] - bounds[:-1]
+            values[rows] = self._scaled(self.linear.weights.sums(numbers, bounds), sizes) + self.linear.bias
+            evidence[rows] = sizes
+        return Scores(values, evidence)
+
+    def explain(self, batch: Batch) -> Iterator[Contributions]:
+        for _, terms in self.counting.chunks(batch):
+            numbers = self.table.find(terms.keys)
+            pairs = owners(terms.sizes) * (len(self.table) + 1) + numbers
+            _, firsts, repeats = np.unique(pairs, return_index=True, return_counts=True)
+            known, bounds = selected(numbers[firsts] != 0, np.searchsorted(np.sort(firsts), terms.bounds))
+            firsts, repeats = firsts[known], repeats[known]
+            names = terms.names(firsts)
+            for start, end in pairwise(bounds.tolist()):
+                values = self.linear.weights.of(numbers[firsts[start:end]])
+                if self.counting.weighting == "occurrences":
+                    values = values * repeats[start:end, None]
+                yield Contributions(names[start:end], self._scaled(values, np.array([end - start])))
+
+    def _scaled(self, sums: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        return sums / np.sqrt(np.maximum(terms, 1))[:, None] if self.counting.weighting == "unit" else sums
+
+
+class TermScorer(LinearTerms, Editable):
+    """One that is estimated from `TermCounts`. Subclasses have the fields below, and say how to `estimate`."""
+
+    if TYPE_CHECKING:
+
         @property
         def statistic(self) -> TermCounts: ...
         @property
@@ -57,29 +94,6 @@ class TermScorer(Editable):
     def recipe(self) -> Counting:
         return self.counting
 
-    def score(self, batch: Batch) -> Scores:
-        values, evidence = np.empty((len(batch), len(self.linear.bias))), np.empty(len(batch), dtype=bool)
-        for rows, terms in self.counting.chunks(batch):
-            numbers, bounds = self.counting.known(self.table, terms)
-            sizes = bounds[1:] - bounds[:-1]
-            values[rows] = self._scaled(self.linear.weights.sums(numbers, bounds), sizes) + self.linear.bias
-            evidence[rows] = sizes
-        return Scores(values, evidence)
-
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
-        for _, terms in self.counting.chunks(batch):
-            numbers = self.table.find(terms.keys)
-            pairs = owners(terms.sizes) * (len(self.table) + 1) + numbers
-            _, firsts, repeats = np.unique(pairs, return_index=True, return_counts=True)
-            known, bounds = selected(numbers[firsts] != 0, np.searchsorted(np.sort(firsts), terms.bounds))
-            firsts, repeats = firsts[known], repeats[known]
-            names = terms.names(firsts)
-            for start, end in pairwise(bounds.tolist()):
-                values = self.linear.weights.of(numbers[firsts[start:end]])
-                if self.counting.weighting == "occurrences":
-                    values = values * repeats[start:end, None]
-                yield Contributions(names[start:end], self._scaled(values, np.array([end - start])))
-
     def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
         keys, cells = self.live
         # A term's part in the divergence of its class from the rest: it must be both telling and common.
@@ -93,6 +107,3 @@ class TermScorer(Editable):
             best = own[np.argsort(-strength[own], kind="stable")[:top]]
             strongest[str(label)] = spelled(self.statistic.vocabulary, keys[cells.terms[best]])
         return {"terms": len(keys), "strongest_terms": strongest}
-
-    def _scaled(self, sums: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        return sums / np.sqrt(np.maximum(terms, 1))[:, None] if self.counting.weighting == "unit" else sums

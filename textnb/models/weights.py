@@ -58,7 +58,7 @@ class Weights:
 
     def __init__(self, cells: Cells, values: np.ndarray, bases: np.ndarray, groups: np.ndarray | None = None) -> None:
         """Take a value per cell, `bases` of shape (groups, classes), and each term's group if there are several."""
-        self._cells, self._values, self._groups = cells, values, len(bases)
+        self.cells, self.values, self.bases = cells, values, bases
         common = (cells.sizes * _DENSE_SHARE >= cells.width).nonzero()[0]
         self._row_of = np.ones(len(cells) + 1, dtype=np.int32)
         self._row_of[0] = 0
@@ -74,16 +74,16 @@ class Weights:
 
     def sums(self, terms: np.ndarray, bounds: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
         """Return the summed weights of each run of terms, (runs, classes), each term times its amount."""
-        rows, width = self._row_of.take(terms), self._cells.width
+        rows, width = self._row_of.take(terms), self.cells.width
         sums = row_sums(self._rows, rows, bounds, amounts)[:, :width]
-        rare, rare_bounds = selected((rows != 0) & (rows <= self._groups), bounds)
+        rare, rare_bounds = selected((rows != 0) & (rows <= len(self.bases)), bounds)
         if not len(rare):
             return sums
         rare_terms = terms[rare] - 1
         own, places = self._cells_of(rare_terms, np.arange(0, sums.size, width).repeat(np.diff(rare_bounds)))
-        values = self._values[own]
+        values = self.values[own]
         if amounts is not None:
-            values = values * amounts[rare].repeat(self._cells.sizes[rare_terms])
+            values = values * amounts[rare].repeat(self.cells.sizes[rare_terms])
         return sums + np.bincount(places, values, minlength=sums.size).reshape(sums.shape)
 
     def of(self, terms: np.ndarray) -> np.ndarray:
@@ -92,9 +92,9 @@ class Weights:
 
     def _cells_of(self, terms: np.ndarray, row_starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return these terms' cells, and their places in a flat table where each term has the given row."""
-        sizes = self._cells.sizes[terms]
-        own = ranges(self._cells.bounds[terms], sizes)
-        return own, row_starts.repeat(sizes) + self._cells.classes[own]
+        sizes = self.cells.sizes[terms]
+        own = ranges(self.cells.bounds[terms], sizes)
+        return own, row_starts.repeat(sizes) + self.cells.classes[own]
 
 
 def row_sums(table: np.ndarray, rows: np.ndarray, bounds: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
