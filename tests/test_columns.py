@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from textnb.digests import digests_of
 from textnb.errors import InputError
 from textnb.records import Batch
-from textnb.text.columns import EMPTY, UNSEEN, Categories, Schema
+from textnb.text.columns import EMPTY, UNSEEN, Categories, Schema, factorized
+from textnb.text.numerals import out_of_context
 
 nan = np.nan
 
@@ -35,6 +36,20 @@ def read(**table):
 )
 def test_numbers_are_read_as_their_writer_meant(cells, expected):
     assert_allclose(read(x=cells)["x"], expected)
+    if all(isinstance(cell, str) for cell in cells):
+        assert_allclose(read(x=np.array(cells))["x"], expected)
+
+
+@given(st.lists(st.text("0123456789" * 3 + "-+.,e \n€ıNA]", max_size=6), max_size=4))
+@settings(max_examples=400)
+def test_arrays_of_strings_read_as_lists_do(cells):
+    array = np.array(cells, dtype="U8")
+
+    distinct, rows = factorized(array)
+
+    assert_array_equal(out_of_context(array), out_of_context(cells))
+    assert [distinct[row] for row in rows] == cells
+    assert len(distinct) == len(set(cells))
 
 
 @given(st.lists(st.integers(-(10**11), 10**11), min_size=1), st.sampled_from([",.", ".,", " ,", "'.", ("", ",")]))

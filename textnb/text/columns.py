@@ -12,7 +12,9 @@ from unicodedata import normalize
 import numpy as np
 
 from textnb.errors import InputError
-from textnb.text.numerals import MISSING, Cells, decimal_marks, is_word, numbers
+from textnb.keytable import KeyTable
+from textnb.text.keys import mixed
+from textnb.text.numerals import MISSING, Cells, code_points, decimal_marks, is_word, numbers
 from textnb.value import Value
 
 Table = Mapping[str, Cells]
@@ -66,6 +68,11 @@ def _spellings(cells: list[Any], forms: list[str], counts: np.ndarray) -> dict[s
 
 def factorized(cells: Cells) -> tuple[list[Any], np.ndarray]:
     """Return the distinct cells, and each row's position among them."""
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "U":
+        letters = code_points(cells)
+        factors = mixed(mixed(np.arange(1, letters.shape[1] + 1, dtype=np.uint64)))
+        numbers, firsts = KeyTable().add(mixed(np.einsum("ij,j", letters, factors)))
+        return cells[firsts].tolist(), numbers.astype(np.intp) - 1
     if isinstance(cells, np.ndarray) and cells.dtype.kind != "O":
         distinct, rows = np.unique(cells, return_inverse=True)
         return distinct.tolist(), rows

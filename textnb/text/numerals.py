@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -20,6 +21,8 @@ MISSING = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "?", "#n/a", "#na",
 # "None" and "-" are real answers in a column of categories.
 _NO_NUMBER = MISSING | {"none", "nil", "missing", "-", "--", "–", "—", "."}
 _BLANKS: dict[Any, float] = dict.fromkeys([None, "", "NA", "N/A", "NULL", "null", "None", "?"], math.nan)
+
+_AS_JSON = {".": bytes.maketrans(b"\0\xff,", b" ,?"), ",": bytes.maketrans(b"\0\xff,.", b" ,.?")}
 
 _CURRENCY = r"[$€£¥₹₩₽]?"
 _NUMERAL = {
@@ -75,12 +78,14 @@ def numbers(name: str, cells: Cells, mark: str | None) -> np.ndarray:
 
 def out_of_context(cells: Cells) -> np.ndarray:
     """Read each cell by itself, taking a lone comma or point as the decimal mark. Infinity is no number."""
-    if "," in _written(cells):
-        cells = [cell.replace(",", ".") if _has_one_mark(cell) else cell for cell in cells]
-    return _read_either(cells, ".")[0]
+    commas = bool(_written(cells, ","))
+    both = commas and bool(_written(cells, "."))
+    if both:
+        cells = [cell.replace(",", ".") if _has_lone_comma(cell) else cell for cell in cells]
+    return _read_either(cells, "," if commas and not both else ".")[0]
 
 
-def _has_one_mark(cell: Any) -> bool:
+def _has_lone_comma(cell: Any) -> bool:
     return isinstance(cell, str) and cell.count(",") == 1 and "." not in cell
 
 
@@ -93,8 +98,14 @@ def _read_either(cells: Cells, mark: str) -> tuple[np.ndarray, list[int]]:
 
 
 def _read(cells: Cells, mark: str) -> np.ndarray:
-    if isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu":
-        return cells.astype(np.float64)
+    """Let msgspec read a column of bare numbers; only if it has anything else is each distinct cell looked at."""
+    if isinstance(cells, np.ndarray):
+        if cells.dtype.kind in "fiu":
+            return cells.astype(np.float64)
+        if cells.dtype.kind == "U":
+            with suppress(msgspec.DecodeError):
+                return _read_as_json(cells, mark)
+        cells = cells.tolist()
     plain: Any = cells
     if mark == ",":
         plain = [cell.replace(".", "'").replace(",", ".") if isinstance(cell, str) else cell for cell in cells]
@@ -107,20 +118,40 @@ def _read(cells: Cells, mark: str) -> np.ndarray:
     return np.fromiter(values, np.float64, len(cells))
 
 
-def _written(cells: Cells) -> str:
-    """Return the cells that are text, one a line. Numbers from JSON or a spreadsheet follow no convention."""
-    if isinstance(cells, np.ndarray) and cells.dtype.kind in "fiub":
-        return ""
+def _read_as_json(cells: np.ndarray, mark: str) -> np.ndarray:
+    """Read an array of strings without making a Python string of each."""
+    letters = np.full((len(cells), cells.itemsize // 4 + 1), 255, np.uint8)
+    letters[:, :-1] = np.minimum(code_points(cells), 127)
+    others = np.flatnonzero((letters[:, 0] - np.uint8(ord("0")) > 9) & (letters[:, 0] != ord("-")))
+    letters[others, :-1], letters[others, 0] = 0, ord("0")
+    text = b"[%s]" % letters.tobytes()[:-1].translate(_AS_JSON[mark])
+    values = np.fromiter(msgspec.json.decode(text, type=list[float]), np.float64, len(cells))
+    values[others] = _read(cells[others].tolist(), mark)
+    return values
+
+
+def code_points(strings: np.ndarray) -> np.ndarray:
+    """Return an array of strings as a matrix, padded with zeros."""
+    return strings[:, None].view(np.uint32)
+
+
+def _written(cells: Cells, marks: str) -> str:
+    """Return the cells that are text, one a line, if any has one of these marks. Typed numbers have no convention."""
+    if isinstance(cells, np.ndarray):
+        kind = cells.dtype.kind
+        if kind in "fiub" or (kind == "U" and not any((code_points(cells) == ord(mark)).any() for mark in marks)):
+            return ""
+        cells = cells.tolist()
     try:
-        return "\n".join(cells)
+        text = "\n".join(cells)
     except TypeError:
-        return "\n".join([cell for cell in cells if isinstance(cell, str)])
+        text = "\n".join([cell for cell in cells if isinstance(cell, str)])
+    return text if any(mark in text for mark in marks) else ""
 
 
 def _mark_shown(cells: Cells) -> str | None:
     for stop in (100, None):  # The first cells nearly always settle it.
-        text = _written(cells[:stop])
-        for found in _ONE_WAY.finditer(text) if "." in text or "," in text else ():
+        for found in _ONE_WAY.finditer(_written(cells[:stop], ".,")):
             fitting = [mark for mark in ".," if math.isfinite(number(found[0], mark))]
             if len(fitting) == 1:
                 return fitting[0]
@@ -128,9 +159,7 @@ def _mark_shown(cells: Cells) -> str | None:
 
 
 def _refuse_two_readings(name: str, cells: Cells, marks: str) -> None:
-    text = _written(cells)
-    found = "," in text and re.search("^" + _TWO_WAYS % marks, text, re.MULTILINE)
-    if found:
+    if found := re.search("^" + _TWO_WAYS % marks, _written(cells, ","), re.MULTILINE):
         low, high = sorted((number(found[0], mark) for mark in ".,"), key=abs)
         raise InputError(
             f"column {name!r}: {found[0].strip()!r} could be {low:g} or {high:g}, and the other cells do not say "
