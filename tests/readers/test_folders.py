@@ -1,4 +1,6 @@
 import gzip
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -112,3 +114,12 @@ def test_mailboxes_in_subfolders_are_not_single_messages(saved):
         saved(path, f"From ann@example.org Mon Jan  1 10:00:00 2024\n{MESSAGE}\n" * 2)
 
     assert read("mail").collect().labels == ["ham", "ham", "spam", "spam"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_that_are_not_utf8_are_spelt_out(saved):
+    saved(os.fsdecode(b"docs/caf\xe9/\xff.txt"), "text")
+
+    batch = read("docs").collect()
+
+    assert (batch.ids, batch.labels) == (["caf\\xe9/\\xff.txt"], ["caf\\xe9"])

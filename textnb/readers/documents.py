@@ -9,11 +9,10 @@ from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.encodings import UTF8, encoding_of, undecodable
 from textnb.readers.formats import SUFFIXES, refuse_foreign
-from textnb.readers.held import Ready
 from textnb.readers.lines import kept_columns
 from textnb.readers.request import Request
-from textnb.readers.sources import Source, compression_of, reading, suffix_of
-from textnb.records import Batch, Dataset, Part
+from textnb.readers.sources import Source, compression_of, printable, reading, suffix_of
+from textnb.records import Batch, Dataset, HeldPart, Part
 
 HTML_START = re.compile(r"\s*<(!doctype html|html)\b", re.IGNORECASE)
 
@@ -41,11 +40,6 @@ class Files(msgspec.Struct, frozen=True):
             batch = _documents(names, contents, self.kind, self.encoding)
         batch.ids, batch.labels = [printable(self.prefix + path) for path in self.paths], self.labels
         return batch
-
-
-def printable(path: str) -> str:
-    """Spell out the bytes of a file name that is not UTF-8."""
-    return path if path.isascii() else path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def content_of(path: str, name: str) -> bytes:
@@ -113,7 +107,7 @@ def read_file(source: Source, request: Request, kind: str) -> Dataset:
             yield from mail.file_parts(source, request.input_format)
         else:
             batch = _documents([source.name], [source.whole(limits.RECORD_BYTES)], kind, request.encoding)
-            yield Ready(batch, source.size or 0)
+            yield HeldPart(batch, source.size or 0)
 
     dataset = Dataset(parts, name=source.name, size=source.size, labelled=False, mail=is_mail, description=description)
     return keeping(dataset, request)

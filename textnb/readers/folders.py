@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from textnb.errors import InputError
 from textnb.readers import limits
-from textnb.readers.documents import Files, keeping, printable
+from textnb.readers.documents import Files, keeping
 from textnb.readers.formats import MAIL_START, SUFFIXES
 from textnb.readers.request import Request
-from textnb.readers.sources import Source, reading, suffix_of
+from textnb.readers.sources import Source, printable, reading, suffix_of
 from textnb.records import Dataset
 
 CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "_success", "icon\r"))

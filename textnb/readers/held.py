@@ -3,22 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import msgspec
-
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.plan import BadRecordError, Plan
-from textnb.records import Batch, Part
+from textnb.records import Batch, HeldPart, Part
 
-
-class Ready(msgspec.Struct, frozen=True):
-    """Records that are already parsed."""
-
-    batch: Batch
-    size: int
-
-    def read(self) -> Batch:
-        return msgspec.structs.replace(self.batch)
+Ready = HeldPart
 
 
 def whole_batch(name: str, plan: Plan, columns: dict[str, Any], remarks: dict[str, int], before: int = 0) -> Batch:
@@ -28,13 +18,13 @@ def whole_batch(name: str, plan: Plan, columns: dict[str, Any], remarks: dict[st
         raise InputError(f"{name}, record {before + error.record + 1}: {error.problem}") from None
 
 
-def ready_parts(batch: Batch, size: int | None) -> Iterator[Part]:
+def held_parts(batch: Batch, size: int | None) -> Iterator[Part]:
     """Divide records into parts, which share the `size` of their file."""
     texts: Sequence[str] = batch.texts or ()
     weight = sum(map(len, texts)) + 8 * len(batch) * (1 + len(batch.features))
     step = max(len(batch) * limits.PART_BYTES // max(weight, 1), 1)
     for start in range(0, len(batch), step):
         stop = min(start + step, len(batch))
-        piece = batch.take(range(start, stop))
+        piece = batch.slice(slice(start, stop))
         piece.remarks = {} if start else batch.remarks
-        yield Ready(piece, (size or 0) * stop // len(batch) - (size or 0) * start // len(batch))
+        yield HeldPart(piece, (size or 0) * stop // len(batch) - (size or 0) * start // len(batch))

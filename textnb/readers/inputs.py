@@ -8,10 +8,9 @@ import msgspec
 
 from textnb.errors import InputError, SettingError
 from textnb.readers.formats import read_file
-from textnb.readers.held import Ready
 from textnb.readers.request import Request
-from textnb.readers.sources import Source
-from textnb.records import Batch, Columns, Dataset, Part
+from textnb.readers.sources import Source, printable
+from textnb.records import Batch, Columns, Dataset, HeldPart, Part
 
 
 class Input(msgspec.Struct):
@@ -58,7 +57,7 @@ def _label_and_path(source: str | os.PathLike[str]) -> tuple[str | None, str]:
         # The shell leaves a tilde alone after an equals sign.
         for spelling in (path, os.path.expanduser(path)):  # noqa: PTH111
             if spelling == "-" or os.path.exists(spelling):  # noqa: PTH110  # Unlike Path's, this one never raises.
-                return label, spelling
+                return label and printable(label), spelling
     raise InputError(f"{readings[bool(cuts)][1] or repr(whole)} does not exist; check the path")
 
 
@@ -133,6 +132,6 @@ def _numbered(parts: Iterable[Part], name: str) -> Iterator[Part]:
     before = 0
     for part in parts:
         batch = part.read()
-        batch.ids = [f"{name}:{before + number + 1}" for number in range(len(batch))]
+        batch.ids = [f"{printable(name)}:{before + number + 1}" for number in range(len(batch))]
         before += len(batch)
-        yield Ready(batch, part.size)
+        yield HeldPart(batch, part.size)

@@ -81,6 +81,11 @@ def suffix_of(path: str) -> str:
     return name[name.rfind(".") :] if "." in name else ""
 
 
+def printable(path: str) -> str:
+    """Spell out the bytes of a file name that is not UTF-8."""
+    return path if path.isascii() else path.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
 def compression_of(head: bytes) -> str | None:
     """Return the module that decompresses a file that starts like this."""
     match = COMPRESSED.match(head)

@@ -14,7 +14,7 @@ from textnb.readers import limits
 from textnb.readers.cells import string
 from textnb.readers.grids import lay_out, title_note
 from textnb.readers.headers import extent, find_heading
-from textnb.readers.held import ready_parts
+from textnb.readers.held import held_parts
 from textnb.readers.names import listed, quoted
 from textnb.readers.plan import BadRecordError
 from textnb.readers.request import Request
@@ -90,7 +90,7 @@ def _read_sheet(source: Source, title: str, top: int, rows: list[list[Any]], req
         raise InputError(f"{name}, row {top + numbers[error.record]}: {error.problem}") from None
     batch = plan.without_total(batch)
     kind = f"sheet {quoted(title)}" + ("" if heading.header else " with no header")
-    return plan.dataset(lambda: ready_parts(batch, source.size), source, kind, title_note(source.name, heading))
+    return plan.dataset(lambda: held_parts(batch, source.size), source, kind, title_note(source.name, heading))
 
 
 def _plain(cells: list[Any]) -> list[Any]:
