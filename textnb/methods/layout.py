@@ -13,7 +13,7 @@ from textnb.methods.term_presence import TermPresence
 from textnb.models.likelihoods import lattice_cells
 from textnb.records import Batch
 from textnb.stats.column_counts import ColumnCounts
-from textnb.stats.contingency import Contingency
+from textnb.stats.contingency import Contingency, checked_shape
 from textnb.stats.moments import Moments
 from textnb.text.columns import Categories, Schema
 from textnb.text.variables import Variable
@@ -61,6 +61,9 @@ class Layout(Value, frozen=True):
     def count(self, observed: Observed, labels: np.ndarray, classes: int, copies: np.ndarray | None) -> ColumnCounts:
         levels = {at: self._levels(at, observed[at]) for at in self.counted}
         families = [(*self.parents[at], at) for at in self.counted] + [self.class_parents] * bool(self.class_parents)
+        for family in families:
+            names = ", ".join(repr(self.variables[at].name) for at in family)
+            checked_shape(classes, [levels[at].values for at in family], f"the table of the class and {names}")
         tables = [Contingency.of([levels[at][:2] for at in family], labels, classes, copies) for family in families]
         numbers = np.reshape([observed[at] for at in self.measured], (len(self.measured), len(labels))).T
         moments = Moments.of(numbers, labels, classes, "diagonal", copies)

@@ -10,13 +10,14 @@ from msgspec.structs import replace
 
 from textnb.decide.calibration import Calibration
 from textnb.decide.held_out import HeldOut
-from textnb.decide.scores import Scores, softmax
+from textnb.decide.scores import Scores
 from textnb.errors import InputError
 from textnb.inputs import holding
 from textnb.methodnames import METHODS
 from textnb.methods import mixed
 from textnb.methods.job import Fit, Job
 from textnb.methods.layout import in_proportion
+from textnb.methods.neighbours import squared_errors
 from textnb.records import Dataset
 from textnb.sampling import Budget
 from textnb.stats.tally import cells_of
@@ -59,11 +60,10 @@ def _trained(method: str, job: Job, data: Dataset) -> Fit:
 
 
 def _brier(fit: Fit) -> float:
-    """Return the mean squared error of the calibrated probabilities, which is steadier than the error rate."""
+    """Return the mean squared error of the calibrated probabilities."""
     sample, counts = fit.sample or fit.summary.sample, fit.summary.class_counts
     rows = in_proportion(fit.summary.ledger.at(cells_of(sample.digests, sample.classes)), 2 * _TRIAL_ROWS)
     scores = Scores(*(column[rows] for column in fit.held_out))
     held_out = HeldOut.of(scores, sample.digests[rows], sample.classes[rows], counts)
-    errors = softmax(Calibration.fit(held_out, counts).log_posteriors(held_out.scores, np.log(counts)))
-    errors[np.arange(len(rows)), held_out.classes] -= 1
-    return float(np.average((errors**2).sum(axis=1), weights=held_out.weights(counts)))
+    log_posteriors = Calibration.fit(held_out, counts).log_posteriors(held_out.scores, np.log(counts))
+    return float(np.average(squared_errors(log_posteriors, held_out.classes), weights=held_out.weights(counts)))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from textnb.arrays import run_offsets
+from textnb.stats.moments import Moments, ratio
 from textnb.value import Value
 
 _BLOCK_CELLS = 4_000_000  # of the distances held at once
@@ -50,7 +51,7 @@ class Points(Value, frozen=True):
         suits_tree = self.rows.shape[1] <= _TREE_DIMENSIONS and len(queries) * len(self.rows) > _TREE_PAIRS
         in_tree = ~np.isnan(queries).any(axis=1) & suits_tree
         if in_tree.any():
-            found[in_tree] = self._tree.query(queries[in_tree], count)[1].reshape(-1, count)
+            found[in_tree] = self._tree.query(queries[in_tree], count, workers=-1)[1].reshape(-1, count)
         others = np.flatnonzero(~in_tree)
         for block, closeness in self._closeness(queries[others]):
             found[others[block]] = _largest(closeness, count)
@@ -109,6 +110,13 @@ class Points(Value, frozen=True):
         from scipy.spatial import KDTree
 
         return KDTree(self.rows, leafsize=32, balanced_tree=False)
+
+
+def standardizing(rows: np.ndarray, in_units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each dimension's mean, and what to divide it by: its standard deviation if it is in units of its own."""
+    moments = Moments.of(rows, np.zeros(len(rows), np.intp), 1, "diagonal")
+    spread = np.sqrt(ratio(moments.scatter, moments.present))[0]
+    return moments.means[0], np.where(in_units & (spread > 1e-12 * np.abs(moments.means[0])), spread, 1.0)
 
 
 def vote_scores(votes: np.ndarray, class_sizes: np.ndarray) -> np.ndarray:

@@ -69,11 +69,11 @@ class Contingency(Value, frozen=True):
         return [list(dict.fromkeys(mine + theirs)) for mine, theirs in zip(self.values, other.values, strict=True)]
 
 
-def checked_shape(classes: int, values: Sequence[Sequence[Level]]) -> tuple[int, ...]:
+def checked_shape(classes: int, values: Sequence[Sequence[Level]], name: str = "a table") -> tuple[int, ...]:
     shape = (classes, *map(len, values))
     if math.prod(shape) > MOST_CELLS or len(shape) > 32:
         raise InputError(
-            f"a table of {' x '.join(map(str, shape))} counts is past the limit of {MOST_CELLS:,} cells; "
+            f"{name} has {' x '.join(map(str, shape))} cells, past the limit of {MOST_CELLS:,}; "
             "use fewer parents, bins or distinct values"
         )
     return shape

@@ -1,0 +1,132 @@
+"""`knn` and `kernel`: classifiers that assume no shape, and keep their training rows instead."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from textnb.decide.scores import Scores, softmax
+from textnb.digests import digests_of
+from textnb.errors import InputError
+from textnb.methods.base import Contributions, Scorer
+from textnb.methods.column_scorer import labelled
+from textnb.methods.embedding import FITTING, Embedding, check_settings
+from textnb.methods.embedding_shares import contributions
+from textnb.methods.job import Fit, Job
+from textnb.models.neighbours import Points, standardizing, vote_scores
+from textnb.records import Batch, Label
+from textnb.sampling import Budget, pooled
+from textnb.stats.tally import cells_of
+from textnb.summary import Summary
+from textnb.value import Value
+
+MOST_CELLS = 250_000_000  # rows times dimensions: a gigabyte
+NEIGHBOURS = (1, 3, 5, 7, 11, 15, 21, 31, 45, 65, 101)
+_WIDTHS = 2 ** np.arange(-4, 1.1, 0.5)  # of the typical distance to a tenth neighbour
+_HELD_OUT_PAIRS = 30_000_000
+_BLOCK_VOTES = 2_000_000
+
+
+class Neighbours(Value, Scorer, frozen=True, tag="neighbours"):
+    embedding: Embedding
+    centre: np.ndarray  # (dimensions,)
+    scale: np.ndarray  # (dimensions,)
+    points: Points
+    classes: int
+    neighbours: int | None = None  # None for a kernel density
+    bandwidth: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not self.centre.shape == self.scale.shape == self.points.rows.shape[1:]:
+            raise ValueError("the stored rows do not match their scales")
+
+    @property
+    def in_workers(self) -> bool:
+        return self.embedding.in_workers
+
+    def score(self, batch: Batch) -> Scores:
+        rows = self.embedding.rows(batch)
+        return Scores(self._scores(rows), self.embedding.evidence(rows))
+
+    def _scores(self, rows: np.ndarray) -> np.ndarray:
+        step = max(1, _BLOCK_VOTES // (self.neighbours or 1))
+        blocks = (_scaled(rows[at : at + step], self.centre, self.scale) for at in range(0, max(len(rows), 1), step))
+        return np.concatenate([self.trying([self.neighbours or self.bandwidth], block)[0] for block in blocks])
+
+    def trying(self, choices: Sequence[Any], rows: np.ndarray, own: np.ndarray | None = None) -> np.ndarray:
+        """Score scaled rows with each number of neighbours, or each bandwidth."""
+        if self.neighbours is None:
+            return self.points.log_densities(rows, choices, self.classes, own).clip(-1e30)
+        return vote_scores(self.points.votes(rows, choices, self.classes, own), self.points.class_sizes(self.classes))
+
+    def explain(self, batch: Batch) -> Iterator[Contributions]:
+        return contributions(self.embedding, batch, self._scores, self.centre)
+
+    def headline(self) -> str:
+        rule = f"Parzen densities of bandwidth {self.bandwidth:g} on"
+        if self.neighbours is not None:
+            rule = f"the {self.neighbours:,} nearest of"
+        return f"{rule} {self.points.copies.sum():,} rows, by {self.embedding}"
+
+    def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
+        choice = {"bandwidth": self.bandwidth} if self.neighbours is None else {"neighbours": self.neighbours}
+        return {"dimensions": len(self.centre), "stored_rows": len(self.points.rows), **choice}
+
+
+def _scaled(rows: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    return ((rows - centre) / scale).clip(-1e15, 1e15).astype(np.float32)  # Squares must fit in a float32.
+
+
+def train(job: Job) -> Fit:
+    check_settings(job)
+    summary = job.summarize(None, FITTING, again=True, in_workers=not job.data.vectors)
+    scorer, cells, own = _stored(job, summary, Embedding.fit(job, summary.sample.batch))
+    budget = Budget(rows=int(np.clip(_HELD_OUT_PAIRS // len(scorer.points.rows), 1_000, 10_000)))
+    sample, _ = pooled([summary.sample], budget, scorer.classes)
+    wanted = cells_of(sample.digests, sample.classes)
+    own = own[cells.searchsorted(wanted)]
+    rows, given = scorer.points.rows[own], job.settings.neighbours or job.settings.bandwidth
+    choices = [given] if given else _choices(scorer, rows)
+    scores = scorer.trying(choices, rows, own)
+    losses = [squared_errors(values + np.log(summary.class_counts), sample.classes) for values in scores]
+    best = int(np.argmin(np.dot(losses, summary.ledger.at(wanted))))
+    scorer = replace(scorer, **{"neighbours" if scorer.neighbours else "bandwidth": choices[best]})
+    return Fit(scorer, summary, Scores(scores[best], np.ones(len(own), dtype=bool)), sample, calibrate=not given)
+
+
+def _stored(job: Job, summary: Summary, embedding: Embedding) -> tuple[Neighbours, np.ndarray, np.ndarray]:
+    """Return an untuned scorer of all the rows; their distinct ledger cells, ascending; and the point of each."""
+    width = embedding.rows(summary.sample.batch.slice(slice(1))).shape[1]
+    if summary.class_counts.sum() * width > MOST_CELLS or not width:
+        raise InputError(
+            f"--method {job.settings.method} keeps every row, and needs from 1 to {MOST_CELLS:,} numbers in all; these "
+            f"are {summary.class_counts.sum():,.0f} rows of {width:,}. Try --method qda"
+        )
+    batches = labelled(job.data.parts(), summary.keys, summary.plan)
+    read = [(embedding.rows(batch), classes, cells_of(digests_of(batch), classes)) for batch, classes in batches]
+    rows, classes, cells = map(np.concatenate, zip(*read, strict=True))
+    cells, firsts = np.unique(cells, return_index=True)
+    if summary.sample.batch.texts is not None:  # Copies of a text would be its nearest neighbours.
+        rows, classes, firsts = rows[firsts], classes[firsts], np.arange(len(firsts))
+    table = [c.numeric for c in embedding.schema.columns] if embedding.schema else []
+    in_units = np.repeat([False] * embedding.given + table, np.diff(embedding.bounds)).astype(bool)
+    centre, scale = standardizing(rows, np.pad(in_units, (width - len(in_units), 0)))
+    points, own = Points.of(np.nan_to_num(_scaled(rows, centre, scale), copy=False), classes)
+    neighbours = 1 if job.settings.method == "knn" else None
+    return Neighbours(embedding, centre, scale, points, len(summary.keys), neighbours), cells, own[firsts]
+
+
+def _choices(scorer: Neighbours, rows: np.ndarray) -> list[Any]:
+    if scorer.neighbours:
+        return [count for count in NEIGHBOURS if count <= max(scorer.points.copies.sum() / 3, 1)]
+    typical = np.median(np.sqrt(scorer.points.nearest(rows[:300], 11)[1][:, -1])) or 1.0
+    return [float(f"{width:.2g}") for width in typical * _WIDTHS]
+
+
+def squared_errors(log_posteriors: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Return each row's Brier score, whose mean is steadier than the error rate."""
+    chances = softmax(log_posteriors)
+    return (chances**2).sum(axis=1) - 2 * chances[np.arange(len(classes)), classes] + 1
