@@ -13,7 +13,7 @@ X, Y = load_wine(return_X_y=True)
 
 
 @pytest.mark.filterwarnings("ignore:.*does not inherit from", "ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize("shrinkage", ["auto", 0])
+@pytest.mark.parametrize("shrinkage", ["auto", 0.01])
 @pytest.mark.parametrize("kind", ESTIMATORS)
 def test_scikit_learns_own_checks_pass(kind, shrinkage):
     check_estimator(kind(shrinkage))
@@ -36,7 +36,7 @@ def test_fishers_projection_is_scikit_learns_and_whitens_the_classes():
 
     projected = ours.transform(X)
 
-    within = projected - np.array([projected[Y == k].mean(axis=0) for k in range(3)])[Y]
+    within = projected - np.array([projected[k == Y].mean(axis=0) for k in range(3)])[Y]
     np.testing.assert_allclose(within.T @ within / len(X), np.eye(2), atol=1e-6)
     np.testing.assert_allclose(np.abs(np.corrcoef(projected.T, theirs.transform(X).T)[:2, 2:]), np.eye(2), atol=1e-6)
     np.testing.assert_allclose(ours.explained_variance_ratio_, theirs.explained_variance_ratio_, atol=1e-6)

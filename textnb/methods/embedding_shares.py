@@ -48,8 +48,8 @@ def _column_parts(embedding: Embedding, record: Batch, move: np.ndarray) -> tupl
     parts = np.zeros((len(names), len(move)))
     for part, (start, end) in zip(parts, pairwise(embedding.bounds), strict=True):
         part[width + start : width + end] = move[width + start : width + end]
-    present = ~np.isnan(parts).any(axis=1)
-    return [name for name, kept in zip(names, present, strict=True) if kept], parts[present]
+    present = np.flatnonzero(~np.isnan(parts).any(axis=1))
+    return [names[at] for at in present], parts[present]
 
 
 def _left_out(encoder: Encoder, text: str, row: np.ndarray, score: ScoreRows) -> tuple[list[str], np.ndarray]:

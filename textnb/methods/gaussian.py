@@ -136,7 +136,8 @@ def _read(job: Job, family: Family) -> tuple[Embedding, Summary, RowMoments, np.
         return Embedding.fit(job, summary.sample.batch), summary, summary.statistic, None
     summary = first_look(job)
     embedding, sample = Embedding.fit(job, summary.sample.batch), summary.sample
-    if summary.copies.sum() < summary.class_counts.sum():
+    # Table rows that differ only in punctuation can share a digest, so their sample never stands for them all.
+    if sample.batch.features or summary.copies.sum() < summary.class_counts.sum():
         summary = job.summarize(
             partial(MomentCounter, embedding, form), Gaussian.budget, in_workers=embedding.in_workers
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -42,7 +42,8 @@ class Moments(Value, frozen=True):
         """Summarise rows whose labels are class numbers, in memory that does not grow with their number."""
         weights = np.ones(len(labels)) if weights is None else weights
         counts, columns = np.bincount(labels, weights, classes).astype(float), vectors.shape[1]
-        blocks = list(_blocks(labels, max(BLOCK_CELLS // max(columns, 1), columns)))
+        size = max(BLOCK_CELLS // max(columns, 1), columns)
+        blocks = list(_blocks(labels, size))
         present, sums, holed = np.zeros((classes, columns)), np.zeros((classes, columns)), False
         for label, rows in blocks:
             block, weight = vectors[rows], weights[rows]
@@ -53,8 +54,11 @@ class Moments(Value, frozen=True):
             present[label] += seen
         gaps = np.zeros((classes, 2, columns, columns)) if holed and form != "diagonal" else None
         moments = cls(form, counts, present, ratio(sums, present), np.zeros(_scatter_shape(form, *sums.shape)), gaps)
-        for label, rows in blocks:
-            moments._gather(label, vectors[rows] - moments.means[label], weights[rows], holed)
+        shared = form == "pooled" and not holed  # One matrix takes every class, so the rows can go as they lie.
+        runs: list[Any] = [(0, slice(start, start + size)) for start in range(0, len(labels), size)]
+        for group, part in runs if shared else blocks:
+            centres = moments.means[labels[part]]
+            moments._gather(group, np.subtract(vectors[part], centres, out=centres), weights[part], holed)
         return moments
 
     def _gather(self, label: int, deviations: np.ndarray, weights: np.ndarray, holed: bool) -> None:

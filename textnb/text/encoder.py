@@ -46,7 +46,7 @@ class Encoder(Value, frozen=True):
             revision, recipe = folder.name, files.read_recipe(files.recipe_folder(folder))
         for weights in choices:
             if revision:
-                files.cached_folder(source, revision, weights)
+                files.download(source, revision, [f"{weights}*"])
             if (folder / weights).is_file() and (folder / files.TOKENIZER).is_file():
                 return cls(source, revision, weights, files.fingerprint(folder, weights), recipe)
         raise ModelError(

@@ -62,8 +62,11 @@ def download(repository: str, revision: str | None, patterns: Sequence[str], *, 
 
 def cached_folder(repository: str, revision: str, weights: str) -> Path:
     """Return the folder of one commit, and download it only if this machine lacks it."""
-    found = require("huggingface_hub", extra="embed").try_to_load_from_cache(repository, weights, revision=revision)
-    return download(repository, revision, [f"{weights}*"], quiet=isinstance(found, str))
+    # The cache's layout is documented, and importing the client to ask it takes longer than a whole `classify`.
+    cache = Path(require("huggingface_hub.constants", extra="embed").HF_HUB_CACHE)
+    folder = cache / f"models--{repository.replace('/', '--')}" / "snapshots" / revision
+    held = (folder / weights).is_file() and (folder / TOKENIZER).is_file()
+    return folder if held else download(repository, revision, [f"{weights}*"])
 
 
 def fingerprint(folder: Path, weights: str) -> str:

@@ -143,10 +143,9 @@ def _some_spellings(
 
 def leading_directions(rows: csr_array, dimensions: int) -> np.ndarray:
     """Return the leading right singular vectors as columns, by subspace iteration; fewer if the rank is lower."""
-    columns = rows.T.tocsr()
     directions = np.random.default_rng(0).random((rows.shape[1], dimensions + 10), dtype=np.float32) - 0.5
     for _ in range(POWER_ITERATIONS):
-        directions = columns @ _orthonormal(rows @ directions)
+        directions = rows.T @ _orthonormal(rows @ directions)
     return _orthonormal(directions)[:, :dimensions]
 
 
