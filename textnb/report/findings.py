@@ -25,8 +25,8 @@ def with_findings(results: Results) -> Results:
 
 
 def _unscored(r: Results) -> Iterator[str]:
-    lengths = r.get("words_per_document")
-    size = f" of typically {counted(lengths['median'], 'word')}" if lengths else ""
+    lengths = r.get("tokens_per_document")
+    size = f" of typically {counted(lengths['median'], 'token')}" if lengths else ""
     yield f"The data has {records(r, r['documents'])}{size}."
     if not r["labels"]:
         yield "No labels were found, so no model was tested; if a column holds them, name it with --label."
@@ -74,7 +74,7 @@ def _leaks(r: Results) -> Iterator[str]:
         first, terms = r["giveaways"][0], ablation["terms"]
         yield (
             f"{quoted(first['term'])} gives the label away: it is in {percent(first['coverage'])} of "
-            f"{quoted(first['label'])} and {'hardly anywhere' if first['elsewhere'] else 'nowhere'} else. Without "
+            f"{quoted(first['label'])} and {percent(first['elsewhere'])} of the rest. Without "
             f"{'it' if len(terms) == 1 else f'the {len(terms):,} such terms'}, accuracy goes from "
             f"{percent(ablation['accuracy_with'])} to {percent(ablation['accuracy'])}."
         )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from textnb.report import Results
 from textnb.report.wording import ABSENT, decimal, interval, noun, percent, quoted, tags
 
+_MANY_CLASSES = 24
 _THRESHOLDS_SHOWN = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.99)
 _CONFIDENCES_SHOWN = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
@@ -48,6 +49,13 @@ def figures(r: Results) -> list[Figure]:
     return [figure for figure in shown if figure.value != ABSENT]
 
 
+def ranked_classes(r: Results) -> Results:
+    """Keep a few classes in the order of their names; of many, put the weakest first."""
+    if len(r["classes"]) <= _MANY_CLASSES:
+        return r["classes"]
+    return dict(sorted(r["classes"].items(), key=lambda pair: 2 if pair[1]["f1"] is None else pair[1]["f1"]))
+
+
 def classes(r: Results) -> Table:
     unsure = bool(r["statuses"]["unsure"]["documents"])
     rows = [
@@ -58,10 +66,12 @@ def classes(r: Results) -> Table:
             *(percent(row[key]) for key in ("false_positive_rate", "false_negative_rate")),
             *[f"{row['unsure']:,}"] * unsure,
         ]
-        for label, row in r["classes"].items()
+        for label, row in ranked_classes(r).items()
     ]
     header = ["Label", _plural(r), "Precision", "Recall", "F1", "AUC", "FP rate", "FN rate", *["Unsure"] * unsure]
-    return Table("Classes", header, rows, "<" + ">" * (len(header) - 1))
+    return Table(
+        "Classes" + ", the weakest first" * (len(rows) > _MANY_CLASSES), header, rows, "<" + ">" * (len(header) - 1)
+    )
 
 
 def confusions(r: Results) -> list[tuple[str, str, int]]:
@@ -133,15 +143,21 @@ def corpus(r: Results) -> list[Figure]:
     shown = [Figure(_plural(r), f"{r['documents']:,}", "")]
     if len(sizes := [row["documents"] for row in r["classes"].values()]) > 1:
         shown.append(Figure("Labels", f"{len(sizes):,}", f"of {min(sizes):,} to {max(sizes):,} {noun(r)}s"))
-    if words := r["words_per_document"]:
+    if words := r["tokens_per_document"]:
         shown += [
-            Figure("Median words", f"{words['median']:,.0f}", f"from {words['least']:,} to {words['most']:,}"),
-            Figure("Vocabulary", f"{r['vocabulary']:,}", f"{r['words_in_one_document']:,} in one {noun(r)} only"),
+            Figure("Median tokens", f"{words['median']:,.0f}", f"from {words['least']:,} to {words['most']:,}"),
+            Figure("Vocabulary", f"{r['vocabulary']:,}", f"{r['tokens_in_one_document']:,} in one {noun(r)} only"),
             Figure("Empty", f"{r['empty_documents']:,}", "ids " * bool(r["empty_ids"]) + _first(r["empty_ids"])),
         ]
     if r["kind"] == "table":
         return [*shown, Figure("Repeated rows", f"{r['duplicates']:,}", "taken as separate observations")]
     return [*shown, Figure("Duplicates", f"{r['duplicates']:,}", f"and {r['near_duplicates']:,} near-duplicates")]
+
+
+def balance(r: Results) -> Table:
+    sizes = sorted(((row["documents"], label) for label, row in r["classes"].items()), key=lambda pair: -pair[0])
+    rows = [[label, f"{size:,}", percent(size / r["documents"])] for size, label in sizes]
+    return Table("Class balance", ["Label", _plural(r), "Share"], rows, "<>>")
 
 
 def columns(r: Results) -> Table:
@@ -155,7 +171,7 @@ def terms(r: Results) -> Table:
 
 
 def giveaways(r: Results) -> Table:
-    rows = [[row["term"], row["label"], percent(row["coverage"]), f"{row['elsewhere']:,}"] for row in r["giveaways"]]
+    rows = [[row["term"], row["label"], percent(row["coverage"]), percent(row["elsewhere"])] for row in r["giveaways"]]
     return Table("Terms that give the label away", ["Term", "Label", "In its class", "Elsewhere"], rows, "<<>>")
 
 

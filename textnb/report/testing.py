@@ -20,6 +20,7 @@ from textnb.report import Results
 from textnb.report.examples import Mistakes
 from textnb.report.findings import with_findings
 from textnb.report.performance import decisions_for, performance
+from textnb.report.pictures import is_drawable, picture, sample_to_draw
 from textnb.report.truth import Truth
 from textnb.report.verdicts import Judge, Verdicts
 from textnb.workers import Workers
@@ -30,6 +31,7 @@ class _Tested(NamedTuple):
     verdicts: Verdicts
     seen: np.ndarray  # (records,) bool: whether the model was trained on it
     mistakes: Mistakes
+    sample: Batch  # to draw
     remarks: dict[str, int]
 
 
@@ -54,11 +56,13 @@ def on_test_data(model: Model, data: Dataset, workers: Workers, policy: dict[str
         "seen_in_training": seen.sum(),
         "unseen_accuracy": share(right[~seen].sum(), (~seen).sum()),
         "mistakes": tested.mistakes.explained(judge),
+        "picture": picture(judge, tested.sample),
     })  # fmt: skip
 
 
 def about(data: Dataset, notes: list[str]) -> Results:
-    kind = "mail" if data.mail else "table" if data.columns.features else "vectors" if data.vectors else "text"
+    is_table = data.columns.features and not data.columns.text
+    kind = "mail" if data.mail else "table" if is_table else "vectors" if data.vectors else "text"
     return {"source": data.name, "description": data.description, "kind": kind, "notes": [*data.notes, *notes]}
 
 
@@ -80,17 +84,18 @@ def given(policy: dict[str, Any]) -> Results:
 
 def _test_all(judge: Judge, data: Dataset, workers: Workers) -> _Tested:
     labels: list[Any] = []
-    verdicts, seen, remarks = [], [], Counter[str]()
+    verdicts, seen, remarks, sample = [], [], Counter[str](), Batch(count=0)
     mistakes = Mistakes(Batch(count=0), np.zeros(0, dtype=np.intp), np.zeros(0))
     for part in filter(None, judge.model.workers(workers).map(partial(_test, judge), data)):
         mistakes = mistakes.plus(part.mistakes._replace(rows=part.mistakes.rows + len(labels)))
+        sample = sample_to_draw(Batch.join([sample, part.sample])) if len(part.sample) else sample
         labels += part.labels
         verdicts.append(part.verdicts)
         seen.append(part.seen)
         remarks.update(part.remarks)
     if not labels:
         raise InputError(f"{data.name} has no records")
-    return _Tested(labels, Verdicts.join(verdicts), np.concatenate(seen), mistakes, remarks)
+    return _Tested(labels, Verdicts.join(verdicts), np.concatenate(seen), mistakes, sample, remarks)
 
 
 def _test(judge: Judge, part: Part) -> _Tested | None:
@@ -100,7 +105,8 @@ def _test(judge: Judge, part: Part) -> _Tested | None:
     if not judge.multi and isinstance(batch.labels[0], tuple | list):
         check_label(batch.labels[0])
     verdicts, seen = judge(batch), judge.model.state.ledger.has(digests_of(batch))
-    return _Tested(batch.labels, verdicts, seen, Mistakes.among(judge, batch, verdicts), batch.remarks)
+    sample = sample_to_draw(batch) if is_drawable(judge.model) else Batch(count=0)
+    return _Tested(batch.labels, verdicts, seen, Mistakes.among(judge, batch, verdicts), sample, batch.remarks)
 
 
 def _unknown_labels(truth: Truth, model: Model, data: Dataset) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textnb.decide.calibration import Calibration
-from textnb.decide.curves import log_odds_of_each, odds_of
+from textnb.decide.curves import log_odds_of_each
 from textnb.decide.scores import softmax
 from textnb.labels import Labels
 from textnb.model import Model
@@ -63,11 +63,10 @@ class Judge:
 
     def __call__(self, batch: Batch) -> Verdicts:
         scores = self.model.score(batch)
-        predictions = self.decider(scores)
+        predictions: Any = self.decider(scores)
         status = np.fromiter(map(STATUSES.index, predictions.status), dtype=np.uint8, count=len(batch))
         if self.multi:
-            odds = odds_of(predictions.probabilities).astype(np.float32)
-            return Verdicts(odds, self._table_of(predictions.labels), status, np.zeros(len(batch)))
+            return Verdicts(predictions.logits.astype(np.float32), predictions.chosen, status, np.zeros(len(batch)))
         logs = predictions.log_posteriors
         calibrated = self._calibration.log_posteriors(scores, self.decider.log_priors) if self._calibration else logs
         odds = log_odds_of_each(logs).clip(-1e30, 1e30).astype(np.float32)

@@ -18,7 +18,7 @@ def percent(rate: float | None) -> str:
     gap = min(abs(rate), abs(1 - rate))
     if gap < 0.00005:
         return "<0.01%" if rate < 0.5 else ">99.99%"
-    return f"{rate:.2%}" if rate < 0.1 or gap < 0.01 else f"{rate:.1%}"
+    return f"{rate:.2%}" if rate < 0.1 or gap < 0.05 else f"{rate:.1%}"
 
 
 def decimal(value: float | None, digits: int = 3) -> str:

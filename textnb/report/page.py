@@ -1,0 +1,46 @@
+"""The report as one web page that has no script and fetches nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import jinja2
+import numpy as np
+from markupsafe import Markup
+
+from textnb import __version__
+from textnb.arrays import run_offsets
+from textnb.escaping import printable
+from textnb.report import Results, tables, wording
+from textnb.report.charts import charts
+from textnb.report.examples import shares_by_character
+
+
+def page(results: Results) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_without_controls,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(percent=wording.percent, tags=wording.tags, thousands="{:,}".format)
+    helpers = {"tables": tables, "highlighted": _highlighted, "noun": wording.noun(results), "version": __version__}
+    return environment.get_template("page.html").render(r=results, charts=charts(results), **helpers)
+
+
+def _without_controls(value: Any) -> Any:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _highlighted(mistake: Results) -> Iterator[tuple[str, float]]:
+    """Yield stretches of the text, each with its weight from -1 (against the decision) to 1."""
+    text = mistake["text"]
+    shares = shares_by_character(text, mistake["evidence"])
+    strengths = shares / (np.abs(shares).max(initial=0) or 1)
+    bounds = run_offsets(strengths).tolist()
+    for start, end in pairwise(bounds):
+        yield text[start:end], float(strengths[start])

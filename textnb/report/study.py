@@ -1,0 +1,114 @@
+"""The report without a model: describe the data, and cross-validate one on it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from textnb.decide.policy import Policy
+from textnb.digests import digests_of
+from textnb.errors import InputError, SettingError
+from textnb.inputs import holding
+from textnb.methodnames import METHODS
+from textnb.methods.job import Job
+from textnb.records import Batch, Dataset
+from textnb.report import Results, corpus
+from textnb.report.copies import Copies, Sketches, sketch
+from textnb.report.findings import with_findings
+from textnb.report.folds import Folds
+from textnb.report.testing import about, given, with_costs_read
+from textnb.report.trials import Bench, Options
+from textnb.report.truth import Truth
+from textnb.report.validation import cross_validate
+from textnb.settings import Settings
+from textnb.training import read_all
+from textnb.workers import Progress, Workers, hire
+
+_UNTESTED = ("method", "model", "folds", "accuracy", "macro_f1", "auc", "calibration_error", "confusion")
+_BY_SOME_METHODS = set().union(*(entry.settings for entry in METHODS.values()))
+
+
+def study(
+    data: Dataset,
+    options: Options,
+    policy: Options,
+    *,
+    compare: Sequence[str] = (),
+    folds: int = 5,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: tuple[Progress | None, Progress | None] = (None, None),
+) -> Results:
+    """`options` are training settings. `progress` is for the reading and for the trials."""
+    settings, *rivals = _settings_by_method(options, compare)
+    Policy(**(policy := with_costs_read(policy)))
+    whole, workers = read_all(data, hire(jobs, scheduler, progress[0])), hire(jobs)
+    if not len(whole):
+        raise InputError(f"{data.name} has no records")
+    truth, batch = _labelled(data, whole, Settings.parse(settings))
+    positions = truth.kept if truth else np.arange(len(batch))
+    sketches = _sketches(batch, workers)
+    copies = Copies(digests_of(batch), sketches)
+    notes = [*(remark.format(count) for remark, count in whole.remarks.items()), *(truth.notes() if truth else ())]
+    results = about(data, notes) | {"policy": given(policy)} | _untested(batch, truth)
+    results |= corpus.duplicates(batch, positions, truth, copies, listed=results["kind"] != "table")
+    results |= corpus.lengths(batch, positions, sketches and sketches.tokens)
+    results |= corpus.terms(batch, truth, copies, workers) | {"columns": corpus.columns(batch, truth)}
+    if truth and len(truth.labels) > 1:
+        division = Folds(truth, copies, folds, equal_is_copy=results["kind"] != "table")
+        # An encoder or a cluster keeps every core busy with one trial.
+        singly = scheduler is not None or any(chosen.get("embed", "lsa") != "lsa" for chosen in (settings, *rivals))
+        bench = Bench(data, batch, truth, division, policy, {"jobs": jobs if singly else 1, "scheduler": scheduler})
+        decisive = list(dict.fromkeys(row["term"] for row in results["giveaways"] if row["decisive"]))
+        if division.count > 1:
+            results |= cross_validate(bench, settings, rivals, decisive, hire(1 if singly else jobs, None, progress[1]))
+    return with_findings(results)
+
+
+def _settings_by_method(options: Options, compare: Sequence[str]) -> list[Options]:
+    """Return the settings of the report's own model, then of each one compared. Each takes those that apply to it."""
+    methods = [options.get("method") or ("auto" if "auto" in compare or not compare else compare[0])]
+    methods += dict.fromkeys(compare)
+    if unknown := [method for method in methods if method not in METHODS]:
+        raise SettingError(f"there is no method {unknown[0]!r} to compare; there are {', '.join(METHODS)}")
+    # One that applies to none stays, so that it is refused; and no method may ignore that records have many labels.
+    optional = _BY_SOME_METHODS.intersection(name for m in methods for name in METHODS[m].settings) - {"multi_label"}
+    chosen = []
+    for method in methods:
+        own = {name: value for name, value in options.items() if name not in optional - METHODS[method].settings}
+        chosen.append({**Settings.parse({**own, "method": method}).given(), "method": method})
+    return [{"exact_labels": False, **settings} for settings in chosen]
+
+
+def _labelled(data: Dataset, whole: Batch, settings: Settings) -> tuple[Truth | None, Batch]:
+    """Return the truth, and the records that have a label, spelled one way; with no labels, all the records."""
+    if not data.labelled or whole.labels is None:
+        return None, whole
+    column = data.columns.label
+    source = data.name if column is None else f'{data.name}: the column "{column}"'
+    truth = Truth(whole.labels, settings.exact_labels, settings.multi_label, source)
+    if not truth.labels:
+        return None, whole
+    batch = whole if len(truth) == len(whole) else whole.take(truth.kept)
+    if truth.multi:
+        return truth, replace(batch, labels=[tuple(truth.named(value)) for value in truth.values])
+    batch = replace(batch, labels=np.array(truth.labels, dtype=object)[truth.values].tolist())
+    if len(truth.labels) > len(truth) / 2 > 1:  # Training knows when so many labels are really ids.
+        Job(holding(batch, like=data), settings, hire(1)).summarize()
+    return truth, batch
+
+
+def _sketches(batch: Batch, workers: Workers) -> Sketches | None:
+    if batch.texts is None:
+        return None
+    texts = holding(Batch(count=len(batch), texts=batch.texts), like=Dataset(list))
+    return Sketches(*map(np.concatenate, zip(*workers.map(sketch, texts), strict=True)))
+
+
+def _untested(batch: Batch, truth: Truth | None) -> Results:
+    sizes = dict(zip(truth.labels, truth.counts.tolist(), strict=True)) if truth else {}
+    classes = {label: {"documents": size} for label, size in sizes.items()}
+    counts = {"documents": len(batch), "labels": list(sizes), "classes": classes}
+    return {**counts, **dict.fromkeys(_UNTESTED), "suspect_labels": []}
