@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
+HEADER = "X-TextNB"
 SCORED_BYTES = 512 * 1024  # A longer message is judged by this much of its beginning.
+NEEDED_BYTES = 2 * SCORED_BYTES  # Stored with longer line ends and more headers, that much takes no more than this.
 
 _ENVELOPE = re.compile(rb"(?:From (?![ \t]*:)[^\n]*\n)?")
 _FOLDS = rb"(?:[ \t][^\n]*+\n)*+"
@@ -19,13 +21,19 @@ def header_span(message: bytes, start: int) -> tuple[int, int]:
     return fields.span(1)
 
 
+def blank_line(message: bytes) -> int:
+    """Return where the first blank line starts, or the message ends.
+
+    Delivery agents look for headers up to there, even past lines that are not headers.
+    """
+    # Among lines that end in LF, they do not take a lone CR for blank.
+    blank = (_BARE_BLANK_LINE if _newline(message) == b"\n" else _ANY_BLANK_LINE).search(message)
+    return blank.start() if blank else len(message)
+
+
 def with_headers(message: bytes, lines: Sequence[str], replacing: Iterable[str]) -> bytes:
     """Return the message with `lines` as its last headers, and without any header named in `replacing`."""
-    newline = _newline(message)
-    # Delivery agents look for headers up to the first blank line, even past lines that are not headers,
-    # and among lines that end in LF they do not take a lone CR for blank.
-    blank = (_BARE_BLANK_LINE if newline == b"\n" else _ANY_BLANK_LINE).search(message)
-    cut = blank.start() if blank else len(message)
+    newline, cut = _newline(message), blank_line(message)
     names = b"|".join(re.escape(name.encode()) for name in replacing)
     head = re.sub(rb"(?im)^(?:%b)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?" % names, b"", message[:cut])
     end = header_span(head, after_envelope(head))[1]

@@ -8,7 +8,7 @@ from textnb.readers import limits, read
 from textnb.readers.mail import looks_like_mail
 from textnb.readers.mail_records import records
 
-BODY = b"Dear all,\n\nFrom now on we meet at 10:30\nAgenda: none\n\nFrom a@example.org I heard nothing.\n"
+BODY = b"Dear all,\n\nFrom now on we meet at 10:30\nAgenda: none\n\nFrom a@example.org I heard:\nRe: nothing\n"
 MESSAGES = [b"From: a@example.org\nSubject: note %d\n\n%b%b" % (n, BODY, b"more words\n" * n) for n in range(60)]
 DIGESTS = records(MESSAGES).digests.tolist()
 ENVELOPE = b"From a@example.org Mon Jan  1 10:00:00 2024\n"
@@ -81,6 +81,7 @@ def test_an_empty_mbox_has_no_messages(tmp_path):
         b"From the start it was a fine film\nA dull one\n",
         b"Subject: one\nSubject: two\n",
         b"Breaking: rates rise\nUpdate: they fall\n\n",
+        b"From: a on cars\nFrom: b on space\nSubject: hockey\nFrom: c on guns\n",
         b"from,to,subject\na,b,c\n",
     ],
 )

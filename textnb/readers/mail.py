@@ -8,15 +8,15 @@ import msgspec
 
 from textnb.mailhead import after_envelope, header_span
 from textnb.readers import chunks, limits
-from textnb.readers.held import Ready
 from textnb.readers.sources import Source, reading
-from textnb.records import Batch, Part
+from textnb.records import Batch, HeldPart, Part
 
 # Not every program quotes "From " in a body, so a line parts two messages only if it is like an envelope:
 # it has a delivery date, or else an address and a blank line above. Headers follow.
 _SEPARATOR = re.compile(
     rb"\nFrom (?:[^\n]{0,300}?[A-Z][a-z]{2} +[A-Z][a-z]{2} +\d\d? +\d\d?:\d\d[^\n]{0,80}\n(?=[!-9;-~]+:|\r?\n)"
-    rb"|(?:(?<=\n\nFrom )|(?<=\n\r\nFrom ))(?:[^\s@]*@|-|MAILER-DAEMON)[^\n]{0,300}\n(?=[!-9;-~]+:))"
+    rb"|(?:(?<=\n\nFrom )|(?<=\n\r\nFrom ))(?:[^\s@]*@|-|MAILER-DAEMON)\S*+"
+    rb"(?:[^\n]{0,80}\d:\d\d[^\n]{0,80})?[ \r]*+\n(?=[!-9;-~]+:))"
 )
 _MAIL_HEADER = re.compile(
     rb"(?im)^(from|to|cc|subject|date|message-id|received|return-path|delivered-to|mime-version|content-type)[ \t]*:"
@@ -30,7 +30,8 @@ def looks_like_mail(head: bytes) -> bool:
     names = [name.lower() for name in _MAIL_HEADER.findall(head, start, end)]
     if start and (names or _SEPARATOR.match(b"\n" + head)):
         return True
-    # A list of subject lines is not mail, though each looks like a header.
+    if names.count(b"from") > 2 or names.count(b"subject") > 2:  # One article a line, each starting like a header.
+        return False
     return len(set(names)) >= 2 or (len(names) == 1 and head.startswith((b"\n", b"\r\n"), end))
 
 
@@ -45,7 +46,7 @@ def file_parts(source: Source, input_format: str | None) -> Iterator[Part]:
     if not head and input_format != "mail":
         return
     if input_format == "mail" or (input_format is None and (source.suffix == ".eml" or not after_envelope(head))):
-        yield Ready(read_messages([source.whole(limits.RECORD_BYTES)]), source.size or 0)
+        yield HeldPart(read_messages([source.whole(limits.RECORD_BYTES)]), source.size or 0)
     elif source.plain:
         for span in chunks.spans(source.plain, source.name, 0, _last_message_start, None):
             yield Stored(span.path, span.start, span.size)

@@ -9,7 +9,7 @@ import webencodings
 from fast_mail_parser import DecodeError, ParseError, parse_email_tree
 from selectolax.lexbor import LexborHTMLParser
 
-from textnb.mailhead import SCORED_BYTES, after_envelope, header_span
+from textnb.mailhead import NEEDED_BYTES, SCORED_BYTES, after_envelope, header_span
 
 MAX_PARTS = 200
 MAX_TAGS = 8_000  # Building an HTML tree takes time in the square of its depth.
@@ -45,7 +45,7 @@ def parse(raw: bytes) -> Message:
 
 def _canonical(raw: bytes) -> tuple[bytes, bytes]:
     """Undo what mail stores do to a message: line ends, the envelope line, quoted "From " and closing blank lines."""
-    raw = raw[: 2 * SCORED_BYTES]
+    raw = raw[:NEEDED_BYTES]
     if b"\r" in raw:
         raw = raw.replace(b"\r\n", b"\n")
     if b">From " in raw:

@@ -1,0 +1,1 @@
+"""One message in, the same message with a verdict out."""

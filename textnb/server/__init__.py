@@ -1,0 +1,1 @@
+"""A resident model, behind SpamAssassin's spamd protocol and HTTP."""

@@ -1,0 +1,135 @@
+"""The HTTP interface, as an ASGI application."""
+
+import asyncio
+import hmac
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Literal
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from textnb.errors import InputError, TextNBError
+from textnb.inputs import as_batch
+from textnb.server import http_api as api
+from textnb.server.config import Config
+from textnb.server.learner import Learner, Lesson
+from textnb.server.resident import Loaded, Resident, log
+
+_QUICK_BYTES = 20_000  # Handing less than this to a thread takes longer than classifying it.
+_EXPLAINED_TERMS = 8
+
+
+def application(config: Config, resident: Resident, learner: Learner | None) -> Starlette:
+    bulk = ThreadPoolExecutor(1)  # One large request at a time bounds the memory.
+
+    async def classify(request: Request) -> api.Results:
+        body = await request.body()
+        if len(body) < _QUICK_BYTES:
+            return _classified(resident.current, request, body)
+        return await asyncio.wrap_future(bulk.submit(_classified, resident.current, request, body))
+
+    async def edit(request: Request) -> api.Change:
+        if learner is None or config.token is None:
+            raise HTTPException(403, "learning is off; start the server with --learn and a token")
+        _check_token(request, config.token)
+        learned, forgotten = await learner.teach(_lesson(resident.current, request, await request.body()))
+        return api.Change(learned, forgotten, resident.current.model.records)
+
+    async def health(_: Request) -> api.Health:
+        model = resident.current.model
+        return api.Health("stale" if resident.trouble else "ok", list(map(str, model.labels)), model.records)
+
+    async def openapi(_: Request) -> dict[str, Any]:
+        return api.openapi()
+
+    posts = {"/classify": classify, "/learn": edit, "/forget": edit}
+    routes = [Route(path, _in_json(handler), methods=["POST"]) for path, handler in posts.items()]
+    routes += [Route("/health", _in_json(health)), Route("/openapi.json", _in_json(openapi))]
+    return Starlette(routes=routes, exception_handlers={HTTPException: _refusal}, max_body_size=config.max_bytes)
+
+
+def _in_json(handler: Callable[[Request], Awaitable[Any]]) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        try:
+            return _json(await handler(request))
+        except HTTPException:
+            raise
+        except (msgspec.DecodeError, UnicodeError, RecursionError, ClientDisconnect) as error:
+            raise HTTPException(400, f"the request is not as /openapi.json describes: {error}") from None
+        except TextNBError as error:
+            raise HTTPException(422, str(error)) from None
+        except Exception as error:  # What it says might quote the request.
+            reason = str(error) if isinstance(error, OSError) else f"unexpected {type(error).__name__}"
+            log.error("%s failed: %s", request.url.path, reason)
+            raise HTTPException(500, reason) from None
+
+    return endpoint
+
+
+async def _refusal(_: Request, error: Any) -> Response:
+    return _json(api.Failure(error.detail), error.status_code, error.headers)
+
+
+def _json(value: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(msgspec.json.encode(value), status, headers, "application/json")
+
+
+def _check_token(request: Request, token: str) -> None:
+    scheme, _, given = request.headers.get("authorization", "").partition(" ")
+    if not (hmac.compare_digest(given.strip().encode("latin-1"), token.encode()) and scheme.lower() == "bearer"):
+        raise HTTPException(401, "send the server's token as Authorization: Bearer", {"WWW-Authenticate": "Bearer"})
+
+
+def _is_json(request: Request, body: bytes) -> bool:
+    """Unless told otherwise, curl calls everything a form; but no message starts with a bracket."""
+    if not body:
+        raise InputError('the request is empty; send {"texts": [...]} or a raw message')
+    kind = request.headers.get("content-type", "").lower()
+    return "json" in kind or (not kind.startswith("message/") and body[:100].lstrip().startswith((b"{", b"[")))
+
+
+def _classified(loaded: Loaded, request: Request, body: bytes) -> api.Results:
+    model, as_json = loaded.model, _is_json(request, body)
+    flags = dict(request.query_params)
+    question = (
+        msgspec.json.decode(body, type=api.Question) if as_json else msgspec.convert(flags, api.Question, strict=False)
+    )
+    batch = as_batch(question.data if as_json else [body], columns=model.state.inputs.columns)
+    decider, labels = loaded.decider or model.decider(), list(map(str, model.labels))
+    if question.explain:
+        predictions, explanations = model.explain_batch(batch, decider, _EXPLAINED_TERMS)
+    else:
+        predictions, explanations = decider(model.score(batch)), []
+    columns = {
+        name: cells if isinstance(cells, list) else cells.tolist() for name, cells in predictions.columns().items()
+    }
+    columns["id"] = list(map(str, range(1, len(batch) + 1)))
+    columns["label"] = [list(map(str, each)) if isinstance(each, list) else str(each) for each in columns["label"]]
+    if question.probabilities:
+        columns["probabilities"] = [dict(zip(labels, row, strict=True)) for row in predictions.probabilities.tolist()]
+    if explanations:
+        columns["evidence"] = [why.evidence for why in explanations]
+    return api.Results(
+        [api.Result(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
+    )
+
+
+def _lesson(loaded: Loaded, request: Request, body: bytes) -> Lesson:
+    if _is_json(request, body):
+        examples = msgspec.json.decode(body, type=api.Examples)
+        data = examples.data
+    else:
+        examples, data = api.Examples(labels=list(request.query_params.getlist("label")) or None), [body]
+    action: Literal["learn", "relabel", "forget"] = "relabel" if examples.relabel else "learn"
+    if request.url.path == "/forget":
+        action = "forget"
+    elif examples.labels is None:
+        raise InputError('give "labels", or with a raw message ?label=spam')
+    # Replies spell labels as strings, so a model's label 1 comes back as "1".
+    known = {str(label): label for label in loaded.model.labels}
+    return Lesson(action, data, examples.labels and [known.get(str(label), label) for label in examples.labels])
