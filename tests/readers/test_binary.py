@@ -93,3 +93,16 @@ def test_files_cut_short_are_refused(news, saved):
     for content in (pd.DataFrame(news.records).to_parquet(), workbook(Data=[["text", "label"]])):
         with pytest.raises(InputError, match=r"cut.*(Parquet|spreadsheet)"):
             read(saved("cut", content[:-30]))
+
+
+def test_the_sheet_is_the_one_asked_for_or_with_known_names_or_the_largest(news, saved):
+    cover = [["Field", "Meaning"], ["text", "What the reporter wrote down"]]
+    stories = [["Story"], *map(list, zip(news.texts))]
+    saved("a.xlsx", workbook(Cover=cover, Stories=stories))
+    saved("b.xlsx", workbook(Cover=cover, New=[["text"], ["fresh"]], Stories=stories))
+
+    assert read("a.xlsx", labels="ignored").collect().texts == news.texts
+    assert read("b.xlsx", labels="ignored").collect().texts == ["fresh"]
+    assert read("b.xlsx", labels="ignored", sheet="stories").collect().texts == news.texts
+    with pytest.raises(InputError, match='"Cover", "New", "Stories"'):
+        read("b.xlsx", sheet="Old")

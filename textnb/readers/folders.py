@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+
+import msgspec
 
 from textnb.errors import InputError
 from textnb.readers import limits
@@ -20,7 +21,7 @@ MAILBOX = re.compile(rb"(?s)From .*?\n\r?\nFrom \S+ +\w{3} \w{3} +\d")  # with a
 FILES_A_PART = 2000
 
 
-class Entry(NamedTuple):
+class Entry(msgspec.Struct, gc=False):
     path: str  # within the folder
     size: int
     label: str | None
@@ -39,14 +40,12 @@ class Folder:
 
     def _walk(self, within: str, label: str | None, ancestors: frozenset[str]) -> Iterator[Entry]:
         with os.scandir(f"{self.root}/{within}") as listing:
-            entries = {
-                e.name: e for e in listing if not e.name.startswith((".", "~$")) and e.name.lower() not in CLUTTER
-            }
+            entries = {entry.name: entry for entry in listing if _is_visible(entry.name)}
         # Beside cur and new, a Maildir has only its server's indexes and messages that are still being written.
         maildir = all(name in entries and entries[name].is_dir() for name in ("cur", "new"))
         self.maildir |= maildir
         for name in ("cur", "new") if maildir else sorted(entries):
-            entry = entries[name]
+            entry = entries.pop(name)  # It would keep the result of `stat`.
             if entry.is_file():
                 yield Entry(within + name, entry.stat().st_size, label)
             elif entry.is_dir() and (real := os.path.realpath(entry)) not in ancestors:
@@ -74,7 +73,6 @@ class Folder:
         self._check(entries, labelled)
         kind = self.request.input_format or ("mail" if self._is_mail(entries) else None)
         prefix = f"{self.name}/" if prefix_ids else ""
-        loose = len(self.entries) - len(entries)
         dataset = Dataset(
             lambda: (self._part(group, prefix, labelled, kind) for group in _groups(entries)),
             name=self.name,
@@ -83,8 +81,9 @@ class Folder:
             mail=kind == "mail",
             description=f"one {'mail message' if kind == 'mail' else 'document'} a file"
             + (", labels from the subfolders" if labelled else ""),
-            notes=[f"{self.name}: files outside the subfolders have no label and were skipped ({loose})"] * bool(loose),
         )
+        if loose := len(self.entries) - len(entries):
+            dataset.notes.append(f"{self.name}: files outside the subfolders have no label and were skipped ({loose})")
         return keeping(dataset, self.request)
 
     def _check(self, entries: list[Entry], labelled: bool) -> None:
@@ -102,7 +101,7 @@ class Folder:
             )
 
     def _is_mail(self, entries: list[Entry]) -> bool:
-        if self.maildir or 2 * sum(suffix_of(entry.path) == ".eml" for entry in entries) > len(entries):
+        if self.maildir or (entries and all(suffix_of(entry.path) == ".eml" for entry in entries)):
             return True
         heads = self._heads(entries)
         return 2 * sum(map(_was_delivered, heads)) > len(heads)
@@ -116,6 +115,10 @@ class Folder:
         labels = None if not labelled else [(name,) for name in names] if self.request.multi_label else names
         paths, size = [entry.path for entry in group], sum(entry.size for entry in group)
         return Files(self.root, self.name, paths, prefix, labels, size, kind, self.request.encoding)
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith((".", "~$")) and name.lower() not in CLUTTER
 
 
 def _is_readme(entry: Entry) -> bool:

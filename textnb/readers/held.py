@@ -8,8 +8,6 @@ from textnb.readers import limits
 from textnb.readers.plan import BadRecordError, Plan
 from textnb.records import Batch, HeldPart, Part
 
-Ready = HeldPart
-
 
 def whole_batch(name: str, plan: Plan, columns: dict[str, Any], remarks: dict[str, int], before: int = 0) -> Batch:
     try:

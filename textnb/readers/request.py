@@ -24,6 +24,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     input_format: str | None = None
     encoding: str | None = None
     delimiter: str | None = None
+    sheet: str | None = None
     labels: str = "required"
     multi_label: bool = False
     remembered: Columns | None = None

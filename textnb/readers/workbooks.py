@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, time, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
@@ -13,9 +13,9 @@ from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.cells import string
 from textnb.readers.grids import lay_out, title_note
-from textnb.readers.headers import extent, find_heading
+from textnb.readers.headers import TITLE_ROWS, extent, find_heading, named_cells
 from textnb.readers.held import held_parts
-from textnb.readers.names import listed, quoted
+from textnb.readers.names import folded, listed, quoted
 from textnb.readers.plan import BadRecordError
 from textnb.readers.request import Request
 from textnb.readers.sources import Source
@@ -24,29 +24,52 @@ from textnb.records import Dataset
 TIMES = (date, time, timedelta)
 
 
+class Sheet(NamedTuple):
+    title: str
+    top: int  # the number of the first row that is used
+    rows: list[list[Any]]
+
+
 def read(source: Source, request: Request) -> Dataset:
-    """Open the first visible sheet that has the columns needed, so that a cover sheet does no harm."""
+    """Open the first sheet whose columns have the names expected, or else the largest, so that a cover does no harm."""
     content = source.whole(limits.WHOLE_BYTES)
     with _decoding(source.name):
         _check_size(source.name, content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    usual = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
-    titles = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == usual]
-    failures: list[tuple[int, InputError]] = []
+    titles, filled = _titles(source.name, book, request.sheet), []
     for title in titles:
-        top, rows = _rows(source.name, book, title)
-        if rows:
-            try:
-                dataset = _read_sheet(source, title, top, rows, request)
-            except InputError as error:
-                failures.append((len(rows), error))
-                continue
-            if any(length > len(rows) for length, _ in failures):
-                continue  # A larger sheet was unclear, and a smaller one is unlikely to be what was meant.
-            if others := [other for other in titles if other != title]:
-                dataset.notes.append(f"{source.name}: only the sheet {quoted(title)} was read, not {listed(others)}")
-            return dataset
-    raise max(failures, key=lambda failure: failure[0])[1] if failures else InputError(f"{source.name} is empty")
+        sheet = _load(source.name, book, title)
+        if _has_expected_names(sheet, request):
+            filled = [sheet]
+            break
+        if sheet.rows:
+            filled.append(sheet)
+    if not filled:
+        raise InputError(f"{source.name} is empty")
+    sheet = max(filled, key=lambda sheet: len(sheet.rows))
+    dataset = _read_sheet(source, sheet, request)
+    if others := [title for title in titles if title != sheet.title]:
+        note = f"only the sheet {quoted(sheet.title)} was read; pass --sheet for {listed(others)}"
+        dataset.notes.append(f"{source.name}: {note}")
+    return dataset
+
+
+def _titles(name: str, book: CalamineWorkbook, asked: str | None) -> list[str]:
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if asked is None:
+        return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    if titles := [sheet.name for sheet in sheets if folded(sheet.name) == folded(asked)]:
+        return titles[:1]
+    raise InputError(
+        f"{name} has no sheet {quoted(asked)}; pass --sheet with one of {listed([s.name for s in sheets])}"
+    )
+
+
+def _has_expected_names(sheet: Sheet, request: Request) -> bool:
+    expected = frozenset(map(folded, ["text", "label", *request.expected_names]))
+    rows = (list(map(string, row)) for row in sheet.rows[:TITLE_ROWS])
+    # A sheet that explains the columns names them too, but one to a row.
+    return any(named_cells(row, expected) >= (1 if number == 0 else 2) for number, row in enumerate(rows))
 
 
 def _check_size(name: str, content: bytes) -> None:
@@ -55,8 +78,7 @@ def _check_size(name: str, content: bytes) -> None:
         raise InputError(f"{name} unpacks to over the limit of {limits.WHOLE_BYTES >> 20} MB; save it as CSV")
 
 
-def _rows(name: str, book: CalamineWorkbook, title: str) -> tuple[int, list[list[Any]]]:
-    """Return the number of a sheet's first used row, and its rows from there on."""
+def _load(name: str, book: CalamineWorkbook, title: str) -> Sheet:
     with _decoding(name):
         try:
             sheet = book.get_sheet_by_name(title, load_merged_cells=True)
@@ -70,10 +92,11 @@ def _rows(name: str, book: CalamineWorkbook, title: str) -> tuple[int, list[list
         if column == last_column and top <= first and left <= column < left + sheet.width:
             for row in rows[first - top + 1 : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
-    return top + 1, rows
+    return Sheet(title, top + 1, rows)
 
 
-def _read_sheet(source: Source, title: str, top: int, rows: list[list[Any]], request: Request) -> Dataset:
+def _read_sheet(source: Source, sheet: Sheet, request: Request) -> Dataset:
+    title, top, rows = sheet
     name = f"{source.name}, sheet {quoted(title)}"
     spelt = [list(map(string, row)) for row in rows[: limits.SAMPLE_ROWS]]
     if not any(map(extent, spelt)):
