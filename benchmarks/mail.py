@@ -1,0 +1,203 @@
+"""Mail beside bogofilter. Sections: accuracy, bulk, single, load, fidelity."""
+
+import gzip
+import io
+import json
+import re
+import shutil
+import socket
+import statistics
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import psutil
+from click.testing import CliRunner
+from harness import ENVIRONMENT, TEXTNB, arguments, run, table
+from sklearn.metrics import roc_auc_score
+
+import textnb
+from textnb.cli import main
+from textnb.readers.mail import split_mbox
+
+SPLITS = [("train", "test"), ("early", "late"), ("late", "early")]
+LABELS = ("ham", "spam")
+REQUESTS, CLIENTS, TELL_EVERY = 20_000, 16, 100
+
+
+class Bench:
+    def __init__(self, options):
+        self.work, self.repeats = options.work / "mail", options.repeats
+        self.work.mkdir(exist_ok=True)
+        for packed in (options.data / "mail").glob("*.mbox.gz"):
+            (self.work / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
+
+    def box(self, part, label):
+        return self.work / f"{part}_{label}.mbox"
+
+    def messages(self, *parts):
+        return [m for part in parts for label in LABELS for m in split_mbox(self.box(part, label).read_bytes())]
+
+    def train(self, part, method="auto", repeats=1):
+        model, sources = self.work / f"{part}-{method}.tnb", (f"{label}={self.box(part, label)}" for label in LABELS)
+        return model, run(TEXTNB, "train", *sources, "-o", model, "--method", method, repeats=repeats).seconds
+
+    def train_bogofilter(self, part):
+        folder = self.work / f"{part}-bogofilter"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        flags = {"ham": "-n", "spam": "-s"}
+        runs = [run("bogofilter", "-C", "-d", folder, "-M", flags[k], stdin=self.box(part, k)) for k in LABELS]
+        return ("bogofilter", "-C", "-d", folder, "-e"), sum(each.seconds for each in runs)
+
+    def our_verdicts(self, train, test, method):
+        """Return each label's messages as (score, verdict)."""
+        model, verdicts = self.train(train, method)[0], {}
+        for label in LABELS:
+            output = run(TEXTNB, "classify", "-m", model, self.box(test, label), "--format", "jsonl").output
+            verdicts[label] = [
+                (
+                    row["log_odds"] * (1 if row["label"] == "spam" else -1),
+                    row["label"][0] if row["status"] == "ok" else "u",
+                )
+                for row in map(json.loads, io.StringIO(output))
+            ]
+        return verdicts
+
+    def bogofilter_verdicts(self, train, test, _):
+        command, verdicts = self.train_bogofilter(train)[0], {}
+        for label in LABELS:
+            scores, letters = (
+                run(*command, "-M", f, stdin=self.box(test, label)).output.split() for f in ("-TT", "-T")
+            )
+            verdicts[label] = list(zip(map(float, scores), map(str.lower, letters[::2]), strict=True))
+        return verdicts
+
+    def accuracy(self):
+        rows, baseline = [], None
+        for name in ("bogofilter", "auto", "blend"):
+            measure = self.bogofilter_verdicts if name == "bogofilter" else self.our_verdicts
+            splits = [measure(train, test, name) for train, test in SPLITS]
+            errors = list(map(area_above_curve, splits))
+            baseline = baseline or errors
+            ratio = statistics.geometric_mean(ours / theirs for ours, theirs in zip(errors, baseline, strict=True))
+            ham, spam = ("".join(verdict for split in splits for _, verdict in split[label]) for label in LABELS)
+            counts = ham.count("s"), ham.count("u"), spam.count("s"), spam.count("u"), spam.count("h")
+            rows.append([name, *errors, ratio, *counts])
+        splits = [f"(1-AUC)% {train}, {test}" for train, test in SPLITS]
+        counts = ["Ham called spam", "Ham unsure", "Spam caught", "Spam unsure", "Spam called ham"]
+        table("Mail accuracy", ["", *splits, "Ratio", *counts], rows)
+
+    def bulk(self):
+        rows = []
+        for label in LABELS:
+            self.box("all", label).write_bytes(b"".join(self.box(p, label).read_bytes() for p in ("train", "test")))
+        theirs = min(self.train_bogofilter("all")[1] for _ in range(self.repeats))
+        rows.append([f"Train on {len(self.messages('all')):,}", theirs, self.train("all", repeats=self.repeats)[1]])
+        model, bogofilter, box = self.train("train")[0], self.train_bogofilter("train")[0], self.work / "bulk.mbox"
+        for copies in (1, 5):
+            box.write_bytes(b"".join(messages := self.messages("all") * copies))
+            theirs = run(*bogofilter, "-M", "-T", stdin=box, repeats=self.repeats).seconds
+            ours = run(TEXTNB, "classify", "-m", model, box, repeats=self.repeats).seconds
+            rows.append([f"Classify {len(messages):,}", theirs, ours])
+        header = ["Messages", "bogofilter", "textnb", "Times as fast"]
+        table("Mail in bulk, seconds", header, [[*row, row[1] / row[2]] for row in rows])
+
+    def single(self):
+        model, bogofilter = self.train("train")[0], self.train_bogofilter("train")[0]
+        messages, rows = self.messages("test")[::2], []
+        with serving(model, "--learn") as (_, port), ThreadPoolExecutor(1) as teacher:
+            commands = (*bogofilter, "-p"), spamc(port)
+            rows.append(["At rest", *latencies(commands, messages)])
+            for message in messages[:400]:
+                teacher.submit(tell, port, message)
+            rows.append(["While learning", *latencies(commands, messages)])
+            teacher.shutdown(cancel_futures=True)
+        header = ["", "bogofilter -p, median", "99th percentile", "spamc, median", "99th percentile"]
+        table("One message, whole process, ms", header, rows)
+        print(f"\n`textnb filter` by itself: {latencies([(TEXTNB, 'filter', '-m', model)], messages[:10])[0]:.0f} ms")
+
+    def load(self):
+        model, messages, memory = self.train("train")[0], self.messages("test"), []
+        before = textnb.load(model).records
+
+        def request(number):
+            if number % (REQUESTS // 5) == REQUESTS // 5 - 1:
+                memory.append(sum(p.memory_info().rss for p in [server, *server.children()]) // 10**6)
+            if number % TELL_EVERY == 0:
+                return b"DidSet" in tell(port, messages[number // TELL_EVERY])
+            return b"\nX-TextNB: " in ask(port, b"PROCESS", messages[number % len(messages)])
+
+        with serving(model, "--learn") as (server, port), ThreadPoolExecutor(CLIENTS) as clients:
+            started = time.perf_counter()
+            errors = REQUESTS - sum(clients.map(request, range(REQUESTS)))
+            rate = round(REQUESTS / (time.perf_counter() - started))
+        lost = before + REQUESTS // TELL_EVERY - textnb.load(model).records
+        header = ["Requests a second", "Errors", "Updates", "Lost", "MB after each fifth, learner included"]
+        table(
+            f"{REQUESTS:,} requests from {CLIENTS} clients",
+            header,
+            [[rate, errors, REQUESTS // TELL_EVERY, lost, memory]],
+        )
+
+    def fidelity(self):
+        model, messages = self.work / "small.tnb", self.messages("train", "test")
+        textnb.train(messages[:20], LABELS * 10).save(model)  # It is opened for every message.
+        outputs = (CliRunner().invoke(main, ["filter", "-m", str(model)], input=m).stdout_bytes for m in messages)
+        same = sum(
+            re.subn(rb"(?m)^X-TextNB: .*\n", b"", out) == (m, 1) for out, m in zip(outputs, messages, strict=True)
+        )
+        table("Through the filter", ["Messages", "Identical but for our header"], [[len(messages), same]])
+
+
+def area_above_curve(verdicts):
+    truth, scores = zip(*((label == "spam", score) for label in LABELS for score, _ in verdicts[label]), strict=True)
+    return 100 * (1 - roc_auc_score(truth, scores))
+
+
+def latencies(commands, messages):
+    """Return each command's median and 99th percentile. They take turns, so that they meet the same noise."""
+    times = {command: [] for command in commands}
+    for start in range(0, len(messages), 20):
+        for command in commands:
+            for message in messages[start : start + 20]:
+                started = time.perf_counter()
+                subprocess.run(command, input=message, stdout=subprocess.PIPE, check=True, env=ENVIRONMENT)
+                times[command].append(1000 * (time.perf_counter() - started))
+    return [statistics.quantiles(taken, n=100)[percent - 1] for taken in times.values() for percent in (50, 99)]
+
+
+@contextmanager
+def serving(model, *options):
+    command = [TEXTNB, "serve", "-m", model, "--spamd", "0", *options]
+    with ThreadPoolExecutor(1) as drain, subprocess.Popen(command, stderr=subprocess.PIPE, env=ENVIRONMENT) as server:
+        try:
+            port = int(server.stderr.readline().split()[-1])
+            drain.submit(server.stderr.read)
+            yield psutil.Process(server.pid), port
+        finally:
+            server.terminate()
+
+
+def spamc(port):
+    return "spamc", "-x", "-s", "9000000", "-d", "127.0.0.1", "-p", str(port)
+
+
+def ask(port, command, message, headers=b""):
+    with socket.create_connection(("127.0.0.1", port), timeout=60) as connection, connection.makefile("rb") as reply:
+        connection.sendall(
+            b"%b SPAMC/1.5\r\n%bContent-length: %d\r\n\r\n%b" % (command, headers, len(message), message)
+        )
+        return reply.read()
+
+
+def tell(port, message):
+    return ask(port, b"TELL", message, b"Message-class: ham\r\nSet: local\r\n")
+
+
+if __name__ == "__main__":
+    options = arguments(__doc__)
+    bench = Bench(options)
+    for section in options.sections or ("accuracy", "bulk", "single", "load", "fidelity"):
+        getattr(bench, section)()

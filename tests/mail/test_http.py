@@ -1,0 +1,85 @@
+import json
+import re
+
+import numpy as np
+import pytest
+
+import textnb
+
+
+def test_results_are_those_of_classify(server, cli, shared_model):
+    texts = ["cheap pills winner casino", "", "meeting agenda 会议"]
+
+    status, reply = server.http("/classify", {"texts": texts, "probabilities": True})
+
+    options = "--format", "jsonl", "--probabilities", "--input-format", "lines"
+    printed = cli("classify", "-m", shared_model, *options, input="\n".join(texts).encode()).stdout
+    assert (status, reply["results"]) == (200, list(map(json.loads, printed.splitlines())))
+    assert server.http("/classify", {"texts": []}) == (200, {"results": []})
+
+
+def test_a_large_request_keeps_its_order(server):
+    results = server.http("/classify", {"texts": ["casino prize", "agenda notes"] * 3000})[1]["results"]
+
+    assert [result["label"] for result in results] == ["spam", "ham"] * 3000
+
+
+def test_a_raw_message_is_read_as_mail(server, shared_model, letter):
+    (result,) = server.http("/classify?explain=true", letter("spam"))[1]["results"]
+
+    why = textnb.load(shared_model).explain(letter("spam"), top=8)
+    assert (result["label"], result["status"], result["log_odds"]) == ("spam", "ok", why.log_odds)
+    assert [clue["term"] for clue in result["evidence"]] == [clue.term for clue in why.evidence]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "expected"),
+    [
+        ("/classify", b'{"texts": ["confidential"', 400),
+        ("/classify", b'{"texts": ["confidential \xff"]}', 400),
+        ("/classify", {"texts": "confidential"}, 400),
+        ("/classify", {"text": ["confidential"]}, 400),
+        ("/classify", {"texts": [""] * 100_001}, 400),
+        ("/classify", {}, 422),
+        ("/classify", b"", 422),
+        ("/classify", {"vectors": [[1, 2], [3]]}, 422),
+        ("/classify", {"vectors": [[1, 2]]}, 422),
+        ("/classify", None, 405),
+        ("/elsewhere", None, 404),
+        ("/learn", {"texts": ["confidential"], "labels": ["spam"]}, 403),
+        ("/forget", {"texts": ["confidential"]}, 403),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_a_bad_request_is_told_why_and_not_logged(server, path, body, expected):
+    status, reply = server.http(path, body)
+
+    assert (status, list(reply)) == (expected, ["error"])
+    assert "confidential" not in server.log.read_text()
+
+
+def test_a_body_over_the_limit_is_refused(server):
+    assert server.http("/classify", b"", **{"Content-Length": "3000000"})[0] == 413
+
+
+def test_health_and_openapi_describe_the_server(server):
+    document = server.http("/openapi.json")[1]
+
+    assert server.http("/health") == (200, {"status": "ok", "labels": ["ham", "spam"], "records": 30})
+    assert set(document["paths"]) == {"/classify", "/learn", "/forget", "/health"}
+    assert set(re.findall(r"#/components/schemas/(\w+)", json.dumps(document))) == set(
+        document["components"]["schemas"]
+    )
+
+
+def test_a_table_model_takes_rows_and_the_decision_flags(serve, tmp_path):
+    sizes = np.random.default_rng(0).normal([0, 3] * 20)
+    model = textnb.train({"size": sizes}, [0, 1] * 20, method="lda")
+    model.save(tmp_path / "table.tnb")
+    server = serve(tmp_path / "table.tnb", "--http", 0, "--positive", 1, "--threshold", 0.001)
+
+    results = server.http("/classify", {"rows": [{"size": -5}, {"size": 1}]})[1]["results"]
+
+    assert model.predict({"size": [-5, 1]}) == [0, 0]
+    assert [result["label"] for result in results] == ["0", "1"]
+    assert server.http("/classify", {"texts": ["words"]})[0] == 422
