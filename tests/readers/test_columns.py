@@ -110,7 +110,10 @@ def test_all_features_leave_out_the_label_the_id_and_an_unnamed_index(saved):
 
     batch = read(saved("a.csv", content), features="all").collect()
 
-    assert batch.features == {"a": [f"{n}.5" for n in range(6)], "b": [""] * 6}
+    assert {name: list(cells) for name, cells in batch.features.items()} == {
+        "a": [f"{n}.5" for n in range(6)],
+        "b": [""] * 6,
+    }
     assert (batch.texts, batch.labels[:2], batch.ids[0]) == (None, ["x", "y"], "r0")
 
 

@@ -97,3 +97,13 @@ def test_parts_of_a_plain_file_are_small_and_about_a_megabyte_each(news, saved):
 
     assert [round(part.size / (1 << 20), 1) for part in parts[:-1]] == [1, 1, 1]
     assert max(len(pickle.dumps(part)) for part in parts) < 1500
+
+
+@given(st.lists(st.tuples(CELLS, st.text("1.,\0", max_size=40)), min_size=1, max_size=6))
+def test_feature_cells_come_back_whole(news, tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "features.csv"
+    path.write_bytes(news.table([("label", "a", "b"), *(("x", *row) for row in rows)]).encode())
+
+    features = read(path, features="a,b", input_format="csv").collect().features
+
+    assert list(zip(features["a"], features["b"], strict=True)) == rows

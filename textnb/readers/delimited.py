@@ -5,7 +5,6 @@ from itertools import islice
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from textnb.errors import InputError
 from textnb.readers import limits
@@ -16,6 +15,7 @@ from textnb.readers.names import quoted
 from textnb.readers.plan import BadLineError
 from textnb.readers.profiles import Profile
 from textnb.readers.quotes import Dialect
+from textnb.readers.rectangles import rectangle
 from textnb.readers.request import Request
 from textnb.readers.textfile import TextFile
 from textnb.records import Dataset
@@ -24,34 +24,19 @@ from textnb.records import Dataset
 class DelimitedParser(msgspec.Struct, frozen=True):
     dialect: Dialect
     grid: Grid
+    arrays: frozenset[str]
 
     def columns(self, data: bytes, last: bool, remarks: dict[str, int]) -> dict[str, Any]:
         self.dialect.check(data)
-        if (table := self._rectangle(data)) is not None:
-            return {name: table[:, position].tolist() for name, position in self.grid.positions.items()}
+        if (table := rectangle(data, self.dialect, self.grid, bool(self.arrays))) is not None:
+            arrays = self.arrays if table.dtype.kind == "U" else ()
+            columns = {name: table[:, position] for name, position in self.grid.positions.items()}
+            return {name: cells.copy() if name in arrays else cells.tolist() for name, cells in columns.items()}
         return self.grid.columns((row for _, row in numbered_rows(data.decode(), self.dialect)), remarks)
 
     def line_of(self, data: bytes, record: int) -> int:
         lines = (line for line, row in numbered_rows(data.decode(), self.dialect) if self.grid.is_record(row))
         return next(islice(lines, record, None))
-
-    def _rectangle(self, data: bytes) -> np.ndarray | None:
-        """Return the cells if every row is a whole record. NumPy reads those much faster than `csv`, but no others."""
-        if self.grid.width == 1 or self.dialect.spaced or data.isspace():
-            return None
-        delimiter, quote = self.dialect.delimiter, '"' if self.dialect.quoted else None
-        try:
-            table = np.loadtxt(io.BytesIO(data), object, None, delimiter, ndmin=2, encoding="utf-8", quotechar=quote)
-        except ValueError:
-            return None
-        width = self.grid.width
-        if table.shape[1] < width or any(table[:, width:].flat):
-            return None
-        name = self.grid.header[-1] if self.grid.header else ""
-        doubtful = [
-            row for row, end in enumerate(table[:, width - 1].tolist()) if end == name or not end or end.isspace()
-        ]
-        return table if all(map(self.grid.is_record, table[doubtful].tolist())) else None
 
 
 def read(file: TextFile, request: Request, *, only_if_evident: bool = False) -> Dataset | None:
@@ -65,7 +50,8 @@ def read(file: TextFile, request: Request, *, only_if_evident: bool = False) -> 
         return None
     start = _offset(file, text, dialect, heading.start)
     plan, grid = lay_out(file.name, rows, heading, request, dialect.delimiter)
-    dataset = file.dataset(_kind(dialect, heading), DelimitedParser(dialect, grid), plan, dialect.cut, start)
+    parser = DelimitedParser(dialect, grid, plan.only_features)
+    dataset = file.dataset(_kind(dialect, heading), parser, plan, dialect.cut, start)
     dataset.notes += title_note(file.name, heading)
     return dataset
 

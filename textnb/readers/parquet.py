@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from textnb.errors import InputError, require
 from textnb.readers import limits
@@ -29,8 +30,9 @@ class Layout(msgspec.Struct, frozen=True):
         return list(dict.fromkeys(path[0] for path in self.paths.values()))
 
     def batch(self, table: Any, before: int) -> Batch:
+        arrays = self.plan.only_features
         with _decoding(self.name):
-            top = {name: table.column(name).to_pylist() for name in self.stored}
+            top = {name: _cells(table.column(name), name in arrays) for name in self.stored}
         columns = {name: dug(top[path[0]], path[1:]) for name, path in self.paths.items()}
         return whole_batch(self.name, self.plan, columns, {}, before)
 
@@ -100,6 +102,13 @@ def _runs(metadata: Any) -> Iterator[tuple[range, int, int]]:
         if weight >= limits.PART_BYTES or number == metadata.num_row_groups - 1:
             yield range(first, number + 1), rows, weight
             first, rows, weight = number + 1, 0, 0
+
+
+def _cells(column: Any, may_be_array: bool) -> Any:
+    if may_be_array and not column.null_count and str(column.type) in ("double", "float", "int64", "int32"):
+        chunks = getattr(column, "chunks", [column])
+        return np.concatenate([np.from_dlpack(chunk) for chunk in chunks]) if chunks else []
+    return column.to_pylist()
 
 
 def _opened(content: str | bytes) -> Any:

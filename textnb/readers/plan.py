@@ -50,6 +50,11 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         names = (*self.text, self.label, self.id, *self.features.values(), *self.keep)
         return [name for name in dict.fromkeys(names) if name is not None]
 
+    @property
+    def only_features(self) -> frozenset[str]:
+        """The columns that may come as NumPy arrays, which cost far less than lists."""
+        return frozenset(self.features.values()) - {*self.text, self.label, self.id, *self.keep}
+
     def batch(self, columns: dict[str, Any], remarks: dict[str, int] | None = None) -> Batch:
         """Raise BadRecordError, or return the records."""
         return Batch(

@@ -42,7 +42,7 @@ class Dialect(msgspec.Struct, frozen=True):
             return
         opens, closes = self._quoted_cells(data)
         following = np.frombuffer(data, np.uint8).take(closes + 1, mode="clip")
-        odd = (closes == len(data)) | (~self._is_edge(following) & (following != RETURN))
+        odd = (closes == len(data)) | (~self.is_edge(following) & (following != RETURN))
         ending = re.compile(rb" *+(?:[%s\r\n]|\Z)" % re.escape(self.delimiter.encode()))
         for start, end in zip(opens[odd].tolist(), closes[odd].tolist(), strict=True):
             if end == len(data) or (data.find(b"\n", start, end) >= 0 and not ending.match(data, end + 1)):
@@ -72,9 +72,9 @@ class Dialect(msgspec.Struct, frozen=True):
         if self.spaced:
             solid = np.append(-1, np.flatnonzero(codes != SPACE))
             before = solid[np.searchsorted(solid, offsets) - 1]
-        return (before < 0) | self._is_edge(codes[before])
+        return (before < 0) | self.is_edge(codes[before])
 
-    def _is_edge(self, codes: np.ndarray) -> np.ndarray:
+    def is_edge(self, codes: np.ndarray) -> np.ndarray:
         return (codes == LINE_FEED) | (codes == ord(self.delimiter))
 
 
