@@ -16,6 +16,8 @@ from textnb.model import CALLABLE, Model
 from textnb.records import Columns, Dataset
 from textnb.settings import Settings, flag
 from textnb.state import State
+from textnb.tag_state import TagState
+from textnb.tagging import Tagger
 from textnb.workers import Progress, hire
 
 
@@ -52,13 +54,18 @@ def train(
     if embed:
         dataset = with_vectors(dataset, lambda batch, _: embedded(batch, embed))
         workers = workers.alone()
+    if chosen.multi_label:
+        from textnb.tag_training import train_tags
+
+        tags, notes = train_tags(dataset, chosen, workers)
+        return _model(tags, embed or None, [*dataset.notes, *notes])
     state, notes = training.train(dataset, chosen, workers, like.state.scorer if like else None, fewest_classes)
     return Model(state, embed or None, [*dataset.notes, *notes])
 
 
 def load(path: AnyPath, embed: Embed | None = None) -> Model:
     """Open a saved model. One that was trained with a function as `embed` needs that function again."""
-    return Model(modelfile.read(path, State), embed)
+    return _model(modelfile.read(path, State | TagState), embed)
 
 
 def merge(models: Iterable[Model], names: list[str] | None = None) -> Model:
@@ -67,6 +74,10 @@ def merge(models: Iterable[Model], names: list[str] | None = None) -> Model:
 
     models = list(models)
     names = names or [f"model {number}" for number in range(1, len(models) + 1)]
+    if any(model.state.settings.multi_label for model in models):
+        from textnb.tag_training import merge_tags
+
+        return _model(merge_tags([model.state for model in models], names), models[0].embed)
     return Model(editing.merge([model.state for model in models], names), models[0].embed)
 
 
@@ -79,6 +90,10 @@ def updating(path: AnyPath, embed: Embed | None = None) -> Iterator[Model]:
         yield model
         if model.state is not before:
             model.save(path)
+
+
+def _model(state: State | TagState, embed: Embed | None, notes: list[str] | None = None) -> Model:
+    return Tagger(state, embed, notes) if isinstance(state, TagState) else Model(state, embed, notes)
 
 
 def _settings_like(model: Model, options: dict[str, Any]) -> Settings:

@@ -1,0 +1,123 @@
+"""From each label's score to its own probability, and the thresholds to decide by."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textnb.decide.scores import Scores
+from textnb.value import Value
+
+_BIAS_SPREAD, _MIX_SPREAD = 1.0, 3.0  # the standard deviations of their priors
+_MOST_STEPS, _CLOSE_ENOUGH = 50, 0.05
+_DOUBT, _USUAL_F1 = 2.0, 0.7  # A label's F1 is taken as if it had this many more records, with this F1.
+_LOWEST_THRESHOLD = 0.15
+
+
+class HeldOutTags(NamedTuple):
+    """Distinct training records, scored by models that had not seen them."""
+
+    digests: np.ndarray  # (rows,)
+    truth: np.ndarray  # (rows, labels) bool
+    scores: Scores
+    weights: np.ndarray  # (rows,)
+
+
+class TagCalibration(Value, frozen=True):
+    """A label's log odds are its own score, less some of the best other label's, plus its bias.
+
+    Labels are not exclusive, but a record's best label is likelier than the same score in second place.
+    """
+
+    own: float
+    rival: float
+    biases: np.ndarray  # (labels,)
+    log_prior_odds: np.ndarray  # (labels,)
+    thresholds: np.ndarray  # (labels,) probabilities
+
+    @classmethod
+    def fit(cls, held_out: HeldOutTags, log_prior_odds: np.ndarray) -> TagCalibration:
+        known = held_out.scores.evidence
+        values, truth, weights = held_out.scores.values[known], held_out.truth[known], held_out.weights[known]
+        (own, rival), biases = fit_tags(np.stack([values, rivals(values)], axis=2), truth, weights, log_prior_odds)
+        if own <= 0:  # More evidence for a label must never count against it.
+            own, rival, biases = 1e-3, 0.0, np.zeros(len(biases))
+        unset = cls(float(own), float(rival), biases, log_prior_odds, np.zeros(0))
+        thresholds = f1_thresholds(sigmoid(unset.logits(held_out.scores)), held_out.truth)
+        return cls(unset.own, unset.rival, biases, log_prior_odds, thresholds)
+
+    def logits(self, scores: Scores) -> np.ndarray:
+        """Return each label's log odds. Without evidence they are the prior's."""
+        shifts = self.own * scores.values + self.rival * rivals(scores.values) + self.biases
+        return shifts * scores.evidence[:, None] + self.log_prior_odds
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-logits.clip(-700)))
+
+
+def rivals(values: np.ndarray) -> np.ndarray:
+    """Return, for each label of each row, the best score among the other labels."""
+    if values.shape[1] < 2:
+        return np.zeros_like(values)
+    second, best = np.partition(values, -2, axis=1)[:, -2:].T
+    return np.where(values == best[:, None], second[:, None], best[:, None])
+
+
+def f1_thresholds(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """For calibrated probabilities, the threshold of best F1 is half that F1 (Lipton, Elkan and Naryanaswamy, 2014).
+
+    That is far steadier on a rare label than the threshold that happens to suit its few records.
+    """
+    hits = np.take_along_axis(truth, np.argsort(-probabilities, axis=0, kind="stable"), axis=0).cumsum(axis=0)
+    hits = np.vstack([np.zeros(truth.shape[1]), hits])
+    f1 = 2 * (hits + _DOUBT * _USUAL_F1) / (np.arange(len(hits))[:, None] + hits[-1] + 2 * _DOUBT)
+    return (f1.max(axis=0) / 2).clip(_LOWEST_THRESHOLD)
+
+
+def fit_tags(
+    members: np.ndarray, truth: np.ndarray, weights: np.ndarray, log_prior_odds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mix and label biases under which `members @ mix + biases + log_prior_odds` are the best log odds.
+
+    `members` is (rows, labels, members). Biases lean toward a line in the prior odds, which rare labels depend on.
+    """
+    rows, labels, count = members.shape
+    if not rows:
+        return np.eye(count)[0], np.zeros(labels)
+    units = members.reshape(-1, count).std(axis=0).clip(1e-3) * 2
+    line = np.column_stack([np.ones(labels), log_prior_odds - log_prior_odds.mean()])
+    features = np.concatenate([members / units, np.broadcast_to(line, (rows, labels, 2))], axis=2)
+    expected = np.eye(count + 2)[0] * _MIX_SPREAD
+    mix, biases = _newton(features, truth, (weights / weights.mean())[:, None], log_prior_odds, expected)
+    return mix[:count] / units, biases + line @ mix[count:]
+
+
+def _newton(
+    features: np.ndarray, truth: np.ndarray, weights: np.ndarray, offsets: np.ndarray, expected: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    flat, signs = features.reshape(-1, len(expected)), np.where(truth, -1.0, 1.0)
+
+    def loss(mix: np.ndarray, biases: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = (flat @ mix).reshape(truth.shape) + (biases + offsets)
+        prior = np.square((mix - expected) / _MIX_SPREAD).sum() + np.square(biases / _BIAS_SPREAD).sum()
+        return prior / 2 - (weights * np.log(sigmoid(-signs * logits))).sum(), sigmoid(logits)
+
+    mix, biases = expected * 0, np.zeros(len(offsets))
+    least, chances = loss(mix, biases)
+    for _ in range(_MOST_STEPS):
+        errors, second = (chances - truth) * weights, chances * (1 - chances) * weights
+        pulled = features * second[:, :, None]
+        # The biases meet only the mix in the Hessian, so they are eliminated first.
+        cross, diagonal = pulled.sum(axis=0), second.sum(axis=0) + _BIAS_SPREAD**-2
+        alone = (errors.sum(axis=0) + biases / _BIAS_SPREAD**2) / diagonal
+        hessian = pulled.reshape(flat.shape).T @ flat + np.eye(len(mix)) / _MIX_SPREAD**2 - cross.T / diagonal @ cross
+        step = np.linalg.solve(hessian, errors.ravel() @ flat + (mix - expected) / _MIX_SPREAD**2 - alone @ cross)
+        bias_step, size = alone - cross @ step / diagonal, 1.0
+        while (trial := loss(mix - size * step, biases - size * bias_step))[0] > least and size > 1e-6:
+            size /= 2
+        mix, biases, gain, (least, chances) = mix - size * step, biases - size * bias_step, least - trial[0], trial
+        if gain < _CLOSE_ENOUGH:
+            break
+    return mix, biases

@@ -1,0 +1,122 @@
+"""Text as tf-idf rows of unit length, and a linear model's weights on them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textnb.arrays import commonest, counted, selected
+from textnb.decide.scores import Scores
+from textnb.methods.base import Contributions
+from textnb.models.weights import row_sums
+from textnb.records import Batch
+from textnb.settings import Settings
+from textnb.text.analyzer import Analyzer
+from textnb.text.bag_of_words import BagOfWords, inverse_document_frequency
+from textnb.text.keys import is_ngram
+from textnb.text.terms import Terms
+from textnb.text.vocabulary import spelled
+from textnb.value import Value
+
+_NGRAM_SCALE = 0.6  # Being many and rare, n-grams would otherwise drown the words.
+_MOST_WEIGHTS, _FEWEST_TERMS, _MOST_TERMS = 2_000_000, 20_000, 200_000  # unless --max-features says otherwise
+
+
+class TfIdf(Value, frozen=True):
+    """Unknown terms count toward a row's length, so a text that is mostly new gets a weak score."""
+
+    bag: BagOfWords
+    scales: np.ndarray  # (terms,) float16
+    unknown_scale: float
+
+    def __post_init__(self) -> None:
+        if self.scales.shape != self.bag.keys.shape:
+            raise ValueError("the terms and their scales differ in number")
+
+    @classmethod
+    def learn(cls, analyzer: Analyzer, batch: Batch, settings: Settings, outputs: int) -> tuple[TfIdf, Any]:
+        """Keep the terms that most records have. Also return the records' rows, as CSR."""
+        bag, counts = BagOfWords.learn(analyzer, batch.texts or [], batch.fields)
+        most = settings.max_features or int(np.clip(_MOST_WEIGHTS // outputs, _FEWEST_TERMS, _MOST_TERMS))
+        kept = commonest(np.bincount(counts.indices, minlength=len(bag.keys)), settings.min_count, most)
+        keys, totals, counts = bag.keys[kept], np.asarray(counts.sum(axis=1)).ravel(), counts[:, kept]
+        scales = inverse_document_frequency(counts) * np.where(is_ngram(keys), _NGRAM_SCALE, 1)
+        rarest = float(np.log((len(batch) + 1) / 2) + 1) * (1 if analyzer.ngrams == 1 else (1 + _NGRAM_SCALE) / 2)
+        bag = BagOfWords(analyzer, keys, bag.vocabulary and bag.vocabulary.enough_for(keys))
+        self = cls(bag, scales.astype(np.float16), rarest)
+        counts.data = self._values(counts.indices, counts.indptr, counts.data, totals)
+        return self, counts
+
+    def rows(self, batch: Batch) -> Iterator[Rows]:
+        for records, terms in self.bag.analyzer.chunks(batch.texts or [""] * len(batch), batch.fields):
+            yield Rows(records, *self._row_parts(terms))
+
+    def names(self, columns: np.ndarray) -> list[str]:
+        return spelled(self.bag.vocabulary, self.bag.keys[columns])
+
+    def _row_parts(self, terms: Terms) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        numbers = self.bag.table.find(terms.keys)
+        known, bounds = selected(numbers != 0, terms.bounds)
+        columns, bounds, counts = counted(numbers[known] - 1, bounds)
+        return columns, bounds, self._values(columns, bounds, counts, terms.sizes)
+
+    def _values(self, columns: np.ndarray, bounds: np.ndarray, counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        sizes, repeats = np.diff(bounds), counts.astype(np.float32)
+        values, starts = (np.log(repeats) + 1) * self._scales.take(columns), bounds[:-1][sizes > 0]
+        unknown = totals[sizes > 0] - np.add.reduceat(counts, starts)
+        lengths = np.sqrt(np.add.reduceat(values**2, starts) + unknown * self.unknown_scale**2, dtype=np.float32)
+        return values / lengths.repeat(sizes[sizes > 0])
+
+    @cached_property
+    def _scales(self) -> np.ndarray:
+        return self.scales.astype(np.float32)
+
+
+class Rows(NamedTuple):
+    """Some records of a batch, in the parts of a CSR matrix. Scoring with these needs no SciPy."""
+
+    records: slice
+    columns: np.ndarray
+    bounds: np.ndarray
+    values: np.ndarray
+
+
+class TermWeights(Value, frozen=True):
+    tf_idf: TfIdf
+    weights: np.ndarray  # (terms, outputs) float16
+
+    def __post_init__(self) -> None:
+        if self.weights.ndim != 2 or len(self.weights) != len(self.tf_idf.scales):
+            raise ValueError("the terms and their weights differ in number")
+
+    def __str__(self) -> str:
+        return f"{len(self.weights):,} tf-idf terms"
+
+    def score(self, batch: Batch) -> Scores:
+        outputs = self.weights.shape[1]
+        values, evidence = np.empty((len(batch), outputs)), np.empty(len(batch), dtype=bool)
+        for rows in self.tf_idf.rows(batch):
+            values[rows.records] = row_sums(self._table, rows.columns, rows.bounds, rows.values)[:, :outputs]
+            evidence[rows.records] = np.diff(rows.bounds)
+        return Scores(values, evidence)
+
+    def explain(self, batch: Batch) -> Iterator[Contributions]:
+        for rows in self.tf_idf.rows(batch):
+            names = self.tf_idf.names(rows.columns)
+            for start, end in pairwise(rows.bounds.tolist()):
+                yield Contributions(
+                    names[start:end], self.weights[rows.columns[start:end]] * rows.values[start:end, None]
+                )
+
+    def strongest(self, pulls: np.ndarray, top: int) -> list[str]:
+        """Name the terms with the largest positive `pulls`, which has a number for each."""
+        best = np.argsort(-pulls, kind="stable")[:top]
+        return self.tf_idf.names(best[pulls[best] > 0])
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        return np.pad(self.weights.astype(np.float32), ((0, 0), (0, self.weights.shape[1] % 2)))

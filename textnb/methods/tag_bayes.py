@@ -1,0 +1,60 @@
+"""`auto --multi-label` on text: Naive Bayes for each label against the rest, from one table of counts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from textnb.methods.stack import NGRAMS
+from textnb.methods.tag_sets import EVERY
+from textnb.methods.term_counter import Counting
+from textnb.methods.term_counts import TermCounts
+from textnb.methods.term_scorer import TermScorer
+from textnb.models.naive_bayes import Linear
+from textnb.models.one_against_rest import ALPHA, one_against_rest
+from textnb.models.weights import Cells
+from textnb.records import Label
+from textnb.settings import Settings
+from textnb.text.keys import is_ngram
+from textnb.text.vocabulary import spelled
+from textnb.value import Value
+
+
+class TagBayes(Value, TermScorer, frozen=True, tag="tag_bayes"):
+    """Nothing is tuned, so any two such models can be merged."""
+
+    counting: Counting
+    statistic: TermCounts
+    min_count: int | None
+    max_features: int | None
+    alpha: float
+
+    @classmethod
+    def untrained(cls, settings: Settings) -> TagBayes:
+        counting = Counting(settings.analyzer(**NGRAMS), "unit", fields=True, frequencies=_prunes(settings))
+        alpha = ALPHA if settings.alpha is None else settings.alpha
+        return cls(counting, counting().result(0), settings.min_count, settings.max_features, alpha)
+
+    def estimate(self, keys: np.ndarray, cells: Cells) -> Linear:
+        return one_against_rest(cells, is_ngram(keys), self.statistic.documents, self.alpha)
+
+    def headline(self) -> str:
+        return f"Naive Bayes on the presence of {len(self.live[0]):,} terms, alpha {self.alpha:g}"
+
+    def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
+        keys, cells = self.live
+        rates = cells.values / cells.class_sums(cells.values)[cells.classes]
+        # A term must be both telling and common.
+        strength = rates * np.log(rates / rates[cells.bounds[cells.terms]]) ** 3
+        strongest = {}
+        for number, label in enumerate(labels, start=EVERY + 1):
+            own = ((cells.classes == number) & (strength > 0)).nonzero()[0]
+            best = own[np.argsort(-strength[own], kind="stable")[:top]]
+            strongest[str(label)] = spelled(self.statistic.vocabulary, keys[cells.terms[best]])
+        return {"terms": len(keys), "strongest_terms": strongest}
+
+
+def _prunes(settings: Settings) -> bool:
+    return (settings.min_count or 1) > 1 or bool(settings.max_features)

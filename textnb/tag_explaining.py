@@ -1,0 +1,80 @@
+"""Why a record got each of its labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from textnb.decide.tag_decisions import TagDecider, TagPredictions
+from textnb.methods.base import Scorer
+from textnb.records import Batch
+from textnb.tag_state import by_label
+
+
+class Share(msgspec.Struct):
+    term: str
+    share: float  # of the label's log odds; negative speaks against it
+
+
+class Reason(msgspec.Struct):
+    """`prior` + the shares in `evidence` + `remainder` = `log_odds`."""
+
+    label: Any
+    chosen: bool
+    probability: float
+    threshold: float
+    log_odds: float
+    prior: float
+    evidence: list[Share]
+    remainder: float  # the other terms, the label's bias and the pull of the best other label
+
+    def lines(self) -> list[str]:
+        verdict = f"{self.label}: {'yes' if self.chosen else 'no'}"
+        rows = [(self.prior, "(prior)"), *((item.share, item.term) for item in self.evidence)]
+        rows += [(self.remainder, "(remainder)"), (self.log_odds, "= log odds")]
+        title = f"  {verdict}, probability {self.probability:.4f} against a threshold of {self.threshold:.2f}"
+        return [title, *(f"{share:+9.3f}  {name}" for share, name in rows)]
+
+
+class TagExplanation(msgspec.Struct):
+    label: list[Any]
+    reasons: list[Reason]  # one for each label given or, if there is none, for the likeliest
+
+    def __str__(self) -> str:
+        return "\n".join([", ".join(map(str, self.label)) or "no label", *self.lines()])
+
+    def lines(self) -> list[str]:
+        return [line for reason in self.reasons for line in reason.lines()]
+
+
+def explanations(
+    scorer: Scorer, batch: Batch, predictions: TagPredictions, decider: TagDecider, top: int | None
+) -> Iterator[TagExplanation]:
+    for row, parts in enumerate(scorer.explain(batch)):
+        names = parts.names if predictions.evidence[row] else []
+        shares = decider.calibration.own * by_label(parts.values[: len(names)])
+        ranked = np.argsort(-predictions.logits[row], kind="stable")
+        shown = ranked[predictions.chosen[row, ranked]].tolist() or ranked[:1].tolist()
+        reasons = [_reason(predictions, decider, row, at, _heaviest(names, shares[:, at], top)) for at in shown]
+        yield TagExplanation(predictions.labels[row], reasons)
+
+
+def _heaviest(names: list[str], shares: np.ndarray, top: int | None) -> list[Share]:
+    return [Share(names[at], float(shares[at])) for at in np.argsort(-np.abs(shares), kind="stable")[:top].tolist()]
+
+
+def _reason(predictions: TagPredictions, decider: TagDecider, row: int, label: int, evidence: list[Share]) -> Reason:
+    log_odds, prior = float(predictions.logits[row, label]), float(decider.calibration.log_prior_odds[label])
+    return Reason(
+        label=decider.decisions[label],
+        chosen=bool(predictions.chosen[row, label]),
+        probability=float(predictions.probabilities[row, label]),
+        threshold=float(decider.thresholds[label]),
+        log_odds=log_odds,
+        prior=prior,
+        evidence=evidence,
+        remainder=log_odds - prior - sum(item.share for item in evidence),
+    )

@@ -1,0 +1,82 @@
+"""Everything that a trained multi-label model is. This is what its file holds."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from textnb.decide.policy import Policy
+from textnb.decide.scores import Scores
+from textnb.decide.tag_calibration import HeldOutTags, TagCalibration
+from textnb.decide.tag_decisions import TagDecider
+from textnb.errors import ModelError
+from textnb.labels import Labels
+from textnb.methods.base import Scorer
+from textnb.methods.tag_sets import EVERY, tag_matrix
+from textnb.records import Label
+from textnb.settings import Settings
+from textnb.state import Inputs, State
+from textnb.value import Value
+
+
+class TagState(Value, frozen=True):
+    settings: Settings
+    spread: State  # of the records spread over their labels, and over the class EVERY; see methods/tag_sets.py
+    calibration: TagCalibration
+
+    def __post_init__(self) -> None:
+        arrays = self.calibration.biases, self.calibration.log_prior_odds, self.calibration.thresholds
+        if {array.shape for array in arrays} != {(len(self.labels),)}:
+            raise ValueError("its parts differ on the number of labels")
+
+    @classmethod
+    def calibrated(cls, settings: Settings, spread: State) -> TagState:
+        having, records = spread.class_counts[EVERY + 1 :], spread.class_counts[: EVERY + 1]
+        log_prior_odds = np.log((having + 0.5) / (records - having + 0.5))
+        return cls(settings, spread, TagCalibration.fit(_held_out(spread), log_prior_odds))
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.spread.inputs
+
+    @property
+    def scorer(self) -> Scorer:
+        return self.spread.scorer
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return self.spread.labels[EVERY + 1 :]
+
+    @property
+    def class_counts(self) -> np.ndarray:
+        return self.spread.class_counts[EVERY + 1 :]
+
+    @cached_property
+    def names(self) -> Labels:
+        return Labels(self.labels, self.settings.exact_labels)
+
+    @cached_property
+    def held_out(self) -> HeldOutTags:
+        return _held_out(self.spread)
+
+    @cached_property
+    def default_decider(self) -> TagDecider:
+        return self.decider(Policy())
+
+    def decider(self, policy: Policy) -> TagDecider:
+        if not self.labels:
+            raise ModelError("the model knows no labels; learn some")
+        return TagDecider(policy, self.names, self.calibration)
+
+
+def by_label(values: np.ndarray) -> np.ndarray:
+    """Turn scores for the spread classes into each label's own."""
+    return values[:, EVERY + 1 :] - values[:, : EVERY + 1]
+
+
+def _held_out(spread: State) -> HeldOutTags:
+    rows = spread.held_out.take(spread.held_out.classes == EVERY)
+    truth = tag_matrix(spread.ledger, rows.digests, len(spread.labels))
+    scores = Scores(by_label(rows.scores.values), rows.evidence)
+    return HeldOutTags(rows.digests, truth, scores, rows.weights(spread.class_counts))
