@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any, get_args
 
 import numpy as np
-from msgspec.structs import replace
 
 from textnb.errors import InputError, SettingError
 from textnb.labels import listed
-from textnb.methods.layout import Layout, in_proportion
+from textnb.methods.layout import Layout
+from textnb.methods.repeats import in_proportion
 from textnb.models.likelihood_choice import likeliest
 from textnb.models.likelihoods import silverman_bandwidth
 from textnb.settings import Settings
 from textnb.summary import Summary
-from textnb.text.columns import Categories, Column, Schema
-from textnb.text.numerals import is_word
-from textnb.text.variables import Kind, Variable, are_codes, even_cuts
+from textnb.text.columns import Categories, Column, Schema, are_codes
+from textnb.text.numerals import Cells, is_word
+from textnb.text.variables import Kind, Variable, even_cuts
 
 KINDS = get_args(Kind)
 _MOST_ROWS = 20_000
@@ -26,48 +27,61 @@ _MOST_ROWS = 20_000
 def naive_layout(summary: Summary, settings: Settings, *, discrete: bool) -> Layout:
     """Return the layout in which no column depends on another. If `discrete`, all are categorical."""
     table, rows = summary.sample.batch.features, in_proportion(summary.copies, _MOST_ROWS)
-    asked = _asked(settings.likelihoods or {}, list(table))
-    # A column that is to be categorical may hold "20+" among its numbers.
-    worded = [name for name, kind in asked.items() if kind == "categorical" and any(map(is_word, table[name]))]
-    schema = Schema.infer(table, worded)
-    numbers, columns, variables = schema.numbers(table), [], []
-    for column in schema.columns:
-        name, kind = column.name, "categorical" if discrete else asked.get(column.name)
-        if column.numeric:
-            variable = _numeric(name, kind, numbers[name][rows], summary.sample.classes[rows], settings)
-            if variable.kind == "categorical" and variable.cuts is None and not _plainly_written(table[name]):
-                variable = replace(variable, cuts=even_cuts(numbers[name][~np.isnan(numbers[name])], len(rows)))
-        elif kind not in (None, "categorical"):
-            raise InputError(f"column {name!r} does not hold numbers, so its likelihood cannot be {kind}")
-        else:
-            variable = Variable(name)
-        variables.append(variable)
-        # The categories belong to the statistic, which can learn and forget them.
-        columns.append(Column(name, False) if variable.kind == "categorical" and variable.cuts is None else column)
-    return Layout(Schema(tuple(columns)), tuple(variables), ((),) * len(variables))
+    asked = dict.fromkeys(table, "categorical") if discrete else _asked(settings.likelihoods or {}, list(table))
+    # A column that the user calls categorical may hold "40+" among its numbers.
+    named = [] if discrete else [name for name, kind in asked.items() if kind == "categorical"]
+    schema = Schema.infer(table, [name for name in named if any(map(is_word, table[name]))])
+    numbers, labels = schema.numbers(table), summary.sample.classes[rows]
+    variables = tuple(
+        _numeric(name, asked.get(name), numbers[name][rows], labels, cells, settings)
+        if name in numbers
+        else _worded(name, asked.get(name))
+        for name, cells in table.items()
+    )
+    # The categories belong to the statistic, which can learn and forget them.
+    columns = tuple(
+        Column(column.name, False) if variable.kind == "categorical" and variable.cuts is None else column
+        for column, variable in zip(schema.columns, variables, strict=True)
+    )
+    return Layout(Schema(columns), variables, ((),) * len(variables))
 
 
-def _numeric(name: str, kind: Any, values: np.ndarray, labels: np.ndarray, settings: Settings) -> Variable:
+def _worded(name: str, kind: str | None) -> Variable:
+    if kind not in (None, "categorical"):
+        raise InputError(f"column {name!r} does not hold numbers, so its likelihood cannot be {kind}")
+    return Variable(name)
+
+
+def _numeric(
+    name: str, kind: Any, values: np.ndarray, labels: np.ndarray, cells: Cells, settings: Settings
+) -> Variable:
     values, labels = values[~np.isnan(values)], labels[~np.isnan(values)]
     if not len(values):
         return Variable(name, cuts=())
     if kind in ("exponential", "poisson") and values.min() < 0:
         raise InputError(f"column {name!r} holds {values.min():g}, but a {kind} likelihood is for numbers from 0 up")
-    codes = are_codes(values)
-    bandwidth = settings.bandwidth * (values.std() or 1) if settings.bandwidth else silverman_bandwidth(values, labels)
-    bandwidth = float(f"{max(bandwidth, 0.5 if (values % 1 == 0).all() else 0):.3g}")
-    kind = kind or _inferred(values, labels, codes, bandwidth)
     if kind != "categorical":
-        return Variable(name, kind, bandwidth=bandwidth if kind == "kernel" else 1.0)
-    # Naming a column of whole numbers categorical says that they are codes, however many.
-    codes |= settings.method in ("mixed", "auto") and bool((values % 1 == 0).all())
-    if codes and (settings.bins is None or len(np.unique(values)) <= settings.bins):
-        return Variable(name)
-    return Variable(name, cuts=even_cuts(values, settings.bins))
+        bandwidth = _bandwidth(values, labels, settings.bandwidth)
+        kind = kind or _inferred(values, labels, bandwidth)
+        if kind != "categorical":
+            return Variable(name, kind, bandwidth=bandwidth if kind == "kernel" else 1.0)
+    distinct = len(np.unique(values))
+    # Under `mixed`, whole numbers that are to be categorical are codes, however many.
+    codes = are_codes(values) or (settings.method in ("mixed", "auto") and (values % 1 == 0).all())
+    if not codes or distinct > (settings.bins or distinct):
+        return Variable(name, cuts=even_cuts(values, settings.bins))
+    return Variable(name) if _are_bare(cells) else Variable(name, cuts=even_cuts(values, distinct))
 
 
-def _inferred(values: np.ndarray, labels: np.ndarray, codes: bool, bandwidth: float) -> str:
-    if len(np.unique(values)) <= 2 and (codes or np.ptp(values) == 0):
+def _bandwidth(values: np.ndarray, labels: np.ndarray, deviations: float | None) -> float:
+    width = deviations * (values.std() or 1) if deviations else silverman_bandwidth(values, labels)
+    # Narrower than the step between whole numbers, a kernel would see only gaps.
+    return float(f"{max(width, 0.5 if (values % 1 == 0).all() else 0):.3g}")
+
+
+def _inferred(values: np.ndarray, labels: np.ndarray, bandwidth: float) -> str:
+    codes = are_codes(values)
+    if len(np.unique(values)) <= (2 if codes else 1):
         return "categorical" if codes else "gaussian"
     kinds = ["gaussian", "categorical" if codes else "kernel"]
     if values.min() >= 0:
@@ -75,12 +89,9 @@ def _inferred(values: np.ndarray, labels: np.ndarray, codes: bool, bandwidth: fl
     return likeliest(kinds, values, labels, bandwidth)
 
 
-def _plainly_written(cells: Any) -> bool:
-    """Say whether the cells are bare whole numbers. "$5" and "5" are one number, but would be two categories."""
-    return all(
-        str(int(value)) == value if value.lstrip("-").isdecimal() else not value
-        for value in Categories.of(cells).values
-    )
+def _are_bare(cells: Cells) -> bool:
+    """Say whether the cells are just digits. "$5" and "5,0" are one number, but would be two categories."""
+    return all(re.fullmatch(r"(0|-?[1-9][0-9]*)?", value) for value in Categories.of(cells).values)
 
 
 def _asked(likelihoods: Mapping[str, str], names: list[str]) -> dict[str, str]:

@@ -14,6 +14,7 @@ from textnb.labels import ClassNumbers
 from textnb.methods.base import Editable
 from textnb.methods.job import Job
 from textnb.methods.layout import Layout, Observed, taken
+from textnb.methods.repeats import leaving
 from textnb.records import Batch, Part
 from textnb.sampling import Budget, Sample
 from textnb.stats.column_counts import ColumnCounts
@@ -58,11 +59,6 @@ class ColumnScorer(Editable):
             counts = self.layout.count(fold, sample.classes[rows], len(class_counts), copies[rows])
             values[rows], evidence[rows] = self.with_statistic(self.statistic - counts).likelihoods(fold, len(rows))
         return Scores(values, evidence)
-
-
-def leaving(sample: Sample, copies: np.ndarray) -> np.ndarray:
-    """Return how many copies of each record to hold out: equal texts are copies, but equal rows are coincidences."""
-    return np.ones_like(copies) if sample.batch.texts is None else copies
 
 
 def folds(observed: Observed, classes: np.ndarray, count: int) -> Iterator[np.ndarray]:

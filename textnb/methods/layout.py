@@ -101,9 +101,3 @@ def _total(parts: list[ColumnCounts], classes: int) -> ColumnCounts:
 
 def taken(observed: Observed, rows: np.ndarray) -> Observed:
     return [column.take(rows) for column in observed]
-
-
-def in_proportion(copies: np.ndarray, most: int) -> np.ndarray:
-    """Return the position of each row once for each of its copies, thinned evenly to at most `most` in all."""
-    ends, count = copies.cumsum(dtype=np.int64), int(min(copies.sum(), most))
-    return ends.searchsorted((np.arange(count) + 0.5) * (copies.sum() / max(count, 1)))

@@ -57,10 +57,12 @@ class Mixed(Value, ColumnScorer, frozen=True, tag="mixed"):
         return f"Naive Bayes on columns ({columns}), alpha {self.alpha:g}"
 
     def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
-        layout, names, tables = self.layout, list(map(str, labels)), {}
+        layout, names, tables = self.layout, list(map(str, labels)), dict[str, Any]()
         for at, table, spellings in zip(layout.counted, self.statistic.tables, self.statistic.spellings, strict=True):
             variable, (levels, counts) = layout.variables[at], _filled(table)
-            if variable.kind == "categorical" and counts.size:
+            if variable.kind == "kernel":
+                tables[variable.name] = {"bandwidth": variable.bandwidth}
+            elif counts.size:
                 chances = likelihoods.conditional(counts, self.alpha)
                 commonest = np.sort(np.argsort(-counts.sum(axis=0), kind="stable")[: max(top, 1)])
                 values = [variable.spelled(levels[level], spellings) for level in commonest]

@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
 from textnb.decide.calibration import Calibration
 from textnb.decide.held_out import HeldOut
-from textnb.decide.scores import Scores
 from textnb.errors import InputError
 from textnb.inputs import holding
 from textnb.methodnames import METHODS
 from textnb.methods import mixed
 from textnb.methods.job import Fit, Job
-from textnb.methods.layout import in_proportion
 from textnb.methods.neighbours import squared_errors
-from textnb.records import Dataset
+from textnb.methods.repeats import as_met, in_proportion
+from textnb.records import Batch, Dataset
 from textnb.sampling import Budget
-from textnb.stats.tally import cells_of
+from textnb.text.columns import Schema
 
 # The plainest first. A later one must be clearly better, as it is harder to explain, edit or run.
 ON_TABLES = ("mixed", "lda", "tan", "qda", "logistic", "kernel", "knn")
 ON_VECTORS = ("lda", "qda", "logistic", "knn")
+ON_MANY_CATEGORIES = ("mixed", "tan", "logistic")  # Covariances of hundreds of indicators are slow, and mostly noise.
+_MANY_CATEGORIES = 200
 _CLEARLY = 0.98
 _TRIAL_ROWS = 5_000
 
@@ -35,7 +36,11 @@ def train(job: Job) -> Fit:
     summary = job.summarize(None, Budget(rows=_TRIAL_ROWS), again=True)
     sample = summary.sample.take(in_proportion(summary.copies, 4 * _TRIAL_ROWS))
     trial = holding(replace(sample.batch, labels=[summary.labels[c] for c in sample.classes.tolist()]), like=job.data)
-    best, least, losses = "", np.inf, {method: _brier(fit) for method, fit in _trials(job, trial)}
+    best, least, losses = (
+        "",
+        np.inf,
+        {method: _brier(fit) for method, fit in _trials(job, trial, _candidates(sample.batch))},
+    )
     for method, loss in losses.items():
         if loss < _CLEARLY * least - 1e-4:
             best, least = method, loss
@@ -44,8 +49,14 @@ def train(job: Job) -> Fit:
     return fit._replace(calibrate=True, notes=[f"auto chose --method {best}; held-out Brier scores: {ranking}"])
 
 
-def _trials(job: Job, data: Dataset) -> Iterator[tuple[str, Fit]]:
-    methods = ON_TABLES if data.columns.features else ON_VECTORS
+def _candidates(batch: Batch) -> Sequence[str]:
+    if not batch.features:
+        return ON_VECTORS
+    categories = sum(len(column.categories) for column in Schema.infer(batch.features).columns)
+    return ON_TABLES if categories <= _MANY_CATEGORIES else ON_MANY_CATEGORIES
+
+
+def _trials(job: Job, data: Dataset, methods: Sequence[str]) -> Iterator[tuple[str, Fit]]:
     yield methods[0], _trained(methods[0], job, data)  # What this refuses is a fault in the data.
     for method in methods[1:]:
         try:
@@ -61,9 +72,7 @@ def _trained(method: str, job: Job, data: Dataset) -> Fit:
 
 def _brier(fit: Fit) -> float:
     """Return the mean squared error of the calibrated probabilities."""
-    sample, counts = fit.sample or fit.summary.sample, fit.summary.class_counts
-    rows = in_proportion(fit.summary.ledger.at(cells_of(sample.digests, sample.classes)), 2 * _TRIAL_ROWS)
-    scores = Scores(*(column[rows] for column in fit.held_out))
-    held_out = HeldOut.of(scores, sample.digests[rows], sample.classes[rows], counts)
+    counts = fit.summary.class_counts
+    held_out = HeldOut.of(*as_met(fit.held_out, fit.sample or fit.summary.sample, fit.summary.ledger), counts)
     log_posteriors = Calibration.fit(held_out, counts).log_posteriors(held_out.scores, np.log(counts))
     return float(np.average(squared_errors(log_posteriors, held_out.classes), weights=held_out.weights(counts)))

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 from textnb.decide.scores import Scores
 from textnb.errors import InputError
 from textnb.methods.column_kinds import naive_layout
-from textnb.methods.column_scorer import counted, folds, leaving, sampled
+from textnb.methods.column_scorer import counted, folds, sampled
 from textnb.methods.job import Fit, Job
-from textnb.methods.layout import Layout, in_proportion
+from textnb.methods.layout import Layout
 from textnb.methods.network import BeliefNetwork
+from textnb.methods.repeats import in_proportion, leaving
 from textnb.methods.term_counter import Counting
 from textnb.methods.term_presence import TermPresence
 from textnb.models.tree import conditional_information, heaviest_tree

@@ -9,12 +9,13 @@ import numpy as np
 from textnb.models import likelihoods
 
 _FOLDS = 4
+_MOST_ROWS = 4_000
 _FLEXIBLE = ("categorical", "kernel")
 
 
 def likeliest(kinds: Sequence[str], values: np.ndarray, labels: np.ndarray, bandwidth: float) -> str:
     """Choose among `kinds`. One that can take any shape must beat the others by two standard errors."""
-    order = np.lexsort((values, labels))[np.random.default_rng(0).permutation(len(values))]
+    order = np.lexsort((values, labels))[np.random.default_rng(0).permutation(len(values))[:_MOST_ROWS]]
     values, labels, whole = values[order], labels[order], (values % 1 == 0).all()
     # Between whole numbers a density stands for a probability, so it gains nothing by a spike.
     logs = {kind: _held_out(kind, values, labels, bandwidth).clip(max=0 if whole else np.inf) for kind in kinds}

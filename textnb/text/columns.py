@@ -14,13 +14,14 @@ import numpy as np
 from textnb.errors import InputError
 from textnb.keytable import KeyTable
 from textnb.text.keys import mixed
-from textnb.text.numerals import MISSING, Cells, code_points, decimal_marks, is_word, numbers
+from textnb.text.numerals import MISSING, Cells, code_points, decimal_marks, is_word, numbers, out_of_context
 from textnb.value import Value
 
 Table = Mapping[str, Cells]
 
 EMPTY, UNSEEN = -1, -2  # the codes of cells that have no place among the known categories
 MOST_ONE_HOT = 2_000
+MOST_CODES = 32  # More different whole numbers than hours or days of the month are amounts rather than codes.
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 
 
@@ -85,18 +86,20 @@ def factorized(cells: Cells) -> tuple[list[Any], np.ndarray]:
     return list(index), rows
 
 
-def holds_numbers(name: str, cells: Cells) -> bool:
-    """Say whether a column is numeric. Refuse one that is but for a few cells, which are likely to be slips."""
+def are_codes(numbers: np.ndarray) -> bool:
+    """Say whether numbers are few, whole and repeated, as ratings and hours are."""
+    distinct = np.unique(numbers)
+    return len(distinct) <= min(MOST_CODES, max(len(numbers) // 3, 2)) and bool((distinct % 1 == 0).all())
+
+
+def holds_numbers(cells: Cells) -> bool:
+    """Say whether a column is numeric. So is one of amounts with a few words, which are slips and will be refused."""
     spread = cells[:: len(cells) // 50 + 1]
     if len(cells) > 1000 and sum(map(is_word, spread)) > len(spread) / 2:
         return False
-    try:
-        return not np.isnan(numbers(name, cells, decimal_marks({name: cells[:1000]}, {})[name] or ".")).all()
-    except InputError:
-        distinct, rows = factorized(cells)
-    words = np.array([is_word(cell) for cell in distinct])
-    filled = np.array([bool(category(cell)) for cell in distinct])
-    return not words.any() or ((filled & ~words).sum() > 10 and words[rows].sum() <= filled[rows].sum() / 10)
+    values = out_of_context(cells)
+    words, found = np.isinf(values).sum(), values[np.isfinite(values)]
+    return len(found) > 0 and (not words or (words <= (len(found) + 5) / 10 and not are_codes(found)))
 
 
 class Column(Value, frozen=True):
@@ -129,9 +132,7 @@ class Schema(Value, frozen=True):
     @classmethod
     def infer(cls, table: Table, categorical: Collection[str] = ()) -> Schema:
         """Take a column as numeric if all that it holds are numbers, unless it is named in `categorical`."""
-        numeric = {
-            name: cells for name, cells in table.items() if name not in categorical and holds_numbers(name, cells)
-        }
+        numeric = {name: cells for name, cells in table.items() if name not in categorical and holds_numbers(cells)}
         marks = decimal_marks(numeric, {})
         return cls(
             tuple(

@@ -14,8 +14,6 @@ from textnb.value import Value
 
 Kind = Literal["categorical", "gaussian", "exponential", "poisson", "kernel"]
 
-MOST_CODES = 32  # More different whole numbers than hours or days of the month are amounts rather than codes.
-
 
 class Variable(Value, frozen=True, omit_defaults=True):
     name: str
@@ -43,12 +41,6 @@ class Variable(Value, frozen=True, omit_defaults=True):
         cuts = [f"{cut:.15g}" for cut in self.cuts or ()]
         inner = [f"{low} to <{high}" for low, high in pairwise(cuts)]
         return [f"<{cuts[0]}", *inner, f">={cuts[-1]}"] if cuts else ["any"]
-
-
-def are_codes(numbers: np.ndarray) -> bool:
-    """Say whether numbers are few, whole and repeated, as ratings and hours are."""
-    distinct = np.unique(numbers)
-    return len(distinct) <= min(MOST_CODES, max(len(numbers) // 3, 2)) and bool((distinct % 1 == 0).all())
 
 
 def even_cuts(numbers: np.ndarray, bins: int | None = None) -> tuple[float, ...]:
