@@ -245,6 +245,17 @@ def test_what_cannot_work_is_refused_with_its_cause(data, settings, error, cause
         textnb.train(data, Y, method="qda", **settings)
 
 
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("count", [2, 4])
+def test_a_few_texts_are_learned_without_false_certainty(method, count):
+    texts, labels = ["good film", "bad film", "great fun", "awful bore"][:count], ["pos", "neg"] * (count // 2)
+
+    model = textnb.train(texts, labels, method=method)
+
+    assert model.predict(texts) == labels
+    assert model.predict_proba(["good"]).max() < 0.999
+
+
 def test_vectors_of_another_width_are_refused():
     with pytest.raises(InputError, match="12 dimensions, but the model's had 13"):
         textnb.train(X, Y, method="lda").predict(X[:, 1:])

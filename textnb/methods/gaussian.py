@@ -12,7 +12,8 @@ from textnb.arrays import locate
 from textnb.decide.scores import Scores
 from textnb.errors import SettingError
 from textnb.methods.base import Contributions, Editable
-from textnb.methods.embedding import Embedding, first_look
+from textnb.methods.column_scorer import counted
+from textnb.methods.embedding import FITTING, Embedding, first_look
 from textnb.methods.embedding_shares import contributions, shares
 from textnb.methods.job import Fit, Job
 from textnb.methods.moment_counter import MomentCounter, RowMoments, moments_of
@@ -27,6 +28,7 @@ from textnb.text.encoder import Encoder
 from textnb.text.lsa import LSA
 from textnb.value import Value
 
+_ROWS_AT_ONCE = 20_000  # A short text's vector is far larger than the text.
 _TITLES = {"lda": "LDA", "qda": "QDA", "gaussian": "Gaussian Naive Bayes", "centroid": "nearest centroid"}
 
 
@@ -56,8 +58,10 @@ class Gaussian(Value, Editable, frozen=True, tag="gaussian"):
         return self.spread.densities(self.shrinkage)
 
     def score(self, batch: Batch) -> Scores:
-        rows = self.embedding.rows(batch)
-        return Scores(self.densities.scores(rows), self.embedding.evidence(rows))
+        starts = range(0, max(len(batch), 1), _ROWS_AT_ONCE)
+        blocks = (self.embedding.rows(batch.slice(slice(start, start + _ROWS_AT_ONCE))) for start in starts)
+        scored = [(self.densities.scores(rows), self.embedding.evidence(rows)) for rows in blocks]
+        return Scores(*map(np.concatenate, zip(*scored, strict=True)))
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         return contributions(self.embedding, batch, self.densities.scores, self.spread.centre)
@@ -137,18 +141,13 @@ def _read(job: Job, family: Family) -> tuple[Embedding, Summary, RowMoments, np.
     summary = first_look(job)
     embedding, sample = Embedding.fit(job, summary.sample.batch), summary.sample
     # Table rows that differ only in punctuation can share a digest, so their sample never stands for them all.
-    if sample.batch.features or summary.copies.sum() < summary.class_counts.sum():
-        summary = job.summarize(
-            partial(MomentCounter, embedding, form), Gaussian.budget, in_workers=embedding.in_workers
-        )
-        return embedding, summary, summary.statistic, None
+    if sample.batch.features or len(sample.batch) > FITTING.rows or summary.copies.sum() < summary.class_counts.sum():
+        again = Job(job.data, job.settings, job.workers if embedding.in_workers else job.workers.alone())
+        counter: Any = partial(MomentCounter, embedding, form)
+        return embedding, summary, cast(RowMoments, counted(again, summary, counter)), None
     rows = embedding.rows(sample.batch)
-    return (
-        embedding,
-        summary,
-        moments_of(embedding, form, rows, sample.classes, len(summary.keys), summary.copies),
-        rows,
-    )
+    statistic = moments_of(embedding, form, rows, sample.classes, len(summary.keys), summary.copies)
+    return embedding, summary, statistic, rows
 
 
 def _pairs(sample: Sample) -> np.ndarray:

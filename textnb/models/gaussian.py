@@ -42,7 +42,9 @@ class Spread:
         overall = self.within + ratio((present * self.means**2).sum(axis=0), cells)
         self.varying = overall > np.maximum(1e-13 * np.abs(self.centre), 1e-25) ** 2
         self.overall = np.where(self.varying, overall, 1.0)
-        self.units = np.where(self.varying & (self.within > FLOOR * overall), self.within, self.overall / 100)
+        # A column that no class varies in has no pooled variance. The more rows bear that out, the less it is given.
+        guess = self.overall / np.clip(moments.counts.sum() / 2, 1, 100)
+        self.units = np.where(self.varying & (self.within > FLOOR * overall), self.within, guess)
 
     def densities(self, shrinkage: Shrinkage) -> Densities:
         layout = len(self.moments.counts), self.live, self.centre, self.means, self.varying

@@ -47,9 +47,12 @@ class Folds:
     def tune(self) -> tuple[Shrinkage, float]:
         """Return the shrinkage of least held-out log loss, and the factor that calibrates its scores."""
         pooled, sphere, start = LADDERS[self.family]
+        same_units = are_directions(self.vectors)
+        if self.moments.counts.max() <= 2 and np.bincount(self.labels).max() <= 2:
+            return Shrinkage(1.0, 1.0, same_units), 1.0  # Folds would leave no class with a shape to judge.
         trials = [(rows, self._without(rows)) for rows in self._tuning_folds()]
         judged = np.concatenate([rows for rows, _ in trials])
-        log_priors, same_units = np.log(np.maximum(self.moments.counts, 1e-300)), are_directions(self.vectors)
+        log_priors = np.log(np.maximum(self.moments.counts, 1e-300))
 
         @cache
         def outcome(i: int, j: int) -> tuple[float, float]:
@@ -67,6 +70,8 @@ class Folds:
         label = np.full(len(distinct), len(self.moments.counts))
         np.minimum.at(label, copies, self.labels)
         count = math.ceil(FOLDS * min(self.weights.sum() / self.moments.counts.sum(), 1))  # a fifth of the data each
+        # With more folds than a class has rows, only the true class would lose a row, which gives it away.
+        count = min(count, max(int(np.median(np.unique(label, return_counts=True)[1])), 2))
         fold = np.argsort(np.argsort(label, kind="stable"))[copies] % count
         order = np.lexsort((self.labels, self.digests))
         return [order[fold[order] == number] for number in range(min(count, len(distinct)))]
