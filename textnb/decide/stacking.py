@@ -10,57 +10,80 @@ _MOST_STEPS = 40
 _CLOSE_ENOUGH = 0.05  # nats of total loss
 
 
-def fit_stack(
-    members: np.ndarray,
-    classes: np.ndarray,
-    weights: np.ndarray,
-    log_priors: np.ndarray,
-    expected: np.ndarray,
-    spread: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the mix and class biases under which `softmax(members @ mix + biases + log_priors)` is likeliest.
+class Stacking:
+    """Finds the mix and class biases under which `softmax(members @ mix + biases + log_priors)` is likeliest.
 
     `members` is (rows, classes, members). The mix has a Gaussian prior with the `expected` mean and this `spread`,
     which is all there is to go on when rows are few.
     """
-    rows, width, count = members.shape
-    if not rows:
-        return expected, np.zeros(width)
-    members = (members - members[np.arange(rows), classes][:, None]).astype(np.float32)
-    flat, weights = members.reshape(-1, count), weights / weights.mean()
-    wanted = np.bincount(classes, weights, minlength=width)
-    biased = np.sort(np.argsort(-wanted, kind="stable")[:_MOST_BIASES])
-    centre = np.concatenate([expected, np.zeros(len(biased))])
-    precision = np.concatenate([spread, np.full(len(biased), _BIAS_SPREAD)]) ** -2.0
 
-    def biases(parameters: np.ndarray) -> np.ndarray:
-        return np.bincount(biased, parameters[count:], minlength=width)
+    def __init__(
+        self,
+        members: np.ndarray,
+        classes: np.ndarray,
+        weights: np.ndarray,
+        log_priors: np.ndarray,
+        expected: np.ndarray,
+        spread: np.ndarray,
+    ) -> None:
+        self._truth = np.arange(len(members)), classes
+        # Against the true class's, so that the loss's gradient is simply the members' posterior mean.
+        self._members = np.subtract(members, members[self._truth][:, None], dtype=np.float32)
+        self._weights, self._log_priors = weights * len(weights) / (weights.sum() or 1), log_priors
+        self._wanted = np.bincount(classes, self._weights, minlength=len(log_priors))
+        self._biased = np.sort(np.argsort(-self._wanted, kind="stable")[:_MOST_BIASES])
+        self._centre = np.concatenate([expected, np.zeros(len(self._biased))])
+        self._precision = np.concatenate([spread, np.full(len(self._biased), _BIAS_SPREAD)]) ** -2.0
+        self.mix, self.biases = self._split(self._minimum())
 
-    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = (flat @ parameters[:count].astype(np.float32)).reshape(rows, width) + (biases(parameters) + log_priors)
+    def left_out_mixes(self) -> np.ndarray:
+        """Return the mix that each row would get had it no say in it, (rows, members), by one Newton step.
+
+        Scored with the mix that was fitted to them, a few rows would look better than they are.
+        """
+        count = len(self.mix)
+        return self.mix + (self._means * self._weights[:, None]) @ np.linalg.inv(self._hessian)[:count, :count]
+
+    def _minimum(self) -> np.ndarray:
+        parameters, (best, posterior) = self._centre, self._loss(self._centre)
+        for _ in range(_MOST_STEPS):
+            gradient = self._differentiate(posterior) + self._precision * (parameters - self._centre)
+            step = np.linalg.solve(self._hessian, gradient)
+            if (gain := gradient @ step / 2) < _CLOSE_ENOUGH:
+                return parameters - step
+            while (trial := self._loss(parameters - step))[0] > best and gain > _CLOSE_ENOUGH / 1000:
+                step, gain = step / 2, gain / 2
+            parameters, (best, posterior) = parameters - step, trial
+        return parameters
+
+    def _split(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        count = self._members.shape[2]
+        return parameters[:count], np.bincount(self._biased, parameters[count:], minlength=len(self._log_priors))
+
+    def _loss(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        mix, biases = self._split(parameters)
+        scores = np.tensordot(self._members, mix.astype(np.float32), axes=1) + (biases + self._log_priors)
         scores -= log_sum_exp(scores)[:, None]
-        return precision @ (parameters - centre) ** 2 / 2 - weights @ scores[np.arange(rows), classes], np.exp(scores)
+        penalty = self._precision @ (parameters - self._centre) ** 2 / 2
+        return penalty - self._weights @ scores[self._truth], np.exp(scores)
 
-    def newton_step(parameters: np.ndarray, posterior: np.ndarray) -> tuple[np.ndarray, float]:
+    def _differentiate(self, posterior: np.ndarray) -> np.ndarray:
+        """Return the gradient of the data's loss, and note the whole loss's Hessian."""
+        members, biased, count = self._members, self._biased, self._members.shape[2]
         posterior[posterior < 1e-12] = 0  # Subnormal numbers would slow every product below.
-        weighted = posterior * weights[:, None]
+        weighted = posterior * self._weights[:, None]
         pulled = members * weighted.astype(np.float32)[:, :, None]
-        means = np.hstack([np.matmul(posterior.astype(np.float32)[:, None], members)[:, 0], posterior[:, biased]])
+        self._means = np.matmul(posterior.astype(np.float32)[:, None], members)[:, 0]
+        means = np.hstack([self._means, posterior[:, biased]])
         cross, got = pulled.sum(axis=0, dtype=np.float64)[biased], weighted.sum(axis=0)[biased]
-        second = np.block([[pulled.reshape(-1, count).T @ flat, cross.T], [cross, np.diag(got)]])
-        hessian = second - (means.T * weights) @ means
-        hessian += np.diag(precision + 1e-5 * second.diagonal())  # The last term outweighs float32's rounding.
-        gradient = weights @ means - np.concatenate([np.zeros(count), wanted[biased]])
-        gradient += precision * (parameters - centre)
-        step = np.linalg.solve(hessian, gradient)
-        return step, gradient @ step / 2
+        squares = pulled.reshape(-1, count).T @ members.reshape(-1, count)
+        second = np.block([[squares, cross.T], [cross, np.diag(got)]])
+        rounding = 1e-5 * second.diagonal()  # Outweighs float32's, so that the Hessian stays positive.
+        self._hessian = second - (means.T * self._weights) @ means + np.diag(self._precision + rounding)
+        return self._weights @ means - np.concatenate([np.zeros(count), self._wanted[biased]])
 
-    parameters, (best, posterior) = centre, loss(centre)
-    for _ in range(_MOST_STEPS):
-        step, gain = newton_step(parameters, posterior)
-        while (trial := loss(parameters - step))[0] > best and gain > _CLOSE_ENOUGH / 1000:
-            step, gain = step / 2, gain / 2
-        parameters, (best, posterior) = parameters - step, trial
-        if gain < _CLOSE_ENOUGH:
-            break
-    return parameters[:count], biases(parameters)
+
+def fit_stack(*problem: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mix and the biases that `Stacking` finds."""
+    stacking = Stacking(*problem)
+    return stacking.mix, stacking.biases

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from textnb.arrays import distinct, offsets, owners
 from textnb.decide.scores import Scores
-from textnb.decide.stacking import fit_stack
+from textnb.decide.stacking import Stacking
 from textnb.keytable import KeyTable
 from textnb.methods.job import Fit, Job
 from textnb.methods.term_counter import WHOLE, Counting, unit_weights
@@ -143,10 +143,10 @@ def tuned(settings: Settings, statistic: TermCounts, sample: Sample, copies: np.
     documents, classes = statistic.documents, sample.classes
     weights = documents[classes] / np.bincount(classes)[classes]
     spreads = np.broadcast_to(spread, expected.shape).ravel()
-    mix, _ = fit_stack(
-        members[evidence], classes[evidence], weights[evidence], np.log(documents), expected.ravel(), spreads
-    )
-    return replace(stack, tuned_mix=mix.reshape(expected.shape)), Scores(members @ mix, evidence)
+    rows = members[evidence], classes[evidence], weights[evidence]
+    stacking, scores = Stacking(*rows, np.log(documents), expected.ravel(), spreads), np.zeros(members.shape[:2])
+    scores[evidence] = np.matmul(rows[0], stacking.left_out_mixes().astype(np.float32)[:, :, None])[:, :, 0]
+    return replace(stack, tuned_mix=stacking.mix.reshape(expected.shape)), Scores(scores, evidence)
 
 
 def train(job: Job) -> Fit:
