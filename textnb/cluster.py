@@ -13,7 +13,7 @@ import msgspec
 
 from textnb.errors import TextNBError, require
 from textnb.records import Dataset, Part
-from textnb.workers import Numbered, Progress, Result, Workers, in_order
+from textnb.workers import Numbered, Progress, Result, Workers, cores, in_order
 
 _TASKS_PER_WORKER = 4  # Enough to even out the load, and to lose little with a worker.
 _LARGEST_TASK_BYTES = 256_000_000
@@ -30,7 +30,7 @@ class _Task(msgspec.Struct):
 
 class Cluster:
     def __init__(self, scheduler: Any, progress: Progress) -> None:
-        self._scheduler, self._progress = scheduler, progress
+        self._scheduler, self._progress, self.threads = scheduler, progress, cores()
 
     def fold(self, summarize: Callable[[Numbered], Any], data: Dataset) -> Any:
         with self._connected() as (client, workers):
@@ -54,7 +54,7 @@ class Cluster:
             # As the result of a task, the model goes to each Dask worker once and survives the loss of any.
             shared = function if isinstance(client, Executor) else client.submit(_same, function)
             tasks = self._tasks(data, workers, _STREAMED_TASK_BYTES)
-            for results in in_order(lambda task: client.submit(_apply, shared, task), tasks, 2 * workers):
+            for results in in_order(lambda task: client.submit(_apply, shared, task), tasks, 2 * workers, piped=False):
                 yield from results
 
     def alone(self) -> Workers:

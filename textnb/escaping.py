@@ -1,6 +1,7 @@
 """Keep users' text as text on a terminal and in a spreadsheet."""
 
 import re
+import unicodedata
 
 # Control characters, and the marks that reorder a line.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -16,6 +17,13 @@ def printable(text: object) -> str:
 
 def _escape(character: str) -> str:
     return {"\n": "\\n", "\r": "\\r", "\t": "\\t"}.get(character) or f"\\u{ord(character):04x}"
+
+
+def display_width(text: str) -> int:
+    """Return how many columns of a terminal the text takes."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
 def csv_cell(text: str) -> str:

@@ -39,7 +39,7 @@ def as_dataset(data: Any, labels: Any = None, columns: Columns | None = None) ->
     batch = as_batch(data.collect() if isinstance(data, Dataset) else data, labels, columns)
     if isinstance(data, Dataset):
         return holding(batch, like=data)
-    found = Columns(text=columns.text if columns and batch.features else (), features=tuple(batch.features))
+    found = Columns(text=columns.text if columns and column_names(data) else (), features=tuple(batch.features))
     kind = Dataset(list, columns=found, mail=batch.digests is not None, vectors=batch.vectors is not None)
     return holding(batch, like=kind)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -18,7 +19,7 @@ def class_key(label: Any, exact: bool) -> Hashable | None:
     """Return what the spellings of one class have in common; None for a missing label."""
     if label is None or label != label or not (text := str(label)).strip():
         return None
-    return text if exact else " ".join(text.split()).casefold()
+    return text if exact else " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 def check_label(label: Any) -> None:

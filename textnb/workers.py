@@ -22,10 +22,12 @@ Numbered = Iterable[tuple[int, Part]]
 Progress = Callable[[Dataset], Iterable[Part]]
 
 BYTES_PER_WORKER = 3_000_000  # Less is done before a process has started.
-_TRICKLE_BYTES = 50_000  # A part this small means that the input is waiting for more.
+_TRICKLE_BYTES = 50_000  # A part this small means that a pipe is waiting for more.
 
 
 class Workers(Protocol):
+    threads: int  # how many a method may use in this process
+
     def fold(self, summarize: Callable[[Numbered], Result], data: Dataset) -> Result:
         """Return the sum of `summarize` over some division of the numbered parts."""
 
@@ -45,12 +47,16 @@ def hire(jobs: int | None = None, scheduler: Any = None, progress: Progress | No
     if jobs is not None and jobs < 1:
         raise SettingError(f"jobs must be 1 or more, not {jobs}")
     # Elsewhere a worker starts by importing the caller's script, which only the caller can know to be safe.
-    return Processes(jobs or (len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1), progress)
+    return Processes(jobs or (cores() if sys.platform == "linux" else 1), jobs or cores(), progress)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 class Processes:
-    def __init__(self, jobs: int, progress: Progress) -> None:
-        self._jobs, self._progress = jobs, progress
+    def __init__(self, jobs: int, threads: int, progress: Progress) -> None:
+        self._jobs, self.threads, self._progress = jobs, threads, progress
 
     def fold(self, summarize: Callable[[Numbered], Any], data: Dataset) -> Any:
         parts, jobs = enumerate(self._progress(data)), self._jobs_for(data)
@@ -74,10 +80,10 @@ class Processes:
             yield from map(function, parts if jobs == 1 else _until_worth_sharing(parts, lambda part: part.size))
         if (first := next(parts, None)) is not None:
             with _pool(jobs, function) as pool:
-                yield from in_order(lambda part: pool.submit(_run, part), chain([first], parts), 3 * jobs)
+                yield from in_order(partial(pool.submit, _run), chain([first], parts), 3 * jobs, data.size is None)
 
     def alone(self) -> Workers:
-        return Processes(1, self._progress)
+        return Processes(1, self.threads, self._progress)
 
     def _jobs_for(self, data: Dataset) -> int:
         if self._jobs == 1 or ("multiprocessing" in sys.modules and _context().current_process().daemon):
@@ -85,12 +91,14 @@ class Processes:
         return self._jobs if data.size is None else max(1, min(self._jobs, data.size // BYTES_PER_WORKER))
 
 
-def in_order(submit: Callable[[Any], Future[Result]], parts: Iterable[Any], window: int) -> Iterator[Result]:
+def in_order(
+    submit: Callable[[Any], Future[Result]], parts: Iterable[Any], window: int, piped: bool
+) -> Iterator[Result]:
     """Yield each part's result in input order, with at most `window` parts in flight."""
     pending: deque[Future[Result]] = deque()
     for part in parts:
         pending.append(submit(part))
-        while len(pending) > (window if part.size > _TRICKLE_BYTES else 0):
+        while len(pending) > (0 if piped and part.size < _TRICKLE_BYTES else window):
             yield pending.popleft().result()
     while pending:
         yield pending.popleft().result()

@@ -43,7 +43,7 @@ def command(
 ) -> None:
     """Label each record: one row out for each in, in order.
 
-    Without DATA, each line of standard input is a document.
+    Without DATA, each line of standard input is a document; a mail or table model reads its own format.
 
     \b
     Examples:
@@ -60,7 +60,8 @@ def command(
     model = load(model_path)
     if not sources and "vectors" not in reading:
         sources = ("-",)
-        if not (model.state.inputs.columns.features or reading.keys() & {"text", "features", "id", "delimiter"}):
+        inputs = model.state.inputs
+        if not (inputs.mail or inputs.columns.features or reading.keys() & {"text", "features", "id", "delimiter"}):
             reading.setdefault("input_format", "lines")
     data = open_data(sources, reading, model, labels="ignored", keep=keep)
     console.note(data.notes)

@@ -1,6 +1,8 @@
 """Options that several commands share. Each group reaches its command as one dict of the options that were given."""
 
 import functools
+import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -67,10 +69,14 @@ reading = _group(
     _option("--vectors", "Classify by these vectors, a row per record.", type=FILE, metavar="FILE.npy"),
     _option("--input-format", "The format, if it is not found.", type=click.Choice(FORMATS)),
     _option("--encoding", "The encoding, if it is not found.", metavar="NAME"),
+    _option("--sheet", "The sheet of a workbook to read.", metavar="NAME"),
     _option("--delimiter", "The separator of cells, if it is not found.", metavar="CHAR"),
 )
 
-_JOBS = _option("-j --jobs", "Worker processes.  [default: the cores available]", type=click.IntRange(1), metavar="N")
+_JOBS = _option(
+    "-j --jobs", "Worker processes.  [default: the cores available]", type=click.IntRange(1), metavar="N",
+    callback=lambda _, __, value: value or (None if sys.platform == "linux" else os.cpu_count()),
+)  # fmt: skip
 jobs = _group("working", _JOBS)
 working = _group("working", _JOBS, _option("--scheduler", "Run on this Dask cluster.", metavar="ADDRESS"))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from itertools import repeat
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import numpy as np
 
-from textnb.escaping import csv_cell, printable
+from textnb.escaping import csv_cell, display_width, printable
 from textnb.records import Batch, HeldPart, Part
 
 if TYPE_CHECKING:
@@ -65,7 +64,7 @@ class Rows(msgspec.Struct):
                 name = f"input_{name}"
             columns[name] = cells
         header, number, rows = getattr(self, f"_{self.style}")(columns, batch.ids is None)
-        if self.terminal:
+        if self.terminal or self.style == "table":
             header, rows = printable(header), list(map(printable, rows))
         if explanations and self.style == "table":
             rows = ["\n".join([row, *map(printable, why.lines())]) for row, why in zip(rows, explanations, strict=True)]
@@ -112,13 +111,13 @@ class Rows(msgspec.Struct):
         cells = []
         for name, column in columns.items():
             if isinstance(column, np.ndarray) and column.dtype.kind == "f":
-                width, digits = max(_WIDTHS.get(name, 6), _width(name)), 2 if name == "log_odds" else 4
+                width, digits = max(_WIDTHS.get(name, 6), display_width(name)), 2 if name == "log_odds" else 4
                 cells.append([name.rjust(width), *(f"{value:{width}.{digits}f}" for value in column.tolist())])
             else:
                 texts = [printable(text) for text in (name, *map(_plain, column))]
                 others = map(str, self.decider.decisions) if name == "label" else ()
-                width = max(_WIDTHS.get(name, 0), *map(_width, [*texts, *others]))
-                cells.append([text + " " * (width - _width(text)) for text in texts])
+                width = max(_WIDTHS.get(name, 0), *map(display_width, [*texts, *others]))
+                cells.append([text + " " * (width - display_width(text)) for text in texts])
         header, *rows = ("  ".join(row).rstrip() for row in zip(*cells, strict=True))
         return "id".ljust(_WIDTHS["id"] + 2) * numbered + header, f"%-{_WIDTHS['id']}d  " * numbered, rows
 
@@ -139,9 +138,3 @@ def _plain(value: Any) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     return _json(value).decode() if isinstance(value, list | tuple | dict | msgspec.Struct) else str(value)
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
