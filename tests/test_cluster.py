@@ -1,0 +1,81 @@
+"""A real Dask scheduler and two worker processes, on loopback."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from distributed import Client, LocalCluster
+
+import textnb
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options, silence_logs=50) as cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture
+def data(topics, write_jsonl):
+    return write_jsonl("a.jsonl", *topics(5000, length=250))
+
+
+def saved(model, path):
+    model.save(path)
+    return path.read_bytes()
+
+
+def test_the_command_line_gives_the_local_model_and_rows(client, data, tmp_path):
+    def run(*arguments):
+        return subprocess.run([sys.executable, "-m", "textnb", *arguments], check=True, capture_output=True).stdout
+
+    remote = "--scheduler", client.scheduler.address
+    run("train", data, "-o", tmp_path / "local.tnb")
+    run("train", data, "-o", tmp_path / "remote.tnb", *remote)
+
+    assert (tmp_path / "remote.tnb").read_bytes() == (tmp_path / "local.tnb").read_bytes()
+    assert run("classify", "-m", tmp_path / "local.tnb", data, *remote) == run(
+        "classify", "-m", tmp_path / "local.tnb", data
+    )
+
+
+def test_a_worker_killed_midway_changes_nothing(client, data, tmp_path):
+    mark, dataset = tmp_path / "killed", textnb.read(data)
+    parts = list(dataset.parts())
+
+    class Fatal:
+        size = parts[4].size
+
+        def read(self):
+            if not mark.exists():
+                mark.touch()
+                os.kill(os.getpid(), 9)
+            return parts[4].read()
+
+    dataset.parts = lambda: [*parts[:4], Fatal(), *parts[5:]]
+
+    remote = textnb.train(dataset, scheduler=client)
+
+    assert mark.exists()
+    assert saved(remote, tmp_path / "a.tnb") == saved(textnb.train(textnb.read(data)), tmp_path / "b.tnb")
+
+
+def test_bad_input_on_a_worker_is_our_error(client, data):
+    data.write_text(data.read_text() + "{broken\n")
+
+    with pytest.raises(textnb.TextNBError, match="line 5001"):
+        textnb.train(textnb.read(data), scheduler=client)
+
+
+def test_any_executor_will_do(data, tmp_path):
+    local = textnb.train(textnb.read(data), jobs=1)
+
+    with ThreadPoolExecutor(2) as executor:
+        remote = textnb.train(textnb.read(data), scheduler=executor)
+        labels = local.predict(textnb.read(data), scheduler=executor)
+
+    assert saved(remote, tmp_path / "a.tnb") == saved(local, tmp_path / "b.tnb")
+    assert labels == local.predict(textnb.read(data))
