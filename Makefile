@@ -1,0 +1,47 @@
+# Each target sets up what it needs in a virtual environment.
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+DATA ?= ../shared/data
+BENCHMARKS ?= speed accuracy formats dense linear mail report tables scale
+
+.PHONY: demo test lint benchmarks clean
+
+demo: $(VENV)/.installed
+	@mkdir -p build
+	$(BIN)/textnb train corpora/news/train.csv -o build/news.tnb
+	@echo
+	printf '%s\n' "The minister defends the budget in parliament" "A software update doubles battery life" \
+		| $(BIN)/textnb classify -m build/news.tnb --format table --explain --top 3
+	@echo
+	$(BIN)/textnb report -m build/news.tnb corpora/news/test.csv
+
+test: $(VENV)/.installed-test
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/.installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmarks: $(VENV)/.installed-test $(VENV)/.installed-peers
+	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py --data $(DATA) || exit; done
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: setup.cfg pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.installed-test: setup.cfg pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[test]'
+	@touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-peers: benchmarks/requirements.txt | $(BIN)/python
+	.ci/install-programs fasttext bogofilter spamc
+	$(BIN)/python -m pip install --quiet --requirement $<
+	@touch $@
