@@ -60,6 +60,19 @@ def test_partial_fits_that_bring_new_classes_equal_one_fit(kind, shrinkage):
     np.testing.assert_allclose(model.predict_proba(X), kind(shrinkage).fit(X, Y).predict_proba(X), atol=1e-8)
 
 
+def test_weights_that_sum_to_one_mean_the_same_as_none():
+    weighted = QDA().fit(X, Y, np.full(len(X), 1 / len(X)))
+
+    np.testing.assert_allclose(weighted.predict_proba(X), QDA().fit(X, Y).predict_proba(X), atol=1e-8)
+
+
+def test_single_precision_rows_score_as_double_ones_however_wild():
+    rows = np.vstack([X, X[:1] * 1e25]).astype(np.float32)
+    model = QDA().fit(X, Y)
+
+    np.testing.assert_allclose(model.predict_proba(rows), model.predict_proba(rows.astype(float)), atol=1e-4)
+
+
 def test_by_default_the_posteriors_are_calibrated_with_few_rows_per_dimension():
     random, labels = np.random.default_rng(0), np.arange(3300) % 3
     rows = random.normal(size=(3300, 80)) + random.normal(scale=0.2, size=(3, 80))[labels]

@@ -68,6 +68,9 @@ class _Gaussian(Classifier):
         y, weights = checks.targets(y, len(X)), checks.weights(sample_weight, len(X))
         classes, positions = checks.grown_classes(known, y, classes)
         labels = classes.searchsorted(y)
+        if known is None:  # Shrinkage takes weights for numbers of rows, so those that were scaled down are scaled up.
+            self._weight_unit = 1.0 if weights is None else min(float(weights[weights > 0].mean()), 1.0)
+        weights = (np.ones(len(X)) if weights is None else weights) / self._weight_unit
         moments = Moments.of(X, labels, len(classes), FORMS[self._family], weights)
         if not np.isfinite(moments.squares).all():
             raise InputError("Input X contains numbers too large to square; rescale it")
@@ -80,7 +83,8 @@ class _Gaussian(Classifier):
                 directions and self._directions,
             )
         self.priors_ = self._priors(moments.counts)
-        self.classes_, self.moments_, self.class_count_, self.means_ = classes, moments, moments.counts, moments.means
+        self.classes_, self.moments_, self.means_ = classes, moments, moments.means
+        self.class_count_ = moments.counts * self._weight_unit
         self._rows: _Rows = rows.sampled() if len(rows.labels) else rows
         self._directions: bool = directions
         self._estimates: dict[str, _Estimate] = {}
@@ -97,11 +101,11 @@ class _Gaussian(Classifier):
         scores = self._log_posteriors(X)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
-    def _tuning_rows(self, X: np.ndarray, labels: np.ndarray, weights: np.ndarray | None) -> _Rows:
+    def _tuning_rows(self, X: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> _Rows:
         if self.shrinkage != "auto":
             return _Rows(X[:0].copy(), labels[:0], np.zeros(0, dtype=np.uint64), np.zeros(0))
         digests = np.fromiter((xxh3_64_intdigest(row.astype(float).data) for row in X), np.uint64, len(X))
-        return _Rows(X, labels, digests, np.ones(len(X)) if weights is None else weights).sampled()
+        return _Rows(X, labels, digests, weights).sampled()
 
     def _estimated(self) -> _Estimate:
         """Estimate on first use, so that a run of `partial_fit` calls pays for it once."""

@@ -101,7 +101,7 @@ class Embedding(Value, frozen=True):
 
 
 def first_look(job: Job) -> Summary:
-    """Return a summary to fit an embedding on. Its sample is every distinct record, if they are a modest amount of text."""
+    """Return a summary to fit an embedding on. A modest amount of text is sampled whole."""
     check_settings(job)
     whole = not job.data.columns.features and job.data.size is not None and job.data.size <= FITTING.characters // 2
     return job.summarize(None, None if whole else FITTING, again=True, in_workers=not job.data.vectors)

@@ -62,8 +62,9 @@ class Correlated(Densities):
 
     def _block_scores(self, vectors: np.ndarray) -> np.ndarray:
         centred = self._centred(vectors)
-        scores = self._linear(centred) if len(self.whiteners) == 1 else self._quadratic(centred, vectors.dtype)
-        holed = np.flatnonzero(np.isnan(scores[:, 0]))
+        with np.errstate(over="ignore", invalid="ignore"):
+            scores = self._linear(centred) if len(self.whiteners) == 1 else self._quadratic(centred, vectors.dtype)
+        holed = np.flatnonzero(~np.isfinite(scores.sum(axis=1)))  # by a missing cell, or by single precision's range
         for place in range(len(self.live)) if len(holed) else ():
             scores[holed, place] = self._marginal(centred[holed], place)
         return scores
