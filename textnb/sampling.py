@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textnb.arrays import ranks_within, run_offsets
+from textnb.arrays import locate, ranks_within, run_offsets
 from textnb.decide.held_out import MOST_SCORES
 from textnb.records import Batch
 
@@ -71,6 +71,11 @@ class Sampler:
         if (new := int(classes.max()) + 1 - len(self._ceilings)) > 0:
             self._ceilings = np.append(self._ceilings, np.full(new, 2**64 - 1, dtype=np.uint64))
         candidates, rows = Sample(batch, digests, classes), (digests <= self._ceilings[classes]).nonzero()[0]
+        if self._budget is not None and self._samples:  # Copies of what is there already need not wait in line.
+            kept = self._samples[0]
+            places, known = locate(kept.digests, digests[rows])
+            known[known] = kept.classes[places[known]] == classes[rows[known]]
+            rows = rows[~known]
         self._samples.append(candidates if len(rows) == len(batch) else candidates.take(rows))
         self._room -= len(rows)
         if self._budget is not None and self._room < 0:

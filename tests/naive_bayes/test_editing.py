@@ -139,3 +139,13 @@ def test_unlike_models_are_refused_with_the_way_out():
     with pytest.raises(textnb.TextNBError, match=r"differ in --ngrams.*--like"):
         textnb.merge([first, train(START, {})])
     assert textnb.merge([first, train(START, {"like": first})]).records == 4
+
+
+def test_emptying_the_counters_table_midway_changes_nothing(topics, monkeypatch):
+    texts, labels = topics(600)
+    rows = sorted(zip(texts, labels, strict=True), key=lambda row: row[1])
+    expected = counts(train(rows, {"min_count": 2}))
+    monkeypatch.setattr("textnb.methods.term_counter._MOST_CELLS", 100)
+    monkeypatch.setattr("textnb.inputs.PART_BYTES", 2000)
+
+    assert counts(train(rows, {"min_count": 2})) == expected

@@ -1,5 +1,6 @@
 """The command line: parse, call, print. One file per command, loaded only when it runs."""
 
+import gc
 import importlib
 import os
 import signal
@@ -73,3 +74,4 @@ def main() -> None:
       textnb train news.csv -o news.tnb
       echo "Senate passes the budget" | textnb classify -m news.tnb --explain
     """
+    gc.set_threshold(100_000)  # Imports and records make many objects and hardly any cycles.

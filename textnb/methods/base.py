@@ -65,7 +65,7 @@ class Scorer:
 class Editable(Scorer):
     """A method that is a function of a `Statistic`, held in its field `statistic`, and so can learn and forget."""
 
-    budget: ClassVar[Budget] = Budget(rows=10_000, characters=2_000_000)  # for held-out scores
+    budget: ClassVar[Budget] = Budget(rows=8_000, characters=1_200_000)  # for held-out scores
     if TYPE_CHECKING:
 
         @property

@@ -19,6 +19,7 @@ from textnb.text.vocabulary import VocabularyBuilder
 from textnb.value import Value
 
 WHOLE = 4096  # Weights are counted in these fixed-point parts, as floats would not subtract exactly.
+_MOST_CELLS = 2_500_000
 
 
 class Counting(Value, frozen=True):
@@ -51,13 +52,36 @@ def unit_weights(distinct_terms: np.ndarray) -> np.ndarray:
 
 
 class TermCounter:
+    """Counts in a hash table, and moves the counts to a `TermCounts`, which is a third the size, when it grows large."""
+
+    def __init__(self, counting: Counting) -> None:
+        self._counting, self._table, self._classes = counting, _Table(counting), 0
+        self._moved: TermCounts | None = None
+
+    def add(self, batch: Batch, classes: np.ndarray, copies: np.ndarray | None = None) -> None:
+        # Moving ever less often keeps the whole pass linear.
+        if len(self._table) > max(_MOST_CELLS, len(self._moved.tally.cells) // 4 if self._moved else 0):
+            self._moved = self.result(self._classes)
+        self._classes = max(self._classes, int(classes.max(initial=0)) + 1)
+        self._table.add(batch, classes, copies)
+
+    def result(self, classes: int) -> TermCounts:
+        counts, self._table = self._table.result(classes), _Table(self._counting)
+        moved, self._moved = self._moved, None
+        return moved.placed(np.arange(len(moved.documents)), classes) + counts if moved else counts
+
+
+class _Table:
     def __init__(self, counting: Counting) -> None:
         self._counting = counting
         self._cells = CellNumbers()
         self._documents, self._counts, self._frequencies = (np.zeros(0, dtype=np.int64) for _ in range(3))
         self._vocabulary = None if counting.analyzer.hash_bits else VocabularyBuilder()
 
-    def add(self, batch: Batch, classes: np.ndarray, copies: np.ndarray | None = None) -> None:
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def add(self, batch: Batch, classes: np.ndarray, copies: np.ndarray | None) -> None:
         self._documents = with_room(self._documents, int(classes.max(initial=0)) + 1)
         np.add.at(self._documents, classes, 1 if copies is None else copies)
         for rows, terms in self._counting.chunks(batch):

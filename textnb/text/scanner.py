@@ -10,7 +10,6 @@ from textnb.arrays import offsets
 from textnb.text import characters
 
 MAX_WORD_BYTES = 64
-_ASCII = bytes(range(128))
 _PADDING = bytes(8)  # Words are read eight bytes at a time, so the last may read past its end.
 
 
@@ -90,6 +89,7 @@ def _fold_beyond_ascii(
 
 def _characters(buffer: bytearray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return where each non-ASCII character starts, with its traits and its change."""
-    leads = (np.frombuffer(buffer, dtype=np.uint8) >= 0xC0).nonzero()[0]
-    wide = buffer.translate(None, _ASCII).decode(errors="surrogatepass").encode("utf-32-le", "surrogatepass")
+    data = np.frombuffer(buffer, dtype=np.uint8)
+    leads = (data >= 0xC0).nonzero()[0]
+    wide = str(data[data >= 0x80].data, "utf-8", "surrogatepass").encode("utf-32-le", "surrogatepass")
     return leads, *characters.describe(np.frombuffer(wide, dtype="<u4").astype(np.intp))

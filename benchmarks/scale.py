@@ -1,0 +1,53 @@
+"""Time and memory as the corpus, its vocabulary and the number of classes grow."""
+
+import json
+import time
+
+import numpy as np
+from harness import TEXTNB, arguments, corpus, peak_megabytes, table
+
+
+def write_growing(path, texts, labels, megabytes):
+    """Repeat a corpus, replacing a word in fifty by one from a Zipf distribution with no last word."""
+    random, documents = np.random.default_rng(0), [text.split() for text in texts]
+    with path.open("w", encoding="utf-8") as file:
+        while file.tell() < megabytes * 1e6:
+            for label, original in zip(labels, documents, strict=True):
+                words, count = original.copy(), len(original) // 50 + 1
+                places, ranks = random.integers(len(words), size=count), random.zipf(1.1, count)
+                for place, rank in zip(places.tolist(), ranks.tolist(), strict=True):
+                    words[place] = f"x{rank:x}"
+                file.write(json.dumps({"label": label, "text": " ".join(words)}) + "\n")
+
+
+def measured(*command):
+    started = time.perf_counter()
+    megabytes = peak_megabytes(TEXTNB, *command)
+    return [f"{time.perf_counter() - started:.1f}", round(megabytes)]
+
+
+def row(title, path, *flags):
+    model = options.work / "scale.tnb"
+    training = measured("train", path, "-o", model, *flags)
+    classifying = measured("classify", path, "-m", model, "-o", options.work / "out.csv")
+    return [title, round(path.stat().st_size / 1e6), *training, round(model.stat().st_size / 1e6), *classifying]
+
+
+def main():
+    (texts, labels), rows = corpus(options.data, "20newsgroups", "train"), []
+    for megabytes in (200, 2000):
+        path = options.work / f"growing{megabytes}.jsonl"
+        if not path.exists():
+            write_growing(path, texts, labels, megabytes)
+        for flags in [(), ("--hash-bits", "22"), ("--method", "multinomial")]:
+            rows.append(row(" ".join(flags) or "default", path, *flags))
+    path = options.work / "classes.jsonl"
+    write_growing(path, texts, [f"{label} {number % 50}" for number, label in enumerate(labels)], 100)
+    rows.append(row("default, 1,000 classes", path))
+    header = ["", "Text, MB", "Train, s", "Memory, MB", "Model, MB", "Classify, s", "Memory, MB"]
+    table("A vocabulary that keeps growing", header, rows)
+
+
+if __name__ == "__main__":
+    options = arguments(__doc__)
+    main()
