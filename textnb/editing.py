@@ -19,6 +19,7 @@ from textnb.inputs import holding
 from textnb.labels import Labels, check_class_count, class_key, listed, sort_key
 from textnb.methods.base import Editable
 from textnb.methods.job import Job
+from textnb.methods.repeats import as_met
 from textnb.records import Batch, Dataset, Label
 from textnb.settings import flag
 from textnb.state import State
@@ -159,7 +160,9 @@ def _held_out(scorer: Editable, total: _Counted, added: Summary, positions: np.n
     copies = total.ledger.at(cells_of(sample.digests, sample.classes))
     counts = placed_rows(added.class_counts, positions, len(total.counts))
     scores = scorer.held_out(sample, copies, total.counts)
-    return HeldOut.of(scores, sample.digests, sample.classes, counts, others=total.counts.sum() - counts.sum())
+    return HeldOut.of(
+        *as_met(scores, added.sample, added.ledger, positions), counts, others=total.counts.sum() - counts.sum()
+    )
 
 
 def _rebuilt(state: State, total: _Counted, rows: list[HeldOut], learned: int, forgotten: int = 0) -> State:

@@ -11,6 +11,7 @@ class Entry(NamedTuple):
 _TERMS = {"ngrams", "min_count", "max_features", "stop_words", "token_pattern", "hash_bits"}
 _DENSE = _TERMS | {"embed", "dimensions"}
 
+ON_COLUMNS = ("categorical", "mixed", "network")  # They use every column unless told which.
 METHODS = {
     "auto": Entry("auto", _TERMS | {"alpha", "multi_label", "likelihoods"}),
     "multinomial": Entry("textbook", _TERMS | {"alpha"}),
@@ -26,6 +27,6 @@ METHODS = {
     "mixed": Entry("mixed", _TERMS | {"alpha", "bins", "likelihoods", "bandwidth"}),
     "kernel": Entry("neighbours", _DENSE | {"bandwidth"}),
     "knn": Entry("neighbours", _DENSE | {"neighbours"}),
-    "tan": Entry("network", _TERMS | {"alpha", "bins"}),
+    "tan": Entry("tan", _TERMS | {"alpha", "bins"}),
     "network": Entry("network", {"alpha", "bins", "edges"}),
 }

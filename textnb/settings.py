@@ -50,6 +50,8 @@ class Settings(Value, frozen=True, kw_only=True, omit_defaults=True):
             raise SettingError(f"there is no setting {min(unknown)!r}; there are {', '.join(cls.__struct_fields__)}")
         if "priors" in given:
             given["priors"] = parse_priors(given["priors"])
+        if isinstance(given.get("edges"), list | tuple):
+            given["edges"] = ",".join("->".join(edge) for edge in given["edges"])
         if "stop_words" in given:
             given["stop_words"] = stop_words(options["stop_words"])
         try:
@@ -79,6 +81,8 @@ class Settings(Value, frozen=True, kw_only=True, omit_defaults=True):
         for name, least in _LEAST.items():
             if (value := getattr(self, name)) is not None and not least <= value < math.inf:
                 raise SettingError(f"{flag(name)} must be {least} or more, not {value}")
+        if self.bandwidth is not None and not 0 < self.bandwidth < math.inf:
+            raise SettingError(f"--bandwidth must be above 0, not {self.bandwidth}")
         self.analyzer()
 
 

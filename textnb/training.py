@@ -18,6 +18,7 @@ from textnb.labels import class_key, listed
 from textnb.methodnames import METHODS
 from textnb.methods.base import Editable, Scorer
 from textnb.methods.job import Fit, Job
+from textnb.methods.repeats import as_met
 from textnb.records import Batch, Dataset, Part
 from textnb.settings import Settings
 from textnb.state import Inputs, State
@@ -53,7 +54,7 @@ def train(
 def _state(fit: Fit, settings: Settings, inputs: Inputs) -> State:
     summary, sample = fit.summary, fit.sample or fit.summary.sample
     counts = summary.class_counts
-    held_out = HeldOut.join([HeldOut.of(fit.held_out, sample.digests, sample.classes, counts)], counts)
+    held_out = HeldOut.join([HeldOut.of(*as_met(fit.held_out, sample, summary.ledger), counts)], counts)
     calibrated = next(say for say in (settings.calibrate, fit.calibrate, fit.scorer.calibrates) if say is not None)
     parts = tuple(summary.labels), counts, summary.ledger, fit.scorer, held_out
     return recalibrated(State(settings, inputs, *parts, calibrated, Calibration.none(len(counts))))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textnb.errors import InputError, SettingError
+from textnb.methodnames import ON_COLUMNS
 
 if TYPE_CHECKING:
     from textnb.model import Model
@@ -26,6 +27,14 @@ def open_data(sources: Sequence[str], reading: dict[str, Any], model: Model | No
     from textnb.readers.vectors import read_vectors
 
     return read_vectors(vectors, read(*sources, **options, needs_text=False) if sources else None)
+
+
+def open_training_data(
+    sources: Sequence[str], reading: dict[str, Any], settings: dict[str, Any], **more: Any
+) -> Dataset:
+    if settings.get("method") in ON_COLUMNS and not reading.keys() & {"features", "vectors"}:
+        more["features"] = "all"
+    return open_data(sources, reading, multi_label=settings.get("multi_label", False), **more)
 
 
 def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:

@@ -15,7 +15,6 @@ from textnb.records import Batch, HeldPart, Part
 
 if TYPE_CHECKING:
     from textnb.decide.policy import Decider
-    from textnb.explaining import Explanation
     from textnb.model import Model
 
 _json = msgspec.json.Encoder(enc_hook=str).encode
@@ -82,7 +81,9 @@ class Rows(msgspec.Struct):
             return {"probabilities": [dict(zip(labels, row, strict=True)) for row in probabilities.tolist()]}
         return {f"p_{label}": column for label, column in zip(labels, probabilities.T, strict=True)}
 
-    def _evidence(self, explanations: list[Explanation]) -> dict[str, Any]:
+    def _evidence(self, explanations: list[Any]) -> dict[str, Any]:
+        if self.model.state.settings.multi_label:
+            return {"evidence": [why.cell(self.style) for why in explanations]}
         names = ["against", "prior", "evidence", "remainder"]
         if self.model.state.scorer.exact_likelihoods:
             names.append("bayes_rule")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from textnb.cli import console, options
-from textnb.cli.data import check_output, open_data
+from textnb.cli.data import check_output, open_training_data
 from textnb.cli.options import Options
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def command(
 
     check_output(output, [*sources, reading.get("vectors"), settings.get("stop_words")])
     template = classifier.load(like) if like else None
-    data = open_data(sources, reading, template, multi_label=settings.get("multi_label", False))
+    data = open_training_data(sources, reading, settings, model=template)
     if template is None:
         settings.setdefault("exact_labels", False)
     model = classifier.train(data, like=template, progress=console.progress, **working, **settings)

@@ -52,7 +52,7 @@ def unit_weights(distinct_terms: np.ndarray) -> np.ndarray:
 
 
 class TermCounter:
-    """Counts in a hash table, and moves the counts to a `TermCounts`, which is a third the size, when it grows large."""
+    """Counts in a hash table and, whenever that grows large, moves the counts to a more compact `TermCounts`."""
 
     def __init__(self, counting: Counting) -> None:
         self._counting, self._table, self._classes = counting, _Table(counting), 0
