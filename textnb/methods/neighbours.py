@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,18 @@ class Neighbours(Value, Scorer, frozen=True, tag="neighbours"):
         return vote_scores(self.points.votes(rows, choices, self.classes, own), self.points.class_sizes(self.classes))
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
-        return contributions(self.embedding, batch, self._scores, self.centre)
+        return contributions(self.embedding, batch, self._soft_votes if self.neighbours else self._scores, self.centre)
+
+    def _soft_votes(self, rows: np.ndarray) -> np.ndarray:
+        """Share the votes out by a kernel. Counted, they jump, and a small step would seem to do nothing or all."""
+        sizes, scaled = self.points.class_sizes(self.classes), _scaled(rows, self.centre, self.scale)
+        densities = self.points.log_densities(scaled, [self._reach], self.classes)[0]
+        return vote_scores((self.neighbours or 1) * softmax(densities + np.log(np.maximum(sizes, 1))), sizes)
+
+    @cached_property
+    def _reach(self) -> float:
+        """The bandwidth of a kernel about as wide as a neighbourhood. Few data spread in over sixty directions."""
+        return self.points.typical_distance(self.neighbours or 1) / np.sqrt(min(len(self.centre), 60) + 2)
 
     def headline(self) -> str:
         rule = f"Parzen densities of bandwidth {self.bandwidth:g} on"
@@ -89,7 +101,7 @@ def train(job: Job) -> Fit:
     wanted = cells_of(sample.digests, sample.classes)
     own = own[cells.searchsorted(wanted)]
     rows, given = scorer.points.rows[own], job.settings.neighbours or job.settings.bandwidth
-    choices = [given] if given else _choices(scorer, rows)
+    choices = [given] if given else _choices(scorer)
     scores = scorer.trying(choices, rows, own)
     losses = [squared_errors(values + np.log(summary.class_counts), sample.classes) for values in scores]
     best = int(np.argmin(np.dot(losses, summary.ledger.at(wanted))))
@@ -119,11 +131,10 @@ def _stored(job: Job, summary: Summary, embedding: Embedding) -> tuple[Neighbour
     return Neighbours(embedding, centre, scale, points, len(summary.keys), neighbours), cells, own[firsts]
 
 
-def _choices(scorer: Neighbours, rows: np.ndarray) -> list[Any]:
+def _choices(scorer: Neighbours) -> list[Any]:
     if scorer.neighbours:
         return [count for count in NEIGHBOURS if count <= max(scorer.points.copies.sum() / 3, 1)]
-    typical = np.median(np.sqrt(scorer.points.nearest(rows[:300], 11)[1][:, -1])) or 1.0
-    return [float(f"{width:.2g}") for width in typical * _WIDTHS]
+    return [float(f"{width:.2g}") for width in scorer.points.typical_distance(10) * _WIDTHS]
 
 
 def squared_errors(log_posteriors: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -24,7 +24,8 @@ from textnb.records import Batch, Label
 from textnb.stats.column_counts import ColumnCounts
 from textnb.value import Value
 
-_MOST_SHOWN = 200  # probabilities of one table, or ten times `top`
+_BLOCK_CELLS = 4_000_000  # rows times variables
+_MOST_SHOWN = 200  # rows of one table, or ten times `top`
 
 
 class BeliefNetwork(Value, ColumnScorer, frozen=True, tag="network"):
@@ -100,7 +101,8 @@ class BeliefNetwork(Value, ColumnScorer, frozen=True, tag="network"):
         return np.log(np.maximum(self.statistic.sizes, 1) / max(self.statistic.sizes.sum(), 1))
 
     def score(self, batch: Batch) -> Scores:
-        scores = self.likelihoods(self.layout.read(batch), len(batch))
+        blocks = (self.likelihoods(self.layout.read(block), len(block)) for block in self._blocks(batch, _BLOCK_CELLS))
+        scores = Scores(*map(np.concatenate, zip(*blocks, strict=True)))
         for row in np.flatnonzero(scores.values.max(axis=1) < -1e299)[:1].tolist():
             cells = ", ".join(f"{name}={shown(cells[row])}" for name, cells in batch.features.items())
             raise impossible(cells[:200] or "a text")
@@ -111,8 +113,7 @@ class BeliefNetwork(Value, ColumnScorer, frozen=True, tag="network"):
         return not self.layout.class_parents and not self._class_alpha
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
-        for start in range(0, len(batch), 100):
-            block = batch.slice(slice(start, start + 100))
+        for block in self._blocks(batch, _BLOCK_CELLS // len(self.statistic.sizes)):
             codes = self.codes(self.layout.read(block), len(block))
             terms = dict(self.network.family_terms(0, codes))
             if 0 in terms:
@@ -122,6 +123,10 @@ class BeliefNetwork(Value, ColumnScorer, frozen=True, tag="network"):
                 seen = ~np.isnan(values[:, 0])
                 names = [self._term_name(variable, row_codes) for variable in itertools.compress(terms, seen)]
                 yield Contributions(names, values[seen].clip(IMPOSSIBLE))
+
+    def _blocks(self, batch: Batch, cells: int) -> Iterator[Batch]:
+        step = max(cells // len(self.names), 1)
+        return (batch.slice(slice(start, start + step)) for start in range(0, len(batch), step))
 
     def _term_name(self, variable: int, codes: list[int]) -> str:
         def state(v: int) -> str:

@@ -59,6 +59,11 @@ class Points(Value, frozen=True):
         order = distances.argsort(axis=1, kind="stable")
         return np.take_along_axis(found, order, axis=1), np.take_along_axis(distances, order, axis=1)
 
+    def typical_distance(self, rank: int) -> float:
+        """Return the median distance from a point to its neighbour of this rank."""
+        distances = self.nearest(self.rows[:: len(self.rows) // 200 + 1], rank + 1)[1][:, -1]
+        return float(np.sqrt(np.median(distances))) or 1.0
+
     def votes(self, queries: np.ndarray, ks: Sequence[int], classes: int, own: np.ndarray | None = None) -> np.ndarray:
         """Count the classes of the k nearest rows, as (ks, queries, classes), without one copy of each `own` point."""
         # Where rows repeat, one place holds points of several classes, and all that tie for the last place vote.
