@@ -30,8 +30,9 @@ def save_fasttext(frame: pd.DataFrame, path: Path) -> None:
 
 def save_folder(frame: pd.DataFrame, path: Path) -> None:
     for number, label, text in frame.itertuples():
-        (path / label).mkdir(parents=True, exist_ok=True)
-        (path / label / f"{number}.txt").write_text(text, encoding="utf-8")
+        folder = path / label.replace("/", "-")
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / f"{number}.txt").write_text(text, encoding="utf-8")
 
 
 def save_sheet(frame: pd.DataFrame, path: Path) -> None:

@@ -43,6 +43,8 @@ def read(file: TextFile, request: Request, *, only_if_evident: bool = False) -> 
     """Open a table. With `only_if_evident`, return None for what may as well be lines of prose."""
     dialect = _dialect(file, request)
     text, rows = _sample(file, dialect)
+    if only_if_evident and max(map(len, rows), default=0) > limits.COLUMNS:
+        return None
     if not any(map(extent, rows)):
         raise InputError(f"{file.name} has no records in its first {len(rows)} rows; check the file and --delimiter")
     heading = find_heading(rows, request)
@@ -75,7 +77,7 @@ def _sample(file: TextFile, dialect: Dialect) -> tuple[str, Rows]:
 
 
 def _is_table(rows: Rows, heading: Heading, dialect: Dialect, request: Request) -> bool:
-    if not 1 < len(heading.names) <= limits.COLUMNS:
+    if len(heading.names) == 1:
         return False
     body = [row for row in rows[heading.start :] if row]
     if heading.header and named_cells(heading.header, expected_names(request)) > (evenness(body) < 0.9):
