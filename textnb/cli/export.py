@@ -26,4 +26,4 @@ def command(model_path: Path, output: Path, megabytes: float) -> None:
     check_output(output, [model_path])
     model = load(model_path).frozen(megabytes)
     model.save(output)
-    console.say(f"Wrote {output} ({output.stat().st_size / 1e6:.2f} MB): {model.headline}")
+    console.say(f"Wrote {output} ({console.size_of(output)}): {model.headline}")

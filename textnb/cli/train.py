@@ -48,7 +48,7 @@ def command(
     console.note(model.notes)
     console.say(f"Read   {console.counted(model.records, 'record')} from {data.name} ({data.description})")
     summarize(model)
-    console.say(f"Wrote  {output} ({output.stat().st_size / 1e6:.2f} MB) in {time.perf_counter() - started:.1f} s")
+    console.say(f"Wrote  {output} ({console.size_of(output)}) in {time.perf_counter() - started:.1f} s")
 
 
 def summarize(model: Model, most: int = 6) -> None:
