@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +13,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from textnb.decide.metrics import wilson_interval
 from textnb.report import Results
 from textnb.report.drawing import COLOURS, GREY, Chart, as_svg, new_axes, styled
-from textnb.report.wording import decimal, noun, quoted
+from textnb.report.scatter import scatter
+from textnb.report.wording import decimal, noun, plural, quoted
 
 BLUE, ORANGE = COLOURS[:2]
 _GUIDE: Any = {"color": GREY, "linewidth": 1, "linestyle": (0, (3, 3))}
@@ -30,7 +30,7 @@ def charts(r: Results) -> dict[str, Chart]:
         "reliability": (_reliability, "reliability"),
         "learning": (_learning, "learning_curve"),
         "lengths": (_lengths, "length_histogram"),
-        "picture": (_picture, "picture"),
+        "picture": (scatter, "picture"),
     }
     with styled():
         return {name: draw(r) for name, (draw, needed) in wanted.items() if r.get(needed)}
@@ -108,11 +108,12 @@ def _learning(r: Results) -> Chart:
     axes.set_xticks(sizes)
     _in_percent(axes.yaxis)
     answer = "Yes: it is still climbing." if r["more_labels_would_help"] else "The last doubling made no clear gain."
+    answer += f" Tested on {rows[0]['tested']:,} held-out {noun(r)}s."
     return Chart("Would more labels help?", f"Training {noun(r)}s", "Accuracy", as_svg(axes), [], answer)
 
 
 def _lengths(r: Results) -> Chart:
-    axes, rows = new_axes(), r["length_histogram"]
+    axes, rows = new_axes(4.6, 2.1), r["length_histogram"]
     edges = np.array([rows[0]["from"], *_column(rows, "below")])
     axes.stairs(_column(rows, "documents"), edges, fill=True, color=BLUE, alpha=0.75)
     _logarithmic(axes)
@@ -120,48 +121,7 @@ def _lengths(r: Results) -> Chart:
     axes.xaxis.set_major_locator(LogLocator(subs=(1,) if span > 500 else (1, 2, 5) if span < 100 else (1, 3)))
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.yaxis.set_major_formatter(FuncFormatter(_short))
-    return Chart("Lengths", "Tokens", noun(r).capitalize() + "s", as_svg(axes), [])
-
-
-def _picture(r: Results) -> Chart:
-    picture, axes = r["picture"], new_axes(6.4, 4)
-    labels = np.array(picture["points"]["label"], dtype=object)
-    commonest = [label for label, _ in Counter(picture["points"]["label"]).most_common()]
-    colours = dict(zip(dict.fromkeys([*commonest, *picture.get("decisions", ())]), COLOURS, strict=False))
-    if picture["kind"] == "regions":
-        _shade_regions(axes, picture, colours)
-    x, y = (_spread_out(picture["points"][key], about) for key, about in zip("xy", picture["axes"], strict=True))
-    for label in sorted(commonest, key=lambda label: label in colours):
-        style: Any = {"color": colours.get(label, "#d5dae1"), "markeredgewidth": 0, "alpha": 0.75}
-        axes.plot(x[labels == label], y[labels == label], "o", markersize=3.2 if len(x) > 400 else 4.5, **style)
-    for axis, about in zip((axes.xaxis, axes.yaxis), picture["axes"], strict=True):
-        if about["categories"] or picture["kind"] == "fisher":
-            axis.set_ticks([])
-    legend = [(colours[label], label) for label in sorted(colours)]
-    legend += [("#d5dae1", "the other classes")] * (len(commonest) > len(colours))
-    names = [
-        about["name"] + f": {' | '.join(about['categories'])}" * bool(about["categories"]) for about in picture["axes"]
-    ]
-    if picture["kind"] == "regions":
-        remark = f"The shading is the model's decision; the dots are a sample of {noun(r)}s, by true label."
-        return Chart("Decision boundaries", *names, as_svg(axes), legend, remark)  # type: ignore[call-arg]
-    remark = f"A sample of {noun(r)}s, seen from the direction that best parts the classes."
-    return Chart("Fisher's view", *names, as_svg(axes), legend, remark)  # type: ignore[call-arg]
-
-
-def _shade_regions(axes: Axes, picture: Results, colours: dict[str, str]) -> None:
-    grid = np.array(picture["grid"])
-    x, y = (np.linspace(*about["range"], num=len(grid)) for about in picture["axes"])
-    for number in np.unique(grid):
-        colour = colours.get(picture["decisions"][number], GREY)
-        axes.contourf(x, y, (grid == number).astype(float), [0.5, 1.5], colors=[colour], alpha=0.14)
-    axes.grid(False)
-
-
-def _spread_out(points: Sequence[float], axis: Results) -> np.ndarray:
-    """Scatter the records of a category across its band, or they would hide each other."""
-    jitter = np.random.default_rng(list(axis["name"].encode())).uniform(-0.4, 0.4, len(points))
-    return np.array(points) + jitter * bool(axis["categories"])
+    return Chart("Lengths", "Tokens", plural(r), as_svg(axes), [])
 
 
 def _unit_square() -> Axes:

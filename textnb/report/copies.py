@@ -41,8 +41,9 @@ def sketch(part: Part) -> Sketches:
 class Copies:
     """Numbers records twice, in ways that do not depend on their order: `exact` copies alike, and `near` ones too."""
 
-    def __init__(self, digests: np.ndarray, sketches: Sketches | None) -> None:
-        self.digests = digests
+    def __init__(self, digests: np.ndarray, sketches: Sketches | None, *, are_observations: bool = False) -> None:
+        """Equal rows of a table `are_observations` in their own right, and not copies of one."""
+        self.digests, self.are_observations = digests, are_observations
         _, self.firsts, self.exact = np.unique(digests, return_index=True, return_inverse=True)
         self.near = self.exact
         if sketches is not None:
@@ -53,7 +54,7 @@ class Copies:
     @cached_property
     def groups(self) -> list[np.ndarray]:
         """The positions of the records in each set of two or more copies."""
-        rows = (np.bincount(self.near)[self.near] > 1).nonzero()[0]
+        rows = ((np.bincount(self.near)[self.near] > 1) & (not self.are_observations)).nonzero()[0]
         rows = rows[self.near[rows].argsort(kind="stable")]
         return np.split(rows, np.diff(self.near[rows]).nonzero()[0] + 1) if len(rows) else []
 

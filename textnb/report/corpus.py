@@ -6,7 +6,7 @@ import numpy as np
 
 from textnb.records import Batch
 from textnb.report import Results
-from textnb.report.copies import Copies
+from textnb.report.copies import Copies, Sketches
 from textnb.report.examples import excerpt, id_of
 from textnb.report.plain import rows_of, whole_characters
 from textnb.report.terms import Terms, count_terms
@@ -14,16 +14,31 @@ from textnb.report.truth import Truth
 from textnb.text.columns import Categories, Column, Schema
 from textnb.workers import Workers
 
-_LENGTH_BINS = 24
+_BINS_PER_DOUBLING = 3
 _VALUES_NAMED = 6
 _ROWS_PER_VALUE = 5  # A column with nearly a value per row fits any labels.
 
 
-def lengths(batch: Batch, positions: np.ndarray, tokens: np.ndarray | None) -> Results:
+def describe(batch: Batch, truth: Truth | None, copies: Copies, sketches: Sketches | None, workers: Workers) -> Results:
+    positions = truth.kept if truth else np.arange(len(batch))
+    sizes = dict(zip(truth.labels, truth.counts.tolist(), strict=True)) if truth else {}
+    return {
+        "documents": len(batch),
+        "labels": list(sizes),
+        "classes": {label: {"documents": size} for label, size in sizes.items()},
+        **_lengths(batch, positions, None if sketches is None else sketches.tokens),
+        **_duplicates(batch, positions, truth, copies),
+        **_terms(batch, truth, copies, workers),
+        "columns": _columns(batch, truth),
+    }
+
+
+def _lengths(batch: Batch, positions: np.ndarray, tokens: np.ndarray | None) -> Results:
     if tokens is None:
         return {"tokens_per_document": None, "length_histogram": [], "empty_documents": 0, "empty_ids": []}
     empty = (tokens == 0).nonzero()[0].tolist()
-    edges = np.unique(np.geomspace(max(tokens.min(), 1), tokens.max() + 2, _LENGTH_BINS + 1).round().astype(int))
+    shortest, longest = np.log2([max(tokens.min(), 1), tokens.max() + 2]) * _BINS_PER_DOUBLING
+    edges = np.unique(np.exp2(np.arange(int(shortest), longest + 1) / _BINS_PER_DOUBLING).round().astype(int))
     spread = {"least": tokens.min(), "median": np.median(tokens), "mean": tokens.mean(), "most": tokens.max()}
     histogram = {"from": edges[:-1], "below": edges[1:], "documents": np.histogram(tokens, edges)[0]}
     return {
@@ -34,7 +49,7 @@ def lengths(batch: Batch, positions: np.ndarray, tokens: np.ndarray | None) -> R
     }
 
 
-def terms(batch: Batch, truth: Truth | None, copies: Copies, workers: Workers) -> Results:
+def _terms(batch: Batch, truth: Truth | None, copies: Copies, workers: Workers) -> Results:
     """Each distinct text counts once in a class, so that a much-copied one does not supply all its terms."""
     if batch.texts is None:
         return {"vocabulary": None, "common_terms": [], "distinctive_terms": {}, "giveaways": []}
@@ -50,9 +65,9 @@ def terms(batch: Batch, truth: Truth | None, copies: Copies, workers: Workers) -
     return {**counted.vocabulary(), "distinctive_terms": counted.distinctive(), "giveaways": counted.giveaways()}
 
 
-def duplicates(batch: Batch, positions: np.ndarray, truth: Truth | None, copies: Copies, listed: bool) -> Results:
+def _duplicates(batch: Batch, positions: np.ndarray, truth: Truth | None, copies: Copies) -> Results:
     """Count the records that repeat another. Groups whose labels disagree come first, then the largest."""
-    groups = [_group(batch, positions, truth, copies, rows) for rows in copies.groups] if listed else []
+    groups = [_group(batch, positions, truth, copies, rows) for rows in copies.groups]
     groups.sort(key=lambda group: (len(group["labels"]) < 2, -len(group["ids"])))
     return {
         "duplicates": len(batch) - len(copies.firsts),
@@ -72,7 +87,7 @@ def _group(batch: Batch, positions: np.ndarray, truth: Truth | None, copies: Cop
     }
 
 
-def columns(batch: Batch, truth: Truth | None) -> list[Results]:
+def _columns(batch: Batch, truth: Truth | None) -> list[Results]:
     if not batch.features:
         return []
     schema = Schema.infer(batch.features)

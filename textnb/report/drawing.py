@@ -45,8 +45,8 @@ _UNWANTED = re.compile(r'\A.*?<svg[^>]*>|<style.*?</style>|(?<=<g) id="[^"]*"|fo
 
 class Chart(NamedTuple):
     title: str
-    x: str
-    y: str
+    x: str | list[str]  # the axis's name, or those of its equal bands
+    y: str | list[str]
     svg: Markup
     legend: list[tuple[str, str]]  # colours and what they stand for
     remark: str = ""

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textnb.decide.curves import probability_of
 from textnb.records import Batch
 from textnb.report import Results
 from textnb.report.plain import whole_characters
@@ -21,7 +20,7 @@ _EXCERPT, _PASSAGE, _SEARCHED = 240, 480, 20_000  # characters
 # The scanner takes each of these on its own: Thai and its neighbours, kana, Han and Hangul.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _INNER_SPACE = re.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
-_LETTER = rf"[^\W_{UNSPACED}]"
+_WORD, _TWO_LETTERS = re.compile(f"[{UNSPACED}]|[^ {UNSPACED}]+"), re.compile(rf"[^\W{UNSPACED}]{{2}}")
 
 
 class Mistakes(NamedTuple):
@@ -41,26 +40,29 @@ class Mistakes(NamedTuple):
 
     def worst(self) -> Mistakes:
         wrong = (self.stakes > -np.inf).nonzero()[0]
-        order = wrong[np.argsort(-self.stakes[wrong], kind="stable")[:MOST_MISTAKES]]
+        # Copies have equal stakes, and one of them is enough to show.
+        order = wrong[np.unique(-self.stakes[wrong], return_index=True)[1][:MOST_MISTAKES]]
         return Mistakes(self.batch.take(order), self.rows[order], self.stakes[order])
 
     def explained(self, judge: Judge) -> list[Results]:
-        if not len(self.rows):
-            return []
-        predictions, explanations = judge.model.explain_batch(self.batch, judge.decider, _EVIDENCE_TERMS)
-        examples = []
-        for at, why in enumerate(explanations):
-            evidence = [{"term": as_written(item.term), "share": item.share} for item in why.evidence]
-            examples.append({
-                "id": id_of(self.batch, at, self.rows[at]),
-                "label": _spelled((self.batch.labels or ())[at], judge.multi),
-                "decision": _spelled(predictions.labels[at], judge.multi),
-                "probability": float(probability_of(self.stakes[at])),
-                "log_odds": float(self.stakes[at]),
-                "text": _passage(_content(self.batch, at, _SEARCHED), evidence),
-                "evidence": evidence,
-            })  # fmt: skip
-        return examples
+        _, explanations = judge.model.explain_batch(self.batch, judge.decider, _EVIDENCE_TERMS)
+        return [self._example(at, why, judge) for at, why in enumerate(explanations)]
+
+    def _example(self, at: int, why: Any, judge: Judge) -> Results:
+        label = (self.batch.labels or ())[at]
+        if judge.multi:  # Explain the likeliest of the labels that it should not have got.
+            had = set(map(judge.model.state.names.position, tags_of(label)))
+            why = next(one for one in why.reasons if judge.model.state.names.position(one.label) not in had)
+        evidence = [{"term": as_written(item.term), "share": item.share} for item in why.evidence]
+        return {
+            "id": id_of(self.batch, at, self.rows[at]),
+            "label": sorted(str(tag) for tag in tags_of(label) if tag not in (None, "")) if judge.multi else str(label),
+            "decision": str(why.label),
+            "probability": why.probability,
+            "log_odds": why.log_odds,
+            "text": _passage(_content(self.batch, at, _SEARCHED), evidence),
+            "evidence": evidence,
+        }
 
 
 def id_of(batch: Batch, at: int, position: int) -> str:
@@ -81,15 +83,15 @@ def shares_by_character(text: str, evidence: Sequence[Results]) -> np.ndarray:
     """Return how much the terms that cover each character weigh."""
     shares = np.zeros(len(text))
     for item in evidence:
-        for match in re.finditer(_pattern(item["term"]), text, re.IGNORECASE):
-            shares[match.start() : match.end()] += item["share"]
+        pattern = r"\W{0,8}".join(map(re.escape, _WORD.findall(item["term"])))
+        for start, end in (match.span() for match in re.finditer(pattern, text, re.IGNORECASE)):
+            if not (_splits_word(text, start) or _splits_word(text, end)):
+                shares[start:end] += item["share"]
     return shares
 
 
-def _pattern(term: str) -> str:
-    words = re.findall(f"[{UNSPACED}]|[^ {UNSPACED}]+", term)
-    before, after = (bool(re.match(_LETTER, edge)) for edge in (term[:1], term[-1:]))
-    return f"(?<!{_LETTER})" * before + r"[\W_]{0,8}".join(map(re.escape, words)) + f"(?!{_LETTER})" * after
+def _splits_word(text: str, place: int) -> bool:
+    return place > 0 and bool(_TWO_LETTERS.match(text, place - 1))
 
 
 def _passage(text: str, evidence: Sequence[Results]) -> str:
@@ -113,7 +115,3 @@ def _content(batch: Batch, at: int, most: int) -> str:
 
 def _cell(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else "" if value is None else str(value)
-
-
-def _spelled(label: Any, multi: bool) -> str | list[str]:
-    return sorted(str(tag) for tag in tags_of(label) if tag not in (None, "")) if multi else str(label)

@@ -11,10 +11,9 @@ from textnb.text.keys import mixed
 
 
 class Folds:
-    def __init__(self, truth: Truth, copies: Copies, wanted: int, *, equal_is_copy: bool) -> None:
-        """Equal rows of a table are separate observations, and so not `equal_is_copy`."""
+    def __init__(self, truth: Truth, copies: Copies, wanted: int) -> None:
         strata = _strata(truth)
-        if equal_is_copy:
+        if not copies.are_observations:
             templated = _templated(strata, copies, wanted)
             keys = copies.digests[copies.firsts[np.where(templated, copies.exact, copies.near)]]
         else:

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from textnb import __version__
 from textnb.arrays import run_offsets
 from textnb.escaping import printable
-from textnb.report import Results, tables, wording
+from textnb.report import Results, data_tables, tables, wording
 from textnb.report.charts import charts
 from textnb.report.examples import shares_by_character
 
@@ -28,8 +28,9 @@ def page(results: Results) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(percent=wording.percent, tags=wording.tags, thousands="{:,}".format)
-    helpers = {"tables": tables, "highlighted": _highlighted, "noun": wording.noun(results), "version": __version__}
-    return environment.get_template("page.html").render(r=results, charts=charts(results), **helpers)
+    environment.globals.update(tables=tables, data_tables=data_tables, highlighted=_highlighted, version=__version__)
+    results = tables.in_reading_order(results)
+    return environment.get_template("page.html").render(r=results, charts=charts(results), noun=wording.noun(results))
 
 
 def _without_controls(value: Any) -> Any:

@@ -7,17 +7,13 @@ from typing import Any
 import numpy as np
 
 from textnb.decide.costs import loss_matrix
-from textnb.decide.curves import Ranking, odds_of, probability_of
+from textnb.decide.curves import probability_of
 from textnb.decide.metrics import Counts, Reliability, confusion_matrix, macro, share, wilson_interval
 from textnb.report import Results
 from textnb.report.plain import rows_of
+from textnb.report.trade_offs import about_positive, by_confidence, curves_of, positive_class, ranking_of, rates_of
 from textnb.report.truth import Truth
 from textnb.report.verdicts import STATUSES, Verdicts
-
-_USUAL_POSITIVES = ("spam", "yes", "true", "1", "positive", "pos")
-_THRESHOLDS = np.array([0.001, 0.01, 0.02, *np.arange(1, 20) / 20, 0.98, 0.99, 0.999])
-_CURVE_STEPS, _MOST_CURVES = 80, 6
-_ROUNDING = 1e-6  # Odds are kept as float32, and a probability on a threshold must pass it.
 
 
 def decisions_for(truth: Truth, policy: dict[str, Any]) -> list[str]:
@@ -36,7 +32,7 @@ def performance(truth: Truth, verdicts: Verdicts, policy: dict[str, Any], indepe
         confusion = confusion_matrix(truth.values, verdicts.choices, len(truth.labels), len(decisions))
         counts = Counts.of_confusion(confusion)
     classes, reliability = _by_class(truth, verdicts, counts), _reliability(truth, verdicts)
-    positive = _positive(truth, policy.get("positive"))
+    positive = positive_class(truth, policy.get("positive"))
     return {
         "documents": len(truth),
         "labels": truth.labels,
@@ -54,10 +50,10 @@ def performance(truth: Truth, verdicts: Verdicts, policy: dict[str, Any], indepe
         "classes": dict(zip(truth.labels, rows_of(classes), strict=True)),
         "statuses": _by_status(verdicts.status, right),
         "cost": _cost(truth, confusion, verdicts, policy["costs"]) if policy.get("costs") else None,
-        **_about_positive(truth, verdicts, counts, positive),
-        "confidence": [] if truth.multi else _by_confidence(truth, verdicts),
+        **about_positive(truth, verdicts, counts, positive),
+        "confidence": [] if truth.multi else by_confidence(truth, verdicts),
         "reliability": rows_of(dict(zip(("documents", "stated", "observed"), reliability, strict=True))),
-        "curves": _curves(truth, verdicts, classes, positive),
+        "curves": curves_of(truth, verdicts, classes, positive),
     }
 
 
@@ -70,29 +66,31 @@ def _baseline(truth: Truth) -> Results:
     return {"label": truth.named(truth.values[firsts[counts.argmax()]]), "accuracy": counts.max() / len(truth)}
 
 
-def _ranking(truth: Truth, verdicts: Verdicts, number: int) -> Ranking:
-    return Ranking(np.ascontiguousarray(verdicts.odds[:, number]), truth.has(number))
-
-
 def _by_class(truth: Truth, verdicts: Verdicts, counts: Counts) -> dict[str, np.ndarray]:
     areas = np.full((2, len(truth.labels)), np.nan)
     for number in (verdicts.odds.max(axis=0) > -np.inf).nonzero()[0]:  # A label that the model lacks has no ranking.
-        ranking = _ranking(truth, verdicts, number)
+        ranking = ranking_of(truth, verdicts, number)
         areas[:, number] = ranking.auc, ranking.average_precision
-    unsure = truth.values[verdicts.status == STATUSES.index("unsure")]
+    unsure, sure = (verdicts.status == STATUSES.index(status) for status in ("unsure", "ok"))
     return {
         "documents": counts.actual,
-        **_rates(counts),
+        **rates_of(counts),
         "auc": areas[0],
         "average_precision": areas[1],
-        "unsure": unsure.sum(axis=0) if truth.multi else np.bincount(unsure, minlength=len(truth.labels)),
+        "unsure": _tally(truth.values[unsure], len(truth.labels)),
+        "sure_false_positives": _tally(_wrongly_said(truth, verdicts)[sure], len(truth.labels)),
     }
 
 
-def _rates(counts: Counts) -> dict[str, np.ndarray]:
-    names = ("precision", "recall", "f1", "false_positive_rate", "false_negative_rate")
-    errors = {"false_positives": counts.said - counts.hits, "false_negatives": counts.actual - counts.hits}
-    return {name: getattr(counts, name) for name in names} | errors
+def _wrongly_said(truth: Truth, verdicts: Verdicts) -> np.ndarray:
+    if truth.multi:
+        return verdicts.choices & ~truth.values
+    return np.where(verdicts.choices == truth.values, len(truth.labels), verdicts.choices)
+
+
+def _tally(values: np.ndarray, classes: int) -> np.ndarray:
+    """Count class numbers, ignoring higher ones, or the rows of a multi-label table."""
+    return values.sum(axis=0) if values.ndim == 2 else np.bincount(values, minlength=classes)[:classes]
 
 
 def _reliability(truth: Truth, verdicts: Verdicts) -> Reliability:
@@ -110,13 +108,6 @@ def _by_status(status: np.ndarray, right: np.ndarray) -> Results:
     return dict(zip(STATUSES, rows_of({"documents": records, "accuracy": share(hits, records)}), strict=True))
 
 
-def _by_confidence(truth: Truth, verdicts: Verdicts) -> list[Results]:
-    """What --min-confidence trades: the share of records that reach it, and the errors among those."""
-    counts = Ranking(verdicts.odds.max(axis=1), verdicts.odds.argmax(axis=1) == truth.values)
-    reached = counts.at(odds_of(_THRESHOLDS) - _ROUNDING)
-    return rows_of({"threshold": _THRESHOLDS, "answered": reached.said / len(truth), "error": 1 - reached.precision})
-
-
 def _cost(truth: Truth, confusion: Any, verdicts: Verdicts, costs: Any) -> Results:
     """The mean loss, beside those of the best constant decision and of ignoring the costs."""
     decisions, losses = loss_matrix(costs, truth.labels, truth.names.position)
@@ -127,39 +118,3 @@ def _cost(truth: Truth, confusion: Any, verdicts: Verdicts, costs: Any) -> Resul
         "baseline": constant.min(),
         "baseline_decision": str(decisions[constant.argmin()]),
     }
-
-
-def _positive(truth: Truth, asked: Any) -> int | None:
-    """The class that "positive" means: the one asked for or, of two, one with such a name or else the rarer."""
-    if asked is not None:
-        return truth.names.find(asked)
-    if truth.multi or len(truth.labels) != 2:
-        return None
-    return max((1, 0), key=lambda at: (truth.labels[at].casefold() in _USUAL_POSITIVES, -truth.counts[at]))
-
-
-def _about_positive(truth: Truth, verdicts: Verdicts, counts: Counts, positive: int | None) -> Results:
-    if positive is None:
-        return {"positive": None, "false_positive_rate": None, "false_negative_rate": None, "thresholds": []}
-    swept = _ranking(truth, verdicts, positive).at(odds_of(_THRESHOLDS) - _ROUNDING)
-    errors = (swept.said + swept.actual - 2 * swept.hits) / len(truth)
-    return {
-        "positive": truth.labels[positive],
-        "false_positive_rate": counts.false_positive_rate[positive],
-        "false_negative_rate": counts.false_negative_rate[positive],
-        "thresholds": rows_of({"threshold": _THRESHOLDS, "error": errors, **_rates(swept)}),
-    }
-
-
-def _curves(truth: Truth, verdicts: Verdicts, classes: dict[str, np.ndarray], positive: int | None) -> Results:
-    """Trace the positive class, or else a few that span the range from the best ranked to the worst."""
-    defined = (~np.isnan(classes["auc"])).nonzero()[0]
-    ranked = defined[np.argsort(-classes["average_precision"][defined], kind="stable")]
-    spanning = ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), _MOST_CURVES), dtype=int)]
-    curves = {}
-    for number in spanning if positive is None else ranked[ranked == positive]:
-        rates = _rates(_ranking(truth, verdicts, number).curve(_CURVE_STEPS))
-        curves[truth.labels[number]] = {
-            name: rates[name].round(5) for name in ("false_positive_rate", "recall", "precision")
-        }
-    return curves

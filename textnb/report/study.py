@@ -27,6 +27,7 @@ from textnb.training import read_all
 from textnb.workers import Progress, Workers, hire
 
 _UNTESTED = ("method", "model", "folds", "accuracy", "macro_f1", "auc", "calibration_error", "confusion")
+_WORTH_A_TRIAL = 0.02
 _BY_SOME_METHODS = set().union(*(entry.settings for entry in METHODS.values()))
 
 
@@ -48,22 +49,18 @@ def study(
     if not len(whole):
         raise InputError(f"{data.name} has no records")
     truth, batch = _labelled(data, whole, Settings.parse(settings))
-    positions = truth.kept if truth else np.arange(len(batch))
     sketches = _sketches(batch, workers)
-    copies = Copies(digests_of(batch), sketches)
+    copies = Copies(digests_of(batch), sketches, are_observations=bool(batch.features) and batch.texts is None)
     notes = [*(remark.format(count) for remark, count in whole.remarks.items()), *(truth.notes() if truth else ())]
-    results = about(data, notes) | {"policy": given(policy)} | _untested(batch, truth)
-    results |= corpus.duplicates(batch, positions, truth, copies, listed=results["kind"] != "table")
-    results |= corpus.lengths(batch, positions, sketches and sketches.tokens)
-    results |= corpus.terms(batch, truth, copies, workers) | {"columns": corpus.columns(batch, truth)}
-    if truth and len(truth.labels) > 1:
-        division = Folds(truth, copies, folds, equal_is_copy=results["kind"] != "table")
+    results = about(data, notes) | {"policy": given(policy)} | corpus.describe(batch, truth, copies, sketches, workers)
+    results |= dict.fromkeys(_UNTESTED) | {"suspect_labels": []}
+    if truth and len(truth.labels) > 1 and (division := Folds(truth, copies, folds)).count > 1:
         # An encoder or a cluster keeps every core busy with one trial.
         singly = scheduler is not None or any(chosen.get("embed", "lsa") != "lsa" for chosen in (settings, *rivals))
-        bench = Bench(data, batch, truth, division, policy, {"jobs": jobs if singly else 1, "scheduler": scheduler})
-        decisive = list(dict.fromkeys(row["term"] for row in results["giveaways"] if row["decisive"]))
-        if division.count > 1:
-            results |= cross_validate(bench, settings, rivals, decisive, hire(1 if singly else jobs, None, progress[1]))
+        working = {"jobs": jobs if singly else 1, "scheduler": scheduler}
+        bench = Bench(holding(Batch(count=0), like=data), batch, truth, division, policy, working)
+        workers = hire(1 if singly else jobs, None, progress[1])
+        results |= cross_validate(bench, settings, rivals, _leaks(results), workers)
     return with_findings(results)
 
 
@@ -100,15 +97,15 @@ def _labelled(data: Dataset, whole: Batch, settings: Settings) -> tuple[Truth | 
     return truth, batch
 
 
+def _leaks(results: Results) -> list[str]:
+    """Return the terms that all but settle a label, if their classes are enough of the data to sway the score."""
+    decisive = [row for row in results["giveaways"] if row["decisive"]]
+    affected = sum(results["classes"][label]["documents"] for label in {row["label"] for row in decisive})
+    return sorted({row["term"] for row in decisive}) if affected >= _WORTH_A_TRIAL * results["documents"] else []
+
+
 def _sketches(batch: Batch, workers: Workers) -> Sketches | None:
     if batch.texts is None:
         return None
     texts = holding(Batch(count=len(batch), texts=batch.texts), like=Dataset(list))
     return Sketches(*map(np.concatenate, zip(*workers.map(sketch, texts), strict=True)))
-
-
-def _untested(batch: Batch, truth: Truth | None) -> Results:
-    sizes = dict(zip(truth.labels, truth.counts.tolist(), strict=True)) if truth else {}
-    classes = {label: {"documents": size} for label, size in sizes.items()}
-    counts = {"documents": len(batch), "labels": list(sizes), "classes": classes}
-    return {**counts, **dict.fromkeys(_UNTESTED), "suspect_labels": []}

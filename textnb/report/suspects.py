@@ -13,7 +13,9 @@ from textnb.report.examples import excerpt, id_of
 from textnb.report.truth import Truth
 from textnb.report.verdicts import Verdicts
 
-_FIRMLY = math.log(5)  # how many times likelier the suggestion must be than the label
+# How many times likelier the suggestion must be than the label; and, as being rare is no ground for suspicion, how
+# many times with the classes' sizes set aside.
+_FIRMLY, _ON_THE_EVIDENCE = math.log(4), math.log(2)
 _FIRMLY_OF_ONE_TAG = math.log(19)
 
 
@@ -37,15 +39,14 @@ def suspects(batch: Batch, truth: Truth, verdicts: Verdicts) -> list[Results]:
 def _among_classes(truth: Truth, verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     rows, best = np.arange(len(truth)), verdicts.odds.argmax(axis=1)
     best_odds, given_odds = verdicts.odds[rows, best], verdicts.odds[rows, truth.values]
-    ratio = np.logaddexp(0, -given_odds) - np.logaddexp(0, -best_odds)
-    # Being rare is no ground for suspicion: the record itself must speak against its label, whatever the priors.
-    by_priors = np.log(truth.counts[best] / truth.counts[truth.values]).clip(0)
-    return np.where(best_odds > 0, ratio - by_priors - _FIRMLY, 0), best, best_odds
+    ratio = np.logaddexp(0, -given_odds) - np.logaddexp(0, -best_odds.clip(0))
+    by_priors = np.log(truth.counts[best] / truth.counts[truth.values])
+    return np.where((best_odds > 0) & (ratio - by_priors > _ON_THE_EVIDENCE), ratio - _FIRMLY, 0), best, best_odds
 
 
 def _among_tags(truth: Truth, verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     against = np.where(truth.values, -verdicts.odds, verdicts.odds)
     by_priors = np.log(np.maximum(len(truth) / truth.counts - 1, 1))
-    margins = against - np.where(truth.values, by_priors, 0) - _FIRMLY_OF_ONE_TAG
-    margins[~np.isfinite(margins)] = 0
+    on_the_evidence = against - np.where(truth.values, by_priors, 0) > _ON_THE_EVIDENCE
+    margins = np.where(on_the_evidence & np.isfinite(against), against - _FIRMLY_OF_ONE_TAG, 0)
     return margins.max(axis=1), truth.values ^ (margins > 0), against[np.arange(len(truth)), margins.argmax(axis=1)]

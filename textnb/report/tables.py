@@ -1,11 +1,11 @@
-"""The report's tables as cells of text, for the terminal and the page alike."""
+"""The report's tables about the model, as cells of text, for the terminal and the page alike."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 from textnb.report import Results
-from textnb.report.wording import ABSENT, decimal, interval, noun, percent, quoted, tags
+from textnb.report.wording import ABSENT, accuracy_of, decimal, interval, percent, plural, quoted
 
 _MANY_CLASSES = 24
 _THRESHOLDS_SHOWN = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.99)
@@ -25,6 +25,22 @@ class Figure(NamedTuple):
     remark: str
 
 
+def in_reading_order(r: Results) -> Results:
+    """Put labels that are whole numbers, such as ratings, in the order of their values rather than their spellings."""
+    labels = r["labels"]
+    if not all(label.isdecimal() for label in labels):
+        return r
+    order = sorted(range(len(labels)), key=lambda at: (len(labels[at]), labels[at]))
+    result = {**r, "labels": [labels[at] for at in order]}
+    for key in ("classes", "distinctive_terms"):
+        result[key] = {label: r[key][label] for label in result["labels"] if label in r.get(key, ())}
+    if r["confusion"]:
+        columns = [*order, *range(len(labels), len(r["decisions"]))]
+        result["decisions"] = [r["decisions"][at] for at in columns]
+        result["confusion"] = [[r["confusion"][row][at] for at in columns] for row in order]
+    return result
+
+
 def figures(r: Results) -> list[Figure]:
     """The headline numbers."""
     if r["accuracy"] is None:
@@ -33,7 +49,7 @@ def figures(r: Results) -> list[Figure]:
     shown = [
         Figure(
             "Exact match" if multi else "Accuracy",
-            percent(r["accuracy"]),
+            accuracy_of(r),
             f"95% interval {interval(r['accuracy_interval'])}",
         ),
         Figure("Baseline", percent(baseline["accuracy"]), f"always {quoted(baseline['label'])}"),
@@ -68,7 +84,7 @@ def classes(r: Results) -> Table:
         ]
         for label, row in ranked_classes(r).items()
     ]
-    header = ["Label", _plural(r), "Precision", "Recall", "F1", "AUC", "FP rate", "FN rate", *["Unsure"] * unsure]
+    header = ["Label", plural(r), "Precision", "Recall", "F1", "AUC", "FP rate", "FN rate", *["Unsure"] * unsure]
     return Table(
         "Classes" + ", the weakest first" * (len(rows) > _MANY_CLASSES), header, rows, "<" + ">" * (len(header) - 1)
     )
@@ -90,7 +106,7 @@ def commonest_confusions(r: Results, most: int = 10) -> Table:
         [truth, said, f"{count:,}", percent(count / r["classes"][truth]["documents"])]
         for truth, said, count in confusions(r)[:most]
     ]
-    return Table("Commonest confusions", ["Label", "Taken for", _plural(r), "Of the class"], rows, "<<>>")
+    return Table("Commonest confusions", ["Label", "Taken for", plural(r), "Of the class"], rows, "<<>>")
 
 
 def thresholds(r: Results) -> Table:
@@ -119,16 +135,18 @@ def comparison(r: Results) -> Table:
             row["method"],
             percent(row["accuracy"]),
             interval(row["accuracy_interval"]),
+            *[decimal(row["micro_f1"])] * r["multi_label"],
             decimal(row["macro_f1"]),
             decimal(row["calibration_error"]),
-            f"{row['train_seconds']:,.2f} s",
-            f"{row['classify_seconds']:,.2f} s",
+            f"{row['train_seconds']:,.3f} s",
+            f"{row['classify_seconds']:,.3f} s",
             f"{row['model_bytes'] / 1e6:,.2f} MB",
         ]
         for row in r.get("comparison") or ()
     ]
-    header = ["Method", "Accuracy", "95% interval", "Macro-F1", "Calib. error", "Train", "Classify", "Size"]
-    return Table("Methods on the same folds", header, rows, "<>>>>>>>")
+    scores = ["Exact match", "95% interval", "Micro-F1"] if r["multi_label"] else ["Accuracy", "95% interval"]
+    header = ["Method", *scores, "Macro-F1", "Calib. error", "Train", "Classify", "Size"]
+    return Table("Methods on the same folds", header, rows, "<" + ">" * (len(header) - 1))
 
 
 def learning_curve(r: Results) -> Table:
@@ -137,69 +155,3 @@ def learning_curve(r: Results) -> Table:
         for row in r.get("learning_curve") or ()
     ]
     return Table("Would more labels help?", ["Trained on", "Accuracy", "95% interval"], rows, ">>>")
-
-
-def corpus(r: Results) -> list[Figure]:
-    shown = [Figure(_plural(r), f"{r['documents']:,}", "")]
-    if len(sizes := [row["documents"] for row in r["classes"].values()]) > 1:
-        shown.append(Figure("Labels", f"{len(sizes):,}", f"of {min(sizes):,} to {max(sizes):,} {noun(r)}s"))
-    if words := r["tokens_per_document"]:
-        shown += [
-            Figure("Median tokens", f"{words['median']:,.0f}", f"from {words['least']:,} to {words['most']:,}"),
-            Figure("Vocabulary", f"{r['vocabulary']:,}", f"{r['tokens_in_one_document']:,} in one {noun(r)} only"),
-            Figure("Empty", f"{r['empty_documents']:,}", "ids " * bool(r["empty_ids"]) + _first(r["empty_ids"])),
-        ]
-    if r["kind"] == "table":
-        return [*shown, Figure("Repeated rows", f"{r['duplicates']:,}", "taken as separate observations")]
-    return [*shown, Figure("Duplicates", f"{r['duplicates']:,}", f"and {r['near_duplicates']:,} near-duplicates")]
-
-
-def balance(r: Results) -> Table:
-    sizes = sorted(((row["documents"], label) for label, row in r["classes"].items()), key=lambda pair: -pair[0])
-    rows = [[label, f"{size:,}", percent(size / r["documents"])] for size, label in sizes]
-    return Table("Class balance", ["Label", _plural(r), "Share"], rows, "<>>")
-
-
-def columns(r: Results) -> Table:
-    rows = [[row["name"], f"{row['distinct']:,}", f"{row['missing']:,}", row["values"]] for row in r["columns"]]
-    return Table("Columns", ["Column", "Distinct", "Missing", "Values"], rows, "<>><")
-
-
-def terms(r: Results) -> Table:
-    rows = [[label, ", ".join(row["term"] for row in found)] for label, found in r["distinctive_terms"].items()]
-    return Table("Distinctive terms", ["Label", "Terms"], [row for row in rows if row[1]], "<<")
-
-
-def giveaways(r: Results) -> Table:
-    rows = [[row["term"], row["label"], percent(row["coverage"]), percent(row["elsewhere"])] for row in r["giveaways"]]
-    return Table("Terms that give the label away", ["Term", "Label", "In its class", "Elsewhere"], rows, "<<>>")
-
-
-def duplicates(r: Results) -> Table:
-    rows = [
-        [
-            f"{len(row['ids']):,}",
-            "exact" if row["exact"] else "near",
-            _first(row["ids"]),
-            " ≠ ".join(map(tags, row["labels"])),
-            row["text"],
-        ]
-        for row in r["duplicate_groups"]
-    ]
-    return Table("Duplicates", ["Copies", "Kind", "Ids", "Labels", "Text"], rows, "><<<<")
-
-
-def suspects(r: Results) -> Table:
-    rows = [
-        [row["id"], tags(row["label"]), tags(row["suggested"]), percent(row["probability"]), row["text"]]
-        for row in r["suspect_labels"]
-    ]
-    return Table("Labels that may be wrong", ["Id", "Label", "Suggested", "Probability", "Text"], rows, "<<<><")
-
-
-def _first(ids: list[str], most: int = 3) -> str:
-    return ", ".join([*ids[:most], *["…"] * (len(ids) > most)])
-
-
-def _plural(r: Results) -> str:
-    return noun(r).capitalize() + "s"

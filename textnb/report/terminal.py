@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Callable, Iterator
 
-from textnb.escaping import printable
-from textnb.report import Results, tables
+from textnb.escaping import display_width, printable
+from textnb.report import Results, data_tables, tables
 from textnb.report.tables import Figure, Table
 from textnb.report.wording import percent, tags
 
@@ -21,17 +20,18 @@ class Terminal:
         self._columns, self._style = columns, style
 
     def text(self, r: Results) -> str:
+        r = tables.in_reading_order(r)
         blocks = [self._opening(r), self._figures("Scores", tables.figures(r))]
         if r["accuracy"] is not None:
             trade = tables.thresholds(r) if r["thresholds"] else tables.confidence(r)
             shown = [tables.comparison(r), tables.classes(r), *self._confusion(r), trade, tables.learning_curve(r)]
             blocks += [*map(self._table, shown), self._mistakes(r)]
         if "duplicates" in r:
-            blocks.append(self._figures("Corpus", tables.corpus(r)))
-            blocks += [self._table(tables.columns(r)), self._table(tables.terms(r))]
+            blocks.append(self._figures("Corpus", data_tables.corpus(r)))
+            blocks += [self._table(data_tables.columns(r)), self._table(data_tables.terms(r))]
             if common := r["common_terms"]:
                 blocks.append([self._title("Common terms"), *self._wrapped(", ".join(common), "  ")])
-            lists = [tables.giveaways(r), tables.suspects(r), tables.duplicates(r)]
+            lists = [data_tables.giveaways(r), data_tables.suspects(r), data_tables.duplicates(r)]
             blocks += [self._table(table, most=_EXAMPLES) for table in lists]
         return "\n\n".join("\n".join(block) for block in blocks if block)
 
@@ -60,7 +60,7 @@ class Terminal:
         return [tables.commonest_confusions(r)]
 
     def _mistakes(self, r: Results) -> list[str]:
-        lines = []
+        lines: list[str] = []
         for row in r["mistakes"][:_EXAMPLES]:
             verdict = (
                 f"{row['id']}: {tags(row['label'])} taken for {tags(row['decision'])} ({percent(row['probability'])})"
@@ -92,7 +92,7 @@ class Terminal:
         first, *words = printable(text).split(" ")
         line = lead + first
         for word in words:
-            if _width(line) + 1 + _width(word) > self._columns:
+            if display_width(line) + 1 + display_width(word) > self._columns:
                 yield line
                 line = " " * len(lead) + word
             else:
@@ -101,23 +101,19 @@ class Terminal:
 
 
 def _sizes(rows: list[list[str]]) -> list[int]:
-    return [min(max(map(_width, column)), _LONGEST_NAME) for column in zip(*rows, strict=True)]
+    return [min(max(map(display_width, column)), _LONGEST_NAME) for column in zip(*rows, strict=True)]
 
 
 def _padded(text: str, size: int, align: str) -> str:
     text = _clipped(text, size)
-    gap = " " * (size - _width(text))
+    gap = " " * (size - display_width(text))
     return text + gap if align == "<" else gap + text
 
 
 def _clipped(text: str, size: int) -> str:
-    if _width(text) <= size:
+    if display_width(text) <= size:
         return text
     text = text[:size]
-    while _width(text) >= size:
+    while display_width(text) >= size:
         text = text[:-1]
     return text + "…"
-
-
-def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

@@ -22,6 +22,7 @@ from textnb.workers import Workers
 _TERMS_A_CLASS, _COMMON_TERMS = 12, 40
 _CANDIDATES = 5  # per term shown, as runs of Han or Hangul letters overlap
 _PRIOR_STRENGTH = 1.0  # of the corpus's own weight; a strong prior keeps common words from crowding out telling ones
+_LEAST_RATIO = 2  # of a term's rates inside and outside the class; "the" is always significant, but says little
 _FEWEST_FOR_GIVEAWAY = 8  # documents
 
 
@@ -72,7 +73,8 @@ class Terms:
         rest_inside, rest_outside = (size + _PRIOR_STRENGTH * total + 1 for size in (mass, total - mass))
         ratio = np.log(inside / (rest_inside - inside)) - np.log(outside / (rest_outside - outside))
         z = ratio / np.sqrt(1 / inside + 1 / outside)
-        found = self._best(z, (z > 0) & (self._inside > 1), _TERMS_A_CLASS)
+        marked = self._inside * (total - mass) >= _LEAST_RATIO * self._outside * mass
+        found = self._best(z, marked & (self._inside > 1), _TERMS_A_CLASS)
         return {
             label: [{"term": term, "z": z[cell], "documents": int(self._inside[cell])} for term, cell in terms]
             for label, terms in zip(self._labels, found, strict=True)

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textnb.decide.metrics import share
-from textnb.digests import digests_of
 from textnb.errors import InputError
 from textnb.labels import Labels, check_label, listed
 from textnb.model import Model
@@ -104,7 +103,7 @@ def _test(judge: Judge, part: Part) -> _Tested | None:
     batch.labels = list(batch.labels or [None] * len(batch))
     if not judge.multi and isinstance(batch.labels[0], tuple | list):
         check_label(batch.labels[0])
-    verdicts, seen = judge(batch), judge.model.state.ledger.has(digests_of(batch))
+    verdicts, seen = judge(batch), judge.has_learned(batch)
     sample = sample_to_draw(batch) if is_drawable(judge.model) else Batch(count=0)
     return _Tested(batch.labels, verdicts, seen, Mistakes.among(judge, batch, verdicts), sample, batch.remarks)
 

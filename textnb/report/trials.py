@@ -48,7 +48,7 @@ class Outcome(NamedTuple):
 class Bench(NamedTuple):
     """What all trials share."""
 
-    data: Dataset
+    data: Dataset  # only its description is used
     batch: Batch  # the labelled records, with their labels spelled as in `truth`
     truth: Truth
     folds: Folds

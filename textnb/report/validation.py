@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from textnb.decide.metrics import differ, wilson_interval
 from textnb.methodnames import METHODS
-from textnb.records import Dataset, Part
+from textnb.records import Dataset
 from textnb.report import Results
 from textnb.report.examples import MOST_MISTAKES
 from textnb.report.performance import performance
@@ -24,6 +25,7 @@ from textnb.workers import BYTES_PER_WORKER, Workers
 _SHARES = (1 / 2, 1 / 4, 1 / 8, 1 / 16)
 _PROBED_RECORDS = 2_000  # The side questions use only as many folds as it takes to test this many.
 _FEWEST_PER_CLASS = 3  # on average, for a point of the learning curve
+_LEAST_AUC = 0.6  # A model that can hardly tell the classes apart is no judge of labels.
 _WORTH_SHARING = 1_000  # records
 _COMPARED = ("accuracy", "accuracy_interval", "macro_f1", "micro_f1", "auc", "calibration_error", "cost")
 
@@ -35,15 +37,16 @@ def cross_validate(
     outcomes = _run_all(bench, _plan(bench, settings, rivals, giveaways), workers)
     main, verdicts = outcomes[settings["method"]], _in_order(bench, outcomes[settings["method"]])
     mistakes = sorted(chain.from_iterable(outcome.mistakes for outcome in main), key=lambda row: -row["log_odds"])
+    measures = performance(bench.truth, verdicts, bench.policy, bench.folds.independent)
     return {
         "method": settings["method"],
         "model": next((outcome.headline for outcome in main if outcome.headline), None),
         "folds": bench.folds.count,
-        **performance(bench.truth, verdicts, bench.policy, bench.folds.independent),
+        **measures,
         "templated": bench.folds.templated,
         "untestable_labels": bench.folds.lonely(bench.truth),
         "mistakes": mistakes[:MOST_MISTAKES],
-        "suspect_labels": suspects(bench.batch, bench.truth, verdicts),
+        "suspect_labels": suspects(bench.batch, bench.truth, verdicts) if measures["auc"] >= _LEAST_AUC else [],
         "picture": main[0].picture,
         **_learning(bench, [*(outcomes[share] for share in _SHARES[::-1] if share in outcomes), main]),
         "without_giveaways": _ablation(bench, main, outcomes["ablation"], giveaways)
@@ -88,10 +91,13 @@ class _Task(NamedTuple):
 
 def _run_all(bench: Bench, plan: dict[str | float, list[Trial]], workers: Workers) -> dict[str | float, list[Outcome]]:
     size = BYTES_PER_WORKER if len(bench.truth) >= _WORTH_SHARING else 1
-    tasks = [_Task(trial, size) for trials in plan.values() for trial in trials]
-    parts: Callable[[], list[Part]] = tasks.copy  # type: ignore[assignment]
-    outcomes = iter(list(workers.map(lambda task: bench.run(task.trial), Dataset(parts, size=size * len(tasks)))))  # type: ignore[attr-defined]
+    tasks: list[Any] = [_Task(trial, size) for trials in plan.values() for trial in trials]
+    outcomes = iter(list(workers.map(partial(_run, bench), Dataset(tasks.copy, size=size * len(tasks)))))
     return {question: [next(outcomes) for _ in trials] for question, trials in plan.items()}
+
+
+def _run(bench: Bench, task: Any) -> Outcome:
+    return bench.run(task.trial)
 
 
 def _in_order(bench: Bench, outcomes: Sequence[Outcome]) -> Verdicts:
@@ -115,17 +121,20 @@ def _learning(bench: Bench, steps: Sequence[Sequence[Outcome]]) -> Results:
     curve = [
         {
             "documents": round(statistics.mean(outcome.trained_on for outcome in outcomes)),
+            "tested": len(right),
             "accuracy": right.mean(),
             "accuracy_interval": wilson_interval(right.mean(), len(right)),
         }
         for outcomes, right in zip(steps, hits, strict=True)
     ]
-    return {"learning_curve": curve, "more_labels_would_help": hits[-1].sum() > hits[-2].sum() and differ(*hits[-2:])}
+    # One doubling's gain can hide in the noise, so a gain that goes on from a clear one over two counts too.
+    gains = [hits[-1].mean() - earlier.mean() for earlier in hits[-3:-1]]
+    climbing = gains[-1] > max(gains[0] / 4, 0) and any(differ(hits[-1], earlier) for earlier in hits[-3:-1])
+    return {"learning_curve": curve, "more_labels_would_help": bool(climbing and gains[0] > 0)}
 
 
 def _ablation(bench: Bench, main: Sequence[Outcome], without: Sequence[Outcome], terms: Sequence[str]) -> Results:
-    accuracy, accuracy_with = _probed_hits(bench, without).mean(), _probed_hits(bench, main).mean()
-    return {"terms": terms, "accuracy": accuracy, "accuracy_with": accuracy_with}
+    return {"terms": terms, "accuracy_change": _probed_hits(bench, without).mean() - _probed_hits(bench, main).mean()}
 
 
 def _comparison(bench: Bench, methods: dict[str, list[Outcome]]) -> list[Results]:

@@ -10,6 +10,7 @@ import numpy as np
 from textnb.decide.calibration import Calibration
 from textnb.decide.curves import log_odds_of_each
 from textnb.decide.scores import softmax
+from textnb.digests import digests_of
 from textnb.labels import Labels
 from textnb.model import Model
 from textnb.records import Batch
@@ -69,14 +70,18 @@ class Judge:
             return Verdicts(predictions.logits.astype(np.float32), predictions.chosen, status, np.zeros(len(batch)))
         logs = predictions.log_posteriors
         calibrated = self._calibration.log_posteriors(scores, self.decider.log_priors) if self._calibration else logs
-        odds = log_odds_of_each(logs).clip(-1e30, 1e30).astype(np.float32)
+        # Scores that differ only by rounding errors are ties.
+        odds = log_odds_of_each(logs).clip(-1e30, 1e30).round(10).astype(np.float32)
         return Verdicts(odds, predictions.choices, status, 1 - softmax(calibrated).max(axis=1))
+
+    def has_learned(self, batch: Batch) -> np.ndarray:
+        state: Any = self.model.state
+        return (state.spread if self.multi else state).ledger.has(digests_of(batch))
 
     def wrongness(self, verdicts: Verdicts, labels: Sequence[Any]) -> np.ndarray:
         """Return the log odds that were staked on a wrong label, or -inf where there is no such mistake."""
         if self.multi:
-            stakes = np.where(verdicts.choices, verdicts.odds, -verdicts.odds)
-            return np.where(verdicts.choices != self._table_of(labels), stakes, -np.inf).max(axis=1)
+            return np.where(verdicts.choices & ~self._table_of(labels), verdicts.odds, -np.inf).max(axis=1)
         numbers = {label: self.model.state.names.position(label) for label in set(labels)}
         truth = np.array(list(map(numbers.__getitem__, labels)), dtype=float)  # NaN for a label that the model lacks
         wrong = ((verdicts.choices != truth) & ~np.isnan(truth) & (verdicts.choices < len(self.model.labels))).nonzero()

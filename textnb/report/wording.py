@@ -9,7 +9,7 @@ _NOUNS = {"text": "document", "mail": "message", "table": "row", "vectors": "rec
 ABSENT = "–"
 
 
-def percent(rate: float | None) -> str:
+def percent(rate: float | None, finely: bool = False) -> str:
     """Give three significant digits or so, and never round to none or all what is not."""
     if rate is None:
         return ABSENT
@@ -18,7 +18,7 @@ def percent(rate: float | None) -> str:
     gap = min(abs(rate), abs(1 - rate))
     if gap < 0.00005:
         return "<0.01%" if rate < 0.5 else ">99.99%"
-    return f"{rate:.2%}" if rate < 0.1 or gap < 0.05 else f"{rate:.1%}"
+    return f"{rate:.2%}" if finely or rate < 0.1 or gap < 0.005 else f"{rate:.1%}"
 
 
 def decimal(value: float | None, digits: int = 3) -> str:
@@ -29,12 +29,25 @@ def interval(bounds: Sequence[float]) -> str:
     return f"{percent(bounds[0])} to {percent(bounds[1])}"
 
 
+def accuracy_of(results: Results) -> str:
+    """Give as many digits as the error rate gets, if the data is enough to mean them."""
+    return percent(results["accuracy"], finely=results["accuracy"] > 0.9 and results["documents"] >= 2_000)
+
+
+def points(change: float) -> str:
+    return f"{round(100 * change, 1) + 0:+.1f} points"
+
+
 def counted(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
 def noun(results: Results) -> str:
     return _NOUNS[results["kind"]]
+
+
+def plural(results: Results) -> str:
+    return noun(results).capitalize() + "s"
 
 
 def records(results: Results, number: float) -> str:
