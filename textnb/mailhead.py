@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 HEADER = "X-TextNB"
 SCORED_BYTES = 512 * 1024  # A longer message is judged by this much of its beginning.
@@ -10,8 +11,8 @@ NEEDED_BYTES = 2 * SCORED_BYTES  # Stored with longer line ends and more headers
 _ENVELOPE = re.compile(rb"(?:From (?![ \t]*:)[^\n]*\n)?")
 _FOLDS = rb"(?:[ \t][^\n]*+\n)*+"
 _FIELDS = re.compile(rb"%b((?:[!-9;-~]++[ \t]*+:[^\n]*+\n%b(?![ \t]))*+)" % (_FOLDS, _FOLDS))
-_ANY_BLANK_LINE = re.compile(rb"^\r?\n", re.MULTILINE)
-_BARE_BLANK_LINE = re.compile(rb"^\n", re.MULTILINE)
+_ANY_BLANK_LINE = re.compile(rb"\n\r?\n")
+_BARE_BLANK_LINE = re.compile(rb"\n\n")
 
 
 def header_span(message: bytes, start: int) -> tuple[int, int]:
@@ -27,17 +28,23 @@ def blank_line(message: bytes) -> int:
     Delivery agents look for headers up to there, even past lines that are not headers.
     """
     # Among lines that end in LF, they do not take a lone CR for blank.
-    blank = (_BARE_BLANK_LINE if _newline(message) == b"\n" else _ANY_BLANK_LINE).search(message)
+    blank = (_BARE_BLANK_LINE if _newline(message) == b"\n" else _ANY_BLANK_LINE).search(b"\n" + message)
     return blank.start() if blank else len(message)
 
 
 def with_headers(message: bytes, lines: Sequence[str], replacing: Iterable[str]) -> bytes:
     """Return the message with `lines` as its last headers, and without any header named in `replacing`."""
     newline, cut = _newline(message), blank_line(message)
-    names = b"|".join(re.escape(name.encode()) for name in replacing)
-    head = re.sub(rb"(?im)^(?:%b)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?" % names, b"", message[:cut])
+    head = _named(tuple(replacing)).sub(b"", b"\n" + message[:cut])[1:]
     end = header_span(head, after_envelope(head))[1]
     return b"".join([head[:end], *(line.encode() + newline for line in lines), head[end:], memoryview(message)[cut:]])
+
+
+@cache
+def _named(names: tuple[str, ...]) -> re.Pattern[bytes]:
+    """Match each whole header of these names, with the line break before it."""
+    choices = b"|".join(re.escape(name.encode()) for name in names)
+    return re.compile(rb"\n(?i:%b)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+" % choices)
 
 
 def after_envelope(message: bytes) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Mail(Value, TermScorer, frozen=True, tag="mail"):
         for row in range(len(batch)):
             ((_, terms),) = self.counting.chunks(batch.take([row]))
             numbers, firsts = np.unique(self._numbers(terms), return_index=True)
-            weights, strong, seen = self._clues(self._having(numbers))
+            weights, strong, seen = self._recipe.clues(self._having(numbers))
             multiplier = clues.multipliers(strong.sum(), (~seen).sum())
             yield Contributions(terms.names(firsts[strong]), weights.T[strong] * multiplier)
 
@@ -62,7 +63,7 @@ class Mail(Value, TermScorer, frozen=True, tag="mail"):
             having, sizes = self._having(numbers), bounds[1:] - bounds[:-1]
             if own is not None:
                 having = np.maximum(having - own[:, rows].repeat(sizes, axis=1), 0)
-            weights, strong, seen = self._clues(having)
+            weights, strong, seen = self._recipe.clues(having)
             filled = sizes.nonzero()[0]
             sums, strong, seen = (np.add.reduceat(each, bounds[filled], axis=-1) for each in (weights, strong, seen))
             values[rows][filled] = (sums * clues.multipliers(strong, sizes[filled] - seen)).T
@@ -82,11 +83,13 @@ class Mail(Value, TermScorer, frozen=True, tag="mail"):
         sizes = cells.bounds.take(numbers + 1, mode="clip") - starts
         places = ranges(starts, sizes)
         having = np.zeros((cells.width, len(numbers)), dtype=np.float32)
-        having[cells.classes.take(places), owners(sizes)] = cells.values.take(places)
+        spots = np.multiply(cells.classes.take(places), len(numbers), dtype=np.intp) + owners(sizes)
+        having.ravel()[spots] = cells.values.take(places).astype(np.float32)
         return having
 
-    def _clues(self, having: np.ndarray) -> clues.Clues:
-        return clues.clues(having, self.statistic.documents, self.alpha)
+    @cached_property
+    def _recipe(self) -> clues.Recipe:
+        return clues.Recipe(self.statistic.documents, self.alpha)
 
 
 def counting_for(settings: Settings) -> Counting:

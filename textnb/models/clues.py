@@ -25,23 +25,26 @@ class Clues(NamedTuple):
     seen: np.ndarray  # (terms,) bool
 
 
-def clues(having: np.ndarray, messages: np.ndarray, alpha: float) -> Clues:
-    """Weigh terms by how many of each class's `messages` have them: `having` is (classes, terms)."""
-    weights = np.log((having + max(alpha, SMALLEST_ALPHA)) / np.maximum(messages, 1, dtype=having.dtype)[:, None])
-    weights -= weights.max(axis=0)
-    seen = having.max(axis=0) > 0
-    strong = (weights.min(axis=0) < -STRONG) & seen
-    weights *= strong
-    weights *= _trust(messages)[:, None]
-    return Clues(weights, strong, seen)
+class Recipe:
+    def __init__(self, messages: np.ndarray, alpha: float) -> None:
+        """Take each class's number of messages."""
+        sizes = np.maximum(messages, 1).astype(np.float32)[:, None]
+        self._sizes, self._alpha = sizes, np.float32(max(alpha, SMALLEST_ALPHA))
+        # Clues against a class far smaller than another are discounted: most terms had no chance to appear in it.
+        trust = (sizes + 1) / (sizes + 1 + HALF_TRUSTED)
+        self._trust = trust / trust.max()
+
+    def clues(self, having: np.ndarray) -> Clues:
+        """Weigh terms by how many messages of each class have them: `having` is (classes, terms)."""
+        weights = np.log((having + self._alpha) / self._sizes)
+        weights -= np.maximum.reduce(weights)
+        seen = np.maximum.reduce(having) > 0
+        strong = (np.minimum.reduce(weights) < -STRONG) & seen
+        weights *= strong
+        weights *= self._trust
+        return Clues(weights, strong, seen)
 
 
 def multipliers(strong: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Return what turns the summed weights into scores, for messages with so many strong and new terms."""
     return SHARPNESS / (strong + NOVELTY * new + NEUTRAL_CLUES)
-
-
-def _trust(messages: np.ndarray) -> np.ndarray:
-    """Discount clues against a class with far fewer messages than another: most terms had no chance to appear in it."""
-    trust = (messages + 1) / (messages + 1 + HALF_TRUSTED)
-    return (trust / trust.max()).astype(np.float32)

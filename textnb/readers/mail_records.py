@@ -7,6 +7,7 @@ store adds, under any name, can therefore change neither a message's terms nor i
 import re
 import string
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from xxhash import xxh3_64
@@ -36,8 +37,7 @@ FIELDS = ("subject", *_WORDED, "header", "shape", "url")
 
 _FILTER_MARK = re.compile(r"(?i)^(?:(?:\*+ ?(?:spam|junk) ?\*+|[\[{(](?:spam|junk)\b[^\]})]{0,20}[\]})]):?\s*)+")
 _REPEATS = re.compile(rb"a+(?=a)|b+(?=b)|9+(?=9)")
-_SHAPE_WORDS = " ".join(name.replace("-", "_") + "_{}" for name in _SHAPED)
-_SIGN_NAMES = dict(zip('\n <>@.,:-+"()$_=', "\n_lgtdcnhpqoesuv", strict=True))  # A shape has to be one word.
+_SIGN_NAMES = dict(zip(' <>@.,:-+"()$_=', "_lgtdcnhpqoesuv", strict=True))  # A shape has to be one word.
 _SHAPES = bytes(
     ord("a" if c in string.ascii_lowercase else "b" if c.isupper() else "9" if c.isdigit() else _SIGN_NAMES.get(c, "x"))
     for c in map(chr, range(256))
@@ -84,5 +84,9 @@ def _row(message: Message) -> tuple[int | str, ...]:
 
 def _shapes(headers: dict[str, str]) -> str:
     """Spell the patterns of letters, digits and signs that give away the program that wrote some headers."""
-    values = "\n".join([headers.get(name, "")[:80] for name in _SHAPED]).encode()
-    return _SHAPE_WORDS.format(*_REPEATS.sub(b"", values.translate(_SHAPES)).decode().split("\n"))
+    return " ".join([_shape(name, headers.get(name, "")[:80].encode().translate(_SHAPES)) for name in _SHAPED])
+
+
+@lru_cache(maxsize=4096)
+def _shape(name: str, pattern: bytes) -> str:
+    return f"{name.replace('-', '_')}_{_REPEATS.sub(b'', pattern).decode()}"

@@ -2,16 +2,15 @@
 
 import asyncio
 import logging
-import os
 import signal
-import socket
 from typing import Any
 
 from textnb.editing import editable
-from textnb.errors import TextNBError, require
+from textnb.errors import require
 from textnb.server.config import Config
 from textnb.server.learner import Learner
 from textnb.server.resident import Resident, log
+from textnb.server.sockets import listen
 from textnb.server.spamd import Spamd
 
 GRACE_SECONDS = 3  # for requests that are under way at shutdown
@@ -30,7 +29,7 @@ async def _serve(config: Config) -> None:
     protocols, resident = _protocols(config), Resident(config)
     if config.learn:
         editable(resident.current.model.state)
-    listeners = {name: _listen(config.host, port) for name, (_, port) in protocols.items()}
+    listeners = {name: listen(config.host, port) for name, (_, port) in protocols.items()}
     learner = Learner(config.model_path, resident) if config.learn else None
     watching = asyncio.create_task(resident.watch())
     async with asyncio.TaskGroup() as group:
@@ -52,14 +51,3 @@ def _protocols(config: Config) -> dict[str, tuple[Any, int]]:
 
         protocols["HTTP"] = Http, config.http
     return protocols
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=socket.SOMAXCONN)
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
-        raise TextNBError(f"cannot listen on {host} port {port}: {reason}; choose another port or --host") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Connections inherit it.
-    return listener

@@ -11,6 +11,7 @@ from textnb.server import spamd_wire as wire
 from textnb.server.config import Config
 from textnb.server.learner import Learner, Lesson
 from textnb.server.resident import Resident, log
+from textnb.server.sockets import Connection, accepting
 from textnb.server.spamd_wire import RefusalError, Request
 from textnb.verdict import Judge
 
@@ -18,43 +19,31 @@ from textnb.verdict import Judge
 class Spamd:
     def __init__(self, config: Config, resident: Resident, learner: Learner | None) -> None:
         self._config, self._resident, self._learner = config, resident, learner
-        self._conversations: dict[asyncio.Task[None], asyncio.StreamWriter] = {}
+        self._conversations: set[asyncio.Task[None]] = set()
 
     async def serve(self, listener: socket.socket, stop: asyncio.Event, grace: float) -> None:
-        server = await asyncio.start_server(self._admit, sock=listener, backlog=socket.SOMAXCONN)
-        await stop.wait()
-        server.close()
+        with accepting(listener, self._admit):
+            await stop.wait()
         if self._conversations:
             await asyncio.wait(self._conversations, timeout=grace)
-        for writer in self._conversations.values():
-            writer.transport.abort()
 
-    def _admit(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def _admit(self, client: Connection) -> None:
         if len(self._conversations) >= self._config.connections:
-            writer.write(_refused(RefusalError(wire.EX_TEMPFAIL, "too many connections; see --max-connections")))
-            writer.close()
+            with client.socket, suppress(OSError):
+                client.socket.send(_refused(RefusalError(wire.EX_TEMPFAIL, "too many clients; see --max-connections")))
             return
-        conversation = asyncio.create_task(self._converse(reader, writer))
-        self._conversations[conversation] = writer
-        conversation.add_done_callback(self._conversations.pop)
+        conversation = asyncio.create_task(self._converse(client))
+        self._conversations.add(conversation)
+        conversation.add_done_callback(self._conversations.discard)
 
-    async def _converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        try:
-            with suppress(OSError):  # The client has gone, or its time is up.
-                async with asyncio.timeout(self._config.timeout):
-                    writer.write(await self._reply(reader))
-                    writer.write_eof()
-                    # Closing on unread input would reset the connection, and could take the reply with it.
-                    while await reader.read(1 << 16):
-                        pass
-                    writer.close()
-                    await writer.wait_closed()
-        finally:
-            writer.transport.abort()
+    async def _converse(self, client: Connection) -> None:
+        with client.socket, suppress(OSError):  # The client has gone, or its time is up.
+            async with asyncio.timeout(self._config.timeout):
+                await client.finish(await self._reply(client))
 
-    async def _reply(self, reader: asyncio.StreamReader) -> bytes:
+    async def _reply(self, client: Connection) -> bytes:
         try:
-            request = await wire.read_request(reader, self._config.max_bytes)
+            request = await wire.read_request(client, self._config.max_bytes)
             if request is None or request.command == "SKIP":
                 return b""
             if request.command == "PING":

@@ -1,16 +1,16 @@
 """Requests and replies of the spamd protocol, as spamd/PROTOCOL in SpamAssassin's source gives them."""
 
-import asyncio
 import re
 import zlib
 from typing import NamedTuple
+
+from textnb.server.sockets import Connection
 
 EX_DATAERR, EX_UNAVAILABLE, EX_SOFTWARE, EX_TEMPFAIL, EX_PROTOCOL = 65, 69, 70, 75, 76  # from sysexits.h
 PONG = b"SPAMD/1.5 0 PONG\r\n"
 
 _FIRST_LINE = re.compile(rb"(PING|SKIP|CHECK|SYMBOLS|REPORT|REPORT_IFSPAM|HEADERS|PROCESS|TELL) SPAMC/(\d\.\d)\s*")
 _MOST_HEADERS = 100
-_BLOCK = 1 << 16
 
 
 class RefusalError(Exception):
@@ -36,42 +36,39 @@ class Request(NamedTuple):
         return "\r\n".join(["SPAMD/1.1 0 EX_OK", *headers, "", ""]).encode() + (body or b"")
 
 
-async def read_request(reader: asyncio.StreamReader, max_bytes: int) -> Request | None:
+async def read_request(client: Connection, max_bytes: int) -> Request | None:
     """Return None if the client only wanted to see that the port is open."""
     try:
-        if not (line := await reader.readline()):
+        if not (line := await client.line()):
             return None
         if not (first := _FIRST_LINE.fullmatch(line)):
             raise RefusalError(EX_PROTOCOL, "not a spamd request")
         command, version = first[1].decode(), float(first[2])
         bare = command in ("PING", "SKIP")
-        headers = {} if bare and version < 1.5 else await _headers(reader)
-        return Request(command, version, headers, b"" if bare else await _message(reader, headers, max_bytes))
-    except asyncio.IncompleteReadError:
-        raise RefusalError(EX_PROTOCOL, "the message is shorter than its Content-length") from None
+        headers = {} if bare and version < 1.5 else await _headers(client)
+        return Request(command, version, headers, b"" if bare else await _message(client, headers, max_bytes))
     except (ValueError, zlib.error):
         raise RefusalError(EX_PROTOCOL, "the request is malformed") from None
 
 
-async def _headers(reader: asyncio.StreamReader) -> dict[str, str]:
+async def _headers(client: Connection) -> dict[str, str]:
     headers: dict[str, str] = {}
     for _ in range(_MOST_HEADERS):
-        if not (line := (await reader.readline()).strip()):
+        if not (line := (await client.line()).strip()):
             return headers
         name, value = line.decode("latin-1").lower().split(":", 1)
         headers[name] = value.strip()
     raise ValueError
 
 
-async def _message(reader: asyncio.StreamReader, headers: dict[str, str], max_bytes: int) -> bytes:
-    if "content-length" in headers:
-        message = await reader.readexactly(_within(int(headers["content-length"]), max_bytes))
+async def _message(client: Connection, headers: dict[str, str], max_bytes: int) -> bytes:
+    if "content-length" not in headers:
+        message = await client.up_to(max_bytes + 1)
+        _within(len(message), max_bytes)
     else:
-        received = bytearray()
-        while block := await reader.read(_BLOCK):
-            received += block
-            _within(len(received), max_bytes)
-        message = bytes(received)
+        size = _within(int(headers["content-length"]), max_bytes)
+        if len(message := await client.up_to(size)) != size:
+            raise RefusalError(EX_PROTOCOL, "the message is not as long as its Content-length")
     return _inflated(message, max_bytes) if "compress" in headers else message
 
 
