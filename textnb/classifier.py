@@ -16,8 +16,7 @@ from textnb.model import CALLABLE, Model
 from textnb.records import Columns, Dataset
 from textnb.settings import Settings, flag
 from textnb.state import State
-from textnb.tag_state import TagState
-from textnb.tagging import Tagger
+from textnb.tagging import Tagger, TagState
 from textnb.workers import Progress, hire
 
 
@@ -55,7 +54,7 @@ def train(
         dataset = with_vectors(dataset, lambda batch, _: embedded(batch, embed))
         workers = workers.alone()
     if chosen.multi_label:
-        from textnb.tag_training import train_tags
+        from textnb.tagging.training import train_tags
 
         tags, notes = train_tags(dataset, chosen, workers)
         return _model(tags, embed or None, [*dataset.notes, *notes])
@@ -75,7 +74,7 @@ def merge(models: Iterable[Model], names: list[str] | None = None) -> Model:
     models = list(models)
     names = names or [f"model {number}" for number in range(1, len(models) + 1)]
     if any(model.state.settings.multi_label for model in models):
-        from textnb.tag_training import merge_tags
+        from textnb.tagging.training import merge_tags
 
         return _model(merge_tags([model.state for model in models], names), models[0].embed)
     return Model(editing.merge([model.state for model in models], names), models[0].embed)

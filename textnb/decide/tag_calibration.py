@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from textnb.decide.scores import Scores
 from textnb.value import Value
@@ -12,6 +13,7 @@ from textnb.value import Value
 _BIAS_SPREAD, _MIX_SPREAD = 1.0, 3.0  # the standard deviations of their priors
 _MOST_STEPS, _CLOSE_ENOUGH = 50, 0.05
 _DOUBT, _USUAL_F1 = 2.0, 0.7  # A label's F1 is taken as if it had this many more records, with this F1.
+_SHARE_OF_F1 = 0.4  # Under a half, as the best F1 of a few held-out records flatters a label.
 _LOWEST_THRESHOLD = 0.15
 
 
@@ -30,7 +32,7 @@ class TagCalibration(Value, frozen=True):
     Labels are not exclusive, but a record's best label is likelier than the same score in second place.
     """
 
-    own: float
+    own: np.ndarray  # (labels,)
     rival: float
     biases: np.ndarray  # (labels,)
     log_prior_odds: np.ndarray  # (labels,)
@@ -40,12 +42,14 @@ class TagCalibration(Value, frozen=True):
     def fit(cls, held_out: HeldOutTags, log_prior_odds: np.ndarray) -> TagCalibration:
         known = held_out.scores.evidence
         values, truth, weights = held_out.scores.values[known], held_out.truth[known], held_out.weights[known]
-        (own, rival), biases = fit_tags(np.stack([values, rivals(values)], axis=2), truth, weights, log_prior_odds)
+        # A rare label's scores move less, as a penalty or smoothing holds them back more.
+        rarity = log_prior_odds.mean() - log_prior_odds if len(log_prior_odds) else log_prior_odds
+        members = np.stack([values, rivals(values), values * rarity], axis=2)
+        (own, rival, by_rarity), biases = fit_tags(members, truth, weights, log_prior_odds)
         if own <= 0:  # More evidence for a label must never count against it.
-            own, rival, biases = 1e-3, 0.0, np.zeros(len(biases))
-        unset = cls(float(own), float(rival), biases, log_prior_odds, np.zeros(0))
-        thresholds = f1_thresholds(sigmoid(unset.logits(held_out.scores)), held_out.truth)
-        return cls(unset.own, unset.rival, biases, log_prior_odds, thresholds)
+            own, rival, by_rarity, biases = 1e-3, 0.0, 0.0, np.zeros(len(biases))
+        unset = cls((own + by_rarity * rarity).clip(own / 10), float(rival), biases, log_prior_odds, np.zeros(0))
+        return replace(unset, thresholds=f1_thresholds(sigmoid(unset.logits(held_out.scores)), held_out.truth))
 
     def logits(self, scores: Scores) -> np.ndarray:
         """Return each label's log odds. Without evidence they are the prior's."""
@@ -66,14 +70,14 @@ def rivals(values: np.ndarray) -> np.ndarray:
 
 
 def f1_thresholds(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """For calibrated probabilities, the threshold of best F1 is half that F1 (Lipton, Elkan and Naryanaswamy, 2014).
+    """For calibrated probabilities, the threshold of best F1 is half that F1.
 
     That is far steadier on a rare label than the threshold that happens to suit its few records.
     """
     hits = np.take_along_axis(truth, np.argsort(-probabilities, axis=0, kind="stable"), axis=0).cumsum(axis=0)
     hits = np.vstack([np.zeros(truth.shape[1]), hits])
     f1 = 2 * (hits + _DOUBT * _USUAL_F1) / (np.arange(len(hits))[:, None] + hits[-1] + 2 * _DOUBT)
-    return (f1.max(axis=0) / 2).clip(_LOWEST_THRESHOLD)
+    return (f1.max(axis=0) * _SHARE_OF_F1).clip(_LOWEST_THRESHOLD)
 
 
 def fit_tags(

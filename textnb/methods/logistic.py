@@ -22,6 +22,7 @@ from textnb.records import Batch
 from textnb.sampling import Sample
 
 _SVM_PENALTY = 0.4  # On rows of unit length the best one hardly varies.
+_TEXT_PENALTIES = PENALTIES[1:6]  # Weaker ones only sharpen the scores, which calibration does in far less time.
 _CONSTANT = 0.3  # The column whose weight is the bias; at about the size of the others, it does not slow the solver.
 
 
@@ -48,9 +49,12 @@ def fit_linear(
     if kind == "linear SVM":
         loss, penalties = losses.SquaredHinge, (_SVM_PENALTY,)
     else:
-        loss, penalties = losses.Softmax if examples.exclusive else losses.Binary, PENALTIES
+        loss, penalties = (
+            losses.Softmax if examples.exclusive else losses.Binary,
+            PENALTIES if text is None else _TEXT_PENALTIES,
+        )
     truth = examples.targets, examples.offsets, examples.copies, examples.groups
-    fitted = Problem(design.matrix, loss, *truth, rows, getattr(job.workers, "threads", 1)).solve(penalties)
+    fitted = Problem(design.matrix, loss, *truth, rows, job.workers.threads).solve(penalties)
     scorer = Linear(kind, fitted.penalty, *design.parts(fitted.weights), examples.classes)
     held_out = Scores(scorer.by_class(fitted.held_out.astype(np.float64)), design.evidence[rows])
     return Fit(scorer, examples.summary, held_out, judged)

@@ -16,8 +16,8 @@ from textnb.models.naive_bayes import Linear
 from textnb.models.one_against_rest import ALPHA, one_against_rest
 from textnb.models.weights import Cells
 from textnb.records import Label
+from textnb.sampling import Budget
 from textnb.settings import Settings
-from textnb.text.keys import is_ngram
 from textnb.text.vocabulary import spelled
 from textnb.value import Value
 
@@ -31,6 +31,8 @@ class TagBayes(Value, TermScorer, frozen=True, tag="tag_bayes"):
     max_features: int | None
     alpha: float
 
+    budget = Budget(rows=20_000, characters=12_000_000)  # A record counts once for each of its classes.
+
     @classmethod
     def untrained(cls, settings: Settings) -> TagBayes:
         counting = Counting(settings.analyzer(**NGRAMS), "unit", fields=True, frequencies=_prunes(settings))
@@ -38,7 +40,7 @@ class TagBayes(Value, TermScorer, frozen=True, tag="tag_bayes"):
         return cls(counting, counting().result(0), settings.min_count, settings.max_features, alpha)
 
     def estimate(self, keys: np.ndarray, cells: Cells) -> Linear:
-        return one_against_rest(cells, is_ngram(keys), self.statistic.documents, self.alpha)
+        return one_against_rest(cells, self.alpha)
 
     def headline(self) -> str:
         return f"Naive Bayes on the presence of {len(self.live[0]):,} terms, alpha {self.alpha:g}"

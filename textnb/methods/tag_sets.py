@@ -55,6 +55,11 @@ def label_set(labels: Any, exact: bool) -> dict[Hashable, Any]:
     return keyed
 
 
+def by_label(values: np.ndarray) -> np.ndarray:
+    """Turn scores for the spread classes into each label's own."""
+    return values[:, EVERY + 1 :] - values[:, : EVERY + 1]
+
+
 def tag_matrix(ledger: Tally, digests: np.ndarray, classes: int) -> np.ndarray:
     """Return which labels each record has, (records, classes - 1). It has any that one of its copies has."""
     places, rows = ledger.find(digests)

@@ -41,7 +41,7 @@ class Problem:
     def solve(self, penalties: tuple[float, ...] = PENALTIES) -> Fitted:
         """Fit the folds and then all rows. No fold starts from weights that have seen its own rows."""
         folds = list(range(self._fold_of.max() + 1))
-        tuning = folds[: math.ceil(_TUNING_ROWS / len(self.judged) * len(folds))] if len(penalties) > 1 else folds
+        tuning = folds[: math.ceil(_TUNING_ROWS / len(self.judged) * len(folds))] if len(penalties) > 1 else folds[:2]
         penalty, fits = self._tuned(penalties, tuning)
         others, start = folds[len(tuning) :], sum(fits[1:], fits[0]) / len(fits)
         whole, *rest = self._fits(penalty, [None, *others], [start] + [None] * len(others))

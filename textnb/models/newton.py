@@ -10,7 +10,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from textnb.models.losses import Curvature, Loss
 
 _MOST_STEPS, _MOST_PRODUCTS, _MOST_HALVINGS = 100, 100, 20
-_ROUGHLY = 0.3  # A step need not be exact, as the next one corrects it.
+_ROUGHLY = 0.45  # A step need not be exact, as the next one corrects it.
 
 
 def minimise(rows: Any, loss: Loss, penalty: Any, tolerance: float, start: np.ndarray | None = None) -> np.ndarray:

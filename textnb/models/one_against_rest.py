@@ -6,10 +6,9 @@ from textnb.models.naive_bayes import SMALLEST_ALPHA, Linear
 from textnb.models.weights import Cells, Weights
 
 ALPHA = 1.0
-P = dict(ng=0.5, pw=1.0, base=0.0)
 
 
-def one_against_rest(cells: Cells, is_ngram: np.ndarray, documents: np.ndarray, alpha: float) -> Linear:
+def one_against_rest(cells: Cells, alpha: float) -> Linear:
     """Take counts in which class 0 has every record. A label's score less class 0's is its log-likelihood ratio.
 
     Smoothing is in proportion to each side's size, so a term that a label lacks weighs the same against every label.
@@ -18,10 +17,18 @@ def one_against_rest(cells: Cells, is_ngram: np.ndarray, documents: np.ndarray, 
     masses = cells.class_sums(cells.values)
     everywhere = cells.values[cells.bounds[:-1]].repeat(cells.sizes)
     floor = max(alpha, SMALLEST_ALPHA) * np.median(cells.values) / masses[0] if len(cells) else 1
-    inside = cells.values / masses[cells.classes] / floor
-    outside = (everywhere - cells.values).clip(0) / (masses[0] - masses).clip(1)[cells.classes] / floor
-    values = np.log1p(inside) - np.log1p(outside) + np.log1p(everywhere / masses[:1] / floor) * (cells.classes != 0)
-    shares = cells.values / everywhere * (cells.classes != 0)
-    purity = np.maximum.reduceat(shares * (1 - masses / masses[:1])[cells.classes], cells.bounds[:-1])
-    values *= (np.where(is_ngram, P["ng"], 1) * purity ** P["pw"]).repeat(cells.sizes)
+    inside = cells.values / masses[cells.classes]
+    outside = (everywhere - cells.values) / (masses[:1] - masses).clip(1)[cells.classes]
+    shared = np.log1p(everywhere / masses[:1] / floor) * (cells.classes != 0)
+    values = np.log1p(inside / floor) - np.log1p(outside.clip(0) / floor) + shared
+    values *= _tellingness(cells, cells.values / everywhere, masses / masses[:1].clip(1)).repeat(cells.sizes)
     return Linear(Weights(cells, values.astype(np.float32), np.zeros((1, cells.width))), np.zeros(cells.width))
+
+
+def _tellingness(cells: Cells, of_term: np.ndarray, of_all: np.ndarray) -> np.ndarray:
+    """Weigh a term by how far any label's share of it is from that label's share of all terms.
+
+    Otherwise the many words that merely lean toward a label would outvote the few that name it.
+    """
+    gaps = np.maximum.reduceat(np.abs(of_term - of_all[cells.classes]), cells.bounds[:-1])
+    return np.where(cells.sizes > 1, gaps, of_all[1:].max(initial=0)) ** 2

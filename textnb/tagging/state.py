@@ -13,7 +13,7 @@ from textnb.decide.tag_decisions import TagDecider
 from textnb.errors import ModelError
 from textnb.labels import Labels
 from textnb.methods.base import Scorer
-from textnb.methods.tag_sets import EVERY, tag_matrix
+from textnb.methods.tag_sets import EVERY, by_label, tag_matrix
 from textnb.records import Label
 from textnb.settings import Settings
 from textnb.state import Inputs, State
@@ -26,7 +26,8 @@ class TagState(Value, frozen=True):
     calibration: TagCalibration
 
     def __post_init__(self) -> None:
-        arrays = self.calibration.biases, self.calibration.log_prior_odds, self.calibration.thresholds
+        fitted = self.calibration
+        arrays = fitted.own, fitted.biases, fitted.log_prior_odds, fitted.thresholds
         if {array.shape for array in arrays} != {(len(self.labels),)}:
             raise ValueError("its parts differ on the number of labels")
 
@@ -68,11 +69,6 @@ class TagState(Value, frozen=True):
         if not self.labels:
             raise ModelError("the model knows no labels; learn some")
         return TagDecider(policy, self.names, self.calibration)
-
-
-def by_label(values: np.ndarray) -> np.ndarray:
-    """Turn scores for the spread classes into each label's own."""
-    return values[:, EVERY + 1 :] - values[:, : EVERY + 1]
 
 
 def _held_out(spread: State) -> HeldOutTags:

@@ -7,11 +7,12 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from textnb.decide.tag_decisions import TagDecider, TagPredictions
 from textnb.methods.base import Scorer
+from textnb.methods.tag_sets import by_label
 from textnb.records import Batch
-from textnb.tag_state import by_label
 
 
 class Share(msgspec.Struct):
@@ -48,6 +49,13 @@ class TagExplanation(msgspec.Struct):
 
     def lines(self) -> list[str]:
         return [line for reason in self.reasons for line in reason.lines()]
+
+    def cell(self, style: str) -> str | list[Reason]:
+        """Return what `classify` prints as "evidence" in this format."""
+        if style != "csv":
+            return [replace(reason, label=str(reason.label)) for reason in self.reasons]
+        terms = ("; ".join(f"{item.term} {item.share:+.3f}" for item in reason.evidence) for reason in self.reasons)
+        return " | ".join(f"{reason.label}: {listed}" for reason, listed in zip(self.reasons, terms, strict=True))
 
 
 def explanations(

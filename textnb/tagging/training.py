@@ -19,7 +19,7 @@ from textnb.methods.tag_sets import EVERY, label_set, spread
 from textnb.records import Batch, Dataset
 from textnb.settings import Settings
 from textnb.state import State
-from textnb.tag_state import TagState
+from textnb.tagging.state import TagState
 from textnb.workers import Workers
 
 _FEWEST_IDS = 10

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from textnb.decide.scores import Scores
 from textnb.inputs import Embed
-from textnb.methods.tag_sets import EVERY
+from textnb.methods.tag_sets import EVERY, by_label
 from textnb.model import Model
 from textnb.records import Batch, Dataset
-from textnb.tag_state import TagState, by_label
+from textnb.tagging.state import TagState
 from textnb.workers import Workers
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Tagger(Model):
         return Scores(by_label(values) if len(batch) else values, evidence)
 
     def explain_batch(self, batch: Batch, decider: Any, top: int | None) -> tuple[Any, list[Any]]:
-        from textnb.tag_explaining import explanations
+        from textnb.tagging.explaining import explanations
 
         if not len(batch):
             return decider(self.score(batch)), []
@@ -79,7 +79,7 @@ class Tagger(Model):
         return predictions, list(explanations(self.state.scorer, batch, predictions, decider, top))
 
     def edit(self, data: Dataset, workers: Workers, action: str) -> Edit:
-        from textnb.tag_training import edit_tags
+        from textnb.tagging.training import edit_tags
 
         edit = edit_tags(self.state, data, self.workers(workers), action)
         self.state, self.notes = edit.state, edit.notes  # type: ignore[assignment]
