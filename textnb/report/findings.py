@@ -104,7 +104,7 @@ def _comparison(r: Results) -> Iterator[str]:
         best, *others = sorted(rows, key=lambda row: -row["accuracy"])
         tied = [row["method"] for row in others if not row["clearly_worse"]]
         verdict = f"though not clearly above {some(tied)}" if tied else "by more than chance"
-        yield f"Of the methods compared, {quoted(best['method'])} scores highest ({percent(best['accuracy'])}), {verdict}."
+        yield f"Of those compared, {quoted(best['method'])} scores highest ({percent(best['accuracy'])}), {verdict}."
 
 
 def _calibration(r: Results) -> Iterator[str]:

@@ -10,6 +10,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from textnb.decide.metrics import differ, wilson_interval
 from textnb.methodnames import METHODS
@@ -92,12 +93,15 @@ class _Task(NamedTuple):
 def _run_all(bench: Bench, plan: dict[str | float, list[Trial]], workers: Workers) -> dict[str | float, list[Outcome]]:
     size = BYTES_PER_WORKER if len(bench.truth) >= _WORTH_SHARING else 1
     tasks: list[Any] = [_Task(trial, size) for trials in plan.values() for trial in trials]
-    outcomes = iter(list(workers.map(partial(_run, bench), Dataset(tasks.copy, size=size * len(tasks)))))
+    run = partial(_run, bench, max(workers.threads // len(tasks), 1) if bench.working["jobs"] == 1 else None)
+    outcomes = iter(list(workers.map(run, Dataset(tasks.copy, size=size * len(tasks)))))
     return {question: [next(outcomes) for _ in trials] for question, trials in plan.items()}
 
 
-def _run(bench: Bench, task: Any) -> Outcome:
-    return bench.run(task.trial)
+def _run(bench: Bench, threads: int | None, task: Any) -> Outcome:
+    # BLAS threads wait by spinning, so more of them than cores slow every trial down.
+    with threadpool_limits(threads):
+        return bench.run(task.trial)
 
 
 def _in_order(bench: Bench, outcomes: Sequence[Outcome]) -> Verdicts:
