@@ -72,6 +72,20 @@ def test_health_and_openapi_describe_the_server(server):
     )
 
 
+def test_a_multi_label_model_explains_and_learns_lists(serve, tmp_path, monkeypatch):
+    texts, labels = ["wheat price", "oil barrel", "wheat field"] * 4, [["grain", "trade"], ["oil"], ["grain"]] * 4
+    textnb.train(texts, labels, multi_label=True).save(tmp_path / "tags.tnb")
+    monkeypatch.setenv("TEXTNB_TOKEN", "sesame")
+    server = serve(tmp_path / "tags.tnb", "--http", 0, "--learn")
+
+    (result,) = server.http("/classify", {"texts": ["wheat price"], "explain": True})[1]["results"]
+    assert result["label"] == [reason["label"] for reason in result["evidence"]]
+    assert result["label"] == textnb.load(tmp_path / "tags.tnb").predict(["wheat price"])[0]
+
+    server.http("/learn", {"texts": ["gold"], "labels": [["metal", "trade"]]}, Authorization="Bearer sesame")
+    assert server.http("/health")[1]["labels"] == ["grain", "metal", "oil", "trade"]
+
+
 def test_a_table_model_takes_rows_and_the_decision_flags(serve, tmp_path):
     sizes = np.random.default_rng(0).normal([0, 3] * 20)
     model = textnb.train({"size": sizes}, [0, 1] * 20, method="lda")

@@ -122,6 +122,16 @@ def test_endless_markup_is_cut_short(markup):
     assert words(single(b"text/html", b"7bit", b"start <hr>" + body))[0] == "start"
 
 
+@pytest.mark.parametrize("start", [b"", b"Content-Type: multipart/mixed; boundary=x\n\n--x\n"])
+def test_endless_encoded_words_are_not_all_decoded(start):
+    subject = b"Subject: " + b"=?utf-8?q?a?= " * 600 + b"=?" * 200_000
+
+    found = words(start + subject + b"\n\nneedle\n")
+
+    assert found[-1] == "needle"
+    assert start or 400 < len(found[0]) <= 500
+
+
 PIECES = [
     *(b"\n", b"\r\n", b" ", b"\0", b"\xff", b"=", b"--cut\n", b"--cut--\n", b"aGk", b"<p>", b"From ", b"word"),
     *(b"Subject: =?x?b?", b"Content-Type: multipart/mixed; boundary=cut\n", b"Content-Type: text/html\n"),

@@ -41,8 +41,10 @@ def command(token_file: Path | None, max_size: float, **settings: Any) -> None:
 
     \b
     Examples:
-      textnb serve -m mail.tnb --spamd 7830 &  spamc -p 7830 < message.eml
-      textnb serve -m news.tnb --http 8000 &  curl localhost:8000/classify -d '{"texts": ["Senate passes the budget"]}'
+      textnb serve -m mail.tnb --spamd 7830 &
+      spamc -p 7830 < message.eml
+      textnb serve -m news.tnb --http 8000 &
+      curl localhost:8000/classify -d '{"texts": ["Senate passes the budget"]}'
     """
     from textnb.server.config import Config
     from textnb.server.run import run

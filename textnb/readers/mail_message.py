@@ -13,6 +13,7 @@ from textnb.mailhead import NEEDED_BYTES, SCORED_BYTES, after_envelope, header_s
 
 MAX_PARTS = 200
 MAX_TAGS = 8_000  # Building an HTML tree takes time in the square of its depth.
+MAX_ENCODED_WORDS = 500  # Decoding a header takes time in the square of their number.
 
 _QUOTED_FROM = re.compile(rb"\n>+From ")
 _BASE64 = re.compile(rb"(?i)(\ncontent-transfer-encoding:\s*+)base64")
@@ -34,13 +35,21 @@ class Message(NamedTuple):
 
 
 def parse(raw: bytes) -> Message:
-    head, body = _canonical(raw)
+    head, body = map(_few_encoded_words, _canonical(raw))
+    source = head + b"\n" + body
     try:
-        return _read(head + b"\n" + body, body)
+        return _read(source, body)
     except DecodeError:
-        return _salvaged(_BASE64.sub(rb"\1x-loose-base64", b"\n" + head + b"\n" + body)[1:], head, body)
+        return _salvaged(_BASE64.sub(rb"\1x-loose-base64", b"\n" + source)[1:], head, body)
     except ParseError:
         return _flat(head, body)
+
+
+def _few_encoded_words(source: bytes) -> bytes:
+    if len(source) < 20 * MAX_ENCODED_WORDS:  # Too short to be slow.
+        return source
+    *first, rest = source.split(b"=?", MAX_ENCODED_WORDS)
+    return b"=?".join([*first, rest.replace(b"=?", b"= ?")])
 
 
 def _canonical(raw: bytes) -> tuple[bytes, bytes]:

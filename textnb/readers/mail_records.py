@@ -63,16 +63,12 @@ def _row(message: Message) -> tuple[int | str, ...]:
         for name in sorted(message.headers.keys() & SENDER_HEADERS)
     }
     subject = headers["subject"] = _FILTER_MARK.sub("", headers.get("subject", ""))
-    # Every term follows from what is hashed here, so a copy takes back exactly what its original added.
-    digest = xxh3_64("\n".join([*headers, *headers.values(), ""]).encode())
-    digest.update(message.body)
     worded = dict.fromkeys(_WORDED, "")
     for name, value in headers.items():
         if name in _TAGS:
             worded[_TAGS[name]] += value + " "
     worded["mime"] += " ".join(message.kinds)
-    return (
-        digest.intdigest(),
+    row = (
         "\n".join([subject, *message.texts])[:MAX_TEXT_CHARACTERS],
         subject,
         *worded.values(),
@@ -80,6 +76,10 @@ def _row(message: Message) -> tuple[int | str, ...]:
         _shapes(headers),
         " ".join(message.links)[: 2 * MAX_FIELD_CHARACTERS],
     )
+    # With the row in it, a copy takes back exactly what its original added; the rest tells lookalikes apart.
+    digest = xxh3_64("\0".join([*row, *headers.values()]).encode(errors="surrogatepass"))
+    digest.update(message.body)
+    return digest.intdigest(), *row
 
 
 def _shapes(headers: dict[str, str]) -> str:

@@ -37,15 +37,15 @@ class Question(Records):
 class Examples(Records):
     """Exactly one of texts, rows and vectors, with a label for each. To forget, labels may be left out."""
 
-    labels: list[Label] | None = None
+    labels: list[Label | list[Label]] | None = None
     relabel: bool = False
 
 
 class Result(msgspec.Struct, omit_defaults=True):
     id: str
     label: str | list[str]
-    probability: float | list[float]
-    log_odds: float | list[float]
+    probability: float
+    log_odds: float
     status: Literal["ok", "unsure", "no-evidence"]
     probabilities: dict[str, float] | None = None
     evidence: list[dict[str, Any]] | None = None

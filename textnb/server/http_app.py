@@ -20,7 +20,7 @@ from textnb.server.config import Config
 from textnb.server.learner import Learner, Lesson
 from textnb.server.resident import Loaded, Resident, log
 
-_QUICK_BYTES = 20_000  # Handing less than this to a thread takes longer than classifying it.
+_QUICK_BYTES = 8_000  # Handing less than this to a thread takes longer than classifying it.
 _EXPLAINED_TERMS = 8
 
 
@@ -113,7 +113,8 @@ def _classified(loaded: Loaded, request: Request, body: bytes) -> api.Results:
     if question.probabilities:
         columns["probabilities"] = [dict(zip(labels, row, strict=True)) for row in predictions.probabilities.tolist()]
     if explanations:
-        columns["evidence"] = [why.evidence for why in explanations]
+        tagging = model.state.settings.multi_label
+        columns["evidence"] = [getattr(why, "reasons" if tagging else "evidence") for why in explanations]
     return api.Results(
         [api.Result(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
     )
@@ -132,4 +133,8 @@ def _lesson(loaded: Loaded, request: Request, body: bytes) -> Lesson:
         raise InputError('give "labels", or with a raw message ?label=spam')
     # Replies spell labels as strings, so a model's label 1 comes back as "1".
     known = {str(label): label for label in loaded.model.labels}
-    return Lesson(action, data, examples.labels and [known.get(str(label), label) for label in examples.labels])
+
+    def spelled(label: Any) -> Any:
+        return list(map(spelled, label)) if isinstance(label, list) else known.get(str(label), label)
+
+    return Lesson(action, data, examples.labels and list(map(spelled, examples.labels)))
