@@ -62,3 +62,14 @@ def test_a_missing_dimension_is_left_out():
 
     assert_array_equal(whole.votes(queries, [5], 3), narrow.votes(queries[:, :2], [5], 3))
     assert_allclose(whole.log_densities(queries, [1], 3), narrow.log_densities(queries[:, :2], [1], 3), atol=1e-4)
+
+
+def test_the_size_of_blocks_changes_nothing(monkeypatch):
+    rows, labels = sample(300, 12)
+    points, own = Points.of(rows, labels)
+    votes, densities = points.votes(rows, [3], 3, own), points.log_densities(rows, [1], 3, own)
+
+    monkeypatch.setattr(neighbours, "_BLOCK_CELLS", 2000)
+
+    assert_array_equal(points.votes(rows, [3], 3, own), votes)
+    assert_allclose(points.log_densities(rows, [1], 3, own), densities, atol=1e-4)

@@ -13,7 +13,7 @@ from textnb.decide.scores import Scores, softmax
 from textnb.digests import digests_of
 from textnb.errors import InputError
 from textnb.methods.base import Contributions, Scorer
-from textnb.methods.column_scorer import labelled
+from textnb.methods.column_scorer import ColumnScorer, labelled
 from textnb.methods.embedding import FITTING, Embedding, check_settings
 from textnb.methods.embedding_shares import contributions
 from textnb.methods.job import Fit, Job
@@ -46,7 +46,7 @@ class Neighbours(Value, Scorer, frozen=True, tag="neighbours"):
 
     @property
     def in_workers(self) -> bool:
-        return self.embedding.in_workers
+        return False  # The search has threads of its own, which share the stored rows.
 
     def score(self, batch: Batch) -> Scores:
         rows = self.embedding.rows(batch)
@@ -94,7 +94,10 @@ def _scaled(rows: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarr
 
 def train(job: Job) -> Fit:
     check_settings(job)
-    summary = job.summarize(None, FITTING, again=True, in_workers=not job.data.vectors)
+    is_table = job.data.columns.features and not job.data.columns.text
+    summary = job.summarize(
+        None, ColumnScorer.budget if is_table else FITTING, again=True, in_workers=not job.data.vectors
+    )
     scorer, cells, own = _stored(job, summary, Embedding.fit(job, summary.sample.batch))
     budget = Budget(rows=int(np.clip(_HELD_OUT_PAIRS // len(scorer.points.rows), 1_000, 10_000)))
     sample, _ = pooled([summary.sample], budget, scorer.classes)

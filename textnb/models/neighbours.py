@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
@@ -52,9 +53,11 @@ class Points(Value, frozen=True):
         in_tree = ~np.isnan(queries).any(axis=1) & suits_tree
         if in_tree.any():
             found[in_tree] = self._tree.query(queries[in_tree], count, workers=-1)[1].reshape(-1, count)
-        others = np.flatnonzero(~in_tree)
-        for block, closeness in self._closeness(queries[others]):
-            found[others[block]] = _largest(closeness, count)
+
+        def search(rows: np.ndarray) -> None:
+            found[rows] = _largest(self._closeness(queries[rows]), count)
+
+        self._in_blocks(search, np.flatnonzero(~in_tree))
         distances = np.stack([np.nansum((self.rows[points] - queries) ** 2, axis=1) for points in found.T], axis=1)
         order = distances.argsort(axis=1, kind="stable")
         return np.take_along_axis(found, order, axis=1), np.take_along_axis(distances, order, axis=1)
@@ -83,7 +86,9 @@ class Points(Value, frozen=True):
         result = np.full((len(bandwidths), len(queries), classes), -np.inf)
         bounds = run_offsets(self.labels)
         present, copies = self.labels[bounds[:-1]], self.copies.astype(np.float32)
-        for block, closeness in self._closeness(queries):
+
+        def estimate(block: np.ndarray) -> None:
+            closeness = self._closeness(queries[block])
             weights = copies if own is None else _without(own[block], copies, closeness)
             tops = np.maximum.reduceat(closeness, bounds[:-1], axis=1)
             closeness -= tops.repeat(np.diff(bounds), axis=1)
@@ -91,20 +96,39 @@ class Points(Value, frozen=True):
                 heights = closeness * np.float32(bandwidth**-2)
                 np.exp(np.maximum(heights, -60, out=heights), out=heights)  # exp is slow on what underflows
                 sums = np.add.reduceat(np.multiply(heights, weights, out=heights), bounds[:-1], axis=1)
-                densities[block, present] = np.log(np.maximum(sums, 1e-30)) + tops / np.float64(bandwidth**2)
+                densities[block[:, None], present] = np.log(np.maximum(sums, 1e-30)) + tops / np.float64(bandwidth**2)
+
+        self._in_blocks(estimate, np.arange(len(queries)))
         sizes = self.class_sizes(classes) - (0 if own is None else self.labels[own, None] == np.arange(classes))
         return result - np.log(np.maximum(sizes, 1))
 
-    def _closeness(self, queries: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        """Yield minus half the squared distances to all points, but for a constant a query."""
+    def _in_blocks(self, work: Callable[[np.ndarray], None], rows: np.ndarray) -> None:
+        """Give each of BLAS's threads whole blocks instead, so that the work besides the products is shared too."""
         step = max(1, _BLOCK_CELLS // len(self.rows))
-        for start in range(0, len(queries), step):
-            block = queries[start : start + step].astype(np.float32)
-            gaps = np.isnan(block)
-            closeness = np.column_stack([np.where(gaps, 0, block), np.ones(len(block), np.float32)]) @ self._lifted.T
-            if gaps.any():
-                closeness += (gaps * np.float32(0.5)) @ np.square(self.rows).T
-            yield slice(start, start + step), closeness
+        if len(rows) <= step:
+            if len(rows):
+                work(rows)
+            return
+        from threadpoolctl import ThreadpoolController
+
+        blas = ThreadpoolController().select(user_api="blas")
+        threads = max((library["num_threads"] for library in blas.info()), default=1)
+        with blas.limit(limits=1), ThreadPoolExecutor(threads) as pool:
+            list(pool.map(work, (rows[start : start + step] for start in range(0, len(rows), step))))
+
+    def _closeness(self, queries: np.ndarray) -> np.ndarray:
+        """Return minus half the squared distances to all points, but for a constant a query."""
+        gaps = np.isnan(queries)
+        closeness = (
+            np.column_stack([np.where(gaps, 0, queries), np.ones(len(queries))]).astype(np.float32) @ self._lifted.T
+        )
+        if gaps.any():
+            closeness += (gaps * np.float32(0.5)) @ self._squares.T
+        return closeness
+
+    @cached_property
+    def _squares(self) -> np.ndarray:
+        return np.square(self.rows)
 
     @cached_property
     def _lifted(self) -> np.ndarray:
