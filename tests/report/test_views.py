@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser
 import textnb
 from textnb.escaping import display_width
 from textnb.report.examples import shares_by_character
+from textnb.report.terminal import Terminal
 from textnb.report.wording import percent
 
 LABELS = ('"><script>alert(1)</script>', "$\\frac{1}$ {{ 7*7 }}", "정치\x1b[31m")
@@ -94,6 +95,16 @@ def test_terminal_columns_line_up_with_wide_characters(topics, saved, run):
     table = next(block for block in blocks if block.startswith("Classes")).splitlines()[1:]
     assert len(table) == 4
     assert len(set(map(display_width, table))) == 1
+
+
+def test_long_labels_do_not_overrun_a_narrow_terminal(topics):
+    labels = [f"balance_not_updated_after_bank_transfer_{number}" for number in range(8)]
+    results = textnb.evaluate(textnb.train(*topics(80, labels)), *topics(80, labels, seed=1))
+
+    text = Terminal(80, lambda text, **_: text).text(results)
+
+    assert max(map(len, text.splitlines())) <= 80
+    assert all(f"\n  {label} " in text for label in labels)
 
 
 def test_ratings_are_shown_in_the_order_of_their_values(topics, saved, run):

@@ -10,7 +10,7 @@ import click
 from click.core import ParameterSource
 
 from textnb.cli import console, options
-from textnb.cli.data import check_output, open_data
+from textnb.cli.data import check_output, open_data, open_training_data
 from textnb.cli.options import Options
 from textnb.errors import SettingError
 
@@ -74,7 +74,7 @@ def command(
     if model_path is None or (training and from_environment):
         from textnb.report.study import study
 
-        data = open_data(sources, reading, labels="optional", multi_label=settings.get("multi_label", False))
+        data = open_training_data(sources, reading, settings, labels="optional")
         methods, progress = (compare,) if isinstance(compare, str) else compare, (console.progress, _trials_progress)
         results = study(data, settings, policy, compare=methods, folds=folds or _FOLDS, progress=progress, **working)
     else:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from textnb.report import Results
-from textnb.report.wording import counted, noun, percent, points, quoted, records, some
+from textnb.report.wording import ENOUGH_TO_JUDGE, counted, noun, percent, points, quoted, records, some
 
-ENOUGH_TO_JUDGE = 10  # records of a class
+_MANY_CLASSES = 20
+_NEGLIGIBLE = 0.01  # of accuracy
 
 
 def unscored(r: Results) -> Iterator[str]:
@@ -32,12 +33,14 @@ def seen(r: Results) -> Iterator[str]:
 
 
 def leaks(r: Results) -> Iterator[str]:
-    if ablation := r.get("without_giveaways"):
-        first, terms = r["giveaways"][0], ablation["terms"]
+    ablation = r.get("without_giveaways")
+    # Among many narrow classes, a few are bound to have a word of their own.
+    if ablation and (len(r["labels"]) <= _MANY_CLASSES or ablation["accuracy_change"] < -_NEGLIGIBLE):
+        first, others = r["giveaways"][0], len(ablation["terms"]) - 1
         yield (
             f"{quoted(first['term'])} gives the label away: it is in {percent(first['coverage'])} of "
-            f"{quoted(first['label'])} and {percent(first['elsewhere'])} of the rest. Without "
-            f"{'it' if len(terms) == 1 else f'the {len(terms):,} such terms'}, accuracy changes by "
+            f"{quoted(first['label'])} and {percent(first['elsewhere'])} of the rest. Without it"
+            f"{f' and {others:,} more like it' if others else ''}, accuracy changes by "
             f"{points(ablation['accuracy_change'])}."
         )
     for column in r.get("columns", ()):

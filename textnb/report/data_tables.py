@@ -10,7 +10,8 @@ from textnb.report.wording import noun, percent, plural, tags
 def corpus(r: Results) -> list[Figure]:
     shown = [Figure(plural(r), f"{r['documents']:,}", "")]
     if len(sizes := [row["documents"] for row in r["classes"].values()]) > 1:
-        shown.append(Figure("Labels", f"{len(sizes):,}", f"of {min(sizes):,} to {max(sizes):,} {noun(r)}s"))
+        spread = " to ".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))
+        shown.append(Figure("Labels", f"{len(sizes):,}", f"of {spread} {noun(r)}s each"))
     if words := r["tokens_per_document"]:
         shown += [
             Figure("Median tokens", f"{words['median']:,.0f}", f"from {words['least']:,} to {words['most']:,}"),
@@ -43,26 +44,10 @@ def giveaways(r: Results) -> Table:
     return Table("Terms that give the label away", ["Term", "Label", "In its class", "Elsewhere"], rows, "<<>>")
 
 
-def duplicates(r: Results) -> Table:
-    rows = [
-        [
-            f"{len(row['ids']):,}",
-            "exact" if row["exact"] else "near",
-            _first(row["ids"]),
-            " ≠ ".join(map(tags, row["labels"])),
-            row["text"],
-        ]
-        for row in r["duplicate_groups"]
-    ]
-    return Table("Duplicates", ["Copies", "Kind", "Ids", "Labels", "Text"], rows, "><<<<")
-
-
-def suspects(r: Results) -> Table:
-    rows = [
-        [row["id"], tags(row["label"]), tags(row["suggested"]), percent(row["probability"]), row["text"]]
-        for row in r["suspect_labels"]
-    ]
-    return Table("Labels that may be wrong", ["Id", "Label", "Suggested", "Probability", "Text"], rows, "<<<><")
+def copies(group: Results) -> tuple[str, str, str]:
+    """Return a group's first ids, what it is, and its labels."""
+    kind = "identical" if group["exact"] else "nearly identical"
+    return _first(group["ids"]), f"{len(group['ids']):,} {kind}", " ≠ ".join(map(tags, group["labels"]))
 
 
 def _first(ids: list[str], most: int = 3) -> str:

@@ -8,7 +8,19 @@ from textnb.report import Results
 from textnb.report import data_findings as data
 from textnb.report.plain import plain
 from textnb.report.tables import confusions
-from textnb.report.wording import accuracy_of, counted, decimal, interval, noun, percent, points, quoted, records, some
+from textnb.report.wording import (
+    ENOUGH_TO_JUDGE,
+    accuracy_of,
+    counted,
+    decimal,
+    interval,
+    noun,
+    percent,
+    points,
+    quoted,
+    records,
+    some,
+)
 
 _MOST = 7
 _MISCALIBRATED = 0.05
@@ -80,7 +92,7 @@ def _errors(r: Results) -> Iterator[str]:
             f"{percent(alarms)} of the rest (false positives).{_trade(r)}"
         )
         return
-    judged = {label: row for label, row in r["classes"].items() if row["documents"] >= data.ENOUGH_TO_JUDGE}
+    judged = {label: row for label, row in r["classes"].items() if row["documents"] >= ENOUGH_TO_JUDGE}
     if len(judged) > 2 and (f1 := judged[weakest := min(judged, key=lambda label: judged[label]["f1"])]["f1"]) < 1:
         mixups = [
             f" The commonest mistake is {quoted(truth)} taken for {quoted(said)} ({records(r, count)})."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
@@ -27,7 +28,9 @@ def page(results: Results) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=wording.percent, tags=wording.tags, thousands="{:,}".format)
+    environment.filters.update(
+        percent=wording.percent, tags=wording.tags, breakable=_breakable, thousands="{:,}".format
+    )
     environment.globals.update(tables=tables, data_tables=data_tables, highlighted=_highlighted, version=__version__)
     results = tables.in_reading_order(results)
     return environment.get_template("page.html").render(r=results, charts=charts(results), noun=wording.noun(results))
@@ -35,6 +38,11 @@ def page(results: Results) -> str:
 
 def _without_controls(value: Any) -> Any:
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _breakable(name: str) -> Markup:
+    """Let a long name_like.this wrap between its parts."""
+    return Markup("<wbr>").join(re.split(r"(?<=[_./])", printable(name)))
 
 
 def _highlighted(mistake: Results) -> Iterator[tuple[str, float]]:

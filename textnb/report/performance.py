@@ -22,7 +22,7 @@ def decisions_for(truth: Truth, policy: dict[str, Any]) -> list[str]:
     return list(map(str, loss_matrix(costs, truth.labels, truth.names.position)[0])) if costs else truth.labels
 
 
-def performance(truth: Truth, verdicts: Verdicts, policy: dict[str, Any], independent: int | None = None) -> Results:
+def performance(truth: Truth, verdicts: Verdicts, policy: dict[str, Any], independent: int) -> Results:
     """Measure. The interval rests on the number of `independent` records, which copies do not add to."""
     decisions, right = decisions_for(truth, policy), verdicts.right(truth.values)
     confusion = None
@@ -38,7 +38,7 @@ def performance(truth: Truth, verdicts: Verdicts, policy: dict[str, Any], indepe
         "labels": truth.labels,
         "multi_label": truth.multi,
         "accuracy": right.mean(),
-        "accuracy_interval": wilson_interval(right.mean(), independent or len(truth)),
+        "accuracy_interval": wilson_interval(right.mean(), independent),
         "baseline": _baseline(truth),
         "macro_f1": macro(counts.f1),
         "micro_f1": counts.micro_f1,
@@ -67,10 +67,8 @@ def _baseline(truth: Truth) -> Results:
 
 
 def _by_class(truth: Truth, verdicts: Verdicts, counts: Counts) -> dict[str, np.ndarray]:
-    areas = np.full((2, len(truth.labels)), np.nan)
-    for number in (verdicts.odds.max(axis=0) > -np.inf).nonzero()[0]:  # A label that the model lacks has no ranking.
-        ranking = ranking_of(truth, verdicts, number)
-        areas[:, number] = ranking.auc, ranking.average_precision
+    rankings = (ranking_of(truth, verdicts, number) for number in range(len(truth.labels)))
+    areas = np.array([(ranking.auc, ranking.average_precision) for ranking in rankings]).T
     unsure, sure = (verdicts.status == STATUSES.index(status) for status in ("unsure", "ok"))
     return {
         "documents": counts.actual,

@@ -20,5 +20,5 @@ def plain(results: dict[str, Any]) -> dict[str, Any]:
 
 
 def whole_characters(text: str) -> str:
-    """Replace halves of surrogate pairs, which JSON input can hold and UTF-8 cannot."""
+    """Replace halves of surrogate pairs, which JSON input and file names can hold and UTF-8 cannot."""
     return text.encode(errors="replace").decode()

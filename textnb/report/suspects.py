@@ -16,7 +16,7 @@ from textnb.report.verdicts import Verdicts
 # How many times likelier the suggestion must be than the label; and, as being rare is no ground for suspicion, how
 # many times with the classes' sizes set aside.
 _FIRMLY, _ON_THE_EVIDENCE = math.log(4), math.log(2)
-_FIRMLY_OF_ONE_TAG = math.log(19)
+_FIRMLY_OF_ONE_TAG, _USUALLY = math.log(19), 0.85
 
 
 def suspects(batch: Batch, truth: Truth, verdicts: Verdicts) -> list[Results]:
@@ -48,5 +48,9 @@ def _among_tags(truth: Truth, verdicts: Verdicts) -> tuple[np.ndarray, np.ndarra
     against = np.where(truth.values, -verdicts.odds, verdicts.odds)
     by_priors = np.log(np.maximum(len(truth) / truth.counts - 1, 1))
     on_the_evidence = against - np.where(truth.values, by_priors, 0) > _ON_THE_EVIDENCE
-    margins = np.where(on_the_evidence & np.isfinite(against), against - _FIRMLY_OF_ONE_TAG, 0)
+    # That a tag is not found says little if the model often misses it.
+    found = (truth.values & verdicts.choices).sum(axis=0) >= _USUALLY * truth.counts
+    margins = np.where(
+        on_the_evidence & (found | ~truth.values) & np.isfinite(against), against - _FIRMLY_OF_ONE_TAG, 0
+    )
     return margins.max(axis=1), truth.values ^ (margins > 0), against[np.arange(len(truth)), margins.argmax(axis=1)]

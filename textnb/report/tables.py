@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from textnb.report import Results
-from textnb.report.wording import ABSENT, accuracy_of, decimal, interval, percent, plural, quoted
+from textnb.report.wording import ABSENT, ENOUGH_TO_JUDGE, accuracy_of, decimal, interval, percent, plural, quoted
 
 _MANY_CLASSES = 24
 _THRESHOLDS_SHOWN = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.99)
@@ -66,10 +66,12 @@ def figures(r: Results) -> list[Figure]:
 
 
 def ranked_classes(r: Results) -> Results:
-    """Keep a few classes in the order of their names; of many, put the weakest first."""
+    """Keep a few classes in the order of their names; of many, put the weakest first and the tiny last."""
     if len(r["classes"]) <= _MANY_CLASSES:
         return r["classes"]
-    return dict(sorted(r["classes"].items(), key=lambda pair: 2 if pair[1]["f1"] is None else pair[1]["f1"]))
+    return dict(
+        sorted(r["classes"].items(), key=lambda pair: (-min(pair[1]["documents"], ENOUGH_TO_JUDGE), pair[1]["f1"] or 0))
+    )
 
 
 def classes(r: Results) -> Table:

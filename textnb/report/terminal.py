@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 
 from textnb.escaping import display_width, printable
 from textnb.report import Results, data_tables, tables
@@ -10,7 +11,8 @@ from textnb.report.tables import Figure, Table
 from textnb.report.wording import percent, tags
 
 _EXAMPLES = 5
-_LONGEST_NAME, _SHORTEST_TEXT = 40, 20
+_LONGEST_NAME, _NARROWEST = 50, 12
+_FEWEST_MEASURES = 5  # columns of the table of classes
 _LARGEST_MATRIX = 30  # classes
 
 
@@ -24,15 +26,16 @@ class Terminal:
         blocks = [self._opening(r), self._figures("Scores", tables.figures(r))]
         if r["accuracy"] is not None:
             trade = tables.thresholds(r) if r["thresholds"] else tables.confidence(r)
-            shown = [tables.comparison(r), tables.classes(r), *self._confusion(r), trade, tables.learning_curve(r)]
-            blocks += [*map(self._table, shown), self._mistakes(r)]
+            shown = [tables.comparison(r), self._classes(r), *self._confusion(r), trade, tables.learning_curve(r)]
+            blocks += [*map(self._table, shown), self._examples("Most confident mistakes", r["mistakes"], _mistake)]
         if "duplicates" in r:
             blocks.append(self._figures("Corpus", data_tables.corpus(r)))
             blocks += [self._table(data_tables.columns(r)), self._table(data_tables.terms(r))]
             if common := r["common_terms"]:
                 blocks.append([self._title("Common terms"), *self._wrapped(", ".join(common), "  ")])
-            lists = [data_tables.giveaways(r), data_tables.suspects(r), data_tables.duplicates(r)]
-            blocks += [self._table(table, most=_EXAMPLES) for table in lists]
+            blocks.append(self._table(data_tables.giveaways(r), most=_EXAMPLES))
+            blocks.append(self._examples("Duplicates", r["duplicate_groups"], _copies))
+            blocks.append(self._examples("Labels that may be wrong", r["suspect_labels"], _suspect))
         return "\n\n".join("\n".join(block) for block in blocks if block)
 
     def _opening(self, r: Results) -> list[str]:
@@ -55,35 +58,47 @@ class Terminal:
             table = Table(
                 "Confusion (rows are true labels, columns decisions)", ["", *heads], rows, "<" + ">" * len(heads)
             )
-            if sum(size + 2 for size in _sizes([table.header, *rows])) <= self._columns:
+            if self._fits(table):
                 return [table]
         return [tables.commonest_confusions(r)]
 
-    def _mistakes(self, r: Results) -> list[str]:
+    def _classes(self, r: Results) -> Table:
+        """Long labels matter more than the last columns."""
+        table = tables.classes(r)
+        while len(table.header) > _FEWEST_MEASURES and not self._fits(table):
+            table = Table(table.title, table.header[:-1], [row[:-1] for row in table.rows], table.align[:-1])
+        return table
+
+    def _examples(self, title: str, rows: list[Results], heading: Callable[[Results], str]) -> list[str]:
         lines: list[str] = []
-        for row in r["mistakes"][:_EXAMPLES]:
-            verdict = (
-                f"{row['id']}: {tags(row['label'])} taken for {tags(row['decision'])} ({percent(row['probability'])})"
-            )
-            evidence = ", ".join(f"{item['term']} {item['share']:+.1f}" for item in row["evidence"][:6])
-            lines += self._wrapped(verdict, "  ")
-            lines += ["    " + _clipped(printable(row["text"]), self._columns - 4)] * bool(row["text"])
-            lines += [self._style("    " + _clipped(printable(evidence), self._columns - 4), dim=True)] * bool(evidence)
-        return lines and [self._title("Most confident mistakes"), *lines]
+        for row in rows[:_EXAMPLES]:
+            evidence = ", ".join(f"{item['term']} {item['share']:+.1f}" for item in row.get("evidence", ())[:6])
+            lines += self._wrapped(heading(row), "  ")
+            for text, dim in filter(itemgetter(0), [(row["text"], False), (evidence, True)]):
+                lines.append(self._style("    " + _clipped(printable(text), self._columns - 4), dim=dim or None))
+        return lines and [self._title(title), *lines, *self._more(len(rows) - _EXAMPLES)]
 
     def _table(self, table: Table, most: int | None = None) -> list[str]:
         if not table.rows:
             return []
         rows = [list(map(printable, row)) for row in [table.header, *table.rows[:most]] if row]
-        sizes = _sizes(rows)
-        if table.align[-1] == "<":  # The last column is running text, and gets the rest of the line.
-            sizes[-1] = max(self._columns - sum(size + 2 for size in sizes[:-1]) - 2, _SHORTEST_TEXT)
+        sizes, words = _sizes(rows), [at for at, align in enumerate(table.align) if align == "<"]
+        if table.align[-1] == "<":  # The last column is running text, and may have the rest of the line.
+            sizes[-1] = self._columns
+        while (
+            words and _span(sizes) > self._columns and sizes[widest := max(words, key=sizes.__getitem__)] > _NARROWEST
+        ):
+            sizes[widest] -= 1
         lines = ["  " + "  ".join(map(_padded, row, sizes, table.align)).rstrip() for row in rows]
         if table.header:
             lines[0] = self._style(lines[0], dim=True)
-        if (more := len(table.rows) - len(table.rows[:most])) > 0:
-            lines.append(self._style(f"  and {more:,} more in --format json", dim=True))
-        return [self._title(table.title), *lines]
+        return [self._title(table.title), *lines, *self._more(len(table.rows) - len(table.rows[:most]))]
+
+    def _fits(self, table: Table) -> bool:
+        return _span(_sizes([table.header, *table.rows])) <= self._columns
+
+    def _more(self, count: int) -> list[str]:
+        return [self._style(f"  and {count:,} more in --format json", dim=True)] * (count > 0)
 
     def _title(self, title: str) -> str:
         return self._style(printable(title), bold=True)
@@ -98,6 +113,25 @@ class Terminal:
             else:
                 line += " " + word
         yield line
+
+
+def _mistake(row: Results) -> str:
+    return f"id {row['id']}: {tags(row['label'])}, taken for {row['decision']} ({percent(row['probability'])})"
+
+
+def _suspect(row: Results) -> str:
+    return (
+        f"id {row['id']}: {tags(row['label'])}, but looks like {tags(row['suggested'])} ({percent(row['probability'])})"
+    )
+
+
+def _copies(group: Results) -> str:
+    ids, what, labels = data_tables.copies(group)
+    return f"ids {ids}: {what}" + f", labelled {labels}" * bool(labels)
+
+
+def _span(sizes: list[int]) -> int:
+    return sum(sizes) + 2 * len(sizes)
 
 
 def _sizes(rows: list[list[str]]) -> list[int]:

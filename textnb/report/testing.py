@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textnb.decide.metrics import share
+from textnb.digests import digests_of
 from textnb.errors import InputError
 from textnb.labels import Labels, check_label, listed
 from textnb.model import Model
@@ -20,6 +21,7 @@ from textnb.report.examples import Mistakes
 from textnb.report.findings import with_findings
 from textnb.report.performance import decisions_for, performance
 from textnb.report.pictures import is_drawable, picture, sample_to_draw
+from textnb.report.plain import whole_characters
 from textnb.report.truth import Truth
 from textnb.report.verdicts import Judge, Verdicts
 from textnb.workers import Workers
@@ -28,7 +30,7 @@ from textnb.workers import Workers
 class _Tested(NamedTuple):
     labels: Sequence[Any]
     verdicts: Verdicts
-    seen: np.ndarray  # (records,) bool: whether the model was trained on it
+    digests: np.ndarray
     mistakes: Mistakes
     sample: Batch  # to draw
     remarks: dict[str, int]
@@ -44,13 +46,14 @@ def on_test_data(model: Model, data: Dataset, workers: Workers, policy: dict[str
     unknown = _unknown_labels(truth, model, data)
     decisions = Labels(decisions_for(truth, policy), settings.exact_labels)
     verdicts = tested.verdicts.take(truth.kept).placed(judge.decisions, decisions, len(truth.labels))
-    seen, right = tested.seen[truth.kept], verdicts.right(truth.values)
+    digests, right = tested.digests[truth.kept], verdicts.right(truth.values)
+    seen, independent = judge.has_learned(digests), len(truth if _kind(data) == "table" else np.unique(digests))
     return with_findings({
         **about(data, [*(remark.format(count) for remark, count in tested.remarks.items()), *truth.notes()]),
         "method": settings.method,
         "model": model.headline,
         "policy": given(policy),
-        **performance(truth, verdicts, policy),
+        **performance(truth, verdicts, policy, independent),
         "unknown_labels": unknown,
         "seen_in_training": seen.sum(),
         "unseen_accuracy": share(right[~seen].sum(), (~seen).sum()),
@@ -60,9 +63,13 @@ def on_test_data(model: Model, data: Dataset, workers: Workers, policy: dict[str
 
 
 def about(data: Dataset, notes: list[str]) -> Results:
+    source, description, *notes = map(whole_characters, (data.name, data.description, *data.notes, *notes))
+    return {"source": source, "description": description, "kind": _kind(data), "notes": notes}
+
+
+def _kind(data: Dataset) -> str:
     is_table = data.columns.features and not data.columns.text
-    kind = "mail" if data.mail else "table" if is_table else "vectors" if data.vectors else "text"
-    return {"source": data.name, "description": data.description, "kind": kind, "notes": [*data.notes, *notes]}
+    return "mail" if data.mail else "table" if is_table else "vectors" if data.vectors else "text"
 
 
 def with_costs_read(policy: dict[str, Any]) -> dict[str, Any]:
@@ -83,18 +90,18 @@ def given(policy: dict[str, Any]) -> Results:
 
 def _test_all(judge: Judge, data: Dataset, workers: Workers) -> _Tested:
     labels: list[Any] = []
-    verdicts, seen, remarks, sample = [], [], Counter[str](), Batch(count=0)
+    verdicts, digests, remarks, sample = [], [], Counter[str](), Batch(count=0)
     mistakes = Mistakes(Batch(count=0), np.zeros(0, dtype=np.intp), np.zeros(0))
     for part in filter(None, judge.model.workers(workers).map(partial(_test, judge), data)):
         mistakes = mistakes.plus(part.mistakes._replace(rows=part.mistakes.rows + len(labels)))
         sample = sample_to_draw(Batch.join([sample, part.sample])) if len(part.sample) else sample
         labels += part.labels
         verdicts.append(part.verdicts)
-        seen.append(part.seen)
+        digests.append(part.digests)
         remarks.update(part.remarks)
     if not labels:
         raise InputError(f"{data.name} has no records")
-    return _Tested(labels, Verdicts.join(verdicts), np.concatenate(seen), mistakes, sample, remarks)
+    return _Tested(labels, Verdicts.join(verdicts), np.concatenate(digests), mistakes, sample, remarks)
 
 
 def _test(judge: Judge, part: Part) -> _Tested | None:
@@ -103,9 +110,9 @@ def _test(judge: Judge, part: Part) -> _Tested | None:
     batch.labels = list(batch.labels or [None] * len(batch))
     if not judge.multi and isinstance(batch.labels[0], tuple | list):
         check_label(batch.labels[0])
-    verdicts, seen = judge(batch), judge.has_learned(batch)
+    verdicts, digests = judge(batch), digests_of(batch)
     sample = sample_to_draw(batch) if is_drawable(judge.model) else Batch(count=0)
-    return _Tested(batch.labels, verdicts, seen, Mistakes.among(judge, batch, verdicts), sample, batch.remarks)
+    return _Tested(batch.labels, verdicts, digests, Mistakes.among(judge, batch, verdicts), sample, batch.remarks)
 
 
 def _unknown_labels(truth: Truth, model: Model, data: Dataset) -> list[str]:

@@ -12,6 +12,7 @@ from textnb.report import Results
 from textnb.report.plain import rows_of
 from textnb.report.truth import Truth
 from textnb.report.verdicts import Verdicts
+from textnb.report.wording import ENOUGH_TO_JUDGE
 
 _USUAL_POSITIVES = ("spam", "yes", "true", "1", "positive", "pos")
 _THRESHOLDS = np.array([0.001, 0.01, 0.02, *np.arange(1, 20) / 20, 0.98, 0.99, 0.999])
@@ -20,7 +21,9 @@ _ROUNDING = 1e-6  # Odds are kept as float32, and a probability on a threshold m
 
 
 def ranking_of(truth: Truth, verdicts: Verdicts, number: int) -> Ranking:
-    return Ranking(np.ascontiguousarray(verdicts.odds[:, number]), truth.has(number))
+    """Rank the records that were scored by a model which had learned this class."""
+    odds = verdicts.odds[:, number]
+    return Ranking(odds[scored := odds > -np.inf], truth.has(number)[scored])
 
 
 def rates_of(counts: Counts) -> dict[str, np.ndarray]:
@@ -48,7 +51,7 @@ def positive_class(truth: Truth, asked: Any) -> int | None:
 def about_positive(truth: Truth, verdicts: Verdicts, counts: Counts, positive: int | None) -> Results:
     if positive is None:
         return {"positive": None, "false_positive_rate": None, "false_negative_rate": None, "thresholds": []}
-    swept = ranking_of(truth, verdicts, positive).at(odds_of(_THRESHOLDS) - _ROUNDING)
+    swept = Ranking(verdicts.odds[:, positive], truth.has(positive)).at(odds_of(_THRESHOLDS) - _ROUNDING)
     errors = (swept.said + swept.actual - 2 * swept.hits) / len(truth)
     return {
         "positive": truth.labels[positive],
@@ -61,6 +64,8 @@ def about_positive(truth: Truth, verdicts: Verdicts, counts: Counts, positive: i
 def curves_of(truth: Truth, verdicts: Verdicts, classes: dict[str, np.ndarray], positive: int | None) -> Results:
     """Trace the positive class, or else a few that span the range from the best ranked to the worst."""
     defined = (~np.isnan(classes["auc"])).nonzero()[0]
+    if len(defined) > _MOST_CURVES:
+        defined = defined[truth.counts[defined] >= min(ENOUGH_TO_JUDGE, np.sort(truth.counts[defined])[-_MOST_CURVES])]
     ranked = defined[np.argsort(-classes["average_precision"][defined], kind="stable")]
     spanning = ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), _MOST_CURVES), dtype=int)]
     curves = {}

@@ -10,7 +10,6 @@ import numpy as np
 from textnb.decide.calibration import Calibration
 from textnb.decide.curves import log_odds_of_each
 from textnb.decide.scores import softmax
-from textnb.digests import digests_of
 from textnb.labels import Labels
 from textnb.model import Model
 from textnb.records import Batch
@@ -74,9 +73,9 @@ class Judge:
         odds = log_odds_of_each(logs).clip(-1e30, 1e30).round(10).astype(np.float32)
         return Verdicts(odds, predictions.choices, status, 1 - softmax(calibrated).max(axis=1))
 
-    def has_learned(self, batch: Batch) -> np.ndarray:
+    def has_learned(self, digests: np.ndarray) -> np.ndarray:
         state: Any = self.model.state
-        return (state.spread if self.multi else state).ledger.has(digests_of(batch))
+        return (state.spread if self.multi else state).ledger.has(digests)
 
     def wrongness(self, verdicts: Verdicts, labels: Sequence[Any]) -> np.ndarray:
         """Return the log odds that were staked on a wrong label, or -inf where there is no such mistake."""

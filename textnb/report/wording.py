@@ -7,6 +7,7 @@ from textnb.report import Results
 
 _NOUNS = {"text": "document", "mail": "message", "table": "row", "vectors": "record"}
 ABSENT = "–"
+ENOUGH_TO_JUDGE = 10  # records of a class
 
 
 def percent(rate: float | None, finely: bool = False) -> str:
