@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain
 from typing import Any, Protocol
 
@@ -43,11 +44,12 @@ class Batch(msgspec.Struct, kw_only=True):
 
     def take(self, rows: Sequence[int] | np.ndarray) -> Batch:
         """Return the records at these positions."""
-        positions = np.asarray(rows, dtype=np.intp).tolist()
+        positions = np.asarray(rows, dtype=np.intp)
+        listed = cache(positions.tolist)
 
         def pick(columns: list[Any]) -> Any:
             (column,) = columns
-            return column[positions] if isinstance(column, np.ndarray) else [column[row] for row in positions]
+            return column[positions] if isinstance(column, np.ndarray) else [column[row] for row in listed()]
 
         return _combined([self], pick, len(positions))
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from textnb.blas import one_blas_thread
 from textnb.decide.scores import log_sum_exp
 
 _BIAS_SPREAD = 0.5  # the standard deviation of the prior on each class's bias
@@ -34,7 +35,8 @@ class Stacking:
         self._biased = np.sort(np.argsort(-self._wanted, kind="stable")[:_MOST_BIASES])
         self._centre = np.concatenate([expected, np.zeros(len(self._biased))])
         self._precision = np.concatenate([spread, np.full(len(self._biased), _BIAS_SPREAD)]) ** -2.0
-        self.mix, self.biases = self._split(self._minimum())
+        with one_blas_thread():
+            self.mix, self.biases = self._split(self._minimum())
 
     def left_out_mixes(self) -> np.ndarray:
         """Return the mix that each row would get had it no say in it, (rows, members), by one Newton step.

@@ -42,7 +42,7 @@ class Analyzer(Value, frozen=True):
 
     def terms(self, texts: Sequence[str], fields: Mapping[str, Sequence[str]] | None = None) -> Terms:
         """Return the documents' terms. Words of `fields` are tagged, as in "from:example", and make no n-grams."""
-        tags = ["", *(f"{tag}:" for tag in fields or ())]
+        tags = ("", *(f"{tag}:" for tag in fields or ()))
         words = self._scan(list(chain.from_iterable(zip(texts, *fields.values(), strict=True))) if fields else texts)
         keys = word_keys(words.data, words.starts, words.lengths)
         if self.stop_words:

@@ -1,6 +1,6 @@
 """The occurrences of terms in a few documents, and how to spell them."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -17,12 +17,12 @@ class Terms:
     keys: np.ndarray  # (occurrences,) uint64
     bounds: np.ndarray  # (documents + 1,), into keys
 
-    def __init__(self, words: scanner.Words, keys: np.ndarray, tags: list[str]) -> None:
+    def __init__(self, words: scanner.Words, keys: np.ndarray, tags: tuple[str, ...]) -> None:
         """Take the words of a text per tag for each document. The first tag is empty: that of the text itself."""
         self._words, self._tags = words, tags
         if len(tags) > 1:
             tagged = self._tag_numbers.nonzero()[0]
-            keys[tagged] = mixed(keys[tagged] ^ word_keys(*self._tag_text)[self._tag_numbers[tagged]])
+            keys[tagged] = mixed(keys[tagged] ^ _spelled(tags)[3][self._tag_numbers[tagged]])
         self.keys, self.bounds = keys, words.bounds[:: len(tags)]
         self._grid = keys[:, None]  # (words, n): the keys of the n-grams that end at each word
         self._places: np.ndarray | None = None  # where the occurrences are in the grid, unless they fill it
@@ -69,7 +69,7 @@ class Terms:
         data, starts, lengths = self._words.data, self._words.starts[rows], self._words.lengths[rows]
         total = lengths
         if len(self._tags) > 1:
-            (tag_data, tag_starts, tag_lengths), tags = self._tag_text, self._tag_numbers[rows]
+            (tag_data, tag_starts, tag_lengths, _), tags = _spelled(self._tags), self._tag_numbers[rows]
             total = lengths + tag_lengths[tags]
             starts = np.column_stack([len(data) + tag_starts[tags], starts]).ravel()
             lengths = np.column_stack([tag_lengths[tags], lengths]).ravel()
@@ -80,8 +80,11 @@ class Terms:
     def _tag_numbers(self) -> np.ndarray:
         return owners(np.diff(self._words.bounds)) % len(self._tags)
 
-    @cached_property
-    def _tag_text(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        encoded = [tag.encode()[: scanner.MAX_WORD_BYTES] for tag in self._tags]
-        lengths = np.array(list(map(len, encoded)))
-        return np.frombuffer(b"".join([*encoded, bytes(8)]), dtype=np.uint8), offsets(lengths)[:-1], lengths
+
+@lru_cache(maxsize=16)
+def _spelled(tags: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Return the tags' bytes, starts, lengths and keys."""
+    encoded = [tag.encode()[: scanner.MAX_WORD_BYTES] for tag in tags]
+    data, lengths = np.frombuffer(b"".join([*encoded, bytes(8)]), dtype=np.uint8), np.array(list(map(len, encoded)))
+    starts = offsets(lengths)[:-1]
+    return data, starts, lengths, word_keys(data, starts, lengths)
