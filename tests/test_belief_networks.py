@@ -10,7 +10,6 @@ from numpy.testing import assert_allclose
 
 import textnb
 from textnb.cli import main
-from textnb.methods.query import query
 
 GOLF = Path(__file__).parent.parent / "corpora" / "golf.csv"
 PARENTS = {"r": "", "w": "r", "c": "r", "h": "wr", "b": "wc"}
@@ -55,7 +54,7 @@ def test_queries_and_classification_equal_enumeration(weather, label):
         cases = [dict(zip(others, values, strict=True)) for values in itertools.product(["No", "Yes", ""], repeat=4)]
         expected = [enumerated(worlds, chances, target, given) for given in cases]
         for given, answer in zip(cases, expected, strict=True):
-            assert query(model.state, target, given) == pytest.approx(answer, abs=1e-12)
+            assert model.query(target, given) == pytest.approx(answer, abs=1e-12)
         if target == label:
             assert_allclose(model.predict_proba(cases[:-1]), [list(row.values()) for row in expected[:-1]], atol=1e-12)
 
@@ -124,9 +123,9 @@ def test_a_table_past_the_limit_is_refused_by_name():
 def test_numbers_are_binned_and_can_be_given_as_numbers_or_bins():
     model = textnb.train({"x": np.arange(100) + 0.25}, [0] * 50 + [1] * 50, method="network", edges="label->x", bins=2)
 
-    assert query(model.state, "x", {"label": 1}) == pytest.approx({"<50": 1 / 52, ">=50": 51 / 52})
-    assert query(model.state, "label", {"x": "77,5"}) == query(model.state, "label", {"x": ">=50"})
-    assert query(model.state, "label", {"x": 1e9})["1"] == pytest.approx(51 / 52)
+    assert model.query("x", {"label": 1}) == pytest.approx({"<50": 1 / 52, ">=50": 51 / 52})
+    assert model.query("label", {"x": "77,5"}) == model.query("label", {"x": ">=50"})
+    assert model.query("label", {"x": 1e9})["1"] == pytest.approx(51 / 52)
 
 
 def test_tan_finds_the_chain_that_made_the_data():

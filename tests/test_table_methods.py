@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from numpy.testing import assert_allclose
@@ -149,7 +150,10 @@ def test_a_table_gives_one_result_in_any_format_and_order(settings, tmp_path):
     header, rows = [*table, "label"], list(zip(*table.values(), labels, strict=True))
     (tmp_path / "t.jsonl").write_text("\n".join(json.dumps(dict(zip(header, row, strict=True))) for row in rows))
     with (tmp_path / "t.csv").open("w", newline="") as file:
-        written = [[f" {a or 'NA'}", f"{x}".replace(".", ","), str(flag).upper(), y] for a, x, flag, y in rows[::-1]]
+        written = [
+            [f" {a or 'NA'}", f"{x}".replace(".", ",").replace("None", ""), str(flag).upper(), y]
+            for a, x, flag, y in rows[::-1]
+        ]
         csv.writer(file, delimiter=";").writerows([header, *written])
     book = openpyxl.Workbook()
     for row in [header, *rows]:
@@ -210,3 +214,44 @@ def test_equal_rows_are_separate_observations(method):
 
     assert model.inspect()["held_out_accuracy"] == pytest.approx(0.9, abs=0.02)
     assert model.predict_proba({"a": ["u"], "b": ["s"]})[0, 1] == pytest.approx(0.9, abs=0.03)
+
+
+@pytest.mark.parametrize("method", ["categorical", "tan"])
+def test_rows_that_recur_by_chance_promise_nothing(method):
+    rng = np.random.default_rng(0)
+    table = {"sender": np.char.add("u", rng.integers(0, 15_000, 30_000).astype(str))}
+
+    model = textnb.train(table, rng.integers(0, 2, 30_000), method=method)
+
+    assert model.inspect()["held_out_accuracy"] == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_wild_value_trains_but_cannot_be_forgotten():
+    table = {"x": [*np.random.default_rng(0).normal(size=40), 1e15]}
+    model = textnb.train(table, [0, 1] * 20 + [0], method="mixed", likelihoods={"x": "gaussian"})
+
+    with pytest.raises(textnb.TextNBError, match="cannot be restored"):
+        model.forget({"x": [1e15]}, [0])
+
+
+@pytest.mark.parametrize("settings", COUNTING, **by_method)
+def test_a_model_can_forget_everything_and_start_again(settings):
+    table, labels = people(60)
+    model = textnb.train(table, labels, **settings)
+    before = model.predict_proba(table)
+
+    assert model.forget(table, labels).inspect()["documents"] == 0
+    assert_allclose(model.learn(table, labels).predict_proba(table), before)
+
+
+@pytest.mark.parametrize("method", ["mixed", "tan", "knn"])
+def test_workers_and_a_sample_smaller_than_the_data_change_nothing(method, tmp_path, monkeypatch):
+    monkeypatch.setattr("textnb.workers.BYTES_PER_WORKER", 100_000)
+    table, labels = people(70_000)
+    pd.DataFrame(table | {"label": labels}).sort_values("label").to_csv(tmp_path / "t.csv", index=False)
+    queries, _ = people(200, seed=1)
+
+    shared = textnb.train(textnb.read(tmp_path / "t.csv", features="all"), method=method, jobs=2)
+    alone = textnb.train(table, labels, method=method, jobs=1)
+
+    assert_allclose(shared.predict_proba(queries), alone.predict_proba(queries), atol=1e-6)

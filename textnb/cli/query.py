@@ -37,9 +37,8 @@ def command(model_path: Path, variable: str, given: dict[str, str], style: str) 
     import msgspec
 
     from textnb.classifier import load
-    from textnb.methods.query import query
 
-    chances = query(load(model_path).state, variable, given)
+    chances = load(model_path).query(variable, given)
     if style == "json":
         click.echo(printable(msgspec.json.encode(chances).decode()))
         return

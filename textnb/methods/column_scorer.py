@@ -9,21 +9,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from textnb.arrays import ranks_within
 from textnb.decide.scores import Scores
+from textnb.errors import SettingError
 from textnb.labels import ClassNumbers
+from textnb.methodnames import METHODS
 from textnb.methods.base import Editable
+from textnb.methods.column_counts import ColumnCounts
 from textnb.methods.job import Job
 from textnb.methods.layout import Layout, Observed, taken
 from textnb.methods.repeats import leaving
 from textnb.records import Batch, Part
 from textnb.sampling import Budget, Sample
-from textnb.stats.column_counts import ColumnCounts
+from textnb.settings import flag
 from textnb.summary import Counter, Plan, Summary
-from textnb.text.columns import Categories
 
 IMPOSSIBLE = -750.0  # Scores must be finite, and the probability that this stands for rounds to zero.
 _MOST_FOLDS = 10
-_ORDERING_COLUMNS = 12
 
 
 class ColumnScorer(Editable):
@@ -54,29 +56,31 @@ class ColumnScorer(Editable):
         observed, copies = self.layout.read(sample.batch), leaving(sample, copies)
         values, evidence = np.zeros((len(copies), len(class_counts))), np.zeros(len(copies), dtype=bool)
         count = int(np.ceil(_MOST_FOLDS * copies.sum() / max(class_counts.sum(), 1)))
-        for rows in folds(observed, sample.classes, count):
+        for rows in folds(sample, count):
             fold = taken(observed, rows)
             counts = self.layout.count(fold, sample.classes[rows], len(class_counts), copies[rows])
-            values[rows], evidence[rows] = self.with_statistic(self.statistic - counts).likelihoods(fold, len(rows))
+            values[rows], evidence[rows] = self.with_statistic(self.statistic.without(counts)).likelihoods(
+                fold, len(rows)
+            )
         return Scores(values, evidence)
 
 
-def folds(observed: Observed, classes: np.ndarray, count: int) -> Iterator[np.ndarray]:
-    """Deal out the rows by class and by what their cells mean, so that it does not matter how a file spells them."""
-    keys = [
-        column.codes({value: rank for rank, value in enumerate(sorted(column.values, key=str))})
-        if isinstance(column, Categories)
-        else column
-        for column in observed[:_ORDERING_COLUMNS]
-    ]
-    order = np.lexsort([*keys, classes])
-    # Dealt in sorted order, a row's neighbours would never leave with it.
-    order = order[np.random.default_rng(0).permutation(len(order))]
-    order = order[classes[order].argsort(kind="stable")]
-    return (order[fold :: max(count, 1)] for fold in range(min(max(count, 1), len(order))))
+def folds(sample: Sample, count: int) -> list[np.ndarray]:
+    """Deal each class's records round the folds. Equal texts stay together, and equal rows part."""
+    _, firsts, groups = np.unique(sample.digests, return_index=True, return_inverse=True)
+    places = np.lexsort((sample.digests, sample.classes)).argsort()[firsts][groups]
+    if sample.batch.texts is None:
+        # A row that kept the copies that agree with it, and lost those that do not, would be flattered.
+        ranks = ranks_within(groups)
+        places, count = places + ranks, max(count, min(ranks.max() + 1, _MOST_FOLDS))
+    dealt = places % max(count, 1)
+    return [np.flatnonzero(dealt == fold) for fold in np.unique(dealt)]
 
 
 def sampled(job: Job) -> Summary:
+    if job.data.columns.features and not job.data.columns.text:
+        for name in job.settings.given().keys() & (METHODS["multinomial"].settings - {"alpha"}):
+            raise SettingError(f"{flag(name)} is for text, and these records have only columns")
     return job.summarize(None, ColumnScorer.budget, again=True)
 
 

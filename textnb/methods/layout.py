@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from textnb.methods.column_counts import ColumnCounts
 from textnb.methods.term_presence import TermPresence
 from textnb.models.likelihoods import lattice_cells
 from textnb.records import Batch
-from textnb.stats.column_counts import ColumnCounts
 from textnb.stats.contingency import Contingency, checked_shape
 from textnb.stats.moments import Moments
 from textnb.text.columns import Categories, Schema

@@ -12,13 +12,13 @@ import numpy as np
 from textnb.decide.scores import Scores
 from textnb.errors import InputError
 from textnb.methods.base import Contributions
+from textnb.methods.column_counts import ColumnCounts
 from textnb.methods.column_kinds import naive_layout
 from textnb.methods.column_scorer import IMPOSSIBLE, ColumnScorer, counted, sampled, shown
 from textnb.methods.job import Fit, Job
 from textnb.methods.layout import Layout, Observed
 from textnb.models import likelihoods
 from textnb.records import Batch, Label
-from textnb.stats.column_counts import ColumnCounts
 from textnb.stats.contingency import Contingency
 from textnb.text.columns import EMPTY, Categories
 from textnb.value import Value

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,7 @@ from textnb.decide.scores import Scores
 from textnb.errors import InputError
 from textnb.methods import graph
 from textnb.methods.base import Contributions
+from textnb.methods.column_counts import ColumnCounts
 from textnb.methods.column_kinds import matching, naive_layout
 from textnb.methods.column_scorer import IMPOSSIBLE, ColumnScorer, counted, sampled, shown
 from textnb.methods.job import Fit, Job
@@ -21,7 +23,6 @@ from textnb.methods.layout import Layout, Observed
 from textnb.models.likelihoods import conditional
 from textnb.models.network import Network
 from textnb.records import Batch, Label
-from textnb.stats.column_counts import ColumnCounts
 from textnb.value import Value
 
 _BLOCK_CELLS = 4_000_000  # rows times variables
@@ -146,13 +147,14 @@ class BeliefNetwork(Value, ColumnScorer, frozen=True, tag="network"):
 
     def headline(self) -> str:
         kind = "tree-augmented Naive Bayes" if self.augmented else "belief network"
-        return f"{kind} with {len(self.names):,} variables and {len(self.edges):,} edges, alpha {self.alpha:g}"
+        edges = f"{len(self.edges):,} edge{'s' * (len(self.edges) != 1)}"
+        return f"{kind} with {len(self.names):,} variables and {edges}, alpha {self.alpha:g}"
 
     def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
         values, tables = [self.values(labels, 0), *self._spelled[1:]], {}
         for variable, (parents, table) in enumerate(zip(self.network.parents, self.network.tables, strict=True)):
             settings = itertools.product(*([f"{self.names[p]}={value}" for value in values[p]] for p in parents))
-            rows = zip(settings, table.reshape(-1, table.shape[-1]), strict=True)
+            rows = zip(settings, table.reshape(math.prod(table.shape[:-1]), table.shape[-1]), strict=True)
             tables[self.names[variable]] = {
                 ", ".join(given): dict(zip(values[variable], row.tolist(), strict=True))
                 for given, row in itertools.islice(rows, max(_MOST_SHOWN, 10 * top))

@@ -2,28 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 
 from textnb.decide.scores import softmax
 from textnb.errors import InputError, ModelError
 from textnb.labels import listed
+from textnb.methods.base import Scorer
 from textnb.methods.graph import known_name
 from textnb.methods.network import BeliefNetwork, impossible
-from textnb.state import State
+from textnb.records import Label
 from textnb.text.columns import Schema, category
 from textnb.text.numerals import is_word
 
 
-def query(state: State, variable: str, given: Mapping[str, Any]) -> dict[str, float]:
+class Trained(Protocol):
+    """What a query needs of a model's state."""
+
+    @property
+    def scorer(self) -> Scorer: ...
+    @property
+    def labels(self) -> Sequence[Label]: ...
+
+
+def query(state: Trained, variable: str, given: Mapping[str, Any]) -> dict[str, float]:
     """Return P(variable | given) by value. What is not given, or given as empty, is summed out."""
     scorer = state.scorer
     if not isinstance(scorer, BeliefNetwork):
-        raise ModelError(
-            f"this {state.settings.method} model is not a belief network; train with --method network or tan"
-        )
+        raise ModelError("this model is not a belief network; train with --method network or tan")
+    if not state.labels:
+        raise ModelError("the model has forgotten every record; learn some first")
     target, codes = _number(scorer, variable, "the query"), np.full(len(scorer.names), -1)
     for name, value in given.items():
         number = _number(scorer, name, "--given")
@@ -42,7 +52,7 @@ def _number(scorer: BeliefNetwork, name: str, source: str) -> int:
     return scorer.names.index(known_name(name, scorer.names, source))
 
 
-def _code(state: State, scorer: BeliefNetwork, number: int, value: Any) -> int:
+def _code(state: Trained, scorer: BeliefNetwork, number: int, value: Any) -> int:
     values, variable = scorer.values(state.labels, number), scorer.layout.variables[number - 1]
     if str(value) in values:
         return values.index(str(value))

@@ -26,7 +26,7 @@ ON_TABLES = ("mixed", "lda", "tan", "qda", "logistic", "kernel", "knn")
 ON_VECTORS = ("lda", "qda", "logistic", "knn")
 ON_MANY_CATEGORIES = ("mixed", "tan", "logistic")  # Covariances of hundreds of indicators are slow, and mostly noise.
 _MANY_CATEGORIES = 200
-_CLEARLY = 0.98
+_LEAST_MARGIN = 0.02
 _TRIAL_ROWS = 5_000
 
 
@@ -41,12 +41,18 @@ def train(job: Job) -> Fit:
         np.inf,
         {method: _brier(fit) for method, fit in _trials(job, trial, _candidates(sample.batch))},
     )
+    margin = max(_LEAST_MARGIN, len(sample.classes) ** -0.5)  # Among few rows, a small lead is luck.
     for method, loss in losses.items():
-        if loss < _CLEARLY * least - 1e-4:
+        if loss < (1 - margin) * least - 1e-4:
             best, least = method, loss
     fit = _trained(best, job, job.data)
     ranking = ", ".join(f"{method} {losses[method]:.3f}" for method in sorted(losses, key=losses.__getitem__))
-    return fit._replace(calibrate=True, notes=[f"auto chose --method {best}; held-out Brier scores: {ranking}"])
+    return fit._replace(
+        calibrate=True,
+        notes=[
+            f"auto chose --method {best}, the plainest of the best; held-out Brier scores (lower is better): {ranking}"
+        ],
+    )
 
 
 def _candidates(batch: Batch) -> Sequence[str]:

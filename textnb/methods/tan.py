@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from textnb.decide.scores import Scores
 from textnb.errors import InputError
+from textnb.methods.column_counts import ColumnCounts
 from textnb.methods.column_kinds import naive_layout
 from textnb.methods.column_scorer import counted, folds, sampled
 from textnb.methods.job import Fit, Job
@@ -17,7 +18,6 @@ from textnb.methods.term_counter import Counting
 from textnb.methods.term_presence import TermPresence
 from textnb.models.tree import conditional_information, heaviest_tree
 from textnb.sampling import Sample
-from textnb.stats.column_counts import ColumnCounts
 from textnb.text.variables import Variable
 from textnb.text.vocabulary import spelled
 
@@ -38,7 +38,7 @@ def train(job: Job) -> Fit:
     scorer = _network(job, layout, counted(job, summary, layout))
     # The terms and the tree are fitted too, so each fold must choose its own.
     held, scores, gone = [], [], leaving(sample, summary.copies)
-    for rows in folds(columns.read(sample.batch), sample.classes, _FOLDS):
+    for rows in folds(sample, _FOLDS):
         copies = summary.copies.astype(np.int64)
         copies[rows] -= gone[rows]
         held.append(rows)

@@ -14,7 +14,7 @@ _REACH = np.arange(-5 * STEPS_PER_BANDWIDTH, 5 * STEPS_PER_BANDWIDTH + 1)
 
 def conditional(counts: np.ndarray, alpha: float, base: np.ndarray | None = None) -> np.ndarray:
     """Normalise the last axis, after adding `alpha` a cell, shared out evenly or as `base` has it."""
-    base = np.full(counts.shape[-1], 1 / counts.shape[-1]) if base is None else base
+    base = np.full(counts.shape[-1], 1 / max(counts.shape[-1], 1)) if base is None else base
     smoothed = counts + alpha * counts.shape[-1] * base
     totals = smoothed.sum(axis=-1, keepdims=True)
     return np.divide(smoothed, totals, out=np.broadcast_to(base, counts.shape).copy(), where=totals > 0)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 
 import numpy as np
+from msgspec.structs import replace
 
 from textnb.stats.contingency import Contingency
 from textnb.stats.moments import Moments
@@ -31,6 +32,13 @@ class ColumnCounts(Value, frozen=True):
         return ColumnCounts(tables, self.moments + other.moments, spellings)
 
     def __sub__(self, other: ColumnCounts) -> ColumnCounts:
+        from textnb.methods.moment_counter import RowMoments
+
+        rest = RowMoments(self.moments, 0) - RowMoments(other.moments, 0)  # It refuses to leave only rounding errors.
+        return replace(self.without(other), moments=rest.moments)
+
+    def without(self, other: ColumnCounts) -> ColumnCounts:
+        """Subtract for a passing estimate, which one wild value may spoil without harm."""
         return self._left_with(tuple(map(operator.sub, self.tables, other.tables)), self.moments - other.moments)
 
     def placed(self, positions: np.ndarray, classes: int) -> ColumnCounts:
