@@ -74,7 +74,7 @@ def merge(models: Iterable[Model], names: list[str] | None = None) -> Model:
     models = list(models)
     names = names or [f"model {number}" for number in range(1, len(models) + 1)]
     if any(model.state.settings.multi_label for model in models):
-        from textnb.tagging.training import merge_tags
+        from textnb.tagging.editing import merge_tags
 
         return _model(merge_tags([model.state for model in models], names), models[0].embed)
     return Model(editing.merge([model.state for model in models], names), models[0].embed)

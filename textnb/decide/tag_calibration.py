@@ -8,10 +8,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from textnb.decide.scores import Scores
+from textnb.decide.tag_stacking import fit_tags, sigmoid
 from textnb.value import Value
 
-_BIAS_SPREAD, _MIX_SPREAD = 1.0, 3.0  # the standard deviations of their priors
-_MOST_STEPS, _CLOSE_ENOUGH = 50, 0.05
 _DOUBT, _USUAL_F1 = 2.0, 0.7  # A label's F1 is taken as if it had this many more records, with this F1.
 _SHARE_OF_F1 = 0.4  # Under a half, as the best F1 of a few held-out records flatters a label.
 _LOWEST_THRESHOLD = 0.15
@@ -45,7 +44,7 @@ class TagCalibration(Value, frozen=True):
         # A rare label's scores move less, as a penalty or smoothing holds them back more.
         rarity = log_prior_odds.mean() - log_prior_odds if len(log_prior_odds) else log_prior_odds
         members = np.stack([values, rivals(values), values * rarity], axis=2)
-        (own, rival, by_rarity), biases = fit_tags(members, truth, weights, log_prior_odds)
+        (own, rival, by_rarity), biases = fit_tags(members, 1, truth, weights, log_prior_odds)
         if own <= 0:  # More evidence for a label must never count against it.
             own, rival, by_rarity, biases = 1e-3, 0.0, 0.0, np.zeros(len(biases))
         unset = cls((own + by_rarity * rarity).clip(own / 10), float(rival), biases, log_prior_odds, np.zeros(0))
@@ -55,10 +54,6 @@ class TagCalibration(Value, frozen=True):
         """Return each label's log odds. Without evidence they are the prior's."""
         shifts = self.own * scores.values + self.rival * rivals(scores.values) + self.biases
         return shifts * scores.evidence[:, None] + self.log_prior_odds
-
-
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-logits.clip(-700)))
 
 
 def rivals(values: np.ndarray) -> np.ndarray:
@@ -78,50 +73,3 @@ def f1_thresholds(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
     hits = np.vstack([np.zeros(truth.shape[1]), hits])
     f1 = 2 * (hits + _DOUBT * _USUAL_F1) / (np.arange(len(hits))[:, None] + hits[-1] + 2 * _DOUBT)
     return (f1.max(axis=0) * _SHARE_OF_F1).clip(_LOWEST_THRESHOLD)
-
-
-def fit_tags(
-    members: np.ndarray, truth: np.ndarray, weights: np.ndarray, log_prior_odds: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the mix and label biases under which `members @ mix + biases + log_prior_odds` are the best log odds.
-
-    `members` is (rows, labels, members). Biases lean toward a line in the prior odds, which rare labels depend on.
-    """
-    rows, labels, count = members.shape
-    if not rows:
-        return np.eye(count)[0], np.zeros(labels)
-    units = members.reshape(-1, count).std(axis=0).clip(1e-3) * 2
-    line = np.column_stack([np.ones(labels), log_prior_odds - log_prior_odds.mean()])
-    features = np.concatenate([members / units, np.broadcast_to(line, (rows, labels, 2))], axis=2)
-    expected = np.eye(count + 2)[0] * _MIX_SPREAD
-    mix, biases = _newton(features, truth, (weights / weights.mean())[:, None], log_prior_odds, expected)
-    return mix[:count] / units, biases + line @ mix[count:]
-
-
-def _newton(
-    features: np.ndarray, truth: np.ndarray, weights: np.ndarray, offsets: np.ndarray, expected: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    flat, signs = features.reshape(-1, len(expected)), np.where(truth, -1.0, 1.0)
-
-    def loss(mix: np.ndarray, biases: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = (flat @ mix).reshape(truth.shape) + (biases + offsets)
-        prior = np.square((mix - expected) / _MIX_SPREAD).sum() + np.square(biases / _BIAS_SPREAD).sum()
-        return prior / 2 - (weights * np.log(sigmoid(-signs * logits))).sum(), sigmoid(logits)
-
-    mix, biases = expected * 0, np.zeros(len(offsets))
-    least, chances = loss(mix, biases)
-    for _ in range(_MOST_STEPS):
-        errors, second = (chances - truth) * weights, chances * (1 - chances) * weights
-        pulled = features * second[:, :, None]
-        # The biases meet only the mix in the Hessian, so they are eliminated first.
-        cross, diagonal = pulled.sum(axis=0), second.sum(axis=0) + _BIAS_SPREAD**-2
-        alone = (errors.sum(axis=0) + biases / _BIAS_SPREAD**2) / diagonal
-        hessian = pulled.reshape(flat.shape).T @ flat + np.eye(len(mix)) / _MIX_SPREAD**2 - cross.T / diagonal @ cross
-        step = np.linalg.solve(hessian, errors.ravel() @ flat + (mix - expected) / _MIX_SPREAD**2 - alone @ cross)
-        bias_step, size = alone - cross @ step / diagonal, 1.0
-        while (trial := loss(mix - size * step, biases - size * bias_step))[0] > least and size > 1e-6:
-            size /= 2
-        mix, biases, gain, (least, chances) = mix - size * step, biases - size * bias_step, least - trial[0], trial
-        if gain < _CLOSE_ENOUGH:
-            break
-    return mix, biases

@@ -9,7 +9,8 @@ import numpy as np
 
 from textnb.decide.policy import Policy
 from textnb.decide.scores import Scores
-from textnb.decide.tag_calibration import TagCalibration, sigmoid
+from textnb.decide.tag_calibration import TagCalibration
+from textnb.decide.tag_stacking import sigmoid
 from textnb.errors import SettingError
 from textnb.labels import Labels
 
@@ -40,7 +41,8 @@ class TagPredictions:
         self.logits = logits  # (records, labels) each label's log odds
         self.evidence = evidence  # (records,) bool
         self.probabilities = sigmoid(logits)
-        self.chosen = self.probabilities >= decider.thresholds
+        # A low threshold is no reason to tag a record of which nothing is known.
+        self.chosen = (self.probabilities >= decider.thresholds) & (evidence[:, None] | (logits > 0))
 
     def __len__(self) -> int:
         return len(self.logits)

@@ -33,7 +33,7 @@ class LogisticRegression(Classifier):
         if len(classes) < 2:
             raise InputError("the data has only one class; a classifier needs at least two")
         given = checks.weights(sample_weight, X.shape[0])
-        rows, centre, scales = _conditioned(X)
+        rows, centre, scales = _conditioned(X, given)
         weights = (np.ones(len(numbers)) if given is None else given).astype(rows.dtype)
         targets = numbers[:, None] == np.arange(len(classes) == 2, len(classes))
         loss = (Binary if len(classes) == 2 else Softmax)(targets, weights, np.zeros(1, dtype=rows.dtype))
@@ -48,12 +48,13 @@ class LogisticRegression(Classifier):
         return np.hstack([np.zeros_like(scores), scores]) if len(self.classes_) == 2 else scores
 
 
-def _conditioned(X: Any) -> tuple[Any, np.ndarray, np.ndarray]:
+def _conditioned(X: Any, weights: np.ndarray | None) -> tuple[Any, np.ndarray, np.ndarray]:
     """Return X with a column of ones, in the form that is quickest to solve; and the centre and scales taken out."""
     ones = np.ones((X.shape[0], 1), dtype=np.float32 if X.dtype == np.float32 else np.float64)
     if hasattr(X, "tocsr"):
         from scipy import sparse
 
         return sparse.hstack([X, ones], format="csr", dtype=ones.dtype), np.zeros(X.shape[1]), np.ones(X.shape[1])
-    centre, scales = X.mean(axis=0, dtype=np.float64), X.std(axis=0, dtype=np.float64).clip(1)
+    centre = np.average(X, axis=0, weights=weights).astype(np.float64)
+    scales = np.sqrt(np.average((X - centre) ** 2, axis=0, weights=weights)).clip(1)
     return np.hstack([(X - centre) / scales, ones], dtype=ones.dtype), centre, scales

@@ -5,13 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from textnb.decide.stacking import fit_stack
-from textnb.decide.tag_calibration import fit_tags, rivals
+from textnb.decide.tag_calibration import rivals
+from textnb.decide.tag_stacking import fit_tags
 from textnb.methods.tag_sets import by_label
 
 _TYPICAL_MARGIN = 4.0  # between the two best classes of a calibrated model
 _WIDEST_GAP = 100.0  # A class this far behind is out of the running, and must not set the mix for the rest.
 _DOUBT = 0.7  # Before any data the members count alike, give or take this share.
-_MAIL_BAYES, _MAIL_SVM, _MAIL_EMBEDDED_MARGIN = 0.6, 2.4, 1.0
+_MAIL_BAYES, _MAIL_SVM, _MAIL_EMBEDDED_MARGIN = 0.6, 2.4, 0.5
 
 
 def for_classes(
@@ -36,13 +37,14 @@ def for_classes(
 def for_tags(members: np.ndarray, truth: np.ndarray, log_prior_odds: np.ndarray) -> np.ndarray:
     """Return the weights of the members' own scores, fitted beside their rivals as calibration will have them."""
     scores = [by_label(member) for member in np.moveaxis(members, 2, 0)]
-    mix, _ = fit_tags(np.stack([*scores, *map(rivals, scores)], axis=2), truth, np.ones(len(truth)), log_prior_odds)
+    features = np.stack([*scores, *map(rivals, scores)], axis=2)
+    mix, _ = fit_tags(features, len(scores), truth, np.ones(len(truth)), log_prior_odds)
     own = mix[: len(scores)].clip(0)
     return own if own.any() else np.ones(len(scores))
 
 
 def for_mail(members: np.ndarray) -> np.ndarray:
-    """Return fixed weights for Naive Bayes, any model of an embedding, and the SVM.
+    """Return fixed weights for Naive Bayes, any models of an embedding, and the SVM.
 
     Held-out mail is full of near-duplicates. Weights fitted to it would be sure of next month's mistakes.
     """
@@ -50,8 +52,8 @@ def for_mail(members: np.ndarray) -> np.ndarray:
 
 
 def _margins(members: np.ndarray) -> np.ndarray:
-    """Return each member's typical gap between its two best classes."""
+    """Return each member's typical gap between its two best classes; at least 1, as few records may all be ties."""
     if not len(members):
         return np.ones(members.shape[2])
     second, best = np.moveaxis(np.partition(members, -2, axis=1)[:, -2:], 1, 0)
-    return np.median(best - second, axis=0).clip(0.1)
+    return np.median(best - second, axis=0).clip(1)

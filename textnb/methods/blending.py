@@ -50,11 +50,11 @@ def _members(job: Job, examples: Examples) -> tuple[list[Fit], Sample]:
         bayes = ["mixed"] if batch.features and batch.vectors is None else ["auto"] * has_text
         fits = [_trained(method, job) for method in bayes + ["qda"] * is_dense]
     judged = reduce(_common, map(_sample, fits), judged)
+    if is_dense:
+        fits.append(logistic(job, examples, judged))
     if has_text:
         columns = replace(batch, texts=None, vectors=None) if batch.features else None
         fits.append(fit_linear("linear SVM", job, examples, judged, batch, columns))
-    if is_dense and (examples.multi_label or not has_text):
-        fits.append(logistic(job, examples, judged))
     return fits, judged
 
 

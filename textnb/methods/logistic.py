@@ -46,25 +46,24 @@ def fit_linear(
 ) -> Fit:
     """Fit on the terms of `text` and on the embedding of `dense`; either is the examples' batch, or None."""
     design, rows = _Design(job, examples, text, dense), examples.rows_of(judged)
+    loss: type[losses.Loss] = losses.Softmax if examples.exclusive else losses.Binary
+    penalties = PENALTIES if text is None and not job.data.mail else _TEXT_PENALTIES
     if kind == "linear SVM":
         loss, penalties = losses.SquaredHinge, (_SVM_PENALTY,)
-    else:
-        loss, penalties = (
-            losses.Softmax if examples.exclusive else losses.Binary,
-            PENALTIES if text is None else _TEXT_PENALTIES,
-        )
     truth = examples.targets, examples.offsets, examples.copies, examples.groups
     fitted = Problem(design.matrix, loss, *truth, rows, job.workers.threads).solve(penalties)
     scorer = Linear(kind, fitted.penalty, *design.parts(fitted.weights), examples.classes)
     held_out = Scores(scorer.by_class(fitted.held_out.astype(np.float64)), design.evidence[rows])
-    return Fit(scorer, examples.summary, held_out, judged)
+    # Held-out mail is full of near-duplicates. A calibration fitted to it would be sure of next month's mistakes.
+    return Fit(scorer, examples.summary, held_out, judged, calibrate=not job.data.mail)
 
 
 class _Design:
     """The matrix to fit: the terms' columns, then the dense ones, then a constant."""
 
     def __init__(self, job: Job, examples: Examples, text: Batch | None, dense: Batch | None) -> None:
-        self._tf_idf = self._embedding = None
+        self._tf_idf: TfIdf | None = None
+        self._embedding: Embedding | None = None
         self.evidence = np.zeros(len(examples.copies), dtype=bool)
         blocks = [] if text is None else [self._terms(job, text, examples.targets.shape[1])]
         blocks += [] if dense is None else [self._columns(job, dense, examples.copies)]

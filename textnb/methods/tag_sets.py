@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import copy
 import sys
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from textnb.arrays import owners
+from textnb.errors import InputError
 from textnb.labels import class_key
 from textnb.records import Batch, Dataset, Part
 from textnb.stats.tally import Tally
@@ -32,6 +33,7 @@ class _Spread(msgspec.Struct):
 
     def read(self) -> Batch:
         batch = self.part.read()
+        _refuse_indicators(batch.labels or ())
         sets = [(EVERY_LABEL, *label_set(labels, self.exact).values()) for labels in batch.labels or ()]
         spread = batch.take(owners(np.fromiter(map(len, sets), dtype=np.intp, count=len(sets))))
         spread.labels, spread.remarks = [label for labels in sets for label in labels], batch.remarks
@@ -48,11 +50,18 @@ def spread(data: Dataset, exact: bool) -> Dataset:
 
 def label_set(labels: Any, exact: bool) -> dict[Hashable, Any]:
     """Return a record's labels by their classes. It may have several, a bare one, or none."""
-    keyed = {
-        class_key(label, exact): label for label in (labels if isinstance(labels, tuple | frozenset) else [labels])
-    }
+    given = labels if isinstance(labels, tuple | list | frozenset) else [labels]
+    keyed = {class_key(label, exact): label.item() if isinstance(label, np.generic) else label for label in given}
     keyed.pop(None, None)
     return keyed
+
+
+def _refuse_indicators(rows: Sequence[Any]) -> None:
+    """Read as labels, rows of zeros and ones would make a model of the two labels 0 and 1."""
+    if all(isinstance(row, tuple) and row and all(cell in (0, 1) for cell in row) for row in rows) and any(
+        len(set(row)) < len(row) for row in rows
+    ):
+        raise InputError("the labels are rows of zeros and ones; give each record a list of its labels' names instead")
 
 
 def by_label(values: np.ndarray) -> np.ndarray:

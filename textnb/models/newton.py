@@ -29,13 +29,11 @@ def minimise(rows: Any, loss: Loss, penalty: Any, tolerance: float, start: np.nd
     for _ in range(_MOST_STEPS):
         slopes, curvature = loss.derivatives(scores)
         step = _newton_step(rows, curvature, penalty, rows.T @ slopes + penalty * weights)
-        change = rows @ step
-        for halvings in range(_MOST_HALVINGS):
-            if (value := objective(scores - change, weights - step)) < least:
-                break
-            step, change = step / 2, change / 2
-        else:
-            break
+        change, halvings = rows @ step, 0
+        while not (value := objective(scores - change, weights - step)) < least:
+            if halvings == _MOST_HALVINGS:  # Only rounding is left.
+                return weights
+            step, change, halvings = step / 2, change / 2, halvings + 1
         weights, scores, gain, least = weights - step, scores - change, least - value, value
         if gain < tolerance * least and not halvings:
             break

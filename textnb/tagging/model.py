@@ -79,7 +79,7 @@ class Tagger(Model):
         return predictions, list(explanations(self.state.scorer, batch, predictions, decider, top))
 
     def edit(self, data: Dataset, workers: Workers, action: str) -> Edit:
-        from textnb.tagging.training import edit_tags
+        from textnb.tagging.editing import edit_tags
 
         edit = edit_tags(self.state, data, self.workers(workers), action)
         self.state, self.notes = edit.state, edit.notes  # type: ignore[assignment]
