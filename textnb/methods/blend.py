@@ -51,7 +51,7 @@ class Blend(Value, Scorer, frozen=True, tag="blend"):
             yield Contributions(list(places), values)
 
     def headline(self) -> str:
-        kinds = [member.headline().partition(" on ")[0] for member in self.members]
+        kinds = [member.headline().partition(" on ")[0].removeprefix("frozen ") for member in self.members]
         return "blend of " + ", ".join(f"{kind} ({share:.0%})" for kind, share in zip(kinds, self.shares, strict=True))
 
     def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:

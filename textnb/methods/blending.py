@@ -13,11 +13,14 @@ from textnb.decide.scores import Scores
 from textnb.errors import SettingError
 from textnb.methodnames import METHODS
 from textnb.methods import blend_weights
+from textnb.methods.base import Scorer
 from textnb.methods.blend import Blend
 from textnb.methods.embedding import check_settings
 from textnb.methods.examples import Examples, positions
+from textnb.methods.frozen import Frozen
 from textnb.methods.job import Fit, Job
 from textnb.methods.logistic import fit_linear, logistic
+from textnb.methods.stack import Stack
 from textnb.methods.tag_bayes import TagBayes
 from textnb.sampling import Sample
 from textnb.settings import Settings, flag
@@ -35,7 +38,7 @@ def blended(job: Job) -> Fit:
     members = np.stack([values * evidence[:, None] for values, evidence in scores], axis=2)
     mix, biases = _weighed(job, examples, members[known], examples.rows_of(judged)[known])
     kept, spreads = mix.nonzero()[0], (mix * members.std(axis=1).mean(axis=0)).clip(1e-12)
-    blend = Blend(tuple(fits[at].scorer for at in kept), mix[kept], (spreads / spreads.sum())[kept], biases)
+    blend = Blend(tuple(_packed(fits[at].scorer) for at in kept), mix[kept], (spreads / spreads.sum())[kept], biases)
     held_out = blend.combined([scores[at] for at in kept])
     return Fit(blend, examples.summary, held_out, judged, calibrate=not job.data.mail)
 
@@ -85,6 +88,11 @@ def _tag_bayes(job: Job, examples: Examples, judged: Sample) -> Fit:
     rows = np.isin(summary.sample.digests, judged.digests).nonzero()[0]
     sample = summary.sample.take(rows)
     return Fit(scorer, summary, scorer.held_out(sample, summary.copies[rows], summary.class_counts), sample)
+
+
+def _packed(member: Scorer) -> Scorer:
+    """A blend cannot be edited, so its Naive Bayes needs only its weights, which take far less room than its counts."""
+    return Frozen.of(member, room=2**62) if isinstance(member, Stack | TagBayes) else member
 
 
 def _sample(fit: Fit) -> Sample:
