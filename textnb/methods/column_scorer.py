@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import operator
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial, reduce
@@ -19,13 +20,14 @@ from textnb.methods.column_counts import ColumnCounts
 from textnb.methods.job import Job
 from textnb.methods.layout import Layout, Observed, taken
 from textnb.methods.repeats import leaving
-from textnb.records import Batch, Part
+from textnb.records import Batch, HeldPart, Part
 from textnb.sampling import Budget, Sample
 from textnb.settings import flag
 from textnb.summary import Counter, Plan, Summary
 
 IMPOSSIBLE = -750.0  # Scores must be finite, and the probability that this stands for rounds to zero.
 _MOST_FOLDS = 10
+_HELD_BYTES, _HELD_CELLS = 12_000_000, 2_500_000
 
 
 class ColumnScorer(Editable):
@@ -81,7 +83,21 @@ def sampled(job: Job) -> Summary:
     if job.data.columns.features and not job.data.columns.text:
         for name in job.settings.given().keys() & (METHODS["multinomial"].settings - {"alpha"}):
             raise SettingError(f"{flag(name)} is for text, and these records have only columns")
+        if job.data.size is not None and job.data.size < _HELD_BYTES:
+            _hold(job)
     return job.summarize(None, ColumnScorer.budget, again=True)
+
+
+def _hold(job: Job) -> None:
+    """Parse a small table once. Two passes by workers would take longer than that."""
+    parts, cells = [], 0
+    for part in job.data.parts():
+        parts.append(HeldPart(batch := part.read(), part.size))
+        cells += len(batch) * len(batch.features)
+        if cells > _HELD_CELLS:  # It was compressed, and is not small after all.
+            return
+    job.data, job.workers = copy.copy(job.data), job.workers.alone()
+    job.data.parts = parts.copy
 
 
 def counted(job: Job, summary: Summary, layout: Layout) -> ColumnCounts:
