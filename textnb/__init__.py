@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from textnb.classifier import load, merge, train, updating
     from textnb.errors import TextNBError
     from textnb.estimators.gaussian import LDA, QDA, GaussianNB
+    from textnb.estimators.logistic import LogisticRegression
     from textnb.estimators.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
     from textnb.estimators.text_classifier import TextClassifier
     from textnb.estimators.vectorizer import Tokenizer, Vectorizer
@@ -16,8 +17,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "LDA", "QDA", "BernoulliNB", "ComplementNB", "GaussianNB", "Model", "MultinomialNB", "TextClassifier",
-    "TextNBError", "Tokenizer", "Vectorizer", "evaluate", "load", "merge", "read", "train", "updating",
+    "LDA", "QDA", "BernoulliNB", "ComplementNB", "GaussianNB", "LogisticRegression", "Model", "MultinomialNB",
+    "TextClassifier", "TextNBError", "Tokenizer", "Vectorizer", "evaluate", "load", "merge", "read", "train",
+    "updating",
 ]  # fmt: skip
 
 # Names are imported on first use, so that the command line starts without NumPy.
@@ -25,6 +27,7 @@ _HOMES = {
     "classifier": ("load", "merge", "train", "updating"),
     "errors": ("TextNBError",),
     "estimators.gaussian": ("LDA", "QDA", "GaussianNB"),
+    "estimators.logistic": ("LogisticRegression",),
     "estimators.naive_bayes": ("BernoulliNB", "ComplementNB", "MultinomialNB"),
     "estimators.text_classifier": ("TextClassifier",),
     "estimators.vectorizer": ("Tokenizer", "Vectorizer"),
