@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textnb.stats.moments import Moments
+from textnb.stats.triangles import symmetric
 
 FORMS = ["full", "pooled", "diagonal"]
 
@@ -30,8 +31,8 @@ def test_scatter_is_the_count_times_the_covariance(offset, monkeypatch):
 
     full, pooled, diagonal = (Moments.of(vectors, labels, 3, form) for form in FORMS)
 
-    np.testing.assert_allclose(full.scatter, expected, atol=1e-6)
-    np.testing.assert_allclose(pooled.scatter[0], expected.sum(axis=0), atol=1e-6)
+    np.testing.assert_allclose(symmetric(full.scatter, 3), expected, atol=1e-6)
+    np.testing.assert_allclose(symmetric(pooled.scatter[0], 3), expected.sum(axis=0), atol=1e-6)
     np.testing.assert_allclose(diagonal.scatter, [np.diag(matrix) for matrix in expected], atol=1e-6)
 
 

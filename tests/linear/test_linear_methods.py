@@ -11,7 +11,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 import textnb
 from textnb import modelfile
 from textnb.errors import InputError, ModelError, SettingError
-from textnb.methods import examples, linear_terms
+from textnb.methods import examples
+from textnb.methods.tf_idf import TermWeights, TfIdf
 from textnb.records import Batch
 from textnb.settings import Settings
 from textnb.text.analyzer import Analyzer
@@ -38,7 +39,7 @@ def letters(texts):
 def test_rows_are_scikit_learns_tf_idf():
     texts = ["aa bb bb cc", "bb dd", "", "ee ee ee aa"]
 
-    tf_idf, rows = linear_terms.TfIdf.learn(Analyzer(), Batch(count=4, texts=texts), Settings(), outputs=1)
+    tf_idf, rows = TfIdf.learn(Analyzer(), Batch(count=4, texts=texts), Settings(), outputs=1)
 
     theirs = TfidfVectorizer(sublinear_tf=True, vocabulary=tf_idf.bag.names()).fit_transform(texts)
     np.testing.assert_allclose(rows.toarray(), theirs.toarray(), atol=1e-3)
@@ -47,10 +48,10 @@ def test_rows_are_scikit_learns_tf_idf():
 @pytest.mark.parametrize("most", [None, 30])
 def test_scoring_makes_the_rows_that_training_made(most, topics):
     batch = Batch(count=50, texts=topics(50)[0])
-    tf_idf, rows = linear_terms.TfIdf.learn(Analyzer(ngrams=2), batch, Settings(max_features=most), outputs=3)
+    tf_idf, rows = TfIdf.learn(Analyzer(ngrams=2), batch, Settings(max_features=most), outputs=3)
     weights = np.random.default_rng(0).normal(size=(rows.shape[1], 3)).astype(np.float16)
 
-    scores = linear_terms.TermWeights(tf_idf, weights).score(batch)
+    scores = TermWeights(tf_idf, weights).score(batch)
 
     assert most in (None, rows.shape[1])
     np.testing.assert_allclose(scores.values, rows @ weights.astype(float), atol=1e-5)

@@ -18,6 +18,8 @@ from textnb.methods.blend import Blend
 from textnb.methods.embedding import check_settings
 from textnb.methods.examples import Examples, positions
 from textnb.methods.frozen import Frozen
+from textnb.methods.frozen_gaussian import FrozenGaussian
+from textnb.methods.gaussian import Gaussian
 from textnb.methods.job import Fit, Job
 from textnb.methods.logistic import fit_linear, logistic
 from textnb.methods.stack import Stack
@@ -91,7 +93,9 @@ def _tag_bayes(job: Job, examples: Examples, judged: Sample) -> Fit:
 
 
 def _packed(member: Scorer) -> Scorer:
-    """A blend cannot be edited, so its Naive Bayes needs only its weights, which take far less room than its counts."""
+    """A blend cannot be edited, so its members need only their estimates, which are far smaller than statistics."""
+    if isinstance(member, Gaussian):
+        return FrozenGaussian.of(member)
     return Frozen.of(member, room=2**62) if isinstance(member, Stack | TagBayes) else member
 
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from textnb.arrays import locate
 from textnb.decide.scores import Scores
 from textnb.errors import SettingError
-from textnb.methods.base import Contributions, Editable
+from textnb.methods.base import Contributions, Editable, Scorer
 from textnb.methods.column_scorer import counted
 from textnb.methods.embedding import FITTING, Embedding, first_look
 from textnb.methods.embedding_shares import contributions, shares
@@ -32,7 +32,27 @@ _ROWS_AT_ONCE = 20_000  # A short text's vector is far larger than the text.
 _TITLES = {"lda": "LDA", "qda": "QDA", "gaussian": "Gaussian Naive Bayes", "centroid": "nearest centroid"}
 
 
-class Gaussian(Value, Editable, frozen=True, tag="gaussian"):
+class GaussianScorer(Scorer):
+    """Scores and explains the rows of an embedding by their densities."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def embedding(self) -> Embedding: ...
+        @property
+        def densities(self) -> Densities: ...
+
+    def score(self, batch: Batch) -> Scores:
+        starts = range(0, max(len(batch), 1), _ROWS_AT_ONCE)
+        blocks = (self.embedding.rows(batch.slice(slice(start, start + _ROWS_AT_ONCE))) for start in starts)
+        scored = [(self.densities.scores(rows), self.embedding.evidence(rows)) for rows in blocks]
+        return Scores(*map(np.concatenate, zip(*scored, strict=True)))
+
+    def explain(self, batch: Batch) -> Iterator[Contributions]:
+        return contributions(self.embedding, batch, self.densities.scores, self.densities.centre)
+
+
+class Gaussian(Value, GaussianScorer, Editable, frozen=True, tag="gaussian"):
     family: Family
     embedding: Embedding
     statistic: RowMoments
@@ -56,15 +76,6 @@ class Gaussian(Value, Editable, frozen=True, tag="gaussian"):
     @cached_property
     def densities(self) -> Densities:
         return self.spread.densities(self.shrinkage)
-
-    def score(self, batch: Batch) -> Scores:
-        starts = range(0, max(len(batch), 1), _ROWS_AT_ONCE)
-        blocks = (self.embedding.rows(batch.slice(slice(start, start + _ROWS_AT_ONCE))) for start in starts)
-        scored = [(self.densities.scores(rows), self.embedding.evidence(rows)) for rows in blocks]
-        return Scores(*map(np.concatenate, zip(*scored, strict=True)))
-
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
-        return contributions(self.embedding, batch, self.densities.scores, self.spread.centre)
 
     def counter(self) -> Callable[[], Counter]:
         return partial(MomentCounter, self.embedding, FORMS[self.family])

@@ -10,7 +10,7 @@ import numpy as np
 from textnb.decide.scores import Scores
 from textnb.methods.base import Contributions, Scorer
 from textnb.methods.linear_columns import ColumnWeights
-from textnb.methods.linear_terms import TermWeights
+from textnb.methods.tf_idf import TermWeights
 from textnb.records import Batch, Label
 from textnb.value import Value
 

@@ -14,8 +14,8 @@ from textnb.methods.examples import Examples
 from textnb.methods.job import Fit, Job
 from textnb.methods.linear import Kind, Linear
 from textnb.methods.linear_columns import ColumnWeights, Scaling
-from textnb.methods.linear_terms import TermWeights, TfIdf
 from textnb.methods.stack import NGRAMS
+from textnb.methods.tf_idf import TermWeights, TfIdf
 from textnb.models import losses
 from textnb.models.linear_folds import PENALTIES, Problem
 from textnb.records import Batch

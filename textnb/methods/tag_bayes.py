@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 
 from textnb.methods.stack import NGRAMS
-from textnb.methods.tag_sets import EVERY
 from textnb.methods.term_counter import Counting
 from textnb.methods.term_counts import TermCounts
 from textnb.methods.term_scorer import TermScorer
 from textnb.models.naive_bayes import Linear
 from textnb.models.one_against_rest import ALPHA, one_against_rest
 from textnb.models.weights import Cells
-from textnb.records import Label
 from textnb.sampling import Budget
 from textnb.settings import Settings
-from textnb.text.vocabulary import spelled
 from textnb.value import Value
 
 
@@ -45,17 +39,8 @@ class TagBayes(Value, TermScorer, frozen=True, tag="tag_bayes"):
     def headline(self) -> str:
         return f"Naive Bayes on the presence of {len(self.live[0]):,} terms, alpha {self.alpha:g}"
 
-    def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
-        keys, cells = self.live
-        rates = cells.values / cells.class_sums(cells.values)[cells.classes]
-        # A term must be both telling and common.
-        strength = rates * np.log(rates / rates[cells.bounds[cells.terms]]) ** 3
-        strongest = {}
-        for number, label in enumerate(labels, start=EVERY + 1):
-            own = ((cells.classes == number) & (strength > 0)).nonzero()[0]
-            best = own[np.argsort(-strength[own], kind="stable")[:top]]
-            strongest[str(label)] = spelled(self.statistic.vocabulary, keys[cells.terms[best]])
-        return {"terms": len(keys), "strongest_terms": strongest}
+    def usual_rates(self, cells: Cells, rates: np.ndarray) -> np.ndarray:
+        return rates[cells.bounds[cells.terms]]  # A term's first cell is that of the class of every record.
 
 
 def _prunes(settings: Settings) -> bool:

@@ -96,14 +96,17 @@ class TermScorer(LinearTerms, Editable):
 
     def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
         keys, cells = self.live
+        rates = cells.values / cells.class_sums(cells.values)[cells.classes]
         # A term's part in the divergence of its class from the rest: it must be both telling and common.
-        totals = cells.class_sums(cells.values)[cells.classes]
-        elsewhere = cells.term_sums(cells.values)[cells.terms] - cells.values + cells.values.min(initial=np.inf)
-        rate = cells.values / totals
-        strength = rate * np.log(rate * np.maximum(cells.values.sum() - totals, 1) / elsewhere) ** 3
+        strength = rates * np.log(rates / self.usual_rates(cells, rates)) ** 3
         strongest = {}
-        for number, label in enumerate(labels):
+        for number, label in enumerate(labels, start=cells.width - len(labels)):
             own = ((cells.classes == number) & (strength > 0)).nonzero()[0]
             best = own[np.argsort(-strength[own], kind="stable")[:top]]
             strongest[str(label)] = spelled(self.statistic.vocabulary, keys[cells.terms[best]])
         return {"terms": len(keys), "strongest_terms": strongest}
+
+    def usual_rates(self, cells: Cells, rates: np.ndarray) -> np.ndarray:
+        """Return what each cell's rate is to be compared with: that of its term in the other classes."""
+        elsewhere = cells.term_sums(cells.values)[cells.terms] - cells.values + cells.values.min(initial=np.inf)
+        return elsewhere / np.maximum(cells.values.sum() - cells.class_sums(cells.values)[cells.classes], 1)

@@ -9,6 +9,7 @@ import numpy as np
 
 from textnb.models.gaussian_densities import Correlated, Densities, Independent
 from textnb.stats.moments import Form, Moments, ratio
+from textnb.stats.triangles import symmetric
 from textnb.value import Value
 
 Family = Literal["lda", "qda", "gaussian", "centroid"]
@@ -80,13 +81,14 @@ class Spread:
             return (1 - shrinkage.sphere) * self.pooled
         count, kept = self.moments.counts[group], 1 - shrinkage.sphere
         share = _pooled_share(count, shrinkage)
-        scatter = self.moments.scatter[group] if self.moments.gaps is None else self._completed[group]
+        scatter = self._matrix(self.moments.scatter[group]) if self.moments.gaps is None else self._completed[group]
         return kept * (1 - share) / count * scatter + kept * share * self.pooled
 
     @cached_property
     def pooled(self) -> np.ndarray:
         """The covariance within classes. With missing cells, each entry is from the rows that have both columns."""
-        scatter, count, gaps = self.moments.scatter.sum(axis=0), self.moments.counts.sum(), self.moments.gaps
+        scatter = self._matrix(self.moments.scatter.sum(axis=0))
+        count, gaps = self.moments.counts.sum(), self.moments.gaps
         return scatter / count if gaps is None else self._valid(ratio(scatter, count - gaps[:, 0].sum(axis=0)))
 
     @cached_property
@@ -97,9 +99,12 @@ class Spread:
         for group in self.live.tolist():
             count = self.moments.counts[group]
             pairs = count - self.moments.gaps[group, 0]
-            covariance = np.where(pairs > 1e-9 * count, ratio(self.moments.scatter[group], pairs), self.pooled)
-            completed[group] = count * self._valid(covariance)
+            own = ratio(self._matrix(self.moments.scatter[group]), pairs)
+            completed[group] = count * self._valid(np.where(pairs > 1e-9 * count, own, self.pooled))
         return completed
+
+    def _matrix(self, triangle: np.ndarray) -> np.ndarray:
+        return symmetric(triangle, len(self.centre))
 
     def _valid(self, covariance: np.ndarray) -> np.ndarray:
         return _without_negative_variance(covariance, np.sqrt(self.units))

@@ -77,8 +77,9 @@ class Folds:
         return [order[fold[order] == number] for number in range(min(count, len(distinct)))]
 
     def _tuning_folds(self) -> list[np.ndarray]:
-        square = self.moments.scatter.size
-        setup = 0 if self.moments.form == "diagonal" else square * self.vectors.shape[1]
+        diagonal, columns = self.moments.form == "diagonal", self.vectors.shape[1]
+        square = len(self.moments.scatter) * (columns if diagonal else columns**2)
+        setup = 0 if diagonal else square * columns
         allowed = int(min(TUNING_ROWS, max(TUNING_WORK / max(square, 1), TUNING_ROWS / 2)))
         chosen: list[np.ndarray] = []
         for rows in self._folds:

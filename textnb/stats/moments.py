@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
+from textnb.stats import triangles
+from textnb.stats.statistic import placed_rows
 from textnb.value import Value
 
 Form = Literal["full", "pooled", "diagonal"]
@@ -22,7 +25,7 @@ class Moments(Value, frozen=True):
     counts: np.ndarray  # (classes,), the weight of the rows
     present: np.ndarray  # (classes, columns), the weight of the cells that are not missing
     means: np.ndarray  # (classes, columns)
-    scatter: np.ndarray  # about the means: (classes or 1 if pooled, columns, columns), or (classes, columns)
+    scatter: np.ndarray  # about the means: (classes or 1 if pooled, cells of a triangle), or (classes, columns)
     # (classes, 2, columns, columns), once a cell is missing. Moving a mean then takes, for each pair of columns,
     # the weight of the rows that lack either, and the sum of the first's deviations where the second is present.
     gaps: np.ndarray | None = None
@@ -73,12 +76,16 @@ class Moments(Value, frozen=True):
         if self.form == "diagonal":
             self.scatter[label] += np.einsum("ij,ij->j", deviations, deviations)
         else:
-            self.scatter[0 if self.form == "pooled" else label] += deviations.T @ deviations
+            self.scatter[0 if self.form == "pooled" else label] += triangles.packed(deviations.T @ deviations)
 
     @property
     def squares(self) -> np.ndarray:
         """The diagonal of each scatter matrix."""
-        return self.scatter if self.form == "diagonal" else np.diagonal(self.scatter, axis1=1, axis2=2)
+        return self.scatter if self.form == "diagonal" else self.scatter[:, self._places.diagonal()]
+
+    @property
+    def _places(self) -> np.ndarray:
+        return triangles.places(self.means.shape[1])
 
     def __add__(self, other: Moments) -> Moments:
         return self._joined(other, 1)
@@ -87,8 +94,7 @@ class Moments(Value, frozen=True):
         rest = self._joined(other, -1)
         # Rounding noise left in a column that is now constant would be scaled up as if it were data.
         groups, columns = np.nonzero(rest.squares <= ROUNDING * self.squares)
-        rest.scatter[groups, columns] = 0
-        rest.scatter[groups, ..., columns] = 0
+        rest.scatter[groups[:, None], columns[:, None] if self.form == "diagonal" else self._places[columns]] = 0
         return rest
 
     def _joined(self, other: Moments, sign: int) -> Moments:
@@ -106,14 +112,14 @@ class Moments(Value, frozen=True):
             weighted = shifts * np.stack([self.counts, sign * other.counts], axis=1)[:, :, None]
             shape = len(scatter), -1, means.shape[1]
             for group in np.flatnonzero(weighted.reshape(shape).any(axis=(1, 2))) if len(means) else ():
-                scatter[group] += weighted.reshape(shape)[group].T @ shifts.reshape(shape)[group]
+                scatter[group] += triangles.packed(weighted.reshape(shape)[group].T @ shifts.reshape(shape)[group])
         return Moments(self.form, _sum(self.counts, sign * other.counts), present, means * (present > 0), scatter, gaps)
 
     def _move_gaps(self, shift: np.ndarray, scatter: np.ndarray, sign: int) -> np.ndarray:
         """Return the signed gaps about the means less `shift`, and correct `scatter` for the cells that do not move."""
-        gaps = np.zeros((len(shift), 2, *scatter.shape[1:])) if self.gaps is None else sign * self.gaps
+        gaps = np.zeros((len(shift), 2, *self._places.shape)) if self.gaps is None else sign * self.gaps
         cross = gaps[:, 1] * shift[:, None, :]
-        correction = cross + cross.mT - gaps[:, 0] * shift[:, :, None] * shift[:, None, :]
+        correction = triangles.packed(cross + cross.mT - gaps[:, 0] * shift[:, :, None] * shift[:, None, :])
         scatter += correction.sum(axis=0) if self.form == "pooled" else correction
         gaps[:, 1] += shift[:, :, None] * (sign * self.counts[:, None, None] - gaps[:, 0])
         return gaps
@@ -123,12 +129,7 @@ class Moments(Value, frozen=True):
         positions = np.asarray(positions, dtype=np.intp)
         if np.array_equal(positions, np.arange(classes)):
             return self
-
-        def moved(array: np.ndarray) -> np.ndarray:
-            result = np.zeros((classes, *array.shape[1:]))
-            result[positions[positions >= 0]] = array[positions >= 0]
-            return result
-
+        moved = partial(placed_rows, positions=positions, classes=classes)
         scatter = self.scatter if self.form == "pooled" else moved(self.scatter)
         gaps = None if self.gaps is None else moved(self.gaps)
         return Moments(self.form, moved(self.counts), moved(self.present), moved(self.means), scatter, gaps)
@@ -145,7 +146,7 @@ def _sum(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def _scatter_shape(form: Form, classes: int, columns: int) -> tuple[int, ...]:
-    return (classes, columns) if form == "diagonal" else (1 if form == "pooled" else classes, columns, columns)
+    return (classes, columns) if form == "diagonal" else (1 if form == "pooled" else classes, triangles.cells(columns))
 
 
 def _blocks(labels: np.ndarray, size: int) -> Iterator[tuple[int, np.ndarray]]:
