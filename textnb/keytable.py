@@ -57,8 +57,8 @@ class KeyTable:
 
     def _probe(self, keys: np.ndarray, slots: np.ndarray) -> np.ndarray:
         """Move each slot on to its key or to a gap, and return the numbers there."""
-        numbers = self._slots.take(slots)
-        pending = (self._keys.take(numbers) != keys).nonzero()[0]
+        numbers = self._slots.take(slots, mode="wrap")  # Wrapping is also the quickest check of bounds.
+        pending = (self._keys.take(numbers, mode="wrap") != keys).nonzero()[0]
         while len(pending := pending[numbers[pending] != 0]):
             slots[pending] = moved = slots[pending] + 1
             numbers[pending] = held = self._slots.take(moved, mode="wrap")

@@ -39,11 +39,15 @@ class Counting(Value, frozen=True):
             raise InputError("this method needs text; for columns choose another --method, such as auto")
         return self.analyzer.chunks(batch.texts, batch.fields if self.fields else {})
 
-    def known(self, table: KeyTable, terms: Terms) -> tuple[np.ndarray, np.ndarray]:
-        """Return the numbers of each document's known terms, repeated only if occurrences count, and their offsets."""
+    def known(self, table: KeyTable, terms: Terms) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the term numbers to add up for each document, their offsets, and how many of them are known."""
         numbers = table.find(terms.keys)
+        if self.weighting == "occurrences":  # Unknown words weigh nothing, and cost less to add than to drop.
+            known = terms.bounds - selected(numbers == 0, terms.bounds)[1]
+            return numbers, terms.bounds, known[1:] - known[:-1]
         positions, bounds = selected(numbers != 0, terms.bounds)
-        return (numbers[positions], bounds) if self.weighting == "occurrences" else distinct(numbers[positions], bounds)
+        numbers, bounds = distinct(numbers[positions], bounds)
+        return numbers, bounds, bounds[1:] - bounds[:-1]
 
 
 def unit_weights(distinct_terms: np.ndarray) -> np.ndarray:

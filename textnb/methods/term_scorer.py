@@ -37,8 +37,7 @@ class LinearTerms(Scorer):
     def score(self, batch: Batch) -> Scores:
         values, evidence = np.empty((len(batch), len(self.linear.bias))), np.empty(len(batch), dtype=bool)
         for rows, terms in self.counting.chunks(batch):
-            numbers, bounds = self.counting.known(self.table, terms)
-            sizes = bounds[1:] - bounds[:-1]
+            numbers, bounds, sizes = self.counting.known(self.table, terms)
             values[rows] = self._scaled(self.linear.weights.sums(numbers, bounds), sizes) + self.linear.bias
             evidence[rows] = sizes
         return Scores(values, evidence)

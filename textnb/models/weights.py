@@ -10,6 +10,7 @@ from textnb.arrays import owners, ranges, selected
 
 _PIECE_BYTES = 400_000  # Gathered rows are summed while they are still in the cache.
 _DENSE_SHARE = 8  # A term seen in at least one class in this many gets a row of its own.
+_SMALL_BYTES = 32_000_000  # In a table this small, every term does.
 
 
 class Cells:
@@ -59,7 +60,9 @@ class Weights:
     def __init__(self, cells: Cells, values: np.ndarray, bases: np.ndarray, groups: np.ndarray | None = None) -> None:
         """Take a value per cell, `bases` of shape (groups, classes), and each term's group if there are several."""
         self.cells, self.values, self.bases = cells, values, bases
-        common = (cells.sizes * _DENSE_SHARE >= cells.width).nonzero()[0]
+        small = len(cells) * cells.width * values.itemsize <= _SMALL_BYTES
+        common = (small | (cells.sizes * _DENSE_SHARE >= cells.width)).nonzero()[0]
+        self._any_rare = len(common) < len(cells)
         self._row_of = np.ones(len(cells) + 1, dtype=np.int32)
         self._row_of[0] = 0
         if groups is not None:
@@ -74,11 +77,11 @@ class Weights:
 
     def sums(self, terms: np.ndarray, bounds: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
         """Return the summed weights of each run of terms, (runs, classes), each term times its amount."""
-        rows, width = self._row_of.take(terms), self.cells.width
+        rows, width = self._row_of.take(terms, mode="wrap"), self.cells.width
         sums = row_sums(self._rows, rows, bounds, amounts)[:, :width]
-        rare, rare_bounds = selected((rows != 0) & (rows <= len(self.bases)), bounds)
-        if not len(rare):
+        if not self._any_rare:
             return sums
+        rare, rare_bounds = selected((rows != 0) & (rows <= len(self.bases)), bounds)
         rare_terms = terms[rare] - 1
         own, places = self._cells_of(rare_terms, np.arange(0, sums.size, width).repeat(np.diff(rare_bounds)))
         values = self.values[own]
@@ -105,7 +108,7 @@ def row_sums(table: np.ndarray, rows: np.ndarray, bounds: np.ndarray, amounts: n
     filled = (bounds[1:] != bounds[:-1]).nonzero()[0]
     starts, step = bounds[filled], _PIECE_BYTES // (table.shape[1] * table.itemsize or 1) + 1
     for start in range(0, len(rows), step):
-        piece = table.take(rows[start : start + step], axis=0)
+        piece = table.take(rows[start : start + step], axis=0, mode="wrap")
         if amounts is not None:
             piece *= amounts[start : start + step, None]
         first, last = starts.searchsorted((start, start + step - 1), side="right").tolist()

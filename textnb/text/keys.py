@@ -22,7 +22,9 @@ def mixed(values: np.ndarray) -> np.ndarray:
 def word_keys(data: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Return the key of each stretch of `data`, which must go on for eight bytes past the last."""
     eights = np.ndarray((len(data) - 7,), dtype="<u8", buffer=data, strides=(1,))
-    keys = mixed(eights[starts] & _FIRST_BYTES.take(lengths, mode="clip"))
+    keys = eights[starts]
+    keys &= _FIRST_BYTES.take(lengths, mode="clip")
+    mixed(keys)
     longer, done = (lengths > 8).nonzero()[0], 8
     while len(longer):
         left = lengths[longer] - done
