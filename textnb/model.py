@@ -97,7 +97,7 @@ class Model:
 
     def query(self, variable: str, given: Mapping[str, Any] | None = None) -> dict[str, float]:
         """Return a variable's distribution in a belief network, given the values of any others."""
-        from textnb.methods.query import query
+        from textnb.querying import query
 
         return query(self.state, variable, given or {})
 
