@@ -18,7 +18,7 @@ def digests_of(batch: Batch) -> np.ndarray:
         return _row_digests(batch)
     if batch.texts is not None:
         return _digests(utf8(batch.texts), len(batch))
-    return _digests((row.astype("<f4").tobytes() for row in np.asarray(batch.vectors)), len(batch))
+    return _digests((row.astype("<f8").tobytes() for row in np.asarray(batch.vectors)), len(batch))
 
 
 def _row_digests(batch: Batch) -> np.ndarray:

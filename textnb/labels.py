@@ -19,7 +19,11 @@ def class_key(label: Any, exact: bool) -> Hashable | None:
     """Return what the spellings of one class have in common; None for a missing label."""
     if label is None or label != label or not (text := str(label)).strip():
         return None
-    return text if exact else " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+    if exact:
+        return text
+    folded = " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+    # pandas writes 1 as 1.0 once a column has a blank.
+    return folded[:-2] if folded.endswith(".0") and folded[:-2].lstrip("+-").isdecimal() else folded
 
 
 def check_label(label: Any) -> None:

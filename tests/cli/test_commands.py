@@ -111,6 +111,18 @@ def test_spellings_of_a_label_are_one_class_unless_exact(command_line, write_jso
     assert textnb.load("exact.tnb").labels == textnb.train(texts, labels).labels == ["Spam", "ham", "spam", "spam "]
 
 
+def test_whole_numbers_are_the_same_labels_with_or_without_a_point(command_line, write_jsonl):
+    command_line("train", write_jsonl("a.jsonl", "ab", ["1.0", "2.5"]), "-o", "m.tnb")
+
+    command_line("learn", "-m", "m.tnb", write_jsonl("b.jsonl", "cd", ["1", "2.5"]))
+
+    assert textnb.load("m.tnb").label_counts == {"1.0": 2, "2.5": 2}
+
+
+def test_an_output_named_for_a_format_that_is_not_written_is_refused(command_line, trained):
+    assert ".csv" in command_line("classify", "-m", "news.tnb", "-o", "out.xlsx", stdin="a", code=2).stderr
+
+
 def test_empty_labels_and_lone_examples_are_noted(command_line, write_jsonl):
     notes = command_line("train", write_jsonl("a.jsonl", "abcde", ["x", "", "x", None, "y"]), "-o", "m.tnb").stderr
 

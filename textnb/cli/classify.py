@@ -8,8 +8,10 @@ import click
 from textnb.cli import console, options
 from textnb.cli.data import check_output, open_data
 from textnb.cli.options import Options
+from textnb.errors import SettingError
 
 _FORMAT_OF_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl"}
+_NOT_WRITTEN = {".xlsx", ".xls", ".ods", ".parquet", ".gz", ".bz2", ".xz", ".zip"}
 
 
 @click.command("classify")
@@ -56,6 +58,8 @@ def command(
     from textnb.workers import hire
 
     if output:
+        if output.suffix.lower() in _NOT_WRITTEN:
+            raise SettingError(f"{output}: classify writes plain CSV or JSON Lines; name the output .csv or .jsonl")
         check_output(output, [*sources, model_path, reading.get("vectors"), policy.get("costs")])
     model = load(model_path)
     if not sources and "vectors" not in reading:

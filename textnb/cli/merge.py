@@ -23,7 +23,8 @@ def command(paths: tuple[Path, ...], output: Path) -> None:
     with locked(output):
         model = merge(map(load, paths), names=list(map(str, paths)))
         model.save(output)
-    console.note(model.notes)
+    if len({path.resolve() for path in paths}) < len(paths):
+        console.note(["a model that is given twice counts twice"])
     console.say(
         f"Wrote {output}: {console.counted(model.records, 'record')}, {console.counted(len(model.labels), 'label')}"
     )
