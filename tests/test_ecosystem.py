@@ -109,3 +109,59 @@ def test_a_table_can_hold_the_text():
 def test_a_wrong_call_names_its_cause(call, cause):
     with pytest.raises(textnb.TextNBError, match=cause):
         call()
+
+
+ON_ARRAYS = [textnb.LDA, textnb.QDA, textnb.GaussianNB, textnb.LogisticRegression, MultinomialNB]
+FRAME, KINDS = {"a": [1, 2, 8, 9], "b": [7.0, 9.0, 1.0, 2.0]}, ["x", "x", "y", "y"]
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("kind", ON_ARRAYS)
+def test_columns_in_another_order_are_refused(kind, table):
+    model = kind().fit(table(FRAME), KINDS)
+
+    assert list(model.predict(table(FRAME))) == list(model.predict(np.asarray(table(FRAME)))) == KINDS
+    with pytest.raises(textnb.TextNBError, match="'b' where fit had 'a'"):
+        model.predict(table(dict(reversed(FRAME.items()))))
+    assert not hasattr(model.fit(np.asarray(table(FRAME)), KINDS), "feature_names_in_")
+
+
+def test_a_nullable_columns_gap_is_a_missing_cell():
+    frame = pd.DataFrame(FRAME).mask(lambda cells: cells == 8)
+
+    expected = textnb.LDA().fit(frame, KINDS).predict_proba(frame)
+
+    nullable = frame.convert_dtypes()
+    np.testing.assert_allclose(textnb.LDA().fit(nullable, KINDS).predict_proba(nullable), expected)
+
+
+@pytest.mark.parametrize("kind", ON_ARRAYS)
+def test_a_missing_label_is_named_as_the_cause(kind):
+    with pytest.raises(textnb.TextNBError, match="missing labels"):
+        kind().fit(pd.DataFrame(FRAME), pd.Series(["x", None, "y", "y"]))
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("estimator", [TextClassifier(), make_pipeline(Vectorizer(), MultinomialNB())])
+def test_a_table_of_one_column_is_its_texts(estimator, table):
+    model = clone(estimator).fit(table({"body": ["red apple", "green pear"]}), ["a", "b"])
+
+    assert list(model.predict(table({"body": ["pear", "apple"]}))) == ["b", "a"]
+    with pytest.raises(textnb.TextNBError, match="one column of texts"):
+        model.predict(table({"title": ["pear"], "body": ["pear"]}))
+
+
+def test_huge_weights_are_scaled_down():
+    weighted = TextClassifier("multinomial").fit(["a", "b"], [1, 2], sample_weight=[3e12, 1e12])
+
+    np.testing.assert_allclose(weighted.predict_proba(["unknown"]), [[0.75, 0.25]])
+
+
+def test_counts_can_be_damped_without_idf():
+    assert Vectorizer(sublinear_tf=True).fit_transform(["a a a"]).toarray().item() == pytest.approx(1 + np.log(3))
+
+
+def test_a_parameter_set_after_fitting_waits_for_the_next_fit():
+    model = textnb.LDA(0.2).partial_fit(pd.DataFrame(FRAME), KINDS).set_params(shrinkage="auto")
+
+    assert model.shrinkage_.sphere == 0.2

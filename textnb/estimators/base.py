@@ -94,3 +94,13 @@ class Classifier(Estimator):
         tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags(poor_score=self._poor_score)
         tags.target_tags.required = True
         return tags
+
+
+class Discriminant(Classifier):
+    """A classifier whose scores are worth having before they become probabilities."""
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return each class's discriminant; for two classes, the log odds of the second."""
+        self._check_fitted()
+        scores = self._log_posteriors(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores

@@ -10,12 +10,14 @@ from textnb.estimators.base import sklearn_type
 
 
 def matrix(estimator: Any, X: Any, *, reset: bool = False, sparse: bool = False, allow_nan: bool = False) -> Any:
-    """Return X as an array of numbers, or as CSR. With `reset` note its width; without, hold it to the noted one."""
-    name = type(estimator).__name__
+    """Return X as an array of numbers, or as CSR. With `reset` note its columns; without, hold it to the noted ones."""
+    name, columns = type(estimator).__name__, _column_names(X)
     if is_sparse := hasattr(X, "tocsr"):
         if not sparse:
             raise TypeError(f"{name} needs dense input, not a sparse matrix; use X.toarray() or embed the text")
         X = X.tocsr()
+    elif hasattr(X, "isna") and np.asarray(X[:1]).dtype == object:  # pandas.NA does not convert to a float.
+        X = X.to_numpy(dtype=np.float64, na_value=np.nan)
     else:
         X = np.asarray(X)
     if X.dtype.kind == "c":
@@ -32,13 +34,38 @@ def matrix(estimator: Any, X: Any, *, reset: bool = False, sparse: bool = False,
     suspect = values.dtype.kind == "f" and not np.isfinite(np.einsum(values, range(values.ndim), ()))
     if suspect and (np.isinf(values) if allow_nan else ~np.isfinite(values)).any():
         raise InputError(f"Input X contains {'infinity' if allow_nan else 'NaN or infinity'}")
-    if reset:
-        estimator.n_features_in_ = X.shape[1]
-    elif X.shape[1] != estimator.n_features_in_:
-        raise InputError(
-            f"X has {X.shape[1]} features, but {name} is expecting {estimator.n_features_in_} features as input"
-        )
+    (_note_columns if reset else _check_columns)(estimator, X.shape[1], columns)
     return X
+
+
+def _column_names(X: Any) -> list[str] | None:
+    names = list(getattr(X, "column_names", None) or getattr(X, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def _note_columns(estimator: Any, width: int, names: list[str] | None) -> None:
+    estimator.n_features_in_ = width
+    vars(estimator).pop("feature_names_in_", None)
+    if names:
+        estimator.feature_names_in_ = np.array(names, dtype=object)
+
+
+def _check_columns(estimator: Any, width: int, names: list[str] | None) -> None:
+    name, expected = type(estimator).__name__, estimator.n_features_in_
+    if width != expected:
+        raise InputError(f"X has {width} features, but {name} is expecting {expected} features as input")
+    for given, fitted in zip(names or (), getattr(estimator, "feature_names_in_", ()), strict=False):
+        if given != fitted:
+            raise InputError(f"X has the column {given!r} where fit had {fitted!r}; pass X[model.feature_names_in_]")
+
+
+def one_column(X: Any) -> Any:
+    """Return the texts of a table that has one column. Anything but a table is returned as it is."""
+    if not hasattr(X, "columns"):
+        return X
+    if X.shape[1] != 1:
+        raise InputError(f"expected one column of texts, not {X.shape[1]}; choose one, or join them")
+    return X[next(iter(getattr(X, "column_names", X.columns)))]
 
 
 def targets(y: Any, rows: int) -> np.ndarray:
@@ -52,6 +79,8 @@ def targets(y: Any, rows: int) -> np.ndarray:
         y = y.ravel()
     if y.shape != (rows,):
         raise InputError(f"y should be a 1d array with a label for each of the {rows} rows, not of shape {y.shape}")
+    if y.dtype == object and len({isinstance(label, str) for label in y}) > 1:
+        raise InputError("Input y mixes strings with missing labels or numbers; drop or correct those rows")
     if y.dtype.kind == "f" and not np.isfinite(y).all():
         raise InputError("Input y contains NaN or infinity")
     if y.dtype.kind == "c" or (y.dtype.kind == "f" and (y != np.round(y)).any()):

@@ -8,7 +8,7 @@ from xxhash import xxh3_64_intdigest
 
 from textnb.errors import InputError, SettingError
 from textnb.estimators import checks
-from textnb.estimators.base import Classifier
+from textnb.estimators.base import Discriminant
 from textnb.models.gaussian import FORMS, Family, Shrinkage, Spread
 from textnb.models.gaussian_densities import Densities
 from textnb.models.shrinkage import TUNING_ROWS, Folds, are_directions
@@ -41,7 +41,7 @@ class _Estimate(NamedTuple):
     densities: Densities
 
 
-class _Gaussian(Classifier):
+class _Gaussian(Discriminant):
     """`shrinkage` is "auto" (chosen, and the posteriors calibrated, on held-out rows) or the share of a sphere in each
     covariance: 0 is the maximum-likelihood estimate. `priors` are in the order of `classes_`.
     """
@@ -87,6 +87,7 @@ class _Gaussian(Classifier):
         self.class_count_ = moments.counts * self._weight_unit
         self._rows: _Rows = rows.sampled() if len(rows.labels) else rows
         self._directions: bool = directions
+        self._sphere = None if isinstance(self.shrinkage, str) else float(self.shrinkage)
         self._estimates: dict[str, _Estimate] = {}
         return self
 
@@ -94,12 +95,6 @@ class _Gaussian(Classifier):
     def shrinkage_(self) -> Shrinkage:
         """The amounts used: `.pooled` toward the pooled covariance, and `.sphere` toward a sphere."""
         return self._estimated().shrinkage
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Return each class's discriminant; for two classes, the log odds of the second."""
-        self._check_fitted()
-        scores = self._log_posteriors(X)
-        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def _tuning_rows(self, X: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> _Rows:
         if self.shrinkage != "auto":
@@ -111,10 +106,10 @@ class _Gaussian(Classifier):
         """Estimate on first use, so that a run of `partial_fit` calls pays for it once."""
         self._check_fitted()
         if not self._estimates:
-            if isinstance(self.shrinkage, str):
+            if self._sphere is None:
                 shrinkage, sharpness = Folds(self.moments_, self._family, *self._rows).tune()
             else:
-                shrinkage, sharpness = Shrinkage(0.0, float(self.shrinkage), self._directions), 1.0
+                shrinkage, sharpness = Shrinkage(0.0, self._sphere, self._directions), 1.0
             spread = Spread(self.moments_, self._family)
             self._estimates["model"] = _Estimate(spread, shrinkage, sharpness, spread.densities(shrinkage))
         return self._estimates["model"]

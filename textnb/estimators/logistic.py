@@ -6,12 +6,12 @@ import numpy as np
 
 from textnb.errors import InputError, SettingError
 from textnb.estimators import checks
-from textnb.estimators.base import Classifier
+from textnb.estimators.base import Discriminant
 from textnb.models.losses import Binary, Softmax
 from textnb.models.newton import minimise
 
 
-class LogisticRegression(Classifier):
+class LogisticRegression(Discriminant):
     """Minimises `C` times the log loss plus half the squared weights, as scikit-learn's does; intercepts are free.
 
     `textnb.train(..., method="logistic")` also scales the columns and chooses the strength.

@@ -13,14 +13,15 @@ from textnb.inputs import as_batch
 from textnb.records import Batch
 
 _MOST_COPIES = 100
+_MOST_RECORDS = 10_000_000  # that whole weights may stand for, before they too are scaled
 _FRACTION_STEPS = 10
 
 
 class TextClassifier(Classifier):
     """From raw texts to labels. The parameters are those of `textnb.train`; the fitted `Model` is `model_`.
 
-    Counts are whole numbers, so `sample_weight` repeats records. Weights that are not whole are first scaled and
-    rounded to whole ones.
+    Counts are whole numbers, so `sample_weight` repeats records. Weights that are not whole, or are huge, are first
+    scaled and rounded to whole ones.
     """
 
     _input_tags: ClassVar[dict[str, bool]] = TEXT_INPUT
@@ -38,7 +39,10 @@ class TextClassifier(Classifier):
         priors: Any = None,
         calibrate: bool | None = None,
         embed: Any = None,
+        dimensions: int | None = None,
         shrinkage: float | None = None,
+        neighbours: int | None = None,
+        bandwidth: float | None = None,
         jobs: int | None = None,
     ) -> None:
         self.method = method
@@ -52,7 +56,10 @@ class TextClassifier(Classifier):
         self.priors = priors
         self.calibrate = calibrate
         self.embed = embed
+        self.dimensions = dimensions
         self.shrinkage = shrinkage
+        self.neighbours = neighbours
+        self.bandwidth = bandwidth
         self.jobs = jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -71,17 +78,19 @@ class TextClassifier(Classifier):
         return self
 
     def _log_posteriors(self, X: Any) -> np.ndarray:
-        return self.model_.classify(X).log_posteriors
+        return self.model_.classify(checks.one_column(X)).log_posteriors
 
 
 def _weighted(X: Any, y: Any, sample_weight: Any) -> Batch:
     if y is None:
         raise InputError("a classifier requires y to be passed, but the target y is None")
-    batch = as_batch(X, y)
+    batch = as_batch(checks.one_column(X), np.ravel(y) if getattr(y, "shape", ())[1:] == (1,) else y)
     if (weights := checks.weights(sample_weight, len(batch))) is None:
         return batch
-    if (weights != weights.round()).any():
-        scale = min(_FRACTION_STEPS / weights[weights > 0].min(), _MOST_COPIES / weights.mean())
+    if (weights != weights.round()).any() or weights.sum() > _MOST_RECORDS:
+        scale = min(
+            _FRACTION_STEPS / weights[weights > 0].min(), _MOST_COPIES / weights.mean(), _MOST_RECORDS / weights.sum()
+        )
         weights = np.maximum(weights * scale, weights > 0).round()
         weights /= np.gcd.reduce(weights.astype(int))
     return batch.take(np.arange(len(batch)).repeat(weights.astype(int)))

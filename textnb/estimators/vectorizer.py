@@ -7,6 +7,7 @@ import numpy as np
 
 from textnb.errors import InputError
 from textnb.estimators.base import Estimator
+from textnb.estimators.checks import one_column
 from textnb.inputs import as_texts
 from textnb.settings import Settings
 from textnb.text.analyzer import Analyzer
@@ -31,7 +32,7 @@ class Tokenizer(Estimator):
     def transform(self, X: Any) -> list[list[str]]:
         """Return each text's terms. A word comes just before the n-grams that end with it."""
         documents = []
-        for _, terms in Settings.parse(self.get_params()).analyzer().chunks(as_texts(X), {}):
+        for _, terms in Settings.parse(self.get_params()).analyzer().chunks(as_texts(one_column(X)), {}):
             names = terms.names(np.arange(len(terms.keys)))
             documents += [names[start:end] for start, end in pairwise(terms.bounds.tolist())]
         return documents
@@ -81,7 +82,7 @@ class Vectorizer(Estimator):
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         limits: dict[str, Any] = {"min_count": self.min_count, "max_features": self.max_features}
-        terms, counts = BagOfWords.learn(self._analyzer(), as_texts(X), presence=self.binary, **limits)
+        terms, counts = BagOfWords.learn(self._analyzer(), as_texts(one_column(X)), presence=self.binary, **limits)
         if not counts.shape[1]:
             raise InputError("the texts leave no terms; look at stop_words, min_count and token_pattern")
         self.terms_, self.idf_ = terms, inverse_document_frequency(counts) if self.tfidf else None
@@ -89,7 +90,7 @@ class Vectorizer(Estimator):
 
     def transform(self, X: Any) -> Any:
         self._check_fitted()
-        return self._weighted(self.terms_.counts(as_texts(X), presence=self.binary))
+        return self._weighted(self.terms_.counts(as_texts(one_column(X)), presence=self.binary))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return each column's term. The order is that of the terms' hashes, not of the alphabet."""
@@ -101,4 +102,8 @@ class Vectorizer(Estimator):
         return Settings.parse({k: v for k, v in self.get_params().items() if k not in weighting}).analyzer()
 
     def _weighted(self, counts: Any) -> Any:
-        return counts if self.idf_ is None else tf_idf(counts, self.idf_, sublinear=self.sublinear_tf)
+        if self.idf_ is not None:
+            return tf_idf(counts, self.idf_, sublinear=self.sublinear_tf)
+        if self.sublinear_tf:
+            counts.data = 1 + np.log(counts.data, dtype=np.float64)
+        return counts
