@@ -10,6 +10,11 @@ SENTENCES = {
     "cp1251": "Правительство утвердило новый бюджет на следующий год",
     "cp1250": "Rząd przyjął dziś budżet na następny rok, choć część posłów była przeciw",
     "cp1253": "Η κυβέρνηση ενέκρινε τον νέο προϋπολογισμό",
+    "cp1257": "Vyriausybė šiandien patvirtino kitų metų biudžetą ir įstatymą",
+    "iso8859-2": "Rząd przyjął dziś budżet na następny rok, choć część posłów była przeciw",
+    "koi8-r": "Правительство утвердило новый бюджет на следующий год",
+    "mac-roman": "Le café coûte cher à l’hôtel, près de la forêt",
+    "euc_jp": "政府は来年度の新しい予算案を承認したと発表しました",
     "cp949": "정부는 내년도 새 예산안을 승인했다고 밝혔습니다",
     "cp932": "政府は来年度の新しい予算案を承認したと発表しました",
     "gb18030": "政府今天宣布批准了明年的新预算方案",
@@ -30,6 +35,13 @@ def test_other_scripts(news, saved, encoding):
     content = news.table([("label", "text"), *[("a", SENTENCES[encoding])] * 3])
 
     assert read(saved("a.csv", content.encode(encoding))).collect().texts == [SENTENCES[encoding]] * 3
+
+
+@pytest.mark.parametrize("texts", [["È più buono"], ["¿Qué tal?"], ["José in São Paulo", "crème brûlée"]])
+def test_a_few_western_accents_are_not_taken_for_another_alphabet(news, saved, texts):
+    content = news.table([("label", "text"), *(("a", text) for text in texts)])
+
+    assert read(saved("a.csv", content.encode("cp1252"))).collect().texts == texts
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "cp932"])

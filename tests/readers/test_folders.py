@@ -123,3 +123,11 @@ def test_names_that_are_not_utf8_are_spelt_out(saved):
     batch = read("docs").collect()
 
     assert (batch.ids, batch.labels) == (["caf\\xe9/\\xff.txt"], ["caf\\xe9"])
+
+
+def test_a_partitioned_table_is_labelled_by_the_values_in_its_folder_names(saved):
+    saved("parts/topic=Sci%2FTech/0.csv", "text\nnew chip\n")
+    saved("parts/topic=World/0.csv", "text\nnew treaty\n")
+    saved("parts/topic=__HIVE_DEFAULT_PARTITION__/0.csv", "text\nnobody knows\n")
+
+    assert read("parts").collect().labels == ["Sci/Tech", "World", ""]

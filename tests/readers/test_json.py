@@ -21,6 +21,8 @@ SAVED = {
     "wrapped": lambda records: json.dumps({"version": 1, "data": records}, indent=1),
     "pandas columns": lambda records: pd.DataFrame(records).to_json(),
     "pandas index": lambda records: pd.DataFrame(records).to_json(orient="index"),
+    "pandas split": lambda records: pd.DataFrame(records).to_json(orient="split"),
+    "label in a list": lambda records: lines({**record, "label": [record["label"]]} for record in records),
     "lists": lambda records: json.dumps(pd.DataFrame(records).to_dict("list")),
     "nested": lambda records: lines({"n": 1.5, "post": record} for record in records),
 }

@@ -80,7 +80,7 @@ def test_json_gives_back_what_was_written(outcome, texts, size, stored, indent, 
     [
         ("Title\ntext,label\n", '"one\ntwo",a\n\n', "too,many,cells\n"),
         ("", '{"text": "one", "label": "a"}\n\n', "{broken\n"),
-        ("[\n", '{"text": "one",\n"label": "a"},\n', '{"text": "one", "label": ["a"]}]\n'),
+        ("[\n", '{"text": "one",\n"label": "a"},\n', '{"text": "one", "label": ["a", "b"]}]\n'),
         ("", "__label__a one\n\n", "__label__a __label__b two\n"),
     ],
 )
@@ -107,3 +107,14 @@ def test_feature_cells_come_back_whole(news, tmp_path_factory, rows):
     features = read(path, features="a,b", input_format="csv").collect().features
 
     assert list(zip(features["a"], features["b"], strict=True)) == rows
+
+
+def test_compressed_files_travel_as_their_names_and_are_read_whole_elsewhere(news, saved, small_parts):
+    first = saved("a.csv.gz", gzip.compress((news.csv() + news.csv(None) * 500).encode()))
+    second = saved("b.jsonl.gz", gzip.compress(b'{"text": "one more"}\n'))
+
+    sent = [pickle.dumps(file) for file in read(first, f"extra={second}").parts.files]
+
+    assert max(map(len, sent)) < 3000
+    labels = [[label for part in pickle.loads(file)() for label in part.read().labels] for file in sent]
+    assert labels == [news.labels * 501, ["extra"]]

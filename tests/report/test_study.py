@@ -234,3 +234,16 @@ def test_training_options_clash_with_a_model_unless_it_is_only_the_environments(
     assert "--folds" in run("report", data, "-m", model, "--folds", 2, code=2).stderr
     assert "2-fold" in run("report", data, "--folds", 2, env={"TEXTNB_MODEL": str(model)}).stdout
     assert "overwritten" in run("report", data, "-m", model, "--html", model, code=2).stderr
+
+
+def test_a_curve_that_only_climbs_to_the_baseline_promises_nothing(topics, saved, report, monkeypatch):
+    texts, labels = topics(240, "ab")
+
+    def probed(bench, outcomes):
+        return np.arange(384) < outcomes[0].trained_on
+
+    monkeypatch.setattr("textnb.report.validation._probed_hits", probed)
+    results = report(saved(text=texts, label=labels))
+
+    assert [row["accuracy"] for row in results["learning_curve"][-2:]] == pytest.approx([0.25, 0.5], abs=0.02)
+    assert results["more_labels_would_help"] is False

@@ -11,7 +11,7 @@ from textnb.readers.encodings import UTF8, encoding_of, undecodable
 from textnb.readers.formats import SUFFIXES, refuse_foreign
 from textnb.readers.lines import kept_columns
 from textnb.readers.request import Request
-from textnb.readers.sources import Source, compression_of, printable, reading, suffix_of
+from textnb.readers.sources import Source, compression_of, reading, spelled_out, suffix_of
 from textnb.records import Batch, Dataset, HeldPart, Part
 
 HTML_START = re.compile(r"\s*<(!doctype html|html)\b", re.IGNORECASE)
@@ -38,7 +38,7 @@ class Files(msgspec.Struct, frozen=True):
         else:
             names = [f"{self.name}/{path}" for path in self.paths]
             batch = _documents(names, contents, self.kind, self.encoding)
-        batch.ids, batch.labels = [printable(self.prefix + path) for path in self.paths], self.labels
+        batch.ids, batch.labels = [spelled_out(self.prefix + path) for path in self.paths], self.labels
         return batch
 
 

@@ -1,9 +1,6 @@
-"""Bytes in any usual encoding to UTF-8."""
+"""Which encoding bytes are in, and what to tell the user about it."""
 
 import codecs
-from collections.abc import Iterable, Iterator
-
-import numpy as np
 
 from textnb.errors import InputError
 
@@ -11,22 +8,25 @@ UTF8 = "utf-8"
 # Left to choose among all that it knows, chardet takes Western text for rarer encodings.
 CANDIDATES = (
     *(UTF8, "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
-    *("cp932", "cp949", "gb18030", "big5hkscs"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("cp932", "euc_jp", "cp949", "gb18030", "big5hkscs", "iso8859-2", "koi8-r", "mac-roman"),
 )
+# It also takes them all as equally likely, and so reads "crème" among English words as Czech.
+PRIORS = {"Windows-1252": 1.75}
 
 
 def encoding_of(sample: bytes) -> str | None:
     """Name the encoding of these bytes; None if they are plain ASCII, which leaves it open."""
-    if b"\0" not in sample[:4]:
+    if b"\0" not in sample[:4]:  # as it is in UTF-16 and UTF-32
         if sample.isascii():
             return None
         if _is_utf8(sample):
             return UTF8
     import chardet
 
-    found = chardet.detect(_evidence(sample), include_encodings=CANDIDATES)["encoding"]
-    return codecs.lookup(found or UTF8).name.removesuffix("-sig")
+    guesses = chardet.detect_all(_evidence(sample), ignore_threshold=True, include_encodings=CANDIDATES)
+    best = max(guesses, key=lambda guess: guess["confidence"] * PRIORS.get(guess["encoding"] or "", 1))
+    return codecs.lookup(best["encoding"] or UTF8).name.removesuffix("-sig")
 
 
 def _is_utf8(sample: bytes) -> bool:
@@ -41,43 +41,6 @@ def _evidence(sample: bytes) -> bytes:
     if b"\0" in sample:
         return sample
     return b"".join(line for line in sample.splitlines(keepends=True) if not line.isascii())
-
-
-class Transcoder:
-    """Turns consecutive blocks into UTF-8. Unless it is given, the first block that is not ASCII tells the encoding."""
-
-    def __init__(self, name: str, encoding: str | None) -> None:
-        self.name, self.encoding = name, encoding
-
-    def __call__(self, blocks: Iterable[tuple[bytes, int]]) -> Iterator[tuple[bytes, int]]:
-        decoder, line, rest = None, 1, iter(blocks)
-        for block, share in rest:
-            if not self.encoding and _ends_too_soon(block):
-                more, further = next(rest, (b"", 0))
-                block, share = block + more, share + further
-            self.encoding = self.encoding or encoding_of(block)
-            if self.encoding not in (None, UTF8):
-                decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
-                block = self._converted(decoder, block, line)
-            line += count_lines(block)
-            yield block, share
-        if decoder:
-            self._converted(decoder, b"", line)  # Fails if the last character is unfinished.
-
-    def _converted(self, decoder: codecs.IncrementalDecoder, block: bytes, line: int) -> bytes:
-        try:
-            return decoder.decode(block, final=not block).encode()
-        except UnicodeError as error:
-            raise undecodable(self.name, error, line, self.encoding or UTF8) from None
-
-
-def _ends_too_soon(block: bytes) -> bool:
-    """Whether the only evidence is an unfinished line, perhaps even half a character."""
-    return not block.isascii() and block[: block.rfind(b"\n") + 1].isascii()
-
-
-def count_lines(data: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))  # Much faster than `bytes.count`.
 
 
 def undecodable(name: str, error: UnicodeError, first_line: int, encoding: str) -> InputError:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from urllib.parse import unquote
 
 import msgspec
 
@@ -11,7 +12,7 @@ from textnb.readers import limits
 from textnb.readers.documents import Files, keeping
 from textnb.readers.formats import MAIL_START, SUFFIXES
 from textnb.readers.request import Request
-from textnb.readers.sources import Source, printable, reading, suffix_of
+from textnb.readers.sources import Source, reading, spelled_out, suffix_of
 from textnb.records import Dataset
 
 CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "_success", "icon\r"))
@@ -49,7 +50,7 @@ class Folder:
             if entry.is_file():
                 yield Entry(within + name, entry.stat().st_size, label)
             elif entry.is_dir() and (real := os.path.realpath(entry)) not in ancestors:
-                inner = label if maildir or within else printable(name)
+                inner = label if maildir or within else spelled_out(name)
                 yield from self._walk(f"{within}{name}/", inner, ancestors | {real})
 
     def holds_collections(self) -> bool:
@@ -65,7 +66,7 @@ class Folder:
         """Return each file with the name of its subfolder."""
         entries = [entry for entry in self.entries if not _is_readme(entry)]
         self._refuse_both_halves(entry.path.partition("/")[0].partition(".")[0] for entry in entries)
-        return [(entry.label, f"{self.name}/{entry.path}") for entry in entries]
+        return [(entry.label and _partition_value(entry.label), f"{self.name}/{entry.path}") for entry in entries]
 
     def dataset(self, prefix_ids: bool) -> Dataset:
         labelled = self.request.reads_labels and any(entry.label for entry in self.entries)
@@ -119,6 +120,13 @@ class Folder:
 
 def _is_visible(name: str) -> bool:
     return not name.startswith((".", "~$")) and name.lower() not in CLUTTER
+
+
+def _partition_value(subfolder: str) -> str:
+    """Spark and pandas store the rows whose "topic" is "Sci/Tech" under topic=Sci%2FTech, and leave the column out."""
+    if not (partition := re.fullmatch(r"\w+=(.+)", subfolder)):
+        return subfolder
+    return "" if partition[1] == "__HIVE_DEFAULT_PARTITION__" else unquote(partition[1])
 
 
 def _is_readme(entry: Entry) -> bool:

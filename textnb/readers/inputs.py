@@ -1,7 +1,8 @@
 """The inputs named on a command line, as one data set."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -9,7 +10,8 @@ import msgspec
 from textnb.errors import InputError, SettingError
 from textnb.readers.formats import read_file
 from textnb.readers.request import Request
-from textnb.readers.sources import Source, printable
+from textnb.readers.sources import Source, spelled_out
+from textnb.readers.whole_files import WholeFile, WholeFiles
 from textnb.records import Batch, Columns, Dataset, HeldPart, Part
 
 
@@ -57,7 +59,7 @@ def _label_and_path(source: str | os.PathLike[str]) -> tuple[str | None, str]:
         # The shell leaves a tilde alone after an equals sign.
         for spelling in (path, os.path.expanduser(path)):  # noqa: PTH111
             if spelling == "-" or os.path.exists(spelling):  # noqa: PTH110  # Unlike Path's, this one never raises.
-                return label and printable(label), spelling
+                return label and spelled_out(label), spelling
     raise InputError(f"{readings[bool(cuts)][1] or repr(whole)} does not exist; check the path")
 
 
@@ -91,7 +93,7 @@ def _member(file: str, label: str | None, subfolder: str | None, request: Reques
     """A table with a column called "label" or the like keeps it, as its subfolder may be a year or a shard."""
     if label is None and subfolder is not None and request.labels != "ignored":
         own = _opened(file, None, request.but(labels="optional", infers_label=False), several=True)
-        return own if own[0].dataset.labelled else _opened(file, subfolder, request, several=True)
+        return own if own[0].dataset.labelled or not subfolder else _opened(file, subfolder, request, several=True)
     return _opened(file, label, request, several=True)
 
 
@@ -104,7 +106,7 @@ def _joined(inputs: list[Input], request: Request) -> Dataset:
     with_ids = any(one.has_ids for one in inputs)
     sizes = [dataset.size for dataset in datasets]
     return Dataset(
-        lambda: (part for one in inputs for part in _parts(one, labelled, with_ids, request.multi_label)),
+        _in_turn(datasets, [partial(_parts, one, labelled, with_ids, request.multi_label) for one in inputs]),
         name=", ".join(d.name for d in datasets)
         if len(datasets) < 4
         else f"{datasets[0].name} and {len(datasets) - 1} more",
@@ -115,6 +117,12 @@ def _joined(inputs: list[Input], request: Request) -> Dataset:
         description="; ".join(dict.fromkeys(dataset.description for dataset in datasets)),
         notes=[note for dataset in datasets for note in dataset.notes],
     )
+
+
+def _in_turn(datasets: list[Dataset], readers: list[Callable[[], Iterable[Part]]]) -> Callable[[], Iterable[Part]]:
+    if all(isinstance(dataset.parts, WholeFile) for dataset in datasets):
+        return WholeFiles(list(map(WholeFile, readers, (dataset.size or 0 for dataset in datasets))))
+    return lambda: (part for parts in readers for part in parts())
 
 
 def _parts(one: Input, labelled: bool, with_ids: bool, multi_label: bool) -> Iterable[Part]:
@@ -132,6 +140,6 @@ def _numbered(parts: Iterable[Part], name: str) -> Iterator[Part]:
     before = 0
     for part in parts:
         batch = part.read()
-        batch.ids = [f"{printable(name)}:{before + number + 1}" for number in range(len(batch))]
+        batch.ids = [f"{spelled_out(name)}:{before + number + 1}" for number in range(len(batch))]
         before += len(batch)
         yield HeldPart(batch, part.size)

@@ -1,4 +1,4 @@
-"""A whole table in one JSON object: records under a key, or columns as pandas writes them."""
+"""A whole table in one JSON object: records under a key, or rows or columns as pandas writes them."""
 
 from typing import Any
 
@@ -28,6 +28,11 @@ def read(file: TextFile, whole: dict[str, Any], request: Request) -> Dataset | N
 def _records(name: str, whole: dict[str, Any]) -> tuple[str, list[dict[str, Any]]]:
     if any(isinstance(value, str) and ends_among(key, TEXT) for key, value in whole.items()):
         return "", []
+    names, rows = whole.get("columns"), whole.get("data")
+    if isinstance(names, list) and isinstance(rows, list) and set(map(type, rows)) == {list}:
+        if any(len(row) != len(names) for row in rows):
+            raise InputError(f'{name}: every row of "data" must have a cell for each of the {len(names)} "columns"')
+        return "JSON rows", [dict(zip(map(str, names), row, strict=True)) for row in rows]
     tables = [key for key, value in whole.items() if isinstance(value, list) and set(map(type, value)) == {dict}]
     if len(tables) > 1:
         raise InputError(f"{name} has several lists of records, {listed(tables)}; save the one you want by itself")

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from textnb.escaping import printable
+
 TEXT = frozenset(
     """text texts message body content contents review comment sentence document doc tweet post article abstract
     description question query utterance sms email feedback phrase headline texte texto testo tekst nachricht
@@ -60,5 +62,4 @@ def listed(names: Sequence[str | None], most: int = 20) -> str:
 
 def quoted(name: str) -> str:
     """Show a piece of the user's file so that it cannot act on a terminal or fill it."""
-    shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name[:40])
-    return f'"{shown}…"' if len(name) > 40 else f'"{shown}"'
+    return f'"{printable(name[:40])}{"…" * (len(name) > 40)}"'

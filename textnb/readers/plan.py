@@ -105,6 +105,8 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
             return list(map(label_set, cells))
         if (labels := strings(cells)) is cells:
             return labels
+        if first_of_type(cells, list) is not None:  # Annotation tools write a list even for a single label.
+            cells = [(cell or [None])[0] if isinstance(cell, list) and len(cell) < 2 else cell for cell in cells]
         if (record := first_of_type(cells, list)) is not None:
             raise BadRecordError(record, "the record has a list of labels; pass --multi-label, or give each one label")
         return _flat(cells, str(self.label), "--label")

@@ -81,7 +81,7 @@ def suffix_of(path: str) -> str:
     return name[name.rfind(".") :] if "." in name else ""
 
 
-def printable(path: str) -> str:
+def spelled_out(path: str) -> str:
     """Spell out the bytes of a file name that is not UTF-8."""
     return path if path.isascii() else path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 

@@ -2,6 +2,7 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Protocol
 
 import msgspec
@@ -9,9 +10,11 @@ import msgspec
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.chunks import Carried, Cutter, Span, carried, spans
-from textnb.readers.encodings import UTF8, Transcoder, encoding_note, undecodable
+from textnb.readers.encodings import UTF8, encoding_note, undecodable
 from textnb.readers.plan import BadLineError, BadRecordError, Plan, remark
 from textnb.readers.sources import Source
+from textnb.readers.transcoding import Transcoder
+from textnb.readers.whole_files import WholeFile
 from textnb.records import Batch, Dataset
 
 
@@ -84,16 +87,24 @@ class TextFile:
     def dataset(self, kind: str, parser: Parser, plan: Plan, cut: Cutter, start: int = 0) -> Dataset:
         """Describe the records that follow offset `start` of the head."""
         line, self.head = 1 + self.head.count(b"\n", 0, start), b""  # A thousand inputs must not keep their heads.
+        parts = partial(self._parts, parser, plan, self._mark + start, line, cut)
+        dataset = plan.dataset(parts, self.source, kind, encoding_note(self.name, self.encoding))
+        if self.source.size is not None and not self._plain_path:
+            dataset.parts = WholeFile(parts, self.source.size)
+        return dataset
 
-        def parts() -> Iterator[TextPart]:
-            for chunk in self._chunks(self._mark + start, line, cut):
-                yield TextPart(self.name, chunk, parser, plan, self.encoding is not None)
+    @property
+    def _plain_path(self) -> str | None:
+        """The file's path, if its stored bytes can be parsed as they are."""
+        return self.source.plain if self.encoding in (None, UTF8) and not self._old_mac else None
 
-        return plan.dataset(parts, self.source, kind, encoding_note(self.name, self.encoding))
+    def _parts(self, parser: Parser, plan: Plan, start: int, line: int, cut: Cutter) -> Iterator[TextPart]:
+        for chunk in self._chunks(start, line, cut):
+            yield TextPart(self.name, chunk, parser, plan, self.encoding is not None)
 
     def _chunks(self, start: int, line: int, cut: Cutter) -> Iterator[Span | Carried]:
-        if self.source.plain and self.encoding in (None, UTF8) and not self._old_mac:
-            return spans(self.source.plain, self.name, start, cut, self.encoding)
+        if path := self._plain_path:
+            return spans(path, self.name, start, cut, self.encoding)
         transcoder = Transcoder(self.name, self.encoding)
         blocks = self._from(start, transcoder(self.source.blocks()))
         return carried(blocks, self.name, line, cut, lambda: transcoder.encoding, self.source.impatient)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from textnb.report import Results
 from textnb.report.tables import Figure, Table
-from textnb.report.wording import noun, percent, plural, tags
+from textnb.report.wording import counted, noun, percent, plural, tags
 
 
 def corpus(r: Results) -> list[Figure]:
@@ -20,7 +20,8 @@ def corpus(r: Results) -> list[Figure]:
         ]
     if r["kind"] == "table":
         return [*shown, Figure("Repeated rows", f"{r['duplicates']:,}", "taken as separate observations")]
-    return [*shown, Figure("Duplicates", f"{r['duplicates']:,}", f"and {r['near_duplicates']:,} near-duplicates")]
+    near = counted(r["near_duplicates"], "near-duplicate")
+    return [*shown, Figure("Duplicates", f"{r['duplicates']:,}", f"and {near}")]
 
 
 def balance(r: Results) -> Table:

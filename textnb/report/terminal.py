@@ -39,7 +39,8 @@ class Terminal:
         return "\n\n".join("\n".join(block) for block in blocks if block)
 
     def _opening(self, r: Results) -> list[str]:
-        about = [line for text in (r["description"], r["model"]) if text for line in self._wrapped(text, "")]
+        model = r["model"] and f"Model{' of the first fold' * bool(r.get('folds'))}: {r['model']}"
+        about = [line for text in (r["description"], model) if text for line in self._wrapped(text, "")]
         findings = [line for finding in r["findings"] for line in self._wrapped(finding, "• ")]
         return [self._title(r["source"]), *(self._style(line, dim=True) for line in about), "", *findings]
 

@@ -134,7 +134,10 @@ def _learning(bench: Bench, steps: Sequence[Sequence[Outcome]]) -> Results:
     # One doubling's gain can hide in the noise, so a gain that goes on from a clear one over two counts too.
     gains = [hits[-1].mean() - earlier.mean() for earlier in hits[-3:-1]]
     climbing = gains[-1] > max(gains[0] / 4, 0) and any(differ(hits[-1], earlier) for earlier in hits[-3:-1])
-    return {"learning_curve": curve, "more_labels_would_help": bool(climbing and gains[0] > 0)}
+    # Rising towards the baseline is only learning which label is the commonest.
+    baseline = 0 if bench.truth.multi else bench.truth.counts.max() / len(bench.truth)
+    learned = wilson_interval(hits[-1].mean(), len(hits[-1]))[0] > baseline
+    return {"learning_curve": curve, "more_labels_would_help": bool(climbing and learned and gains[0] > 0)}
 
 
 def _ablation(bench: Bench, main: Sequence[Outcome], without: Sequence[Outcome], terms: Sequence[str]) -> Results:
