@@ -78,6 +78,22 @@ def test_a_changed_file_is_reloaded_and_a_damaged_one_is_not(serve, model, train
     assert b"X-TextNB: Ham" in server.ask(b"PROCESS", letter("spam"))
 
 
+def test_earlier_models_do_not_pile_up_in_memory(serve, tmp_path):
+    path, words = tmp_path / "large.tnb", [f"w{number}" for number in range(400_000)]
+    textnb.train([" ".join(words[::2]), " ".join(words[1::2])], ["ham", "spam"], method="multinomial").save(path)
+    server = serve(path, "--spamd", 0)
+
+    def memory_after(reloads):
+        while (done := server.log.read_text().count("reloaded")) < reloads:
+            path.touch()
+            server.until(lambda: server.log.read_text().count("reloaded") > done)
+        return psutil.Process(server.process.pid).memory_info().rss
+
+    settled = memory_after(3)
+
+    assert memory_after(13) - settled < 5 * path.stat().st_size
+
+
 def test_idle_clients_are_limited_in_number_and_time(serve, model):
     server = serve(model, "--spamd", 0, "--http", 0, "--max-connections", 1, "--timeout", 1.5)
 

@@ -1,6 +1,7 @@
 """Change the model's file in another process, so that classifying never waits for learning."""
 
 import asyncio
+import gc
 import multiprocessing
 import os
 import signal
@@ -85,10 +86,12 @@ def _start() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # Sent to the whole group; the server says when to stop.
         signal.signal(number, signal.SIG_IGN)
     os.nice(_NICENESS)
+    gc.freeze()
     threading.Thread(target=exit_with_server, daemon=True).start()
 
 
 def _apply(path: Path, lessons: list[Lesson]) -> list[Outcome | Exception]:
+    gc.collect()  # The last model may be held by a cycle.
     with updating(path) as model:
         return [_outcome(model, lesson) for lesson in lessons]
 

@@ -1,6 +1,7 @@
 """The model in memory, replaced whenever its file is."""
 
 import asyncio
+import gc
 import logging
 from contextlib import suppress
 from functools import cached_property
@@ -58,6 +59,7 @@ class Resident:
             except Exception as error:
                 self.trouble = str(error) if isinstance(error, TextNBError) else type(error).__name__
                 log.warning("keeping the earlier model: %s", self.trouble)
+            gc.collect()  # Few objects are made, so a cycle that holds a whole model could wait long for its turn.
 
     def _load(self) -> Loaded:
         return Loaded(load(self._config.model_path), self._config)

@@ -1,6 +1,7 @@
 """Start the servers, and stop them cleanly on a signal."""
 
 import asyncio
+import gc
 import logging
 import signal
 from typing import Any
@@ -26,7 +27,9 @@ async def _serve(config: Config) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # Scripts send it to have spamd reload, which needs no asking here.
-    protocols, resident = _protocols(config), Resident(config)
+    protocols = _protocols(config)
+    gc.freeze()  # A collection holds up every request, so spare it the imported modules.
+    resident = Resident(config)
     if config.learn:
         editable(resident.current.model.state)
     listeners = {name: listen(config.host, port) for name, (_, port) in protocols.items()}
