@@ -152,3 +152,12 @@ def test_a_percentage_never_rounds_to_all_or_none():
     shown = list(map(percent, [0, 1e-9, 0.0275, 0.757, 0.9996, 1 - 1e-9, 1, None]))
 
     assert shown == ["0%", "<0.01%", "2.75%", "75.7%", "99.96%", ">99.99%", "100%", "–"]
+
+
+def test_lone_hangul_letters_are_shown_and_highlighted_as_they_were_typed():
+    model = textnb.train(["좋다 ㅋㅋ", "ㅋㅋ 최고", "별로 ㅠㅠ", "ㅠㅠ 싫다"], ["pos", "pos", "neg", "neg"])
+
+    (mistake,) = textnb.evaluate(model, ["음 ㅋㅋ"], ["neg"])["mistakes"]
+
+    assert {item["term"] for item in mistake["evidence"]} == {"ㅋ", "ㅋㅋ"}
+    assert (shares_by_character(mistake["text"], mistake["evidence"]) > 0).tolist() == [False, False, True, True]

@@ -16,7 +16,7 @@ def corpus(r: Results) -> list[Figure]:
         shown += [
             Figure("Median tokens", f"{words['median']:,.0f}", f"from {words['least']:,} to {words['most']:,}"),
             Figure("Vocabulary", f"{r['vocabulary']:,}", f"{r['tokens_in_one_document']:,} in one {noun(r)} only"),
-            Figure("Empty", f"{r['empty_documents']:,}", "ids " * bool(r["empty_ids"]) + _first(r["empty_ids"])),
+            Figure("Empty", f"{r['empty_documents']:,}", _ids(r["empty_ids"])),
         ]
     if r["kind"] == "table":
         return [*shown, Figure("Repeated rows", f"{r['duplicates']:,}", "taken as separate observations")]
@@ -49,6 +49,10 @@ def copies(group: Results) -> tuple[str, str, str]:
     """Return a group's first ids, what it is, and its labels."""
     kind = "identical" if group["exact"] else "nearly identical"
     return _first(group["ids"]), f"{len(group['ids']):,} {kind}", " ≠ ".join(map(tags, group["labels"]))
+
+
+def _ids(ids: list[str]) -> str:
+    return f"id{'s' * (len(ids) > 1)} {_first(ids)}" if ids else ""
 
 
 def _first(ids: list[str], most: int = 3) -> str:

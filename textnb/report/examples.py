@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -18,7 +19,9 @@ MOST_MISTAKES = 10
 _EVIDENCE_TERMS = 12
 _EXCERPT, _PASSAGE, _SEARCHED = 240, 480, 20_000  # characters
 # The scanner takes each of these on its own: Thai and its neighbours, kana, Han and Hangul.
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3131-\u3163\u3400-\u9fff\uac00-\ud7af"
+# Normalising turns a lone Hangul letter, as in ㅋㅋ, into a piece of a syllable that fonts draw badly.
+_LONE_LETTERS = {ord(unicodedata.normalize("NFKC", chr(code))): code for code in range(0x3131, 0x3164)}
 _INNER_SPACE = re.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
 _WORD, _TWO_LETTERS = re.compile(f"[{UNSPACED}]|[^ {UNSPACED}]+"), re.compile(rf"[^\W{UNSPACED}]{{2}}")
 
@@ -76,7 +79,7 @@ def excerpt(batch: Batch, at: int) -> str:
 
 def as_written(term: str) -> str:
     """Close up a run of letters from a script that the scanner takes one by one."""
-    return whole_characters(_INNER_SPACE.sub("", term))
+    return whole_characters(_INNER_SPACE.sub("", term.translate(_LONE_LETTERS)))
 
 
 def shares_by_character(text: str, evidence: Sequence[Results]) -> np.ndarray:
