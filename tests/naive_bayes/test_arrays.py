@@ -71,7 +71,9 @@ def test_a_tally_moves_with_its_classes(items, positions):
 
 @pytest.mark.parametrize("classes", [1, 2, 5, 41])
 @pytest.mark.parametrize("with_amounts", [False, True])
-def test_sparse_weights_sum_as_dense_ones(classes, with_amounts):
+@pytest.mark.parametrize("small_bytes", [0, 10**6])
+def test_sparse_weights_sum_as_dense_ones(classes, with_amounts, small_bytes, monkeypatch):
+    monkeypatch.setattr("textnb.models.weights._SMALL_BYTES", small_bytes)
     random = np.random.default_rng(0)
     table = random_array((300, classes), density=0.1, format="csr", rng=random)
     bases, groups = random.normal(size=(2, classes)), random.integers(2, size=300, dtype=np.uint8)

@@ -21,6 +21,7 @@ _json = msgspec.json.Encoder(enc_hook=str).encode
 _REPETITIVE = ("label", "status")
 _WIDTHS = {"id": 6, "probability": 11, "log_odds": 9, "status": 11}
 _PREVIEW = 60
+_MOST_SCORES = 200_000  # worked on at once, however many classes there are
 
 
 class Block(msgspec.Struct):
@@ -45,7 +46,12 @@ class Rows(msgspec.Struct):
     top: int | None
 
     def __call__(self, part: Part) -> Block:
-        batch = part.read()
+        batch, step = part.read(), _MOST_SCORES // len(self.decider.decisions)
+        blocks = [self._block(batch.slice(slice(start, start + step))) for start in range(0, len(batch) or 1, step)]
+        rows = "".join(block.rows for block in blocks)
+        return Block(blocks[0].header, rows, len(batch), blocks[0].numbered, batch.remarks)
+
+    def _block(self, batch: Batch) -> Block:
         if self.explain:
             predictions, explanations = self.model.explain_batch(batch, self.decider, self.top)
         else:
@@ -70,7 +76,7 @@ class Rows(msgspec.Struct):
         if number:
             rows = list(map(str.replace, rows, repeat("%"), repeat("%%")))
         text = number + f"\n{number}".join(rows) + "\n" if rows else ""
-        return Block(header and header + "\n", text, len(batch), bool(number), batch.remarks)
+        return Block(header and header + "\n", text, len(batch), bool(number), {})
 
     def header_alone(self) -> bytes:
         return self(HeldPart(Batch(count=0), 0)).header.encode()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textnb.arrays import owners, selected
+from textnb.arrays import owners, ranks_within, selected
 from textnb.decide.scores import Scores
 from textnb.keytable import KeyTable
 from textnb.methods.base import Contributions, Editable, Scorer
@@ -98,11 +98,13 @@ class TermScorer(LinearTerms, Editable):
         rates = cells.values / cells.class_sums(cells.values)[cells.classes]
         # A term's part in the divergence of its class from the rest: it must be both telling and common.
         strength = rates * np.log(rates / self.usual_rates(cells, rates)) ** 3
-        strongest = {}
-        for number, label in enumerate(labels, start=cells.width - len(labels)):
-            own = ((cells.classes == number) & (strength > 0)).nonzero()[0]
-            best = own[np.argsort(-strength[own], kind="stable")[:top]]
-            strongest[str(label)] = spelled(self.statistic.vocabulary, keys[cells.terms[best]])
+        ranked = np.argsort(-strength, kind="stable")[: np.count_nonzero(strength > 0)]
+        best = ranked[ranks_within(cells.classes[ranked]) < top]
+        by_class: list[list[str]] = [[] for _ in range(cells.width)]
+        names = spelled(self.statistic.vocabulary, keys[cells.terms[best]])
+        for number, name in zip(cells.classes[best].tolist(), names, strict=True):
+            by_class[number].append(name)
+        strongest = dict(zip(map(str, labels), by_class[cells.width - len(labels) :], strict=True))
         return {"terms": len(keys), "strongest_terms": strongest}
 
     def usual_rates(self, cells: Cells, rates: np.ndarray) -> np.ndarray:

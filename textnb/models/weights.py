@@ -78,16 +78,23 @@ class Weights:
     def sums(self, terms: np.ndarray, bounds: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
         """Return the summed weights of each run of terms, (runs, classes), each term times its amount."""
         rows, width = self._row_of.take(terms, mode="wrap"), self.cells.width
-        sums = row_sums(self._rows, rows, bounds, amounts)[:, :width]
         if not self._any_rare:
-            return sums
-        rare, rare_bounds = selected((rows != 0) & (rows <= len(self.bases)), bounds)
-        rare_terms = terms[rare] - 1
-        own, places = self._cells_of(rare_terms, np.arange(0, sums.size, width).repeat(np.diff(rare_bounds)))
-        values = self.values[own]
-        if amounts is not None:
-            values = values * amounts[rare].repeat(self.cells.sizes[rare_terms])
-        return sums + np.bincount(places, values, minlength=sums.size).reshape(sums.shape)
+            return row_sums(self._rows, rows, bounds, amounts)[:, :width]
+        is_common = rows > len(self.bases)
+        common, common_bounds = selected(is_common, bounds)
+        rare, rare_bounds = selected((rows != 0) > is_common, bounds)
+        sums = row_sums(self._rows, rows[common], common_bounds, _some(amounts, common))[:, :width]
+        return sums + self._rare_sums(terms[rare] - 1, rows[rare] - 1, rare_bounds, _some(amounts, rare))
+
+    def _rare_sums(
+        self, terms: np.ndarray, groups: np.ndarray, bounds: np.ndarray, amounts: np.ndarray | None
+    ) -> np.ndarray:
+        runs, (count, width) = owners(bounds[1:] - bounds[:-1]), (len(bounds) - 1, self.cells.width)
+        in_group = np.bincount(runs * len(self.bases) + groups, amounts, minlength=count * len(self.bases))
+        own, places = self._cells_of(terms, runs * width)
+        values = self.values[own] if amounts is None else self.values[own] * amounts.repeat(self.cells.sizes[terms])
+        sums = np.bincount(places, values, minlength=count * width).reshape(count, width)
+        return sums + np.einsum("rg,gc->rc", in_group.reshape(count, len(self.bases)), self.bases)
 
     def of(self, terms: np.ndarray) -> np.ndarray:
         """Return these terms' weights, (terms, classes)."""
@@ -98,6 +105,10 @@ class Weights:
         sizes = self.cells.sizes[terms]
         own = ranges(self.cells.bounds[terms], sizes)
         return own, row_starts.repeat(sizes) + self.cells.classes[own]
+
+
+def _some(amounts: np.ndarray | None, positions: np.ndarray) -> np.ndarray | None:
+    return None if amounts is None else amounts[positions]
 
 
 def row_sums(table: np.ndarray, rows: np.ndarray, bounds: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:

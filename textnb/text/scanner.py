@@ -27,10 +27,11 @@ def utf8(texts: Iterable[str]) -> Iterator[bytes]:
 
 def scan(texts: Sequence[str]) -> Words:
     """Split texts by the rules in `characters`."""
-    buffer, bounds = _join(list(utf8(texts)))
+    encoded = list(utf8(texts))
+    buffer, bounds = _join(encoded)
     cuts = np.zeros(len(buffer), dtype=bool)  # True where a word cannot go on from the byte before
     if not buffer.isascii():
-        buffer, bounds, cuts = _fold_beyond_ascii(texts, buffer, bounds)
+        buffer, bounds, cuts = _fold_beyond_ascii(encoded, buffer, bounds)
     data = np.frombuffer(buffer.translate(characters.ASCII_FOLDING), dtype=np.uint8)
     lone = characters.is_lone_ascii(data)
     return _words(data, bounds, cuts[1:] | lone[1:] | lone[:-1])
@@ -66,15 +67,15 @@ def _words(data: np.ndarray, text_bounds: np.ndarray, cuts: np.ndarray) -> Words
 
 
 def _fold_beyond_ascii(
-    texts: Sequence[str], buffer: bytearray, bounds: np.ndarray
+    encoded: list[bytes], buffer: bytearray, bounds: np.ndarray
 ) -> tuple[bytearray, np.ndarray, np.ndarray]:
     leads, traits, changes = _characters(buffer)
     awkward = set((bounds.searchsorted(leads[traits & characters.NEEDS_NORMALIZING != 0]) - 1).tolist())
     if awkward:
-        texts = list(texts)
         for number in awkward:
-            texts[number] = characters.normalize(texts[number])
-        buffer, bounds = _join(list(utf8(texts)))
+            text = encoded[number].decode(errors="surrogatepass")
+            encoded[number] = characters.normalize(text).encode(errors="surrogatepass")
+        buffer, bounds = _join(encoded)
         leads, traits, changes = _characters(buffer)
     changed = (changes != 0).nonzero()[0]
     data, places = np.frombuffer(buffer, dtype=np.uint8), leads[changed]
