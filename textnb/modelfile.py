@@ -5,6 +5,7 @@ See docs/model-format.md.
 
 import math
 import struct
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -64,16 +65,17 @@ def read(path: AnyPath, kind: Any) -> Any:
     """Return the value of this type that the file holds."""
     content, tree_size = _verified(path)
     arrays = content[_TREE_START + tree_size + -(_TREE_START + tree_size) % _ALIGNMENT : -_CHECKSUM]
-
-    def restore(wanted: Any, item: Any) -> Any:
-        if isinstance(wanted, type) and issubclass(wanted, Scorer):
-            return msgspec.convert(item, scorer_type(item["is"]), dec_hook=restore)
-        return _array(msgspec.convert(item, _Array), arrays)
-
+    restore = partial(_restore, arrays)
     try:
         return msgspec.msgpack.decode(content[_TREE_START : _TREE_START + tree_size].data, type=kind, dec_hook=restore)
     except (ValueError, TypeError, LookupError, AttributeError, ImportError, RecursionError, OverflowError) as error:
         raise ModelError(f"{path} is damaged ({str(error)[:200]}); restore it or train again") from None
+
+
+def _restore(arrays: np.ndarray, wanted: Any, item: Any) -> Any:
+    if isinstance(wanted, type) and issubclass(wanted, Scorer):
+        return msgspec.convert(item, scorer_type(item["is"]), dec_hook=partial(_restore, arrays))
+    return _array(msgspec.convert(item, _Array), arrays)
 
 
 def _array(entry: _Array, arrays: np.ndarray) -> np.ndarray:

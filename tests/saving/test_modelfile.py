@@ -1,6 +1,7 @@
 import struct
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -79,6 +80,16 @@ def test_mutations_under_a_correct_checksum_raise_only_our_errors(path):
             assert "damaged" in str(error)
 
     check()
+
+
+def test_a_dropped_model_frees_its_file_at_once(path):
+    model = textnb.load(path)
+    model.predict(["red"])
+    content = weakref.ref(model.state.class_counts.base)
+
+    del model
+
+    assert content() is None
 
 
 def test_saving_keeps_permissions_and_links(path):
