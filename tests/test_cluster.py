@@ -1,5 +1,6 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
+import gzip
 import os
 import subprocess
 import sys
@@ -79,3 +80,19 @@ def test_any_executor_will_do(data, tmp_path):
 
     assert saved(remote, tmp_path / "a.tnb") == saved(local, tmp_path / "b.tnb")
     assert labels == local.predict(textnb.read(data))
+
+
+def test_workers_decompress_their_own_files(client, topics, write_jsonl, tmp_path, monkeypatch):
+    texts, labels = topics(300)
+    labels[250], paths = "", [tmp_path / f"{start}.jsonl.gz" for start in (0, 100, 200)]
+    for start, path in zip((0, 100, 200), paths, strict=True):
+        plain = write_jsonl("a.jsonl", texts[start : start + 100], labels[start : start + 100])
+        path.write_bytes(gzip.compress((tmp_path / plain).read_bytes()))
+    dataset = textnb.read(*paths)
+    local = textnb.train(dataset)
+    monkeypatch.setattr("textnb.readers.sources._decompressed", None)
+
+    remote = textnb.train(dataset, scheduler=client)
+
+    assert saved(remote, tmp_path / "remote.tnb") == saved(local, tmp_path / "local.tnb")
+    assert remote.notes == local.notes == ["skipped 1 record with no label: record 251"]

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from textnb.errors import TextNBError, require
+from textnb.readers.whole_files import WholeFile, WholeFiles
 from textnb.records import Dataset, Part
 from textnb.workers import Numbered, Progress, Result, Workers, cores, in_order
 
@@ -28,6 +29,17 @@ class _Task(msgspec.Struct):
     size: int
 
 
+class _FileTask(msgspec.Struct):
+    """A file that one worker decompresses and reads from end to end."""
+
+    file: WholeFile
+    position: int
+
+    @property
+    def parts(self) -> Numbered:
+        return enumerate(self.file(), self.position << 32)  # Numbers need only keep the parts in order.
+
+
 class Cluster:
     def __init__(self, scheduler: Any, progress: Progress) -> None:
         self._scheduler, self._progress, self.threads = scheduler, progress, cores()
@@ -36,7 +48,7 @@ class Cluster:
         with self._connected() as (client, workers):
             running: deque[Any] = deque()
             tree: list[tuple[int, Any]] = []  # sums of 1, 2, 4... tasks, like the digits of a binary number
-            for task in self._tasks(data, workers, _LARGEST_TASK_BYTES):
+            for task in self._file_tasks(data, workers) or self._tasks(data, workers, _LARGEST_TASK_BYTES):
                 height, total = 0, client.submit(_summarize, summarize, task)
                 running.append(total)
                 while len(running) > _TASKS_PER_WORKER * workers:
@@ -59,6 +71,13 @@ class Cluster:
 
     def alone(self) -> Workers:
         return self
+
+    def _file_tasks(self, data: Dataset, workers: int) -> Iterator[_FileTask] | None:
+        if not isinstance(data.parts, WholeFiles) or 2 * len(data.parts.files) <= workers:
+            return None  # Most workers would stand idle.
+        files: Any = data.parts.files  # Like parts, they have the sizes that a progress bar needs.
+        shown: Any = self._progress(Dataset(files.copy, size=data.size))
+        return (_FileTask(file, position) for position, file in enumerate(shown))
 
     def _tasks(self, data: Dataset, workers: int, largest: int) -> Iterator[_Task]:
         limit = _STREAMED_TASK_BYTES if data.size is None else min(largest, data.size // (_TASKS_PER_WORKER * workers))
@@ -110,7 +129,7 @@ def _add(client: Any, first: Any, second: Any) -> Any:
     return client.submit(operator.add, first, second)
 
 
-def _summarize(summarize: Callable[[Numbered], Result], task: _Task) -> Result:
+def _summarize(summarize: Callable[[Numbered], Result], task: _Task | _FileTask) -> Result:
     return summarize(task.parts)
 
 

@@ -92,8 +92,8 @@ def reading_notes(summary: Summary) -> list[str]:
     reading = summary.reading
     notes = [remark.format(count) for remark, count in reading.remarks.items()]
     if reading.unlabelled:
-        sizes = reading.part_sizes
-        numbers = [sum(sizes[earlier] for earlier in range(part)) + row + 1 for part, row in reading.first_unlabelled]
+        sizes = reading.part_sizes.items()
+        numbers = [sum(size for at, size in sizes if at < part) + row + 1 for part, row in reading.first_unlabelled]
         more = ", ..." if reading.unlabelled > len(numbers) else ""
         records = "record" if reading.unlabelled == 1 else "records"
         notes.append(f"skipped {reading.unlabelled:,} {records} with no label: {records} {listed(numbers)}{more}")
