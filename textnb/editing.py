@@ -20,7 +20,7 @@ from textnb.labels import Labels, check_class_count, class_key, listed, sort_key
 from textnb.methods.base import Editable
 from textnb.methods.job import Job
 from textnb.methods.repeats import as_met
-from textnb.records import Batch, Dataset, Label
+from textnb.records import Batch, Dataset, Label, remarks
 from textnb.settings import flag
 from textnb.state import State
 from textnb.stats.statistic import placed_rows
@@ -44,9 +44,10 @@ def learn(state: State, data: Dataset, workers: Workers, relabel: bool = False) 
     if not relabel and not data.mail:
         return _edited(state, workers, add=data)
     data, notes = each_message_once(data, workers) if data.mail else (data, [])
-    added, removed = _corrections(state, read_all(data, workers.alone() if data.mail else workers))
+    batch = read_all(data, workers.alone() if data.mail else workers)
+    added, removed = _corrections(state, batch)
     edit = _edited(state, workers, add=holding(added, like=data), remove=holding(removed, like=data))
-    return edit._replace(notes=notes + edit.notes)
+    return edit._replace(notes=notes + remarks(batch.remarks) + edit.notes)
 
 
 def forget(state: State, data: Dataset, workers: Workers) -> Edit:
@@ -63,7 +64,8 @@ def forget(state: State, data: Dataset, workers: Workers) -> Edit:
             raise ModelError(f"{where} {_why_unknown(state, copies, number)}; nothing was changed")
         copies[number] -= 1
         labels.append(state.labels[number])
-    return _edited(state, workers, remove=holding(replace(batch, labels=labels), like=data))
+    edit = _edited(state, workers, remove=holding(replace(batch, labels=labels), like=data))
+    return edit._replace(notes=remarks(batch.remarks))
 
 
 def merge(states: Sequence[State], names: Sequence[str]) -> State:

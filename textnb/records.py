@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain
 from typing import Any, Protocol
@@ -66,6 +66,11 @@ class Batch(msgspec.Struct, kw_only=True):
             return list(chain.from_iterable(columns))
 
         return _combined(batches, concatenate, sum(map(len, batches)))
+
+
+def remarks(counts: Mapping[str, int]) -> list[str]:
+    """Return the notes for the user that `Batch.remarks`, or a sum of them, stands for."""
+    return [remark.format(count) for remark, count in counts.items()]
 
 
 def _combined(batches: Sequence[Batch], combine: Callable[[list[Any]], Any], count: int) -> Batch:

@@ -19,7 +19,7 @@ from textnb.methodnames import METHODS
 from textnb.methods.base import Editable, Scorer
 from textnb.methods.job import Fit, Job
 from textnb.methods.repeats import as_met
-from textnb.records import Batch, Dataset, Part
+from textnb.records import Batch, Dataset, Part, remarks
 from textnb.settings import Settings
 from textnb.state import Inputs, State
 from textnb.summary import Summary
@@ -82,7 +82,7 @@ def each_message_once(data: Dataset, workers: Workers) -> tuple[Dataset, list[st
     """Keep the last copy of each message, as learning them one by one would."""
     batch = read_all(data, workers)
     lasts = np.sort(len(batch) - 1 - np.unique(digests_of(batch)[::-1], return_index=True)[1])
-    notes = [remark.format(count) for remark, count in batch.remarks.items()]
+    notes = remarks(batch.remarks)
     if repeats := len(batch) - len(lasts):
         notes.append(f"{repeats:,} repeated messages count once, under the label given last")
     return holding(batch.take(lasts), like=data), notes
@@ -90,7 +90,7 @@ def each_message_once(data: Dataset, workers: Workers) -> tuple[Dataset, list[st
 
 def reading_notes(summary: Summary) -> list[str]:
     reading = summary.reading
-    notes = [remark.format(count) for remark, count in reading.remarks.items()]
+    notes = remarks(reading.remarks)
     if reading.unlabelled:
         sizes = reading.part_sizes.items()
         numbers = [sum(size for at, size in sizes if at < part) + row + 1 for part, row in reading.first_unlabelled]

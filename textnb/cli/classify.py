@@ -55,6 +55,7 @@ def command(
     from textnb.classifier import load
     from textnb.cli.rows import Rows
     from textnb.files import replacing
+    from textnb.records import remarks
     from textnb.workers import hire
 
     if output:
@@ -73,13 +74,13 @@ def command(
     style = style or ("table" if terminal else _FORMAT_OF_SUFFIX.get(output.suffix if output else "", "csv"))
     rows = Rows(model, model.decider(**policy), style, terminal, probabilities, explain, top or None)
     workers = model.workers(hire(**working, progress=None if terminal else console.progress))
-    done, remarks = 0, Counter[str]()
+    done, noticed = 0, Counter[str]()
     with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
         for block in workers.map(rows, data):
             file.write(block.text(first=done + 1))
             file.flush()
             done += block.count
-            remarks.update(block.remarks)
+            noticed.update(block.remarks)
         if not done:
             file.write(rows.header_alone())
-    console.note(remark.format(count) for remark, count in remarks.items())
+    console.note(remarks(noticed))

@@ -13,7 +13,7 @@ from textnb.errors import InputError, SettingError
 from textnb.inputs import holding
 from textnb.methodnames import METHODS
 from textnb.methods.job import Job
-from textnb.records import Batch, Dataset
+from textnb.records import Batch, Dataset, remarks
 from textnb.report import Results, corpus
 from textnb.report.copies import Copies, Sketches, sketch
 from textnb.report.findings import with_findings
@@ -51,7 +51,7 @@ def study(
     truth, batch = _labelled(data, whole, Settings.parse(settings))
     sketches = _sketches(batch, workers)
     copies = Copies(digests_of(batch), sketches, are_observations=bool(batch.features) and batch.texts is None)
-    notes = [*(remark.format(count) for remark, count in whole.remarks.items()), *(truth.notes() if truth else ())]
+    notes = [*remarks(whole.remarks), *(truth.notes() if truth else ())]
     results = about(data, notes) | {"policy": given(policy)} | corpus.describe(batch, truth, copies, sketches, workers)
     results |= dict.fromkeys(_UNTESTED) | {"suspect_labels": []}
     if truth and len(truth.labels) > 1 and (division := Folds(truth, copies, folds)).count > 1:

@@ -15,7 +15,7 @@ from textnb.digests import digests_of
 from textnb.errors import InputError
 from textnb.labels import Labels, check_label, listed
 from textnb.model import Model
-from textnb.records import Batch, Dataset, Part
+from textnb.records import Batch, Dataset, Part, remarks
 from textnb.report import Results
 from textnb.report.examples import Mistakes
 from textnb.report.findings import with_findings
@@ -49,7 +49,7 @@ def on_test_data(model: Model, data: Dataset, workers: Workers, policy: dict[str
     digests, right = tested.digests[truth.kept], verdicts.right(truth.values)
     seen, independent = judge.has_learned(digests), len(truth if _kind(data) == "table" else np.unique(digests))
     return with_findings({
-        **about(data, [*(remark.format(count) for remark, count in tested.remarks.items()), *truth.notes()]),
+        **about(data, [*remarks(tested.remarks), *truth.notes()]),
         "method": settings.method,
         "model": model.headline,
         "policy": given(policy),
