@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,17 +9,16 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from textnb import modelfile
+from textnb import ledger, modelfile
 from textnb.decide.calibration import Calibration
 from textnb.decide.held_out import HeldOut
-from textnb.digests import digests_of
 from textnb.errors import InputError, ModelError
 from textnb.inputs import holding
 from textnb.labels import Labels, check_class_count, class_key, listed, sort_key
 from textnb.methods.base import Editable
 from textnb.methods.job import Job
 from textnb.methods.repeats import as_met
-from textnb.records import Batch, Dataset, Label, remarks
+from textnb.records import Dataset, Label, remarks
 from textnb.settings import flag
 from textnb.state import State
 from textnb.stats.statistic import placed_rows
@@ -45,7 +43,7 @@ def learn(state: State, data: Dataset, workers: Workers, relabel: bool = False) 
         return _edited(state, workers, add=data)
     data, notes = each_message_once(data, workers) if data.mail else (data, [])
     batch = read_all(data, workers.alone() if data.mail else workers)
-    added, removed = _corrections(state, batch)
+    added, removed = ledger.corrections(state, batch)
     edit = _edited(state, workers, add=holding(added, like=data), remove=holding(removed, like=data))
     return edit._replace(notes=notes + remarks(batch.remarks) + edit.notes)
 
@@ -54,17 +52,7 @@ def forget(state: State, data: Dataset, workers: Workers) -> Edit:
     """Forget each record. One without a label is forgotten under the label that it was learned with."""
     editable(state)
     batch = read_all(each_message_once(data, workers)[0] if data.mail else data, workers)
-    known, labels = _learned_as(state, batch), []
-    given = batch.labels or [None] * len(batch)
-    for row, (digest, label) in enumerate(zip(digests_of(batch).tolist(), given, strict=True)):
-        copies, unlabelled = known[digest], class_key(label, exact=True) is None
-        number = next(iter(copies)) if unlabelled and len(copies) == 1 else state.names.position(label)
-        if number is None or not copies.get(number):
-            where = f"{data.name}: record {batch.ids[row] if batch.ids else row + 1}"
-            raise ModelError(f"{where} {_why_unknown(state, copies, number)}; nothing was changed")
-        copies[number] -= 1
-        labels.append(state.labels[number])
-    edit = _edited(state, workers, remove=holding(replace(batch, labels=labels), like=data))
+    edit = _edited(state, workers, remove=holding(ledger.to_forget(state, batch, data.name), like=data))
     return edit._replace(notes=remarks(batch.remarks))
 
 
@@ -112,8 +100,10 @@ class _Counted(Struct):
 
     def among(self, names: Labels) -> _Counted:
         positions, size = _positions(self.labels, names), len(names.names)
-        ledger, statistic = self.ledger.placed(positions, size), self.statistic.placed(positions, size)
-        return _Counted(names.names, placed_rows(self.counts, positions, size), ledger, statistic)
+        counts = placed_rows(self.counts, positions, size)
+        return _Counted(
+            names.names, counts, self.ledger.placed(positions, size), self.statistic.placed(positions, size)
+        )
 
     def __add__(self, other: _Counted) -> _Counted:
         return _Counted(
@@ -192,42 +182,6 @@ def _union(groups: Sequence[Sequence[Label]], exact: bool) -> Labels:
 
 def _positions(labels: Sequence[Label], names: Labels) -> np.ndarray:
     return np.array([-1 if (place := names.position(label)) is None else place for label in labels], dtype=np.intp)
-
-
-def _learned_as(state: State, batch: Batch) -> defaultdict[int, dict[int, int]]:
-    """Return, by digest and class, how many copies of these records the ledger has."""
-    digests, known = np.unique(digests_of(batch)), defaultdict[int, dict[int, int]](dict)
-    places, asked = state.ledger.find(digests)
-    found = state.ledger.take(places)
-    for digest, number, copies in zip(
-        digests[asked].tolist(), found.classes.tolist(), found.counts.tolist(), strict=True
-    ):
-        known[digest][number] = copies
-    return known
-
-
-def _corrections(state: State, batch: Batch) -> tuple[Batch, Batch]:
-    """Return what to add and remove so that each record is learned under the labels that it has here, and no other."""
-    known, labels, rows_of = _learned_as(state, batch), batch.labels or [], defaultdict[int, list[int]](list)
-    add: list[int] = []
-    remove: list[tuple[int, Label]] = []
-    for row, digest in enumerate(digests_of(batch).tolist()):
-        (add if class_key(labels[row], exact=True) is None else rows_of[digest]).append(row)
-    for digest, rows in rows_of.items():
-        wanted = {state.names.position(labels[row]) for row in rows}
-        wrong = [number for number, copies in known[digest].items() if number not in wanted for _ in range(copies)]
-        new = [row for row in rows if state.names.position(labels[row]) not in known[digest]]
-        remove += [(rows[0], state.labels[number]) for number in wrong]
-        add += new + (new or rows)[-1:] * (0 if batch.digests is not None else len(wrong) - len(new))
-    return batch.take(add), replace(batch.take([row for row, _ in remove]), labels=[label for _, label in remove])
-
-
-def _why_unknown(state: State, copies: dict[int, int], number: int | None) -> str:
-    if number in copies:
-        return "is given more often than it was learned"
-    if copies:
-        return f"was learned as {listed([state.labels[number] for number in copies])}; forget it under that label"
-    return "was never learned"
 
 
 def _difference(first: State, second: State) -> str | None:
