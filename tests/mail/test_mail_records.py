@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textnb.mailhead import with_headers
+from textnb.readers import mail_html
 from textnb.readers.mail_records import records
 
 TEXT = "Grüße aus Köln, cheap watches for everyone"
@@ -124,12 +125,45 @@ def test_endless_markup_is_cut_short(markup):
 
 @pytest.mark.parametrize("start", [b"", b"Content-Type: multipart/mixed; boundary=x\n\n--x\n"])
 def test_endless_encoded_words_are_not_all_decoded(start):
-    subject = b"Subject: " + b"=?utf-8?q?a?= " * 600 + b"=?" * 200_000
+    subject = b"Subject: " + b"=?utf-8?q?a?=\n " * 600 + b"=?" * 200_000
 
     found = words(start + subject + b"\n\nneedle\n")
 
     assert found[-1] == "needle"
     assert start or 400 < len(found[0]) <= 500
+
+
+def test_encoded_words_on_an_endless_line_stay_plain_text():
+    assert words(b"Subject: =?utf-8?b?aGk=?= " + b"?=a" * 2000 + b"\n\n")[:2] == ["=", "?utf-8?b?aGk="]
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [
+        b"Content-Type: Message/RFC822\n",
+        b"Content-Type: =?utf-8?q?message=2Frfc822?=\n",
+        b"Content-Type: multipart/digest; boundary=x\n\n--x\n",
+        b"Content-Type: message/rfc822\n\nContent-Type: message/rfc822\n",
+    ],
+)
+@pytest.mark.parametrize(("count", "opened"), [(400, True), (600, False)])
+def test_an_attached_message_cannot_hide_encoded_words_in_base64(declared, count, opened):
+    attached = base64.encodebytes(b"Subject:" + b" =?utf-8?q?a?=\n" * count + b"\nneedle\n")
+    ending = b"--x--\n" if b"boundary" in declared else b""
+
+    found = words(b"Subject: outer\n" + declared + b"Content-Transfer-Encoding: base64\n\n" + attached + ending)
+
+    assert found[0] == "outer"
+    assert ("needle" in found) == opened
+
+
+def test_the_html_parser_is_spared_endless_attributes(monkeypatch):
+    parsed, parser = [], mail_html.LexborHTMLParser
+    monkeypatch.setattr(mail_html, "LexborHTMLParser", lambda html: parsed.append(html) or parser(html))
+    attributes = b" ".join(b"a%d" % number for number in range(20_000))
+
+    assert words(b"Content-Type: text/html\n\nbefore<p title='>' " + attributes + b">after") == ["before", "after"]
+    assert parsed == ["before<p>after\n"]
 
 
 PIECES = [

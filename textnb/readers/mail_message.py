@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 import webencodings
 from fast_mail_parser import DecodeError, ParseError, parse_email_tree
-from selectolax.lexbor import LexborHTMLParser
 
 from textnb.mailhead import NEEDED_BYTES, SCORED_BYTES, after_envelope, header_span
+from textnb.readers.mail_html import HtmlReader
+from textnb.readers.mail_limits import check_attached, few_encoded_words
 
 MAX_PARTS = 200
-MAX_TAGS = 8_000  # Building an HTML tree takes time in the square of its depth.
-MAX_ENCODED_WORDS = 500  # Decoding a header takes time in the square of their number.
 
 _QUOTED_FROM = re.compile(rb"\n>+From ")
 _BASE64 = re.compile(rb"(?i)(\ncontent-transfer-encoding:\s*+)base64")
@@ -21,9 +20,6 @@ _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]+")
 _BASE64_END = re.compile(rb"=|\n[-_]")  # padding, or the rule above a mailing list's footer
 _CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?([\w:.-]+)""")
 _LINK = re.compile(r"""://([^\s"'<>]{1,200})""")
-_INLINE_MARKUP = re.compile(
-    r"<(?:/?(?ai:a|b|big|code|em|font|i|nobr|s|small|span|strike|strong|tt|u)\b[^>]*+>?|!--[^<>]*-->)"
-)
 
 
 class Message(NamedTuple):
@@ -35,7 +31,7 @@ class Message(NamedTuple):
 
 
 def parse(raw: bytes) -> Message:
-    head, body = map(_few_encoded_words, _canonical(raw))
+    head, body = map(few_encoded_words, _canonical(raw))
     source = head + b"\n" + body
     try:
         return _read(source, body)
@@ -43,13 +39,6 @@ def parse(raw: bytes) -> Message:
         return _salvaged(_BASE64.sub(rb"\1x-loose-base64", b"\n" + source)[1:], head, body)
     except ParseError:
         return _flat(head, body)
-
-
-def _few_encoded_words(source: bytes) -> bytes:
-    if len(source) < 20 * MAX_ENCODED_WORDS:  # Too short to be slow.
-        return source
-    *first, rest = source.split(b"=?", MAX_ENCODED_WORDS)
-    return b"=?".join([*first, rest.replace(b"=?", b"= ?")])
 
 
 def _canonical(raw: bytes) -> tuple[bytes, bytes]:
@@ -83,9 +72,10 @@ def _flat(head: bytes, body: bytes) -> Message:
 
 
 def _read(source: bytes, body: bytes) -> Message:
+    check_attached(source)
     root = parse_email_tree(source, mode="lazy")
     message = Message(_headers(root), body, [], [], [])
-    tags_left = MAX_TAGS
+    html = HtmlReader()
     for part in _leaves(root):
         headers = message.headers if part is root else _headers(part)
         declared = _CHARSET.search(headers.get("content-type", [""])[0])
@@ -94,9 +84,7 @@ def _read(source: bytes, body: bytes) -> Message:
         if kind.startswith(("text/", "multipart/")) or "/" not in kind:
             text = _decoded(_content(part, headers), charset)
             message.links.extend(_LINK.findall(text))
-            if kind == "text/html":
-                text, tags_left = _visible(text, tags_left)
-            message.texts.append(text)
+            message.texts.append(html.visible(text) if kind == "text/html" else text)
     return message
 
 
@@ -134,15 +122,3 @@ def _decoded(content: bytes, charset: str) -> str:
         return content.decode()
     except UnicodeDecodeError:  # With no usable charset, mail programs assume the Western one.
         return content.decode("cp1252", "replace")
-
-
-def _visible(html: str, tags_left: int) -> tuple[str, int]:
-    """Return the text that the first so many tags show, and how many more tags may be read."""
-    # Markup inside a word does not part it on screen. The parser drops the NULs, which keep new tags from forming.
-    html = _INLINE_MARKUP.sub("\0", html)
-    tags = html.count("<")
-    if tags > tags_left:
-        html = "<".join(html.split("<", tags_left + 1)[:-1])
-    page = LexborHTMLParser(html)
-    page.strip_tags(["script", "style"])
-    return page.text(separator=" ", strip=True), max(tags_left - tags, 0)
