@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from textnb.cli import _failure, options
+from textnb.cli import options
+from textnb.cli.failure import failure_of
 from textnb.cli.options import Options
 from textnb.mailfilter.passage import passing
 from textnb.mailhead import HEADER, with_headers
@@ -23,7 +24,7 @@ def _one_code_for_errors() -> Iterator[None]:
     try:
         yield
     except (Exception, KeyboardInterrupt) as error:
-        failure = error if isinstance(error, click.ClickException) else _failure(error)  # type: ignore[arg-type]
+        failure = error if isinstance(error, click.ClickException) else failure_of(error)  # type: ignore[arg-type]
         with suppress(OSError):
             failure.show()
         sys.exit(ERROR)
