@@ -97,3 +97,44 @@ def test_a_table_model_takes_rows_and_the_decision_flags(serve, tmp_path):
     assert model.predict({"size": [-5, 1]}) == [0, 0]
     assert [result["label"] for result in results] == ["0", "1"]
     assert server.http("/classify", {"texts": ["words"]})[0] == 422
+
+
+def test_json_saved_with_a_byte_order_mark_is_still_json(server):
+    question = b'{"texts": ["cheap pills", "meeting agenda"]}'
+
+    status, reply = server.http("/classify", b"\xef\xbb\xbf" + question)
+
+    assert (status, reply) == server.http("/classify", question)
+    assert [result["label"] for result in reply["results"]] == ["spam", "ham"]
+
+
+def test_flags_in_the_query_apply_to_json_too(server):
+    asked = server.http("/classify?explain=true&probabilities=true", {"texts": ["cheap pills"]})
+
+    assert asked == server.http("/classify", {"texts": ["cheap pills"], "explain": True, "probabilities": True})
+    assert {"evidence", "probabilities"} <= asked[1]["results"][0].keys()
+
+
+def test_a_lesson_that_would_leave_the_model_unservable_is_refused(serve, model, tmp_path, monkeypatch):
+    monkeypatch.setenv("TEXTNB_TOKEN", "key")
+    (tmp_path / "costs.csv").write_text("true,ham,spam\nham,0,9\nspam,1,0\n")
+    server = serve(model, "--http", 0, "--learn", "--costs", tmp_path / "costs.csv")
+
+    refused = server.http("/learn?label=news", b"Subject: budget\n\npassed\n", Authorization="Bearer key")
+    learned = server.http("/learn?label=ham", b"Subject: lunch\n\nat noon\n", Authorization="Bearer key")
+
+    assert refused[0] == 422
+    assert "costs" in refused[1]["error"]
+    assert learned == (200, {"learned": 1, "forgotten": 0, "records": 31})
+    assert textnb.load(model).labels == ["ham", "spam"]
+
+
+def test_a_raw_message_can_be_learned_under_several_labels(serve, tmp_path, monkeypatch):
+    monkeypatch.setenv("TEXTNB_TOKEN", "key")
+    path, texts = tmp_path / "tags.tnb", ["red apple", "green pear", "red car", "green van"]
+    textnb.train(texts, [["red"], ["green"]] * 2, multi_label=True).save(path)
+    server = serve(path, "--http", 0, "--learn")
+
+    server.http("/learn?label=red&label=green", b"Subject: flag\n\nred and green\n", Authorization="Bearer key")
+
+    assert textnb.load(path).label_counts == {"green": 3, "red": 3}

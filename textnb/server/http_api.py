@@ -84,7 +84,7 @@ def openapi() -> dict[str, Any]:
         return {"summary": summary, "responses": responses, **more}
 
     def query(name: str, kind: str) -> dict[str, Any]:
-        return {"name": name, "in": "query", "description": "With a raw message", "schema": {"type": kind}}
+        return {"name": name, "in": "query", "schema": {"type": kind}}
 
     flags = [query("probabilities", "boolean"), query("explain", "boolean")]
     editing = {"security": [{"token": []}], "parameters": [query("label", "string")]}

@@ -1,6 +1,7 @@
 """The HTTP interface, as an ASGI application."""
 
 import asyncio
+import codecs
 import hmac
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -28,7 +29,7 @@ def application(config: Config, resident: Resident, learner: Learner | None) -> 
     bulk = ThreadPoolExecutor(1)  # One large request at a time bounds the memory.
 
     async def classify(request: Request) -> api.Results:
-        body = await request.body()
+        body = await _body(request)
         if len(body) < _QUICK_BYTES:
             return _classified(resident.current, request, body)
         return await asyncio.wrap_future(bulk.submit(_classified, resident.current, request, body))
@@ -37,7 +38,7 @@ def application(config: Config, resident: Resident, learner: Learner | None) -> 
         if learner is None or config.token is None:
             raise HTTPException(403, "learning is off; start the server with --learn and a token")
         _check_token(request, config.token)
-        learned, forgotten = await learner.teach(_lesson(resident.current, request, await request.body()))
+        learned, forgotten = await learner.teach(_lesson(resident.current, request, await _body(request)))
         return api.Change(learned, forgotten, resident.current.model.records)
 
     async def health(_: Request) -> api.Health:
@@ -85,6 +86,10 @@ def _check_token(request: Request, token: str) -> None:
         raise HTTPException(401, "send the server's token as Authorization: Bearer", {"WWW-Authenticate": "Bearer"})
 
 
+async def _body(request: Request) -> bytes:
+    return (await request.body()).removeprefix(codecs.BOM_UTF8)
+
+
 def _is_json(request: Request, body: bytes) -> bool:
     """Unless told otherwise, curl calls everything a form; but no message starts with a bracket."""
     if not body:
@@ -95,13 +100,11 @@ def _is_json(request: Request, body: bytes) -> bool:
 
 def _classified(loaded: Loaded, request: Request, body: bytes) -> api.Results:
     model, as_json = loaded.model, _is_json(request, body)
-    flags = dict(request.query_params)
-    question = (
-        msgspec.json.decode(body, type=api.Question) if as_json else msgspec.convert(flags, api.Question, strict=False)
-    )
+    flags = msgspec.convert(dict(request.query_params), api.Question, strict=False)
+    question = msgspec.json.decode(body, type=api.Question) if as_json else flags
     batch = as_batch(question.data if as_json else [body], columns=model.state.inputs.columns)
     decider, labels = loaded.decider or model.decider(), list(map(str, model.labels))
-    if question.explain:
+    if question.explain or flags.explain:
         predictions, explanations = model.explain_batch(batch, decider, _EXPLAINED_TERMS)
     else:
         predictions, explanations = decider(model.score(batch)), []
@@ -110,7 +113,7 @@ def _classified(loaded: Loaded, request: Request, body: bytes) -> api.Results:
     }
     columns["id"] = list(map(str, range(1, len(batch) + 1)))
     columns["label"] = [list(map(str, each)) if isinstance(each, list) else str(each) for each in columns["label"]]
-    if question.probabilities:
+    if question.probabilities or flags.probabilities:
         columns["probabilities"] = [dict(zip(labels, row, strict=True)) for row in predictions.probabilities.tolist()]
     if explanations:
         tagging = model.state.settings.multi_label
@@ -125,7 +128,10 @@ def _lesson(loaded: Loaded, request: Request, body: bytes) -> Lesson:
         examples = msgspec.json.decode(body, type=api.Examples)
         data = examples.data
     else:
-        examples, data = api.Examples(labels=list(request.query_params.getlist("label")) or None), [body]
+        labels: list[Any] = request.query_params.getlist("label")
+        if labels and loaded.model.state.settings.multi_label:
+            labels = [labels]
+        examples, data = api.Examples(labels=labels or None), [body]
     action: Literal["learn", "relabel", "forget"] = "relabel" if examples.relabel else "learn"
     if request.url.path == "/forget":
         action = "forget"

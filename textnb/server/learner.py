@@ -1,19 +1,18 @@
 """Change the model's file in another process, so that classifying never waits for learning."""
 
 import asyncio
-import gc
 import multiprocessing
 import os
 import signal
 import threading
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from textnb.classifier import updating
 from textnb.errors import TextNBError
 from textnb.inputs import as_dataset
 from textnb.model import Model
+from textnb.server.config import Config
 from textnb.server.resident import Resident
 from textnb.workers import hire
 
@@ -34,8 +33,8 @@ class Outcome(NamedTuple):
 class Learner:
     """Lessons that arrive while the file is being written are saved together, the next time."""
 
-    def __init__(self, path: Path, resident: Resident) -> None:
-        self._path, self._resident = path, resident
+    def __init__(self, config: Config, resident: Resident) -> None:
+        self._config, self._resident = config, resident
         self._waiting: list[tuple[Lesson, asyncio.Future[Outcome | Exception]]] = []
         self._working: asyncio.Task[None] | None = None
         self._pool = _new_pool()
@@ -65,7 +64,7 @@ class Learner:
 
     async def _saved(self, lessons: list[Lesson]) -> list[Outcome | Exception]:
         try:
-            return await asyncio.wrap_future(self._pool.submit(_apply, self._path, lessons))
+            return await asyncio.wrap_future(self._pool.submit(_apply, self._config, lessons))
         except Exception as error:
             if isinstance(error, BrokenProcessPool):
                 self._pool = _new_pool()
@@ -86,19 +85,21 @@ def _start() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # Sent to the whole group; the server says when to stop.
         signal.signal(number, signal.SIG_IGN)
     os.nice(_NICENESS)
-    gc.freeze()
     threading.Thread(target=exit_with_server, daemon=True).start()
 
 
-def _apply(path: Path, lessons: list[Lesson]) -> list[Outcome | Exception]:
-    gc.collect()  # The last model may be held by a cycle.
-    with updating(path) as model:
-        return [_outcome(model, lesson) for lesson in lessons]
+def _apply(config: Config, lessons: list[Lesson]) -> list[Outcome | Exception]:
+    with updating(config.model_path) as model:
+        return [_outcome(model, lesson, config.policy) for lesson in lessons]
 
 
-def _outcome(model: Model, lesson: Lesson) -> Outcome | Exception:
+def _outcome(model: Model, lesson: Lesson, policy: dict[str, Any]) -> Outcome | Exception:
+    before = model.state
     try:
         edit = model.edit(as_dataset(lesson.data, lesson.labels, model.state.inputs.columns), hire(1), lesson.action)
+        if len(model.labels) > 1:
+            model.decider(**policy)  # The server could not use a model with, say, a label that its costs lack.
     except TextNBError as error:
+        model.state = before
         return error
     return Outcome(edit.learned, edit.forgotten)

@@ -59,7 +59,7 @@ class Resident:
             except Exception as error:
                 self.trouble = str(error) if isinstance(error, TextNBError) else type(error).__name__
                 log.warning("keeping the earlier model: %s", self.trouble)
-            gc.collect()  # Few objects are made, so a cycle that holds a whole model could wait long for its turn.
+            gc.collect()  # A refused lesson's traceback is a cycle that holds the model, and collections are rare.
 
     def _load(self) -> Loaded:
         return Loaded(load(self._config.model_path), self._config)

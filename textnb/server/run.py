@@ -33,7 +33,7 @@ async def _serve(config: Config) -> None:
     if config.learn:
         editable(resident.current.model.state)
     listeners = {name: listen(config.host, port) for name, (_, port) in protocols.items()}
-    learner = Learner(config.model_path, resident) if config.learn else None
+    learner = Learner(config, resident) if config.learn else None
     watching = asyncio.create_task(resident.watch())
     async with asyncio.TaskGroup() as group:
         for name, (kind, _) in protocols.items():
