@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 import textnb
 from textnb import modelfile
 from textnb.errors import InputError, ModelError, SettingError
-from textnb.methods import examples
+from textnb.methods import blending, examples
 from textnb.methods.tf_idf import TermWeights, TfIdf
 from textnb.records import Batch
 from textnb.settings import Settings
@@ -240,3 +241,24 @@ def test_the_command_line_trains_from_a_pipe_and_classifies_without_scipy(method
 
     assert facts["strongest_terms"]["spam"][0] == "cheap"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).split() == ["spam", "False"]
+
+
+@pytest.mark.parametrize("shrinkage", [0.001, 0.5])
+def test_a_blend_stores_one_embedding_and_small_factors_but_scores_the_same(topics, shrinkage, monkeypatch, tmp_path):
+    (texts, labels), random = topics(300), np.random.default_rng(0)
+    sizes = np.where(random.random(300) < 0.1, np.nan, random.normal(1e9, 1e7, 300))
+    settings = {"method": "blend", "embed": "lsa", "dimensions": 40, "shrinkage": shrinkage}
+    monkeypatch.setattr(blending.blend_weights, "for_classes", lambda *_: (np.array([1, 0.1, 2, 1]), np.arange(3.0)))
+    data = Batch(count=300, texts=texts, features={"size": sizes})
+    train = partial(textnb.train, {"text": texts, "size": sizes}, labels, text="text", **settings)
+    train().save(tmp_path / "small.tnb")
+    monkeypatch.setattr(blending, "_packed", lambda member: member)
+    small, whole = textnb.load(tmp_path / "small.tnb"), train()
+
+    np.testing.assert_allclose(small.score(data).values, whole.score(data).values, atol=0.02)
+    explained = [dict(zip(*next(model.state.scorer.explain(data)), strict=True)) for model in (small, whole)]
+    for name, shares in explained[1].items():
+        np.testing.assert_allclose(explained[0][name], shares, atol=0.02)
+    assert "logistic regression with QDA" in small.headline
+    whole.save(tmp_path / "whole.tnb")
+    assert (tmp_path / "small.tnb").stat().st_size < 0.7 * (tmp_path / "whole.tnb").stat().st_size

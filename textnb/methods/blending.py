@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import importlib
 from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 from msgspec.structs import replace
@@ -21,7 +22,8 @@ from textnb.methods.frozen import Frozen
 from textnb.methods.frozen_gaussian import FrozenGaussian
 from textnb.methods.gaussian import Gaussian
 from textnb.methods.job import Fit, Job
-from textnb.methods.logistic import fit_linear, logistic
+from textnb.methods.linear import Linear
+from textnb.methods.logistic import fit_on_terms, logistic
 from textnb.methods.stack import Stack
 from textnb.methods.tag_bayes import TagBayes
 from textnb.sampling import Sample
@@ -42,7 +44,7 @@ def blended(job: Job) -> Fit:
     kept, spreads = mix.nonzero()[0], (mix * members.std(axis=1).mean(axis=0)).clip(1e-12)
     blend = Blend(tuple(_packed(fits[at].scorer) for at in kept), mix[kept], (spreads / spreads.sum())[kept], biases)
     held_out = blend.combined([scores[at] for at in kept])
-    return Fit(blend, examples.summary, held_out, judged, calibrate=not job.data.mail)
+    return Fit(_embedding_once(blend), examples.summary, held_out, judged, calibrate=not job.data.mail)
 
 
 def _members(job: Job, examples: Examples) -> tuple[list[Fit], Sample]:
@@ -56,10 +58,10 @@ def _members(job: Job, examples: Examples) -> tuple[list[Fit], Sample]:
         fits = [_trained(method, job) for method in bayes + ["qda"] * is_dense]
     judged = reduce(_common, map(_sample, fits), judged)
     if is_dense:
-        fits.append(logistic(job, examples, judged))
+        embedding = next((fit.scorer.embedding for fit in fits if isinstance(fit.scorer, Gaussian)), None)
+        fits.append(logistic(job, examples, judged, embedding))
     if has_text:
-        columns = replace(batch, texts=None, vectors=None) if batch.features else None
-        fits.append(fit_linear("linear SVM", job, examples, judged, batch, columns))
+        fits.append(fit_on_terms("linear SVM", job, examples, judged))
     return fits, judged
 
 
@@ -97,6 +99,22 @@ def _packed(member: Scorer) -> Scorer:
     if isinstance(member, Gaussian):
         return FrozenGaussian.of(member)
     return Frozen.of(member, room=2**62) if isinstance(member, Stack | TagBayes) else member
+
+
+def _embedding_once(blend: Blend) -> Blend:
+    """Embedding a text takes most of a blend's time, so the two members that need it become one."""
+    for at, (first, second) in enumerate(pairwise(blend.members)):
+        if (
+            isinstance(first, FrozenGaussian)
+            and first.embedding.text
+            and isinstance(second, Linear)
+            and not second.terms
+        ):
+            both = first.plus(second, blend.mix[at + 1] / blend.mix[at])
+            shares = np.add.reduceat(blend.shares, np.delete(np.arange(len(blend.mix)), at + 1))
+            members = (*blend.members[:at], both, *blend.members[at + 2 :])
+            return Blend(members, np.delete(blend.mix, at + 1), shares, blend.biases)
+    return blend
 
 
 def _sample(fit: Fit) -> Sample:

@@ -29,6 +29,8 @@ class Examples:
         self.sample = summary.sample if rows is None else summary.sample.take(rows)
         self.copies = summary.copies if rows is None else summary.copies[rows]
         self.exclusive = self.classes > 2 and not self.multi_label
+        if self.multi_label and self.classes == 1:
+            raise InputError(f"{job.data.name} has no labelled records")
         if len(self.copies) * self.classes > MOST_TARGETS:
             raise InputError(
                 f"{job.data.name} has {len(self.copies):,} records and {self.classes:,} labels; --method "

@@ -7,9 +7,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from textnb.methods.embedding import Embedding
 from textnb.methods.gaussian import Gaussian, GaussianScorer
+from textnb.methods.linear import Linear
 from textnb.models.gaussian_densities import Correlated
 from textnb.records import Label
 from textnb.stats import triangles
@@ -28,11 +30,15 @@ class FrozenGaussian(Value, GaussianScorer, frozen=True, tag="frozen_gaussian"):
     scales: np.ndarray  # (columns,)
     means: np.ndarray  # (classes, columns), relative to the centre
     whiteners: np.ndarray  # (classes or 1 if shared, cells of a triangle), for columns divided by their scales
+    slopes: np.ndarray  # (columns, classes), of a linear model whose scores are added
+    biases: np.ndarray  # (classes,)
 
     def __post_init__(self) -> None:
         classes, columns = self.means.shape
         if not self.centre.shape == self.varying.shape == self.scales.shape == (columns,):
             raise ValueError("the Gaussian's arrays differ on the number of columns")
+        if (self.slopes.shape, self.biases.shape) != ((columns, classes), (classes,)):
+            raise ValueError("the Gaussian and its linear model do not match")
         if self.whiteners.shape not in {(count, triangles.cells(columns)) for count in (1, classes)}:
             raise ValueError("the Gaussian's means and covariances do not match")
 
@@ -43,7 +49,17 @@ class FrozenGaussian(Value, GaussianScorer, frozen=True, tag="frozen_gaussian"):
         scales = 1 / np.max([whiten.diagonal() for whiten in exact.whiteners], axis=0)
         dtype = np.float16 if model.shrinkage.sphere >= _HALF_PRECISION_SPHERE else np.float32
         whiteners = np.stack([triangles.packed(whiten * scales).astype(dtype) for whiten in exact.whiteners])
-        return cls(model.headline(), model.embedding, exact.centre, exact.varying, scales, exact.means, whiteners)
+        arrays = exact.centre, exact.varying, scales, exact.means, whiteners
+        return cls(model.headline(), model.embedding, *arrays, np.zeros(exact.means.T.shape), np.zeros(exact.classes))
+
+    def plus(self, linear: Linear, weight: float) -> FrozenGaussian:
+        """Take in a linear model of the same embedding, so that each record is embedded once for both."""
+        assert linear.columns is not None
+        slopes, biases = (weight * linear.by_class(part) for part in (linear.columns.weights, linear.bias[None]))
+        return replace(self, title=f"{linear.kind} with {self.title}", slopes=slopes, biases=biases[0])
+
+    def row_scores(self, rows: np.ndarray) -> np.ndarray:
+        return self.densities.scores(rows) + np.nan_to_num(rows - self.centre, copy=False) @ self.slopes + self.biases
 
     @property
     def in_workers(self) -> bool:

@@ -45,11 +45,14 @@ class GaussianScorer(Scorer):
     def score(self, batch: Batch) -> Scores:
         starts = range(0, max(len(batch), 1), _ROWS_AT_ONCE)
         blocks = (self.embedding.rows(batch.slice(slice(start, start + _ROWS_AT_ONCE))) for start in starts)
-        scored = [(self.densities.scores(rows), self.embedding.evidence(rows)) for rows in blocks]
+        scored = [(self.row_scores(rows), self.embedding.evidence(rows)) for rows in blocks]
         return Scores(*map(np.concatenate, zip(*scored, strict=True)))
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
-        return contributions(self.embedding, batch, self.densities.scores, self.densities.centre)
+        return contributions(self.embedding, batch, self.row_scores, self.densities.centre)
+
+    def row_scores(self, rows: np.ndarray) -> np.ndarray:
+        return self.densities.scores(rows)
 
 
 class Gaussian(Value, GaussianScorer, Editable, frozen=True, tag="gaussian"):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 from scipy import sparse
 
 from textnb.decide.scores import Scores
@@ -20,6 +19,7 @@ from textnb.models import losses
 from textnb.models.linear_folds import PENALTIES, Problem
 from textnb.records import Batch
 from textnb.sampling import Sample
+from textnb.text.columns import Schema
 
 _SVM_PENALTY = 0.4  # On rows of unit length the best one hardly varies.
 _TEXT_PENALTIES = PENALTIES[1:6]  # Weaker ones only sharpen the scores, which calibration does in far less time.
@@ -32,22 +32,26 @@ def train(job: Job) -> Fit:
     return logistic(job, examples, examples.to_judge())
 
 
-def logistic(job: Job, examples: Examples, judged: Sample) -> Fit:
+def logistic(job: Job, examples: Examples, judged: Sample, embedding: Embedding | None = None) -> Fit:
+    """Fit on this `embedding`, or else on what the settings ask for."""
     batch = examples.sample.batch
     if job.settings.embed is None and batch.texts is not None and batch.vectors is None:
-        text, dense = batch, replace(batch, texts=None) if batch.features else None
-    else:
-        text, dense = None, batch
-    return fit_linear("logistic regression", job, examples, judged, text, dense)
+        return fit_on_terms("logistic regression", job, examples, judged)
+    design = _Design(job, examples, False, embedding or Embedding.fit(job, batch))
+    return _fit("logistic regression", job, examples, judged, design)
 
 
-def fit_linear(
-    kind: Kind, job: Job, examples: Examples, judged: Sample, text: Batch | None, dense: Batch | None
-) -> Fit:
-    """Fit on the terms of `text` and on the embedding of `dense`; either is the examples' batch, or None."""
-    design, rows = _Design(job, examples, text, dense), examples.rows_of(judged)
+def fit_on_terms(kind: Kind, job: Job, examples: Examples, judged: Sample) -> Fit:
+    """Fit on the text's terms, and on the table's columns if there are any."""
+    features = examples.sample.batch.features
+    columns = Embedding(schema=Schema.infer(features)) if features else None
+    return _fit(kind, job, examples, judged, _Design(job, examples, True, columns))
+
+
+def _fit(kind: Kind, job: Job, examples: Examples, judged: Sample, design: _Design) -> Fit:
+    rows = examples.rows_of(judged)
     loss: type[losses.Loss] = losses.Softmax if examples.exclusive else losses.Binary
-    penalties = PENALTIES if text is None and not job.data.mail else _TEXT_PENALTIES
+    penalties = _TEXT_PENALTIES if sparse.issparse(design.matrix) or job.data.mail else PENALTIES
     if kind == "linear SVM":
         loss, penalties = losses.SquaredHinge, (_SVM_PENALTY,)
     truth = examples.targets, examples.offsets, examples.copies, examples.groups
@@ -61,14 +65,14 @@ def fit_linear(
 class _Design:
     """The matrix to fit: the terms' columns, then the dense ones, then a constant."""
 
-    def __init__(self, job: Job, examples: Examples, text: Batch | None, dense: Batch | None) -> None:
+    def __init__(self, job: Job, examples: Examples, terms: bool, embedding: Embedding | None) -> None:
         self._tf_idf: TfIdf | None = None
-        self._embedding: Embedding | None = None
+        self._embedding, batch = embedding, examples.sample.batch
         self.evidence = np.zeros(len(examples.copies), dtype=bool)
-        blocks = [] if text is None else [self._terms(job, text, examples.targets.shape[1])]
-        blocks += [] if dense is None else [self._columns(job, dense, examples.copies)]
+        blocks = [self._terms(job, batch, examples.targets.shape[1])] if terms else []
+        blocks += [self._columns(embedding, batch, examples.copies)] if embedding else []
         blocks.append(np.full((len(self.evidence), 1), _CONSTANT, dtype=blocks[0].dtype))
-        if text is None:
+        if not terms:
             self.matrix = np.hstack(blocks)
         else:
             self.matrix = sparse.hstack(list(map(sparse.csr_matrix, blocks)), format="csr", dtype=np.float32)
@@ -88,9 +92,8 @@ class _Design:
         self.evidence |= rows @ shared.astype(np.float32) > 0
         return rows
 
-    def _columns(self, job: Job, batch: Batch, copies: np.ndarray) -> np.ndarray:
-        self._embedding = Embedding.fit(job, batch)
-        rows = self._embedding.rows(batch)
-        self._scaling = Scaling.of(rows, copies.astype(np.float64), self._embedding.text_width(rows.shape[1]))
-        self.evidence |= self._embedding.evidence(rows)
+    def _columns(self, embedding: Embedding, batch: Batch, copies: np.ndarray) -> np.ndarray:
+        rows = embedding.rows(batch)
+        self._scaling = Scaling.of(rows, copies.astype(np.float64), embedding.text_width(rows.shape[1]))
+        self.evidence |= embedding.evidence(rows)
         return self._scaling.applied(rows)

@@ -58,9 +58,8 @@ def label_set(labels: Any, exact: bool) -> dict[Hashable, Any]:
 
 def _refuse_indicators(rows: Sequence[Any]) -> None:
     """Read as labels, rows of zeros and ones would make a model of the two labels 0 and 1."""
-    if all(isinstance(row, tuple) and row and all(cell in (0, 1) for cell in row) for row in rows) and any(
-        len(set(row)) < len(row) for row in rows
-    ):
+    binary = all(isinstance(row, tuple) and row and all(cell in (0, 1) for cell in row) for row in rows)
+    if binary and (any(len(set(row)) < len(row) for row in rows) or set(rows) == {(0, 1), (1, 0)}):
         raise InputError("the labels are rows of zeros and ones; give each record a list of its labels' names instead")
 
 
