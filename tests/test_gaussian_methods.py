@@ -259,3 +259,38 @@ def test_a_few_texts_are_learned_without_false_certainty(method, count):
 def test_vectors_of_another_width_are_refused():
     with pytest.raises(InputError, match="12 dimensions, but the model's had 13"):
         textnb.train(X, Y, method="lda").predict(X[:, 1:])
+
+
+@pytest.mark.parametrize("method", [*METHODS, "logistic", "knn"])
+def test_a_column_of_names_changes_nothing(method):
+    named = table() | {"name": [f"wine {number}" for number in range(len(Y))]}
+    new = table() | {"name": ["unheard of"] * len(Y)}
+
+    model = textnb.train(named, Y, method=method)
+
+    expected = textnb.train(table(), Y, method=method).predict(table())
+    assert np.mean(np.equal(model.predict(new), expected)) > 0.95
+    assert "name=unheard of" not in [
+        s.term for s in model.explain({k: v[0] for k, v in new.items()}).evidence if s.share
+    ]
+    with pytest.raises(InputError, match="hardly a value repeats"):
+        textnb.train({"name": named["name"]}, Y, method=method)
+
+
+def test_a_category_is_rare_by_its_rows_not_its_distinct_rows():
+    towns, labels = [f"town {n % 40}" for n in range(400)], [n % 2 for n in range(400)]
+
+    assert textnb.train({"town": towns}, labels, method="lda").predict({"town": towns}) == labels
+
+
+def test_a_wide_gap_is_integrated_out_as_if_its_columns_were_never_there():
+    random, labels = np.random.default_rng(0), np.arange(600) % 2
+    rows = random.normal(size=(600, 45)) + labels[:, None] / 3
+    holed = rows[:6].copy()
+    holed[::2, 5:], holed[1::2, :40] = np.nan, np.nan
+
+    found = textnb.QDA(0).fit(rows, labels).predict_proba(holed)
+
+    for part, kept in ((slice(0, 6, 2), slice(5)), (slice(1, 6, 2), slice(40, 45))):
+        expected = textnb.QDA(0).fit(rows[:, kept], labels).predict_proba(rows[part, kept])
+        np.testing.assert_allclose(found[part], expected, atol=1e-6)

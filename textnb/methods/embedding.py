@@ -31,10 +31,10 @@ class Embedding(Value, frozen=True):
     schema: Schema | None = None
 
     @classmethod
-    def fit(cls, job: Job, batch: Batch) -> Embedding:
+    def fit(cls, job: Job, batch: Batch, copies: np.ndarray) -> Embedding:
         """Follow the job's settings, learning what has to be learned from a sample such as `first_look` gives."""
         check_settings(job)
-        schema = Schema.infer(batch.features) if batch.features else None
+        schema = Schema.for_dense(batch.features, copies) if batch.features else None
         if batch.vectors is not None:
             return cls(None, batch.vectors.shape[1], schema)
         if batch.texts is None:

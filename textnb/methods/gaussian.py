@@ -151,9 +151,9 @@ def _read(job: Job, family: Family) -> tuple[Embedding, Summary, RowMoments, np.
     form = FORMS[family]
     if job.data.vectors and not job.data.columns.features:  # Nothing has to be learned first, so one pass does.
         summary = job.summarize(partial(MomentCounter, None, form), Gaussian.budget, in_workers=False)
-        return Embedding.fit(job, summary.sample.batch), summary, summary.statistic, None
+        return Embedding.fit(job, summary.sample.batch, summary.copies), summary, summary.statistic, None
     summary = first_look(job)
-    embedding, sample = Embedding.fit(job, summary.sample.batch), summary.sample
+    embedding, sample = Embedding.fit(job, summary.sample.batch, summary.copies), summary.sample
     # Table rows that differ only in punctuation can share a digest, so their sample never stands for them all.
     if sample.batch.features or len(sample.batch) > FITTING.rows or summary.copies.sum() < summary.class_counts.sum():
         again = Job(job.data, job.settings, job.workers if embedding.in_workers else job.workers.alone())

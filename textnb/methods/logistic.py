@@ -37,14 +37,14 @@ def logistic(job: Job, examples: Examples, judged: Sample, embedding: Embedding 
     batch = examples.sample.batch
     if job.settings.embed is None and batch.texts is not None and batch.vectors is None:
         return fit_on_terms("logistic regression", job, examples, judged)
-    design = _Design(job, examples, False, embedding or Embedding.fit(job, batch))
+    design = _Design(job, examples, False, embedding or Embedding.fit(job, batch, examples.copies))
     return _fit("logistic regression", job, examples, judged, design)
 
 
 def fit_on_terms(kind: Kind, job: Job, examples: Examples, judged: Sample) -> Fit:
     """Fit on the text's terms, and on the table's columns if there are any."""
     features = examples.sample.batch.features
-    columns = Embedding(schema=Schema.infer(features)) if features else None
+    columns = Embedding(schema=Schema.for_dense(features, examples.copies)) if features else None
     return _fit(kind, job, examples, judged, _Design(job, examples, True, columns))
 
 

@@ -98,7 +98,7 @@ def train(job: Job) -> Fit:
     summary = job.summarize(
         None, ColumnScorer.budget if is_table else FITTING, again=True, in_workers=not job.data.vectors
     )
-    scorer, cells, own = _stored(job, summary, Embedding.fit(job, summary.sample.batch))
+    scorer, cells, own = _stored(job, summary, Embedding.fit(job, summary.sample.batch, summary.copies))
     budget = Budget(rows=int(np.clip(_HELD_OUT_PAIRS // len(scorer.points.rows), 1_000, 10_000)))
     sample, _ = pooled([summary.sample], budget, scorer.classes)
     wanted = cells_of(sample.digests, sample.classes)

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 BLOCK_CELLS = 1 << 18  # rows are scored this many cells at a time, which stay in the processor's cache
+SMALL_SYSTEM = 32  # missing cells; more are mostly a one-hot column, which many rows lack alike
 BAND = 96  # rows of a triangular matrix that are multiplied at once, so that most of its zeros are skipped
 
 
@@ -127,9 +128,17 @@ def _likeliest_filling(deviations: np.ndarray, precision: np.ndarray) -> tuple[n
     pull = filled @ precision
     for count in np.unique(gaps[gaps > 0]):
         rows = np.flatnonzero(gaps == count)
-        for some in np.array_split(rows, min(len(rows), 1 + len(rows) * count**2 // BLOCK_CELLS)):
-            cells = np.nonzero(missing[some])[1].reshape(len(some), count)
-            among = precision[cells[:, :, None], cells[:, None, :]]
-            filled[some[:, None], cells] = -np.linalg.solve(among, pull[some[:, None], cells][..., None])[..., 0]
-            log_scales[some] = 0.5 * np.linalg.slogdet(among)[1]
+        for some in _systems(missing, rows, count):
+            cells = np.nonzero(missing[some[:, 0]])[1].reshape(len(some), count)
+            among, places = precision[cells[:, :, None], cells[:, None, :]], (some[:, None, :], cells[:, :, None])
+            filled[places] = -np.linalg.solve(among, pull[places])
+            log_scales[some] = 0.5 * np.linalg.slogdet(among)[1][:, None]
     return filled, log_scales
+
+
+def _systems(missing: np.ndarray, rows: np.ndarray, count: int) -> list[np.ndarray]:
+    """Deal rows that each lack `count` cells into batches, shape (systems of equations, rows that share one)."""
+    if count <= SMALL_SYSTEM:
+        return np.array_split(rows[:, None], 1 + len(rows) * count**2 // BLOCK_CELLS)
+    patterns = np.unique(np.packbits(missing[rows], axis=1), axis=0, return_inverse=True)[1].ravel()
+    return [rows[patterns == pattern][None] for pattern in range(patterns.max() + 1)]

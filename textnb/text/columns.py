@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -22,6 +23,7 @@ Table = Mapping[str, Cells]
 EMPTY, UNSEEN = -1, -2  # the codes of cells that have no place among the known categories
 MOST_ONE_HOT = 2_000
 MOST_CODES = 32  # More different whole numbers than hours or days of the month are amounts rather than codes.
+FEWEST_ROWS = 5  # that a category needs for a dense column of its own, where there are over MOST_CODES of them
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 
 
@@ -109,6 +111,7 @@ class Column(Value, frozen=True):
     numeric: bool
     decimal: str | None = None  # the decimal mark, if the training data showed one
     categories: tuple[str, ...] = ()  # as they were most often spelled
+    others: bool = False  # whether training met rarer categories too, which are coded as none of these
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -121,7 +124,15 @@ class Column(Value, frozen=True):
     @property
     def indicated(self) -> range:
         """The categories that get a dense column. Of two, the second says all there is to say."""
-        return range(len(self.categories) == 2, len(self.categories))
+        return range(len(self.categories) == 2 and not self.others, len(self.categories))
+
+    def without_rare(self, cells: Cells, copies: np.ndarray) -> Column:
+        """Names and dates would otherwise give every row a dense column of its own."""
+        if len(self.categories) <= MOST_CODES:
+            return self
+        codes = Categories.of(cells).codes(self.known)
+        common = np.bincount(codes[codes >= 0], copies[codes >= 0], len(self.categories)) >= FEWEST_ROWS
+        return Column(self.name, False, None, tuple(compress(self.categories, common)), not common.all())
 
 
 class Schema(Value, frozen=True):
@@ -142,6 +153,16 @@ class Schema(Value, frozen=True):
                 for name, cells in table.items()
             )
         )
+
+    @classmethod
+    def for_dense(cls, table: Table, copies: np.ndarray) -> Schema:
+        """Do `infer`, and pool the rare categories of long columns. Each row stands for some `copies`."""
+        schema = cls(tuple(column.without_rare(table[column.name], copies) for column in cls.infer(table).columns))
+        if not schema.names and any(column.others for column in schema.columns):
+            raise InputError(
+                f"hardly a value repeats in the column {schema.columns[0].name!r}; if it is text, use --text"
+            )
+        return schema
 
     def numbers(self, table: Table) -> dict[str, np.ndarray]:
         """Read the numeric columns as float64, with NaN for empty cells."""
@@ -174,7 +195,7 @@ def _one_hot(column: Column, cells: Cells) -> np.ndarray:
             f"{MOST_ONE_HOT:,} for this method; leave it out of --features, or use --method mixed"
         )
     codes = Categories.of(cells).codes(column.known)[:, None]
-    return np.where(codes < 0, np.nan, codes == np.array(column.indicated))
+    return np.where(codes == EMPTY if column.others else codes < 0, np.nan, codes == np.array(column.indicated))
 
 
 def require_columns(table: Table, names: Iterable[str]) -> None:
