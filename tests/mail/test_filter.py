@@ -134,3 +134,11 @@ def test_the_manuals_recipe_files_spam_and_loses_nothing(program, model, letter,
 
     assert delivered("Maildir/.Junk") == [letter("spam").strip()]
     assert delivered("Maildir") == [letter("ham").strip(), letter("spam", 2000).strip()]
+
+
+def test_a_byte_order_mark_changes_neither_the_verdict_nor_its_place(cli, model, letter):
+    mark, message = b"\xef\xbb\xbf", letter("spam")
+
+    marked, plain = (cli("filter", "-m", model, input=start + message).stdout_bytes for start in (mark, b""))
+
+    assert marked == mark + plain

@@ -96,3 +96,14 @@ def test_the_public_mailboxes_are_split_as_the_standard_library_splits_them(publ
     box.close()
 
     assert digests(public_data / "mail" / "test_spam.mbox.gz") == expected
+
+
+def test_an_mbox_saved_with_a_byte_order_mark_has_the_same_messages(cli, model, letter, tmp_path):
+    box = b"".join(b"From a@example.org Mon Jan  1 10:00:00 2024\n" + letter(kind) + b"\n" for kind in ("spam", "ham"))
+    (tmp_path / "plain.mbox").write_bytes(box)
+    (tmp_path / "marked.mbox").write_bytes(b"\xef\xbb\xbf" + box)
+
+    marked, plain = (cli("classify", "-m", model, tmp_path / f"{name}.mbox").stdout for name in ("marked", "plain"))
+
+    assert marked == plain
+    assert [row.split(",")[1] for row in marked.splitlines()[1:]] == ["spam", "ham"]

@@ -1,5 +1,6 @@
 """Mailboxes and single messages as parts that any process can read."""
 
+import codecs
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -25,7 +26,7 @@ _MAIL_HEADER = re.compile(
 
 def looks_like_mail(head: bytes) -> bool:
     """Say whether a file starts with an envelope line, or with headers of which two or more are those of mail."""
-    head = head.lstrip()
+    head = _unpadded(head)
     start, end = header_span(head, after_envelope(head))
     names = [name.lower() for name in _MAIL_HEADER.findall(head, start, end)]
     if start and (names or _SEPARATOR.match(b"\n" + head)):
@@ -42,7 +43,7 @@ def read_messages(messages: Sequence[bytes]) -> Batch:
 
 
 def file_parts(source: Source, input_format: str | None) -> Iterator[Part]:
-    head = source.head(1024).lstrip()
+    head = _unpadded(source.head(1024))
     if not head and input_format != "mail":
         return
     if input_format == "mail" or (input_format is None and (source.suffix == ".eml" or not after_envelope(head))):
@@ -83,9 +84,13 @@ class Streamed(msgspec.Struct, frozen=True):
 
 def split_mbox(data: bytes) -> list[bytes]:
     """Return the messages, each with its envelope line."""
-    data = data.lstrip()
+    data = _unpadded(data)
     starts = [0, *(separator.start() + 1 for separator in _SEPARATOR.finditer(data))]
     return [data[start:end] for start, end in zip(starts, [*starts[1:], len(data)], strict=True) if start < end]
+
+
+def _unpadded(data: bytes) -> bytes:
+    return data.removeprefix(codecs.BOM_UTF8).lstrip()
 
 
 def _last_message_start(window: bytes, aligned: bool) -> int:
