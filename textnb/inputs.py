@@ -85,7 +85,7 @@ def as_vectors(rows: Any) -> np.ndarray:
 
 
 def _records(data: Any, columns: Columns) -> Batch:
-    if type(data) is not list and (names := column_names(data)) is not None:
+    if not isinstance(data, list | tuple) and (names := column_names(data)) is not None:
         return _table({str(name): _plain(data[name]) for name in names}, columns)
     if getattr(data, "ndim", 1) == 2:
         if data.dtype.kind in "biuf":
@@ -97,8 +97,7 @@ def _records(data: Any, columns: Columns) -> Batch:
 
         return read_messages(items)
     if items and isinstance(items[0], Mapping):
-        names = list(dict.fromkeys(name for row in items for name in row))
-        return _table({name: [row.get(name) for row in items] for name in names}, columns)
+        return _table({name: [row.get(name) for row in items] for name in column_names(items) or ()}, columns)
     if items and isinstance(items[0], list | tuple | np.ndarray):
         return Batch(count=len(items), vectors=as_vectors(items))
     return Batch(count=len(items), texts=_texts(items))
@@ -107,6 +106,8 @@ def _records(data: Any, columns: Columns) -> Batch:
 def column_names(data: Any) -> list[Any] | None:
     if isinstance(data, Mapping):
         return list(data)
+    if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
+        return list(dict.fromkeys(name for row in data for name in row))
     names = getattr(data, "column_names", None) or getattr(data, "columns", None)
     return None if names is None else list(names)
 

@@ -4,6 +4,7 @@ import mailbox
 
 import pytest
 
+import textnb
 from textnb.readers import limits, read
 from textnb.readers.mail import looks_like_mail
 from textnb.readers.mail_records import records
@@ -107,3 +108,12 @@ def test_an_mbox_saved_with_a_byte_order_mark_has_the_same_messages(cli, model, 
 
     assert marked == plain
     assert [row.split(",")[1] for row in marked.splitlines()[1:]] == ["spam", "ham"]
+
+
+def test_a_byte_order_mark_does_not_hide_a_mailbox_with_no_suffix(tmp_path, letter):
+    separator = b"From a@example.org Mon Jan  1 00:00:00 2024\n"
+    (tmp_path / "box").write_bytes(b"\xef\xbb\xbf" + b"\n".join(separator + letter(kind) for kind in ("spam", "ham")))
+
+    data = textnb.read(tmp_path / "box", labels="ignored")
+
+    assert (data.mail, len(data.collect())) == (True, 2)

@@ -29,7 +29,7 @@ FOREIGN = {
 }
 FOREIGN_START = re.compile(b"|".join(b"(%s)" % magic for magic in FOREIGN))
 JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*(\{\s*["}]|"[^\n]*",|\]\s*\Z))')
-MAIL_START = re.compile(rb"\s*(From |[\w-]+:)")
+MAIL_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(From |[\w-]+:)")
 
 
 def read_file(source: Source, request: Request) -> Dataset:
