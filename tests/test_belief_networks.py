@@ -151,3 +151,9 @@ def test_tan_on_text_sees_pairs_of_terms_and_does_not_flatter_itself():
     assert model.predict(texts[:4]) == ["up", "up", "down", "down"]
     assert model.classify(["zzqx"]).status == ["no-evidence"]
     assert chance.inspect()["held_out_accuracy"] < 0.62
+
+
+def test_tan_trains_when_a_fold_leaves_no_terms():
+    model = textnb.train(["", "", "foo"], ["a", "b", "a"], method="tan")
+
+    assert list(model.classify(["", "foo"]).status) == ["no-evidence", "ok"]

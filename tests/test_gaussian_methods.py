@@ -222,7 +222,7 @@ def test_a_hub_model_understands_words_it_was_not_trained_on(tmp_path, monkeypat
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("shrinkage", [None, 0])
 def test_a_class_of_one_row_and_a_constant_column_give_finite_probabilities(method, shrinkage):
-    rows = np.column_stack([(X / X.std(axis=0))[[0, 1, 2, 70, 71, 72, 150], :7], np.ones(7)])
+    rows = np.column_stack([(X / X.std(axis=0))[[0, 1, 2, 70, 90, 91, 150], :7], np.ones(7)])
 
     model = textnb.train(rows, list("aaabbbc"), method=method, shrinkage=shrinkage)
 
@@ -294,3 +294,10 @@ def test_a_wide_gap_is_integrated_out_as_if_its_columns_were_never_there():
     for part, kept in ((slice(0, 6, 2), slice(5)), (slice(1, 6, 2), slice(40, 45))):
         expected = textnb.QDA(0).fit(rows[:, kept], labels).predict_proba(rows[part, kept])
         np.testing.assert_allclose(found[part], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("method", ["lda", "qda"])
+def test_a_class_of_one_row_does_not_flatten_the_others_probabilities(method):
+    rows = np.column_stack([(X / X.std(axis=0))[[0, 1, 2, 70, 71, 72, 150], :7], np.ones(7)])
+
+    assert textnb.train(rows, list("aaabbbc"), method=method).predict(rows[:6]) == list("aaabbb")

@@ -89,7 +89,7 @@ class Gaussian(Value, GaussianScorer, Editable, frozen=True, tag="gaussian"):
     def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
         rows = self.embedding.rows(sample.batch)
         folds = Folds(self.statistic.moments, self.family, rows, sample.classes, sample.digests, copies)
-        return _finite(folds.scores(self.shrinkage), self.embedding.evidence(rows))
+        return _finite(folds.scores(self.shrinkage), self.embedding.evidence(rows), sample.classes)
 
     def headline(self) -> str:
         pooled, sphere = self.shrinkage.pooled, self.shrinkage.sphere
@@ -142,7 +142,7 @@ def train(job: Job) -> Fit:
     rows = embedding.rows(sample.batch) if rows is None else rows[kept]
     folds = Folds(statistic.moments, family, rows, sample.classes, sample.digests, summary.copies[kept])
     shrinkage = folds.tune()[0] if amount is None else Shrinkage(0.0, amount, are_directions(rows))
-    scores = _finite(folds.scores(shrinkage), embedding.evidence(rows))
+    scores = _finite(folds.scores(shrinkage), embedding.evidence(rows), sample.classes)
     return Fit(Gaussian(family, embedding, statistic, shrinkage), summary, scores, sample, calibrate=amount != 0)
 
 
@@ -168,7 +168,11 @@ def _pairs(sample: Sample) -> np.ndarray:
     return sample.digests + sample.classes.astype(np.uint64)
 
 
-def _finite(values: np.ndarray, evidence: np.ndarray) -> Scores:
-    """A class whose only record is held out scores as the worst of the others."""
+def _finite(values: np.ndarray, evidence: np.ndarray, classes: np.ndarray) -> Scores:
+    """A class whose only record is held out scores as the worst of the others.
+
+    That record is bound to be wrong, so it is no evidence of how far the scores can be trusted.
+    """
     known = np.isfinite(values)
+    evidence = evidence & known[np.arange(len(classes)), classes]
     return Scores(np.where(known, values, values.min(axis=1, keepdims=True, initial=np.inf, where=known)), evidence)

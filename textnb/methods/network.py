@@ -93,7 +93,7 @@ class BeliefNetwork(Value, ColumnScorer, frozen=True, tag="network"):
         seen = codes[1:] >= 0
         if self.layout.terms:  # A text without any of the terms is unknown, though each absence is observed.
             terms = slice(len(self.layout.schema.columns), None)
-            seen[terms] = [column.rows > 0 for column in observed[terms]]
+            seen[terms] = np.reshape([column.rows > 0 for column in observed[terms]], seen[terms].shape)
         return Scores(joint - self._log_priors, np.asarray(seen.any(axis=0)))
 
     @property
