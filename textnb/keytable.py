@@ -11,16 +11,16 @@ _SMALLEST_BITS = 12
 class KeyTable:
     """Numbers well-mixed keys from 1 up; 0 means absent. Open addressing with linear probing.
 
-    A key's home is its top bits, so sorted keys have sorted homes and can be laid out without probing.
+    Common keys get first choice of slots, so that nearly every look-up ends at the first.
     """
 
-    def __init__(self, keys: np.ndarray | None = None) -> None:
-        """Start empty, or with distinct keys in ascending order."""
+    def __init__(self, keys: np.ndarray | None = None, common: np.ndarray | None = None) -> None:
+        """Start empty, or with these distinct keys, of which some may be marked as `common`."""
         self._keys = np.concatenate([np.zeros(1, np.uint64), np.empty(0, np.uint64) if keys is None else keys])
         self._count = len(self._keys) - 1
         self._allot(self._count)
         numbers = np.arange(1, self._count + 1, dtype=np.int32)
-        self._lay_out(self._homes(self.keys), numbers)
+        self._settle(numbers if common is None else np.concatenate([numbers[~common], numbers[common]]))
 
     def __len__(self) -> int:
         return self._count
@@ -84,20 +84,13 @@ class KeyTable:
 
     def _grow(self, count: int) -> None:
         self._allot(count)
-        # Sorting homes with the numbers packed under them is several times faster than an argsort.
-        packed = self._homes(self.keys) << 31
-        packed |= np.arange(1, self._count + 1)
-        packed.sort()
-        self._lay_out(packed >> 31, (packed & (2**31 - 1)).astype(np.int32))
+        self._settle(np.arange(self._count, 0, -1, dtype=np.int32))  # The keys met first tend to be the commonest.
 
-    def _lay_out(self, homes: np.ndarray, numbers: np.ndarray) -> None:
-        """Fill an empty table from ascending homes: each key takes its home or the slot after the key before it."""
-        rank = np.arange(len(homes), dtype=np.int32)
-        homes -= rank
-        slots = np.maximum.accumulate(homes, out=homes)
-        slots += rank
-        fitting = slots.searchsorted(len(self._slots))
-        self._slots[slots[:fitting]] = numbers[:fitting]
-        wrapped = numbers[fitting:]
-        if len(wrapped):
-            self._slots[(self._slots == 0).nonzero()[0][: len(wrapped)]] = wrapped
+    def _settle(self, numbers: np.ndarray) -> None:
+        """Fill an empty table. Of the keys that want one slot, the last gets it."""
+        slots = self._homes(self._keys.take(numbers))
+        self._slots[slots] = numbers
+        while len(lost := (self._slots.take(slots) != numbers).nonzero()[0]):
+            numbers, slots = numbers[lost], (slots[lost] + 1) & (len(self._slots) - 1)
+            free = self._slots[slots] == 0
+            self._slots[slots[free]] = numbers[free]

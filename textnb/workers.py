@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from textnb.errors import SettingError, TextNBError
@@ -76,8 +76,9 @@ class Processes:
 
     def map(self, function: Callable[[Part], Result], data: Dataset) -> Iterator[Result]:
         parts, jobs = iter(self._progress(data)), self._jobs_for(data)
-        if jobs == 1 or data.size is None:
-            yield from map(function, parts if jobs == 1 else _until_worth_sharing(parts, lambda part: part.size))
+        # What the function works out on first use, such as a model's weights, the forked workers then share.
+        own = islice(parts, 1) if data.size else _until_worth_sharing(parts, lambda part: part.size)
+        yield from map(function, parts if jobs == 1 else own)
         if (first := next(parts, None)) is not None:
             with _pool(jobs, function) as pool:
                 yield from in_order(partial(pool.submit, _run), chain([first], parts), 3 * jobs, data.size is None)

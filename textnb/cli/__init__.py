@@ -1,5 +1,6 @@
 """The command line: parse, call, print. One file per command, loaded only when it runs."""
 
+import atexit
 import gc
 import importlib
 import os
@@ -48,4 +49,6 @@ def main() -> None:
       textnb train news.csv -o news.tnb
       echo "Senate passes the budget" | textnb classify -m news.tnb --explain
     """
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")  # By default idle BLAS threads spin for a tenth of a second.
     gc.set_threshold(100_000)  # Imports and records make many objects and hardly any cycles.
+    atexit.register(gc.freeze)  # Nor is there any point in collecting on the way out.

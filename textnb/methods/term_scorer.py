@@ -81,7 +81,9 @@ class TermScorer(LinearTerms, Editable):
 
     @cached_property
     def table(self) -> KeyTable:
-        return KeyTable(self.live[0])
+        keys, cells = self.live
+        totals = cells.term_sums(cells.values)
+        return KeyTable(keys, common=totals * len(totals) > totals.sum())
 
     @cached_property
     def linear(self) -> Linear:
