@@ -88,6 +88,21 @@ def test_any_column_will_do(column):
     assert type(labels[0]) is int
 
 
+@pytest.mark.parametrize("name", ["text", "review"])
+def test_a_frame_of_texts_and_their_labels_is_not_taken_for_categories(news, name):
+    frame = pd.DataFrame({name: news[0], "topic": news[1]})
+
+    model = textnb.train(frame, frame.topic)
+
+    assert (model.predict_proba(frame) == textnb.train(*news).predict_proba(news[0])).all()
+
+
+def test_an_empty_text_is_no_evidence_whatever_a_function_makes_of_it(news):
+    model = textnb.train(*news, method="lda", embed=lambda texts: [[len(text), text.count("e") + 1] for text in texts])
+
+    assert model.classify([" ", "a text"]).status == ["no-evidence", "ok"]
+
+
 def test_a_table_can_hold_the_text():
     frame = pd.DataFrame({"title": ["red", "green"], "body": ["apple", None]})
 

@@ -6,14 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import msgspec
-
 from textnb import modelfile
 from textnb.errors import SettingError
 from textnb.files import AnyPath, locked
-from textnb.inputs import Embed, as_dataset, column_names, embedded, with_vectors
+from textnb.inputs import Embed, as_dataset, embedded, training_columns, with_vectors
 from textnb.model import CALLABLE, Model
-from textnb.records import Columns, Dataset
 from textnb.settings import Settings, flag
 from textnb.state import State
 from textnb.tagging import Tagger, TagState
@@ -44,11 +41,7 @@ def train(
     if callable(settings.get("embed")):
         settings["embed"] = CALLABLE
     chosen = _settings_like(like, settings) if like else Settings.parse({"exact_labels": True, **settings})
-    columns = like.state.inputs.columns if like else Columns(text=(text,) if isinstance(text, str) else tuple(text))
-    if columns.text and not like and not isinstance(data, Dataset):
-        columns = msgspec.structs.replace(
-            columns, features=tuple(n for n in column_names(data) or () if n not in columns.text)
-        )
+    columns = like.state.inputs.columns if like else training_columns(data, labels, text)
     dataset, workers = as_dataset(data, labels, columns), hire(jobs, scheduler, progress)
     if embed:
         dataset = with_vectors(dataset, lambda batch, _: embedded(batch, embed))

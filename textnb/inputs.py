@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -27,6 +27,19 @@ def as_batch(data: Any, labels: Any = None, columns: Columns | None = None) -> B
         if len(batch.labels) != len(batch):
             raise InputError(f"there are {len(batch):,} records but {len(batch.labels):,} labels")
     return batch
+
+
+def training_columns(data: Any, labels: Any, text: str | Iterable[str]) -> Columns:
+    """Say which columns of a table are text and which features. The column that the labels came from is neither."""
+    names = [name for name in column_names(data) or () if name != getattr(labels, "name", None)]
+    texts = (text,) if isinstance(text, str) else tuple(text)
+    if not texts and ("text" in names or (len(names) == 1 and _is_prose(as_batch(data).features[str(names[0])]))):
+        texts = ("text" if "text" in names else str(names[0]),)
+    return Columns(text=texts, features=tuple(str(name) for name in names if str(name) not in texts))
+
+
+def _is_prose(cells: Sequence[Any]) -> bool:
+    return 2 * len({cell for cell in cells if isinstance(cell, str) and not cell[-1:].isdigit()}) > len(cells)
 
 
 def as_texts(data: Any) -> list[str]:

@@ -151,7 +151,10 @@ class Model:
     def score(self, batch: Batch) -> Scores:
         if not len(batch):
             return Scores(np.zeros((0, len(self.state.labels))), np.zeros(0, dtype=bool))
-        return self.state.scorer.score(self._prepared(batch))
+        scores = self.state.scorer.score(self._prepared(batch))
+        if self.embed and batch.texts is not None:  # The caller's function gives even an empty text a vector.
+            return Scores(scores.values, scores.evidence & np.array([bool(text.strip()) for text in batch.texts]))
+        return scores
 
     def explain_batch(self, batch: Batch, decider: Decider, top: int | None) -> tuple[Predictions, list[Explanation]]:
         from textnb.explaining import explanations

@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
 from msgspec.structs import replace
 
 from textnb import editing, training
@@ -14,6 +13,7 @@ from textnb.digests import digests_of
 from textnb.errors import ModelError
 from textnb.inputs import holding
 from textnb.labels import listed
+from textnb.ledger import learned_as
 from textnb.methods.tag_sets import EVERY, EVERY_LABEL, label_set, spread
 from textnb.records import Batch, Dataset
 from textnb.state import State
@@ -53,24 +53,12 @@ def _records(state: State) -> int:
     return int(state.class_counts[: EVERY + 1].sum())
 
 
-def _ledger(state: State, digests: np.ndarray) -> dict[int, Counter[int]]:
-    """Return how often each of these records was learned, under EVERY, and under each label."""
-    distinct, known = np.unique(digests), defaultdict[int, Counter[int]](Counter)
-    places, asked = state.ledger.find(distinct)
-    found = state.ledger.take(places)
-    for digest, number, copies in zip(
-        distinct[asked].tolist(), found.classes.tolist(), found.counts.tolist(), strict=True
-    ):
-        known[digest][number] = copies
-    return known
-
-
 def _corrections(state: State, batch: Batch) -> tuple[Batch, Batch]:
     """Return what to add and remove so that each record is learned with the labels that it has here, and no others."""
     digests, rows_of = digests_of(batch), defaultdict[int, list[int]](list)
     for row, digest in enumerate(digests.tolist()):
         rows_of[digest].append(row)
-    known, add, remove = _ledger(state, digests), [], []
+    known, add, remove = learned_as(state, digests), [], []
     for digest, rows in rows_of.items():
         counts = known[digest]
         if set().union(*(_classes(state, batch, row) for row in rows)) != counts.keys():
@@ -92,7 +80,7 @@ def _labels(state: State, classes: Iterable[int | None]) -> tuple[Any, ...]:
 def _to_forget(state: State, batch: Batch, source: str) -> Batch:
     """Check that each record was learned with the labels given. Records without a column of labels get the ledger's."""
     digests = digests_of(batch)
-    known, labels = _ledger(state, digests), []
+    known, labels = learned_as(state, digests), []
     for row, digest in enumerate(digests.tolist()):
         counts = known[digest]
         # A label that every copy has cannot stay behind.
