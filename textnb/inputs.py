@@ -31,6 +31,8 @@ def as_batch(data: Any, labels: Any = None, columns: Columns | None = None) -> B
 
 def training_columns(data: Any, labels: Any, text: str | Iterable[str]) -> Columns:
     """Say which columns of a table are text and which features. The column that the labels came from is neither."""
+    if isinstance(data, Dataset):
+        return data.columns
     names = [name for name in column_names(data) or () if name != getattr(labels, "name", None)]
     texts = (text,) if isinstance(text, str) else tuple(text)
     if not texts and ("text" in names or (len(names) == 1 and _is_prose(as_batch(data).features[str(names[0])]))):
