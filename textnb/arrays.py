@@ -1,6 +1,6 @@
 """Small array idioms that NumPy lacks. A run is a stretch of neighbours that belong together."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -44,6 +44,22 @@ def locate(sorted_values: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, n
     if not len(sorted_values):
         return places, np.zeros(len(wanted), dtype=bool)
     return places, sorted_values.take(places, mode="clip") == wanted
+
+
+def interleaved(places: np.ndarray, size: int) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    """Return a function that does `np.insert` at these ascending places into arrays of this size, but faster."""
+    added = places + np.arange(len(places))
+    kept: np.ndarray = np.ones(size + len(places), dtype=bool)
+    kept[added] = False
+    if 20 * len(places) > size:  # A mask with many gaps is slower than positions.
+        kept = kept.nonzero()[0]
+
+    def insert(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+        result = np.empty(size + len(places), dtype=np.result_type(old, new))
+        result[kept], result[added] = old, new
+        return result
+
+    return insert
 
 
 def narrowed(naturals: np.ndarray) -> np.ndarray:

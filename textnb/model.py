@@ -86,7 +86,7 @@ class Model:
         decider = self.decider(**policy)
         if jobs == 1 and scheduler is None and not isinstance(data, Dataset):
             return decider(self.score(as_batch(data, columns=self.state.inputs.columns)))
-        parts = self.workers(hire(jobs, scheduler)).map(self._score_part, self._dataset(data))
+        parts = self.scoring_workers(hire(jobs, scheduler)).map(self._score_part, self._dataset(data))
         scores = list(parts) or [self.score(Batch(count=0))]
         return decider(Scores(*map(np.concatenate, zip(*scores, strict=True))))
 
@@ -165,6 +165,12 @@ class Model:
         scores = self.score(batch)
         predictions = decider(scores)
         return predictions, list(explanations(self.state.scorer, batch, scores, predictions, decider, top))
+
+    def scoring_workers(self, workers: Workers) -> Workers:
+        """Work out a text model's weights now, so that forked workers share them."""
+        if self.state.scorer.in_workers and not (self.state.inputs.vectors or self.state.inputs.columns.features):
+            self.score(Batch(count=1, texts=[""]))
+        return self.workers(workers)
 
     def workers(self, workers: Workers) -> Workers:
         return workers if self.state.scorer.in_workers and self.embed is None else workers.alone()

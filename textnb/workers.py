@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from textnb.errors import SettingError, TextNBError
@@ -76,9 +76,8 @@ class Processes:
 
     def map(self, function: Callable[[Part], Result], data: Dataset) -> Iterator[Result]:
         parts, jobs = iter(self._progress(data)), self._jobs_for(data)
-        # What the function works out on first use, such as a model's weights, the forked workers then share.
-        own = islice(parts, 1) if data.size else _until_worth_sharing(parts, lambda part: part.size)
-        yield from map(function, parts if jobs == 1 else own)
+        if jobs == 1 or data.size is None:
+            yield from map(function, parts if jobs == 1 else _until_worth_sharing(parts, lambda part: part.size))
         if (first := next(parts, None)) is not None:
             with _pool(jobs, function) as pool:
                 yield from in_order(partial(pool.submit, _run), chain([first], parts), 3 * jobs, data.size is None)
@@ -115,7 +114,7 @@ def _until_worth_sharing(items: Iterator[Result], size: Callable[[Result], int])
 
 def _own_share(parts: Numbered, queue: Any, futures: list[Future[Any]]) -> Numbered:
     """Offer each part to the workers, and yield those that they have no room for. Then tell them to finish."""
-    from queue import Full
+    from queue import Empty, Full
 
     def offer(item: Any, patience: float) -> bool:
         for future in futures:
@@ -127,6 +126,9 @@ def _own_share(parts: Numbered, queue: Any, futures: list[Future[Any]]) -> Numbe
         return False
 
     yield from (part for part in parts if not offer(part, 0))
+    with suppress(Empty):  # Take back what is still waiting, so that all finish together.
+        while True:
+            yield queue.get(timeout=0.001)
     for _ in futures:
         while not offer(None, 0.05):
             pass

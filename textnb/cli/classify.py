@@ -73,7 +73,7 @@ def command(
     terminal = output is None and sys.stdout.isatty()
     style = style or ("table" if terminal else _FORMAT_OF_SUFFIX.get(output.suffix if output else "", "csv"))
     rows = Rows(model, model.decider(**policy), style, terminal, probabilities, explain, top or None)
-    workers = model.workers(hire(**working, progress=None if terminal else console.progress))
+    workers = model.scoring_workers(hire(**working, progress=None if terminal else console.progress))
     done, noticed = 0, Counter[str]()
     with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
         for block in workers.map(rows, data):

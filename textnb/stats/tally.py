@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from textnb.arrays import locate, narrowed, ranges, run_offsets, with_room
+from textnb.arrays import interleaved, locate, narrowed, ranges, run_offsets, with_room
 from textnb.keytable import KeyTable
 from textnb.value import Value
 
@@ -39,20 +39,15 @@ class Tally(Value, frozen=True):
 
     def __add__(self, other: Tally) -> Tally:
         places, known = locate(self.cells, other.cells)
-        new, sums = ~known, self.counts[places[known]].astype(np.int64) + other.counts[known]
-        # Each new cell pushes those after it along by one.
-        places += np.cumsum(new) - new
-        old = np.ones(len(self.cells) + np.count_nonzero(new), dtype=bool)
-        old[places[new]] = False
-
-        def merged(mine: np.ndarray, theirs: np.ndarray, *more: np.ndarray) -> np.ndarray:
-            result = np.empty(len(old), dtype=np.result_type(mine, theirs, *more))
-            result[old], result[places] = mine, theirs
-            return result
-
-        counts = merged(self.counts, other.counts, narrowed(sums))
-        counts[places[known]] = sums
-        return Tally(merged(self.cells, other.cells), merged(self.classes, other.classes), counts)
+        new, shared = (~known).nonzero()[0], known.nonzero()[0]
+        sums = narrowed(self.counts[places[shared]].astype(np.int64) + other.counts[shared])
+        counts, insert = (
+            self.counts.astype(np.result_type(self.counts, sums)),
+            interleaved(places[new], len(self.cells)),
+        )
+        counts[places[shared]] = sums
+        cells, classes = insert(self.cells, other.cells[new]), insert(self.classes, other.classes[new])
+        return Tally(cells, classes, insert(counts, other.counts[new]))
 
     def __sub__(self, other: Tally) -> Tally:
         if (self.at(other.cells) < other.counts).any():

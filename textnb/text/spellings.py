@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from textnb.arrays import locate, offsets, ranges
+from textnb.arrays import interleaved, locate, offsets, ranges
 from textnb.text.keys import head_share, is_ngram
 from textnb.value import Value
 
@@ -32,11 +32,9 @@ class Spellings(Value, frozen=True):
     def __add__(self, other: Spellings) -> Spellings:
         places, known = locate(self.keys, other.keys)
         new, places = other.take((~known).nonzero()[0]), places[~known]
-        return Spellings(
-            np.insert(self.keys, places, new.keys),
-            np.insert(self.lengths, places, new.lengths),
-            np.insert(self.utf8, offsets(self.lengths)[places].repeat(new.lengths), new.utf8),
-        )
+        insert = interleaved(places, len(self.keys))
+        utf8 = interleaved(offsets(self.lengths)[places].repeat(new.lengths), len(self.utf8))(self.utf8, new.utf8)
+        return Spellings(insert(self.keys, new.keys), insert(self.lengths, new.lengths), utf8)
 
     def take(self, rows: np.ndarray) -> Spellings:
         lengths = self.lengths[rows]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from textnb.arrays import locate, with_room
+from textnb.arrays import interleaved, locate, with_room
 from textnb.keytable import KeyTable
 from textnb.text.keys import head_share, is_ngram
 from textnb.text.spellings import Spellings
@@ -25,8 +25,10 @@ class Vocabulary(Value, frozen=True):
 
     def __add__(self, other: Vocabulary) -> Vocabulary:
         places, known = locate(self.ngrams, other.ngrams)
-        ngrams = np.insert(self.ngrams, places[~known], other.ngrams[~known])
-        return Vocabulary(self.words + other.words, ngrams, np.insert(self.heads, places[~known], other.heads[~known]))
+        new = (~known).nonzero()[0]
+        insert = interleaved(places[new], len(self.ngrams))
+        ngrams, heads = insert(self.ngrams, other.ngrams[new]), insert(self.heads, other.heads[new])
+        return Vocabulary(self.words + other.words, ngrams, heads)
 
     def without(self, keys: np.ndarray) -> Vocabulary:
         gone = self.ngrams.searchsorted(keys[is_ngram(keys)])
