@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 DATA ?= ../shared/data
 BENCHMARKS ?= speed accuracy formats dense linear mail report tables scale
 
-.PHONY: demo test lint benchmarks clean
+.PHONY: demo test lint wheel benchmarks clean
 
 demo: $(VENV)/.installed
 	@mkdir -p build
@@ -23,6 +23,14 @@ lint: $(VENV)/.installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Build the wheel, and use it outside the checkout with no extra.
+wheel: | $(BIN)/python
+	rm -rf build/lib build/trial dist
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
+	$(PYTHON) -m venv build/trial
+	build/trial/bin/python -m pip install --quiet dist/*.whl
+	cd build/trial && bin/textnb report $(CURDIR)/corpora/news/train.csv --html report.html >/dev/null
 
 benchmarks: $(VENV)/.installed-test $(VENV)/.installed-peers
 	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py --data $(DATA) || exit; done
