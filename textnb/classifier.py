@@ -44,7 +44,7 @@ def train(
     columns = like.state.inputs.columns if like else training_columns(data, labels, text)
     dataset, workers = as_dataset(data, labels, columns), hire(jobs, scheduler, progress)
     if embed:
-        dataset = with_vectors(dataset, lambda batch, _: embedded(batch, embed))
+        dataset = with_vectors(dataset, lambda batch: embedded(batch, embed))
         workers = workers.alone()
     if chosen.multi_label:
         from textnb.tagging.training import train_tags

@@ -14,7 +14,8 @@ import msgspec
 from textnb.errors import TextNBError, require
 from textnb.readers.whole_files import WholeFile, WholeFiles
 from textnb.records import Dataset, Part
-from textnb.workers import Numbered, Progress, Result, Workers, cores, in_order
+from textnb.threads import cores
+from textnb.workers import Numbered, Progress, Result, Workers, in_order
 
 _TASKS_PER_WORKER = 4  # Enough to even out the load, and to lose little with a worker.
 _LARGEST_TASK_BYTES = 256_000_000

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -21,7 +21,7 @@ from textnb.methods.repeats import as_met
 from textnb.records import Dataset, Label, remarks
 from textnb.settings import flag
 from textnb.state import State
-from textnb.stats.statistic import placed_rows
+from textnb.stats.statistic import Statistic, placed_rows
 from textnb.stats.tally import Tally, cells_of
 from textnb.summary import Summary
 from textnb.training import each_message_once, read_all, reading_notes, recalibrated
@@ -91,7 +91,7 @@ class _Counted(Struct):
     labels: Sequence[Label]
     counts: np.ndarray
     ledger: Tally
-    statistic: Any
+    statistic: Statistic
 
     @classmethod
     def of(cls, source: State | Summary) -> _Counted:

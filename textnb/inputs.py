@@ -70,15 +70,13 @@ def holding(batch: Batch, like: Dataset) -> Dataset:
     return data
 
 
-def with_vectors(data: Dataset, vectors_for: Callable[[Batch, int], np.ndarray]) -> Dataset:
-    """Add vectors to each batch, given the batch and the number of records before it."""
+def with_vectors(data: Dataset, vectors_for: Callable[[Batch], np.ndarray]) -> Dataset:
+    """Add vectors to each batch as it is read."""
 
     def parts() -> Iterator[Part]:
-        before = 0
         for part in data.parts():
             batch = part.read()
-            yield HeldPart(msgspec.structs.replace(batch, vectors=vectors_for(batch, before)), part.size)
-            before += len(batch)
+            yield HeldPart(msgspec.structs.replace(batch, vectors=vectors_for(batch)), part.size)
 
     result = copy.copy(data)
     result.parts, result.vectors = parts, True

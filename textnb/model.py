@@ -180,7 +180,7 @@ class Model:
         from textnb import editing
 
         if self.state.settings.embed == CALLABLE:
-            data = with_vectors(data, lambda batch, _: np.asarray(self._prepared(batch).vectors))
+            data = with_vectors(data, lambda batch: np.asarray(self._prepared(batch).vectors))
         if action == "forget":
             edit = editing.forget(self.state, data, self.workers(workers))
         else:

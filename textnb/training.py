@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -15,7 +14,6 @@ from textnb.digests import digests_of
 from textnb.errors import InputError
 from textnb.inputs import holding
 from textnb.labels import class_key, listed
-from textnb.methodnames import METHODS
 from textnb.methods.base import Editable, Scorer
 from textnb.methods.job import Fit, Job
 from textnb.methods.repeats import as_met
@@ -40,7 +38,7 @@ def train(
         summary = job.summarize(like.counter(), like.budget, in_workers=like.in_workers)
         fit = Fit.of(like.with_statistic(summary.statistic), summary)
     else:
-        fit = importlib.import_module(f"textnb.methods.{METHODS[settings.method].module}").train(job)
+        fit = job.train()
     state = _state(fit, settings, Inputs(data.columns, data.mail, data.vectors))
     check_priors(settings.priors, state.names.find, len(state.labels))
     return state, [

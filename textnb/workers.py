@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from textnb.errors import SettingError, TextNBError
 from textnb.records import Dataset, Part
+from textnb.threads import cores
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -48,10 +49,6 @@ def hire(jobs: int | None = None, scheduler: Any = None, progress: Progress | No
         raise SettingError(f"jobs must be 1 or more, not {jobs}")
     # Elsewhere a worker starts by importing the caller's script, which only the caller can know to be safe.
     return Processes(jobs or (cores() if sys.platform == "linux" else 1), jobs or cores(), progress)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 class Processes:

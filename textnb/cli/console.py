@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -26,13 +26,20 @@ def note(notes: Iterable[str]) -> None:
         click.echo(f"{click.style('Note:', fg='yellow')} {printable(message)}", err=True)
 
 
-def counted(number: float, noun: str, plural: str = "") -> str:
-    return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
 def size_of(path: Path) -> str:
     size = path.stat().st_size
     return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} KB"
+
+
+def progress_bar(**details: Any) -> Any:
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # Its watchdog is a thread, and workers are forked.
+    return tqdm(**details, leave=False)
 
 
 def progress(data: Dataset) -> Iterator[Part]:
@@ -44,11 +51,8 @@ def progress(data: Dataset) -> Iterator[Part]:
     ):
         yield from data.parts()
         return
-    from tqdm import tqdm
-
-    tqdm.monitor_interval = 0  # Its watchdog is a thread, and workers are forked.
     delay = 0 if data.size else 1
-    with tqdm(total=data.size, desc="Reading", unit="B", unit_scale=True, leave=False, delay=delay) as bar:
+    with progress_bar(total=data.size, desc="Reading", unit="B", unit_scale=True, delay=delay) as bar:
         for part in data.parts():
             yield part
             bar.update(part.size)

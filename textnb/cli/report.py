@@ -105,10 +105,7 @@ def _test(
 def _trials_progress(trials: Dataset) -> Iterable[Part]:
     if not sys.stderr.isatty():
         return trials.parts()
-    from tqdm import tqdm
-
-    tqdm.monitor_interval = 0  # Its watchdog is a thread, and workers are forked.
-    return tqdm(trials.parts(), desc="Cross-validating", unit="model", leave=False)
+    return console.progress_bar(iterable=trials.parts(), desc="Cross-validating", unit="model")
 
 
 def _write_page(results: Results, path: Path) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from textnb.blas import one_blas_thread
 from textnb.decide.scores import log_sum_exp
+from textnb.threads import one_blas_thread
 
 _BIAS_SPREAD = 0.5  # the standard deviation of the prior on each class's bias
 _MOST_BIASES = 256  # A Newton step is cubic in their number, and rarer classes have too few rows to need one.

@@ -17,7 +17,7 @@ from textnb.sampling import Budget, Sample
 if TYPE_CHECKING:
     from textnb.summary import Counter
 
-_MOST_FOLDS = 10
+MOST_FOLDS = 10
 
 
 class Contributions(NamedTuple):
@@ -88,7 +88,7 @@ class Editable(Scorer):
 
     def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
         """Score learned records without themselves: subtract a fold, at most a tenth of the data, and re-estimate."""
-        count = math.ceil(_MOST_FOLDS * copies.sum() / max(class_counts.sum(), 1))
+        count = fold_count(copies, class_counts)
         # The same digest means the same fold, so copies leave together.
         folds = (np.unique(sample.digests, return_inverse=True)[1]) % max(count, 1)
         values, evidence = np.zeros((len(folds), len(class_counts))), np.zeros(len(folds), dtype=bool)
@@ -99,6 +99,11 @@ class Editable(Scorer):
             rest = self.with_statistic(self.statistic - counter.result(len(class_counts)))
             values[rows], evidence[rows] = rest.score(batch)
         return Scores(values, evidence)
+
+
+def fold_count(copies: np.ndarray, class_counts: np.ndarray) -> int:
+    """Return how many folds a sample needs for each to be at most a tenth of the data."""
+    return math.ceil(MOST_FOLDS * copies.sum() / max(class_counts.sum(), 1))
 
 
 def scorer_type(tag: str) -> type:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import importlib
 from functools import reduce
 from itertools import pairwise
 
@@ -83,7 +82,7 @@ def _trained(method: str, job: Job) -> Fit:
     elif method == "qda" and job.settings.embed != "lsa":
         names -= _FOR_TERMS
     settings = replace(Settings(method=method), **{name: getattr(job.settings, name) for name in names})
-    return importlib.import_module(f"{__package__}.{entry.module}").train(Job(data, settings, job.workers, 1))
+    return Job(data, settings, job.workers, 1).train()
 
 
 def _tag_bayes(job: Job, examples: Examples, judged: Sample) -> Fit:

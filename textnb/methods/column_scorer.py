@@ -15,7 +15,7 @@ from textnb.decide.scores import Scores
 from textnb.errors import SettingError
 from textnb.labels import ClassNumbers
 from textnb.methodnames import METHODS
-from textnb.methods.base import Editable
+from textnb.methods.base import MOST_FOLDS, Editable, fold_count
 from textnb.methods.column_counts import ColumnCounts
 from textnb.methods.job import Job
 from textnb.methods.layout import Layout, Observed, taken
@@ -26,7 +26,6 @@ from textnb.settings import flag
 from textnb.summary import Counter, Plan, Summary
 
 IMPOSSIBLE = -750.0  # Scores must be finite, and the probability that this stands for rounds to zero.
-_MOST_FOLDS = 10
 _HELD_BYTES, _HELD_CELLS = 12_000_000, 2_500_000
 
 
@@ -57,8 +56,7 @@ class ColumnScorer(Editable):
     def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
         observed, copies = self.layout.read(sample.batch), leaving(sample, copies)
         values, evidence = np.zeros((len(copies), len(class_counts))), np.zeros(len(copies), dtype=bool)
-        count = int(np.ceil(_MOST_FOLDS * copies.sum() / max(class_counts.sum(), 1)))
-        for rows in folds(sample, count):
+        for rows in folds(sample, fold_count(copies, class_counts)):
             fold = taken(observed, rows)
             counts = self.layout.count(fold, sample.classes[rows], len(class_counts), copies[rows])
             values[rows], evidence[rows] = self.with_statistic(self.statistic.without(counts)).likelihoods(
@@ -74,7 +72,7 @@ def folds(sample: Sample, count: int) -> list[np.ndarray]:
     if sample.batch.texts is None:
         # A row that kept the copies that agree with it, and lost those that do not, would be flattered.
         ranks = ranks_within(groups)
-        places, count = places + ranks, max(count, min(ranks.max() + 1, _MOST_FOLDS))
+        places, count = places + ranks, max(count, min(ranks.max() + 1, MOST_FOLDS))
     dealt = places % max(count, 1)
     return [np.flatnonzero(dealt == fold) for fold in np.unique(dealt)]
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import copy
+import importlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from textnb.decide.scores import Scores
 from textnb.errors import InputError
+from textnb.methodnames import METHODS
 from textnb.methods.base import Editable, Scorer
 from textnb.records import Dataset
 from textnb.sampling import Budget, Sample
@@ -35,6 +37,10 @@ class Fit(NamedTuple):
 class Job:
     def __init__(self, data: Dataset, settings: Settings, workers: Workers, fewest_classes: int = 2) -> None:
         self.data, self.settings, self.workers, self.fewest_classes = data, settings, workers, fewest_classes
+
+    def train(self) -> Fit:
+        """Run the method that the settings name."""
+        return importlib.import_module(f"{__package__}.{METHODS[self.settings.method].module}").train(self)
 
     def summarize(
         self,

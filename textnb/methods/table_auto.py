@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -12,7 +11,6 @@ from textnb.decide.calibration import Calibration
 from textnb.decide.held_out import HeldOut
 from textnb.errors import InputError
 from textnb.inputs import holding
-from textnb.methodnames import METHODS
 from textnb.methods import mixed
 from textnb.methods.job import Fit, Job
 from textnb.methods.neighbours import squared_errors
@@ -36,11 +34,8 @@ def train(job: Job) -> Fit:
     summary = job.summarize(None, Budget(rows=_TRIAL_ROWS), again=True)
     sample = summary.sample.take(in_proportion(summary.copies, 4 * _TRIAL_ROWS))
     trial = holding(replace(sample.batch, labels=[summary.labels[c] for c in sample.classes.tolist()]), like=job.data)
-    best, least, losses = (
-        "",
-        np.inf,
-        {method: _brier(fit) for method, fit in _trials(job, trial, _candidates(sample.batch))},
-    )
+    losses = {method: _brier(fit) for method, fit in _trials(job, trial, _candidates(sample.batch))}
+    best, least = "", np.inf
     margin = max(_LEAST_MARGIN, len(sample.classes) ** -0.5)  # Among few rows, a small lead is luck.
     for method, loss in losses.items():
         if loss < (1 - margin) * least - 1e-4:
@@ -72,8 +67,7 @@ def _trials(job: Job, data: Dataset, methods: Sequence[str]) -> Iterator[tuple[s
 
 
 def _trained(method: str, job: Job, data: Dataset) -> Fit:
-    train = importlib.import_module(f"{__package__}.{METHODS[method].module}").train
-    return train(Job(data, replace(job.settings, method=method), job.workers, fewest_classes=1))
+    return Job(data, replace(job.settings, method=method), job.workers, fewest_classes=1).train()
 
 
 def _brier(fit: Fit) -> float:

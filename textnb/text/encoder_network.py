@@ -14,6 +14,7 @@ import numpy as np
 from textnb.arrays import run_offsets
 from textnb.errors import ModelError, require
 from textnb.text.encoder_files import TOKENIZER, Recipe
+from textnb.threads import cores
 
 BATCH_TOKENS = 512
 
@@ -72,7 +73,7 @@ class Network:
         batches = list(self._batches(np.array([len(encoding) for encoding in encodings])))
         ids = [np.array([encodings[row].ids or [0] for row in rows], dtype=np.int64) for rows in batches]
         results = []
-        with ThreadPoolExecutor(_cores()) as pool:
+        with ThreadPoolExecutor(cores()) as pool:
             for vectors in pool.map(self._vectors, ids):
                 results.append(vectors)
                 advance(len(vectors))
@@ -93,10 +94,6 @@ class Network:
         if self._recipe.normalize:
             vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return vectors
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager
