@@ -2,8 +2,21 @@
 
 import numpy as np
 
+from textnb.errors import SettingError
+
 SPAM_CUTOFF, HAM_CUTOFF = 0.99, 0.2
 ENOUGH_MESSAGES = 10  # of each label, before any verdict is sure
+ENOUGH_HAM = 500  # Until then, common words that the ham so far happens to lack pass for signs of spam.
+
+
+def band(spam: float | None, ham: float | None, ham_learned: float) -> tuple[float, float]:
+    """Return the spam and ham cutoffs. A default gives way to the other one if that is given."""
+    if spam is not None and ham is not None and ham > spam:
+        raise SettingError("--ham-cutoff must not be above --spam-cutoff")
+    if spam is None:
+        caution = max(ENOUGH_HAM / max(ham_learned, 1), 1) ** 1.5  # multiplies the odds that spam must reach
+        spam = max(SPAM_CUTOFF * caution / (SPAM_CUTOFF * caution + (1 - SPAM_CUTOFF)), ham or 0)
+    return spam, min(HAM_CUTOFF, spam) if ham is None else ham
 
 
 def is_unsure(spam_probability: np.ndarray, spam_cutoff: float, ham_cutoff: float) -> np.ndarray:
