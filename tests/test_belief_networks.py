@@ -157,3 +157,16 @@ def test_tan_trains_when_a_fold_leaves_no_terms():
     model = textnb.train(["", "", "foo"], ["a", "b", "a"], method="tan")
 
     assert list(model.classify(["", "foo"]).status) == ["no-evidence", "ok"]
+
+
+def test_a_graph_that_leaves_the_label_out_is_noted():
+    table, labels = {"a": list("uuvv"), "b": list("sstt")}, list("ppqq")
+
+    assert "no edge names the label" in textnb.train(table, labels, method="network", edges="a->b").notes[0]
+    assert not textnb.train(table, labels, method="network", edges="a->label").notes
+
+
+def test_an_open_bin_reads_as_an_inequality():
+    model = textnb.train({"age": [1.5, 2.5, 8.5, 9.5]}, list("ppqq"), method="network", edges="age->label")
+
+    assert list(model.inspect()["tables"]["label"]) == ["age<6", "age>=6"]

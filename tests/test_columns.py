@@ -8,7 +8,7 @@ from textnb.digests import digests_of
 from textnb.errors import InputError
 from textnb.records import Batch
 from textnb.text.columns import EMPTY, UNSEEN, Categories, Schema, factorized
-from textnb.text.numerals import out_of_context
+from textnb.text.numerals import leniently
 
 nan = np.nan
 
@@ -40,14 +40,14 @@ def test_numbers_are_read_as_their_writer_meant(cells, expected):
         assert_allclose(read(x=np.array(cells))["x"], expected)
 
 
-@given(st.lists(st.text("0123456789" * 3 + "-+.,e \n€ıNA]", max_size=6), max_size=4))
+@given(st.lists(st.text("0123456789" * 3 + "-+.,e \n€ıNA]", max_size=6), max_size=4), st.sampled_from(".,"))
 @settings(max_examples=400)
-def test_arrays_of_strings_read_as_lists_do(cells):
+def test_arrays_of_strings_read_as_lists_do(cells, mark):
     array = np.array(cells, dtype="U8")
 
     distinct, rows = factorized(array)
 
-    assert_array_equal(out_of_context(array), out_of_context(cells))
+    assert_array_equal(leniently(array, mark), leniently(cells, mark))
     assert [distinct[row] for row in rows] == cells
     assert len(distinct) == len(set(cells))
 

@@ -7,7 +7,7 @@ from xxhash import xxh3_64_intdigest
 
 from textnb.records import Batch
 from textnb.text.columns import category, factorized
-from textnb.text.numerals import Cells, out_of_context
+from textnb.text.numerals import Cells, decimal_marks, leniently, mostly_words
 from textnb.text.scanner import utf8
 
 
@@ -23,8 +23,9 @@ def digests_of(batch: Batch) -> np.ndarray:
 
 def _row_digests(batch: Batch) -> np.ndarray:
     digests = np.ones(len(batch), np.uint64) if batch.texts is None else _digests(utf8(batch.texts), len(batch))
+    marks = decimal_marks({name: cells for name, cells in batch.features.items() if not mostly_words(cells, 8)}, {})
     for name in sorted(batch.features):
-        digests += _cell_keys(batch.features[name])
+        digests += _cell_keys(batch.features[name], marks.get(name))
         # The finalizer of SplitMix64: the bits of round numbers differ only at the top.
         for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
             digests ^= digests >> np.uint64(shift)
@@ -32,11 +33,11 @@ def _row_digests(batch: Batch) -> np.ndarray:
     return digests
 
 
-def _cell_keys(cells: Cells) -> np.ndarray:
-    """Give 1.5, "1.50" and "1,5" one key, and True and " TRUE" another, whatever else the column holds."""
+def _cell_keys(cells: Cells, mark: str | None) -> np.ndarray:
+    """Give 1.5, "1.50" and "1,5" one key, and True and " TRUE" another. The decimal `mark` says what "1.000" is."""
     repeating = len(factorized(cells[:200])[0]) < 150
     distinct, rows = factorized(cells) if repeating else (cells, slice(None))
-    numbers = out_of_context(distinct) + 0.0  # Adding zero turns -0.0 into 0.0.
+    numbers = leniently(distinct, mark) + 0.0  # Adding zero turns -0.0 into 0.0.
     others = np.flatnonzero(~np.isfinite(numbers)).tolist()
     keys = numbers.view(np.uint64)
     keys[others] = _digests(utf8([category(distinct[row]) for row in others]), len(others))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from textnb.escaping import printable
+from textnb.report.wording import counted as counted
 
 if TYPE_CHECKING:
     from textnb.records import Dataset, Part
@@ -24,10 +25,6 @@ def say(message: str) -> None:
 def note(notes: Iterable[str]) -> None:
     for message in dict.fromkeys(notes):
         click.echo(f"{click.style('Note:', fg='yellow')} {printable(message)}", err=True)
-
-
-def counted(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
 def size_of(path: Path) -> str:

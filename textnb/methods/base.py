@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
@@ -11,13 +10,13 @@ import msgspec
 import numpy as np
 
 from textnb.decide.scores import Scores
+from textnb.methods.repeats import scored_by_folds
 from textnb.records import Batch, Label
 from textnb.sampling import Budget, Sample
 
 if TYPE_CHECKING:
     from textnb.summary import Counter
-
-MOST_FOLDS = 10
+    from textnb.text.columns import Schema
 
 
 class Contributions(NamedTuple):
@@ -71,6 +70,11 @@ class Editable(Scorer):
         @property
         def statistic(self) -> Any: ...
 
+    @property
+    def table_schema(self) -> Schema | None:
+        """How it reads a table's columns, if it has any."""
+        return None
+
     def counter(self) -> Callable[[], Counter]:
         """Return a maker of empty counters that count as this model did. It must pickle, without the statistic."""
         raise NotImplementedError
@@ -88,22 +92,13 @@ class Editable(Scorer):
 
     def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
         """Score learned records without themselves: subtract a fold, at most a tenth of the data, and re-estimate."""
-        count = fold_count(copies, class_counts)
-        # The same digest means the same fold, so copies leave together.
-        folds = (np.unique(sample.digests, return_inverse=True)[1]) % max(count, 1)
-        values, evidence = np.zeros((len(folds), len(class_counts))), np.zeros(len(folds), dtype=bool)
-        for fold in range(folds.max(initial=-1) + 1):
-            rows = (folds == fold).nonzero()[0]
+
+        def score(rows: np.ndarray, leaving: np.ndarray) -> Scores:
             batch, counter = sample.batch.take(rows), self.counter()()
-            counter.add(batch, sample.classes[rows], copies[rows])
-            rest = self.with_statistic(self.statistic - counter.result(len(class_counts)))
-            values[rows], evidence[rows] = rest.score(batch)
-        return Scores(values, evidence)
+            counter.add(batch, sample.classes[rows], leaving)
+            return self.with_statistic(self.statistic - counter.result(len(class_counts))).score(batch)
 
-
-def fold_count(copies: np.ndarray, class_counts: np.ndarray) -> int:
-    """Return how many folds a sample needs for each to be at most a tenth of the data."""
-    return math.ceil(MOST_FOLDS * copies.sum() / max(class_counts.sum(), 1))
+        return scored_by_folds(score, sample, copies, class_counts)
 
 
 def scorer_type(tag: str) -> type:

@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textnb.arrays import ranks_within
 from textnb.decide.scores import Scores
 from textnb.errors import SettingError
 from textnb.labels import ClassNumbers
 from textnb.methodnames import METHODS
-from textnb.methods.base import MOST_FOLDS, Editable, fold_count
+from textnb.methods.base import Editable
 from textnb.methods.column_counts import ColumnCounts
 from textnb.methods.job import Job
 from textnb.methods.layout import Layout, Observed, taken
-from textnb.methods.repeats import leaving
+from textnb.methods.repeats import scored_by_folds
 from textnb.records import Batch, HeldPart, Part
 from textnb.sampling import Budget, Sample
 from textnb.settings import flag
 from textnb.summary import Counter, Plan, Summary
+from textnb.text.columns import Schema
 
 IMPOSSIBLE = -750.0  # Scores must be finite, and the probability that this stands for rounds to zero.
 _HELD_BYTES, _HELD_CELLS = 12_000_000, 2_500_000
@@ -47,6 +47,10 @@ class ColumnScorer(Editable):
     def score(self, batch: Batch) -> Scores:
         return self.likelihoods(self.layout.read(batch), len(batch))
 
+    @property
+    def table_schema(self) -> Schema:
+        return self.layout.schema
+
     def counter(self) -> Callable[[], Counter]:
         return self.layout
 
@@ -54,27 +58,14 @@ class ColumnScorer(Editable):
         return self.layout.variables, self.layout.parents, self.layout.terms
 
     def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
-        observed, copies = self.layout.read(sample.batch), leaving(sample, copies)
-        values, evidence = np.zeros((len(copies), len(class_counts))), np.zeros(len(copies), dtype=bool)
-        for rows in folds(sample, fold_count(copies, class_counts)):
+        observed = self.layout.read(sample.batch)
+
+        def score(rows: np.ndarray, leaving: np.ndarray) -> Scores:
             fold = taken(observed, rows)
-            counts = self.layout.count(fold, sample.classes[rows], len(class_counts), copies[rows])
-            values[rows], evidence[rows] = self.with_statistic(self.statistic.without(counts)).likelihoods(
-                fold, len(rows)
-            )
-        return Scores(values, evidence)
+            counts = self.layout.count(fold, sample.classes[rows], len(class_counts), leaving)
+            return self.with_statistic(self.statistic.without(counts)).likelihoods(fold, len(rows))
 
-
-def folds(sample: Sample, count: int) -> list[np.ndarray]:
-    """Deal each class's records round the folds. Equal texts stay together, and equal rows part."""
-    _, firsts, groups = np.unique(sample.digests, return_index=True, return_inverse=True)
-    places = np.lexsort((sample.digests, sample.classes)).argsort()[firsts][groups]
-    if sample.batch.texts is None:
-        # A row that kept the copies that agree with it, and lost those that do not, would be flattered.
-        ranks = ranks_within(groups)
-        places, count = places + ranks, max(count, min(ranks.max() + 1, MOST_FOLDS))
-    dealt = places % max(count, 1)
-    return [np.flatnonzero(dealt == fold) for fold in np.unique(dealt)]
+        return scored_by_folds(score, sample, copies, class_counts)
 
 
 def sampled(job: Job) -> Summary:

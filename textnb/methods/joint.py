@@ -15,6 +15,7 @@ from textnb.methods.base import Contributions, Editable
 from textnb.methods.job import Fit, Job
 from textnb.records import Batch, Label
 from textnb.sampling import Sample
+from textnb.text.columns import Schema
 from textnb.value import Value
 
 
@@ -58,6 +59,10 @@ class Joint(Value, Editable, frozen=True, tag="joint"):
     @property
     def exact_likelihoods(self) -> bool:
         return self.words.exact_likelihoods and self.weights == (1, 1)
+
+    @property
+    def table_schema(self) -> Schema | None:
+        return self.columns.table_schema
 
     def with_statistic(self, statistic: Pair) -> Self:
         words, columns = self.words.with_statistic(statistic.words), self.columns.with_statistic(statistic.columns)

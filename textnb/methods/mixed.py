@@ -117,7 +117,8 @@ def _numeric(density: Callable[[np.ndarray], np.ndarray], column: np.ndarray) ->
 def train(job: Job) -> Fit:
     settings = job.settings
     if not job.data.columns.features:
-        remedy = "--method gaussian" if job.data.vectors else "--features all, or --features COL,COL"
+        for_vectors = "--method gaussian, or in Python a data frame"
+        remedy = for_vectors if job.data.vectors else "--features all, or --features COL,COL"
         raise InputError(f"--method {settings.method} classifies the rows of a table by named columns; use {remedy}")
     summary = sampled(job)
     layout = naive_layout(summary, settings, discrete=settings.method == "categorical")

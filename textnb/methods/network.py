@@ -131,10 +131,15 @@ class BeliefNetwork(Value, ColumnScorer, frozen=True, tag="network"):
 
     def _term_name(self, variable: int, codes: list[int]) -> str:
         def state(v: int) -> str:
-            return f"{self.names[v]}={self._spelled[v][codes[v]]}" if v else self.class_name
+            return self._stated(v, self._spelled[v][codes[v]]) if v else self.class_name
 
         given = [state(parent) for parent in self.network.parents[variable] if parent]
         return state(variable) + (" | " + ", ".join(given) if given else "")
+
+    def _stated(self, variable: int, value: str) -> str:
+        """Write "sky=sun", but "age<18": "age=<18" would read as at most 18."""
+        is_bound = variable > 0 and self.layout.variables[variable - 1].cuts and value.startswith(("<", ">="))
+        return self.names[variable] + ("" if is_bound else "=") + value
 
     @cached_property
     def _spelled(self) -> list[list[str]]:
@@ -153,7 +158,7 @@ class BeliefNetwork(Value, ColumnScorer, frozen=True, tag="network"):
     def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
         values, tables = [self.values(labels, 0), *self._spelled[1:]], {}
         for variable, (parents, table) in enumerate(zip(self.network.parents, self.network.tables, strict=True)):
-            settings = itertools.product(*([f"{self.names[p]}={value}" for value in values[p]] for p in parents))
+            settings = itertools.product(*([self._stated(p, value) for value in values[p]] for p in parents))
             rows = zip(settings, table.reshape(math.prod(table.shape[:-1]), table.shape[-1]), strict=True)
             tables[self.names[variable]] = {
                 ", ".join(given): dict(zip(values[variable], row.tolist(), strict=True))
@@ -185,7 +190,9 @@ def train(job: Job) -> Fit:
     )
     children = tuple(at for at, family in enumerate(parents) if 0 in family)
     alpha = 1.0 if settings.alpha is None else settings.alpha
-    return Fit.of(BeliefNetwork(layout, counted(job, summary, layout), alpha, class_name, children), summary)
+    fit = Fit.of(BeliefNetwork(layout, counted(job, summary, layout), alpha, class_name, children), summary)
+    unlinked = f"no edge names the label {class_name!r}, so the network can answer queries but not classify"
+    return fit if children or of_class else fit._replace(notes=[unlinked])
 
 
 def _class_name(edges: list[graph.Edge], features: list[str]) -> str:

@@ -1,11 +1,40 @@
-"""Equal texts are copies, but equal rows of a table are coincidences that new data will have too."""
+"""How records are held out. Equal texts are copies, but equal rows are coincidences that new data will have too."""
+
+import math
+from collections.abc import Callable
 
 import numpy as np
 
+from textnb.arrays import ranks_within
 from textnb.decide.held_out import MOST_ROWS, MOST_SCORES
 from textnb.decide.scores import Scores
 from textnb.sampling import Sample
 from textnb.stats.tally import Tally, cells_of
+
+_MOST_FOLDS = 10
+
+
+def scored_by_folds(
+    score: Callable[[np.ndarray, np.ndarray], Scores], sample: Sample, copies: np.ndarray, class_counts: np.ndarray
+) -> Scores:
+    """Call `score(rows, copies to leave out)` on folds of the sample that are each at most a tenth of the data."""
+    copies = leaving(sample, copies)
+    values, evidence = np.zeros((len(copies), len(class_counts))), np.zeros(len(copies), dtype=bool)
+    for rows in folds(sample, math.ceil(_MOST_FOLDS * copies.sum() / max(class_counts.sum(), 1))):
+        values[rows], evidence[rows] = score(rows, copies[rows])
+    return Scores(values, evidence)
+
+
+def folds(sample: Sample, count: int) -> list[np.ndarray]:
+    """Deal each class's records round the folds. Equal texts stay together, and equal rows part."""
+    _, firsts, groups = np.unique(sample.digests, return_index=True, return_inverse=True)
+    places = np.lexsort((sample.digests, sample.classes)).argsort()[firsts][groups]
+    if sample.batch.texts is None:
+        # A row that kept the copies that agree with it, and lost those that do not, would be flattered.
+        ranks = ranks_within(groups)
+        places, count = places + ranks, max(count, min(ranks.max(initial=0) + 1, _MOST_FOLDS))
+    dealt = places % max(count, 1)
+    return [np.flatnonzero(dealt == fold) for fold in np.bincount(dealt).nonzero()[0]]
 
 
 def leaving(sample: Sample, copies: np.ndarray) -> np.ndarray:

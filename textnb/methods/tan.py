@@ -9,11 +9,11 @@ from textnb.decide.scores import Scores
 from textnb.errors import InputError
 from textnb.methods.column_counts import ColumnCounts
 from textnb.methods.column_kinds import naive_layout
-from textnb.methods.column_scorer import counted, folds, sampled
+from textnb.methods.column_scorer import counted, sampled
 from textnb.methods.job import Fit, Job
 from textnb.methods.layout import Layout
 from textnb.methods.network import BeliefNetwork
-from textnb.methods.repeats import in_proportion, leaving
+from textnb.methods.repeats import folds, in_proportion, leaving
 from textnb.methods.term_counter import Counting
 from textnb.methods.term_presence import TermPresence
 from textnb.models.tree import conditional_information, heaviest_tree

@@ -10,13 +10,13 @@ TOKENIZER_VERSION = 1
 
 _WORD = r"[\p{L}\p{N}\p{M}_]"
 # Scripts written without spaces go by character, so that n-grams stand in for their words.
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー\p{Line_Break=Complex_Context}]"
-_LONE = rf"[!?%\p{{Sc}}\p{{Extended_Pictographic}}\p{{Emoji_Presentation}}[{_UNSPACED}&&{_WORD}]]"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー\p{Line_Break=Complex_Context}]"
+_LONE = rf"[!?%\p{{Sc}}\p{{Extended_Pictographic}}\p{{Emoji_Presentation}}[{UNSPACED}&&{_WORD}]]"
 _INVISIBLE = r"[\p{Default_Ignorable_Code_Point}--\u200b]"  # The zero-width space does part words.
 _NEEDS_NEIGHBOURS = rf"[\p{{M}}\p{{NFC_QC=M}}{_INVISIBLE}]"
 
 # The same rules for ASCII, spelled out so that ASCII text need not wait for `regex` to load.
-# A separator becomes zero, and the lone signs become the bytes that `is_lone_ascii` picks out.
+# A separator becomes zero, and the lone signs stay as they are.
 ASCII_FOLDING = bytes(
     byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() or chr(byte) in "_!?%$" else 0
     for byte in range(256)
@@ -27,8 +27,9 @@ _traits = np.zeros(0x110000, dtype=np.uint8)
 _changes = np.zeros(0x110000, dtype="<u4")
 
 
-def is_lone_ascii(folded: np.ndarray) -> np.ndarray:
-    return (folded - np.uint8(1) < ord("%")) | (folded == ord("?"))
+def can_join(folded: np.ndarray) -> np.ndarray:
+    """Say which folded bytes are neither separators nor lone ASCII signs."""
+    return (folded > ord("%")) & (folded != ord("?"))
 
 
 @cache

@@ -15,7 +15,16 @@ import numpy as np
 from textnb.errors import InputError
 from textnb.keytable import KeyTable
 from textnb.text.keys import mixed
-from textnb.text.numerals import MISSING, Cells, code_points, decimal_marks, is_word, numbers, out_of_context
+from textnb.text.numerals import (
+    MISSING,
+    Cells,
+    code_points,
+    decimal_marks,
+    leniently,
+    mark_shown,
+    mostly_words,
+    numbers,
+)
 from textnb.value import Value
 
 Table = Mapping[str, Cells]
@@ -24,6 +33,8 @@ EMPTY, UNSEEN = -1, -2  # the codes of cells that have no place among the known 
 MOST_ONE_HOT = 2_000
 MOST_CODES = 32  # More different whole numbers than hours or days of the month are amounts rather than codes.
 FEWEST_ROWS = 5  # that a category needs for a dense column of its own, where there are over MOST_CODES of them
+# Programs write a flag either way, so a category that is unseen under one name is looked for under the other.
+_TRUTH_TWINS = {"true": "1", "1": "true", "false": "0", "0": "false"}
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 
 
@@ -46,7 +57,10 @@ class Categories(NamedTuple):
 
     def codes(self, known: Mapping[Any, int]) -> np.ndarray:
         """Return each row's code in `known`, or EMPTY or UNSEEN."""
-        codes = [EMPTY if value == "" else known.get(value, UNSEEN) for value in self.values]
+        codes = [
+            EMPTY if value == "" else known.get(value, known.get(_TRUTH_TWINS.get(value), UNSEEN))
+            for value in self.values
+        ]
         return np.array(codes, np.int32)[self.rows]
 
     def spelled(self) -> tuple[str, ...]:
@@ -96,10 +110,9 @@ def are_codes(numbers: np.ndarray) -> bool:
 
 def holds_numbers(cells: Cells) -> bool:
     """Say whether a column is numeric. So is one of amounts with a few words, which are slips and will be refused."""
-    spread = cells[:: len(cells) // 50 + 1]
-    if len(cells) > 1000 and sum(map(is_word, spread)) > len(spread) / 2:
+    if len(cells) > 1000 and mostly_words(cells, 50):
         return False
-    values = out_of_context(cells)
+    values = leniently(cells, mark_shown(cells))
     words, found = np.isinf(values).sum(), values[np.isfinite(values)]
     return len(found) > 0 and (not words or (words <= (len(found) + 5) / 10 and not are_codes(found)))
 
@@ -158,10 +171,10 @@ class Schema(Value, frozen=True):
     def for_dense(cls, table: Table, copies: np.ndarray) -> Schema:
         """Do `infer`, and pool the rare categories of long columns. Each row stands for some `copies`."""
         schema = cls(tuple(column.without_rare(table[column.name], copies) for column in cls.infer(table).columns))
-        if not schema.names and any(column.others for column in schema.columns):
-            raise InputError(
-                f"hardly a value repeats in the column {schema.columns[0].name!r}; if it is text, use --text"
-            )
+        if not schema.names and (varied := [column.name for column in schema.columns if column.others]):
+            raise InputError(f"hardly a value repeats in the column {varied[0]!r}; if it is text, use --text")
+        if not schema.names:
+            raise InputError("every feature cell is empty; choose other columns with --features")
         return schema
 
     def numbers(self, table: Table) -> dict[str, np.ndarray]:

@@ -37,6 +37,17 @@ _TWO_WAYS = r"[^\d\n.,]*[1-9]\d{0,2}[%s]\d{3}[^\d\n.,]*$"
 _ONE_WAY = re.compile(rf"^(?!{_TWO_WAYS % '.,'})[^.,\n]*[.,].*", re.MULTILINE)
 
 
+class BadCellError(InputError):
+    """A cell that cannot be read. Whoever has the whole data set can add where it is."""
+
+    def __init__(self, column: str, cell: str, problem: str) -> None:
+        super().__init__(column, cell, problem)  # All of them, so that it pickles.
+        self.column, self.cell, self.problem = column, cell, problem
+
+    def __str__(self) -> str:
+        return f"column {self.column!r} holds numbers, but {self.cell.strip()[:40]!r} {self.problem}"
+
+
 def number(cell: Any, mark: str) -> float:
     """Read one cell whose decimal mark is `mark`: NaN if it is blank, infinity if it is no number."""
     text = " ".join(str(cell).replace("−", "-").lower().split())
@@ -57,7 +68,7 @@ def is_word(cell: Any) -> bool:
 
 def decimal_marks(table: Mapping[str, Cells], remembered: Mapping[str, str | None]) -> dict[str, str | None]:
     """Find each column's decimal mark: from its cells, else from its neighbours or from training. None if unknown."""
-    shown = {name: _mark_shown(cells) for name, cells in table.items()}
+    shown = {name: mark_shown(cells) for name, cells in table.items()}
     news = {mark for name, mark in shown.items() if mark and mark != remembered.get(name)}
     common = news.pop() if len(news) == 1 else None
     return {name: mark or common or remembered.get(name) for name, mark in shown.items()}
@@ -70,23 +81,21 @@ def numbers(name: str, cells: Cells, mark: str | None) -> np.ndarray:
     values, others = _read_either(cells, mark or ".")
     for row in np.flatnonzero(np.abs(values) > LARGEST)[:1].tolist():
         fault = "is not a number" if np.isinf(values[row]) else f"is past the limit of {LARGEST:g}"
-        raise InputError(f"column {name!r} holds numbers, but {str(cells[row])[:40]!r} {fault}; correct or empty it")
+        raise BadCellError(name, str(cells[row]), f"{fault}; correct or empty it")
     if others:
         _refuse_two_readings(name, cells, ".,")
     return values
 
 
-def out_of_context(cells: Cells) -> np.ndarray:
-    """Read each cell by itself, taking a lone comma or point as the decimal mark. Infinity is no number."""
-    commas = bool(_written(cells, ","))
-    both = commas and bool(_written(cells, "."))
-    if both:
-        cells = [cell.replace(",", ".") if _has_lone_comma(cell) else cell for cell in cells]
-    return _read_either(cells, "," if commas and not both else ".")[0]
+def leniently(cells: Cells, mark: str | None) -> np.ndarray:
+    """Read a column as `numbers` does, but with infinity for what is no number."""
+    return _read_either(cells, mark or ".")[0]
 
 
-def _has_lone_comma(cell: Any) -> bool:
-    return isinstance(cell, str) and cell.count(",") == 1 and "." not in cell
+def mostly_words(cells: Cells, looks: int) -> bool:
+    """Judge by about this many cells."""
+    spread = cells[:: len(cells) // looks + 1]
+    return sum(map(is_word, spread)) > len(spread) / 2
 
 
 def _read_either(cells: Cells, mark: str) -> tuple[np.ndarray, list[int]]:
@@ -149,7 +158,8 @@ def _written(cells: Cells, marks: str) -> str:
     return text if any(mark in text for mark in marks) else ""
 
 
-def _mark_shown(cells: Cells) -> str | None:
+def mark_shown(cells: Cells) -> str | None:
+    """Return the decimal mark of the first cell that can be read in only one way."""
     for stop in (100, None):  # The first cells nearly always settle it.
         for found in _ONE_WAY.finditer(_written(cells[:stop], ".,")):
             fitting = [mark for mark in ".," if math.isfinite(number(found[0], mark))]
@@ -161,7 +171,5 @@ def _mark_shown(cells: Cells) -> str | None:
 def _refuse_two_readings(name: str, cells: Cells, marks: str) -> None:
     if found := re.search("^" + _TWO_WAYS % marks, _written(cells, ","), re.MULTILINE):
         low, high = sorted((number(found[0], mark) for mark in ".,"), key=abs)
-        raise InputError(
-            f"column {name!r}: {found[0].strip()!r} could be {low:g} or {high:g}, and the other cells do not say "
-            "which; write the column with decimal points and no thousands separators"
-        )
+        remedy = "write the column with decimal points and no thousands separators"
+        raise BadCellError(name, found[0], f"could be {low:g} or {high:g}, and no other cell says which; {remedy}")

@@ -1,0 +1,65 @@
+import pickle
+
+import pytest
+
+import textnb
+from textnb.digests import digests_of
+from textnb.methods.table_cells import placing_bad_cells, with_decimal_commas_read
+from textnb.records import Batch
+from textnb.text.columns import Schema
+from textnb.text.numerals import BadCellError
+
+
+def digests(**table):
+    return digests_of(Batch(count=len(table["x"]), features=table)).tolist()
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"x": ["1.000", "1", "2,5"], "y": ["7", "7", "7"]},
+        {"x": ["1,000", "1", "2.5"], "y": ["7", "7", "7"]},
+        {"x": ["1.000", "1", "3"], "y": ["7", "7", "0,5"]},
+    ],
+)
+def test_a_thousand_is_no_copy_of_one(table):
+    assert digests(**table)[:2] == digests(x=[1000, 1], y=[7, 7])
+
+
+def test_a_row_alone_is_read_by_the_decimal_mark_of_training():
+    table = {"x": ["1.000", "-", "2,5"]}
+    alone = textnb.inputs.as_dataset({"x": table["x"][:2]})
+
+    read = with_decimal_commas_read(alone, Schema.infer(table)).collect()
+
+    assert digests_of(read).tolist() == digests(**table)[:2]
+
+
+def test_a_bad_cell_is_placed_among_all_the_records(monkeypatch):
+    monkeypatch.setattr("textnb.inputs.PART_BYTES", 100)
+    data = textnb.inputs.as_dataset({"x": [*range(70), "12o", 5]})
+
+    with pytest.raises(textnb.TextNBError, match=r"record 71: column 'x' .* '12o' is not"), placing_bad_cells(data):
+        Schema.infer(table := data.collect().features).numbers(table)
+
+
+def test_a_bad_cell_comes_back_whole_from_a_worker():
+    error = BadCellError("x", "12o", "is not a number")
+
+    assert str(pickle.loads(pickle.dumps(error))) == str(error)
+
+
+@pytest.mark.parametrize("method", ["categorical", "tan"])
+@pytest.mark.parametrize(("trained", "asked"), [([True, False], [1, 0]), ([1, 0], ["TRUE", "FALSE"])])
+def test_a_flag_may_be_written_as_a_number_or_a_word(method, trained, asked):
+    model = textnb.train({"flag": trained * 10}, ["on", "off"] * 10, method=method)
+
+    assert model.predict({"flag": asked}) == ["on", "off"]
+
+
+def test_a_table_with_no_cell_filled_is_no_traceback():
+    table, labels = {"x": [None] * 4}, list("abaa")
+
+    assert textnb.train(table, labels).predict({"x": ["new"]}) == ["a"]
+    with pytest.raises(textnb.TextNBError, match="every feature cell is empty"):
+        textnb.train(table, labels, method="lda")
