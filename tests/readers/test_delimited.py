@@ -5,7 +5,23 @@ import pytest
 from textnb.errors import InputError, SettingError
 from textnb.readers import read
 
+
+def markdown(news, rule, edge="|"):
+    rows = [
+        f"{edge} {text:40} | {label:8} {edge}\n"
+        for text, label in [("Story", "Desk"), *zip(news.texts, news.labels, strict=True)]
+    ]
+    return "".join([rows[0], rule + "\n", *rows[1:]])
+
+
 RESAVED = {
+    "markdown": lambda news: markdown(news, "|---|---|"),
+    "markdown, aligned, with a title": lambda news: (
+        "# News\n\n" + markdown(news, "| :-- | :-: |").replace("\n", "\r\n")
+    ),
+    "markdown with no outer bars": lambda news: markdown(news, "--- | ---", edge=""),
+    "psql": lambda news: markdown(news, "------+------", edge=""),
+    "mysql": lambda news: "+---+---+\n" + markdown(news, "+---+---+") + "+---+---+\n",
     "clean": lambda news: news.csv(),
     "crlf": lambda news: news.csv(lineterminator="\r\n"),
     "doubled returns": lambda news: news.csv(lineterminator="\r\r\n"),

@@ -2,6 +2,8 @@ import json
 
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from textnb.errors import InputError
 from textnb.readers import limits, read
@@ -101,8 +103,11 @@ GOOD = '{"text": "a", "label": "b"}'
         (f"[{GOOD}\n{GOOD}]", "line 2: .*comma"),
         (f"[{GOOD}]\n[{GOOD}]", "line 2: .*more after the array"),
         (f'{GOOD}\n{{"text": "a", "x": {"[" * 100_000}}}\n', "line 2: .*nested"),
+        ('["a", "b"]\n["c", "d"]\n', "line 1: a record must be an object"),
+        ('\n[["a", "b"],\n["c", "d"]]', "line 2: a record must be an object"),
+        (f'{GOOD}\n{{"text": "a", "label": NaN}}\n{{"text": "a" "label"}}', "line 3: this is not valid JSON"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_broken_json_is_refused_with_its_line(saved, content, message):
     with pytest.raises(InputError, match=f"a.json, {message}"):
@@ -113,3 +118,18 @@ def test_nesting_up_to_the_limit_is_read(saved):
     deep = "[" * limits.JSON_DEPTH + "]" * limits.JSON_DEPTH
 
     assert len(read(saved("a.jsonl", f'{{"text": "a", "label": "b", "x": {deep}}}\n{GOOD}')).collect()) == 2
+
+
+WORDS = st.lists(st.sampled_from([*'aé"\\\n\ufeff🎉', "NaN", "-Infinity", "\\ud83d"]), max_size=4).map("".join)
+VALUES = st.recursive(st.none() | st.booleans() | st.integers() | st.floats() | WORDS, st.lists, max_leaves=3)
+
+
+@settings(max_examples=200)
+@given(st.lists(VALUES, min_size=2, max_size=4), st.booleans(), st.booleans(), st.sampled_from([None, 1]))
+def test_what_the_standard_library_writes_is_read_with_null_for_nan(tmp_path_factory, values, array, escaped, indent):
+    path, records = tmp_path_factory.getbasetemp() / "any.json", [{"text": "a", "x": value} for value in values]
+    path.write_bytes(lines([records] if array else records, ensure_ascii=escaped, indent=indent).encode())
+
+    kept = read(path, labels="ignored", keep="x").collect().kept["x"]
+
+    assert repr(kept) == repr(json.loads(json.dumps(values), parse_constant=lambda _: None))  # 1, 1.0 and True differ.

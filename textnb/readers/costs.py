@@ -1,20 +1,21 @@
 """A loss matrix from a CSV file: a header of decisions, then a row per true label."""
 
-import csv
 import os
 
 from textnb.errors import InputError
 from textnb.readers import read
+from textnb.readers.csvtext import Cells
+from textnb.readers.headers import extent
+from textnb.readers.quotes import Dialect
 
 
 def read_costs(path: str | os.PathLike[str]) -> dict[str, dict[str, float]]:
     lines = read(path, input_format="lines", labels="ignored").collect().texts or []
     delimiter = max("\t;,", key=lambda mark: sum(mark in line for line in lines))
-    try:
-        rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)]
-    except csv.Error as error:
-        raise InputError(f"{path}: {error}") from None
-    numbered = [(number, _trimmed(row)) for number, row in enumerate(rows, 1) if len(_trimmed(row)) > 1]
+    table = Cells("\n".join(lines).encode(), Dialect(delimiter, spaced=True))
+    rows = [[cell.strip() for cell in row] for row in table.rows(slice(None))]
+    rows = [row[: extent(row)] for row in rows]
+    numbered = [(number, row) for number, row in enumerate(rows, 1) if len(row) > 1]
     if len(numbered) < 2:
         raise InputError(f"{path}: costs are a header of decisions, then a row per true label, as in ',ham,spam'")
     (_, header), *body = numbered
@@ -32,7 +33,3 @@ def read_costs(path: str | os.PathLike[str]) -> dict[str, dict[str, float]]:
         except ValueError:
             raise InputError(f"{path}, line {number}: expected a true label, then {len(decisions)} numbers") from None
     return costs
-
-
-def _trimmed(row: list[str]) -> list[str]:
-    return row[: max((place + 1 for place, cell in enumerate(row) if cell), default=0)]

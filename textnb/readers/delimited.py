@@ -1,21 +1,21 @@
 """CSV and TSV."""
 
-import io
-from itertools import islice
+from itertools import compress
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from textnb.errors import InputError
 from textnb.readers import limits
-from textnb.readers.dialects import evenness, find_dialect, first_rows, numbered_rows
+from textnb.readers.csvtext import Cells
+from textnb.readers.dialects import evenness, find_dialect, first_rows
 from textnb.readers.grids import Grid, lay_out, title_note
 from textnb.readers.headers import Heading, Rows, expected_names, extent, find_heading, named_cells
 from textnb.readers.names import quoted
 from textnb.readers.plan import BadLineError
 from textnb.readers.profiles import Profile
 from textnb.readers.quotes import Dialect
-from textnb.readers.rectangles import rectangle
 from textnb.readers.request import Request
 from textnb.readers.textfile import TextFile
 from textnb.records import Dataset
@@ -24,25 +24,44 @@ from textnb.records import Dataset
 class DelimitedParser(msgspec.Struct, frozen=True):
     dialect: Dialect
     grid: Grid
-    arrays: frozenset[str]
+    arrays: frozenset[str]  # the columns that need not be lists
 
     def columns(self, data: bytes, last: bool, remarks: dict[str, int]) -> dict[str, Any]:
-        self.dialect.check(data)
-        if (table := rectangle(data, self.dialect, self.grid, bool(self.arrays))) is not None:
-            arrays = self.arrays if table.dtype.kind == "U" else ()
-            columns = {name: table[:, position] for name, position in self.grid.positions.items()}
-            return {name: cells.copy() if name in arrays else cells.tolist() for name, cells in columns.items()}
-        return self.grid.columns((row for _, row in numbered_rows(data.decode(), self.dialect)), remarks)
+        cells = Cells(data, self.dialect)
+        cells.quotes.check(data)
+        records, untidy = self._records(cells)
+        columns = {name: self._column(cells, records, name) for name in self.grid.positions}
+        spilt = {
+            record: text for record, row in untidy.items() if (text := self.grid.spilt_text(row, record)) is not None
+        }
+        for record, text in spilt.items():
+            columns[str(self.grid.overflow)][record] = text
+        remarks.update({self.grid.spill_note: len(spilt)} if spilt else {})
+        return columns
 
-    def line_of(self, data: bytes, record: int) -> int:
-        lines = (line for line, row in numbered_rows(data.decode(), self.dialect) if self.grid.is_record(row))
-        return next(islice(lines, record, None))
+    def line_of(self, data: bytes, last: bool, record: int) -> int:
+        cells = Cells(data, self.dialect)
+        return data.count(b"\n", 0, cells.row_offsets[self._records(cells)[0][record]])
+
+    def _records(self, cells: Cells) -> tuple[np.ndarray, dict[int, list[str]]]:
+        """Return the numbers of the rows that are records, and those records that may not fit the grid."""
+        numbers = cells.untidy(self.grid.width, self.grid.header[-1] if self.grid.header else None)
+        rows = cells.rows(numbers)
+        is_record = np.ones(len(cells.lasts), bool)
+        is_record[numbers] = list(map(self.grid.is_record, rows))
+        records = np.flatnonzero(is_record)
+        kept = is_record[numbers]
+        return records, dict(zip(records.searchsorted(numbers[kept]).tolist(), compress(rows, kept), strict=True))
+
+    def _column(self, cells: Cells, records: np.ndarray, name: str) -> Any:
+        column = cells.column(records, self.grid.positions[name])
+        return column if isinstance(column, list) or name in self.arrays else column.tolist()
 
 
 def read(file: TextFile, request: Request, *, only_if_evident: bool = False) -> Dataset | None:
     """Open a table. With `only_if_evident`, return None for what may as well be lines of prose."""
     dialect = _dialect(file, request)
-    text, rows = _sample(file, dialect)
+    sample, rows = _sample(file, dialect)
     if only_if_evident and max(map(len, rows), default=0) > limits.COLUMNS:
         return None
     if not any(map(extent, rows)):
@@ -50,7 +69,7 @@ def read(file: TextFile, request: Request, *, only_if_evident: bool = False) -> 
     heading = find_heading(rows, request)
     if only_if_evident and not _is_table(rows, heading, dialect, request):
         return None
-    start = _offset(file, text, dialect, heading.start)
+    start = _offset(file.name, sample, dialect, heading.start)
     plan, grid = lay_out(file.name, rows, heading, request, dialect.delimiter)
     parser = DelimitedParser(dialect, grid, plan.only_features)
     dataset = file.dataset(_kind(dialect, heading), parser, plan, dialect.cut, start)
@@ -59,21 +78,21 @@ def read(file: TextFile, request: Request, *, only_if_evident: bool = False) -> 
 
 
 def _dialect(file: TextFile, request: Request) -> Dialect:
-    text, _ = file.sample(limits.SAMPLE_BYTES)
-    dialect = find_dialect(text, request)
-    if dialect.delimiter == "\t" and (first := file.head.find(b'"')) >= 0 and '"' not in text:
+    sample, _ = file.sample(limits.SAMPLE_BYTES)
+    dialect = find_dialect(sample, request)
+    if dialect.delimiter == "\t" and (first := file.head.find(b'"')) >= len(sample):
         return find_dialect(file.sample(first + limits.SAMPLE_BYTES)[0], request.but(delimiter="\t"))
     return dialect
 
 
-def _sample(file: TextFile, dialect: Dialect) -> tuple[str, Rows]:
-    """Return the first rows and their text, looking further when records are long."""
+def _sample(file: TextFile, dialect: Dialect) -> tuple[bytes, Rows]:
+    """Return the file's start and its first rows, looking further when records are long."""
     for size in (limits.SAMPLE_BYTES, limits.PART_BYTES, 8 * limits.PART_BYTES):
-        text, whole = file.sample(size)
-        rows = first_rows(text, dialect)
+        sample, whole = file.sample(size)
+        rows = first_rows(sample, dialect)
         if whole or len(rows) > 8:
             break
-    return text, rows if whole or len(rows) < 3 else rows[:-1]  # The last may be cut short.
+    return sample, rows if whole or len(rows) < 3 else rows[:-1]  # The last may be cut short.
 
 
 def _is_table(rows: Rows, heading: Heading, dialect: Dialect, request: Request) -> bool:
@@ -91,18 +110,17 @@ def _is_table(rows: Rows, heading: Heading, dialect: Dialect, request: Request) 
     return not typed and any(column.values and (column.length < 1.5 or column.categorical) for column in columns)
 
 
-def _offset(file: TextFile, text: str, dialect: Dialect, row: int) -> int:
-    """Return where in the head this row starts."""
-    starts = (line for line, _ in islice(numbered_rows(text, dialect), row, None))
-    lines = next(starts, text.removesuffix("\n").count("\n") + 1)
-    skipped = b"".join(islice(io.BytesIO(file.head), lines))
+def _offset(name: str, sample: bytes, dialect: Dialect, row: int) -> int:
+    """Return where this row starts. A quote that is left open above it would have swallowed records."""
+    above = sample[: Cells(sample, dialect).row_offsets[row]]
     try:
-        dialect.check(skipped)
+        Cells(above, dialect).quotes.check(above)
     except BadLineError as error:
-        raise error.located(file.name) from None
-    return len(skipped)
+        raise error.located(name) from None
+    return len(above)
 
 
 def _kind(dialect: Dialect, heading: Heading) -> str:
     kind = {",": "CSV", "\t": "TSV"}.get(dialect.delimiter, f"CSV separated by {quoted(dialect.delimiter)}")
+    kind = "a Markdown table" if dialect.ruled else kind
     return kind if heading.header else f"{kind} with no header"

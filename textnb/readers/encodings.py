@@ -43,6 +43,13 @@ def _evidence(sample: bytes) -> bytes:
     return b"".join(line for line in sample.splitlines(keepends=True) if not line.isascii())
 
 
+def decoded(name: str, data: bytes, encoding: str, first_line: int = 1) -> str:
+    try:
+        return data.decode(encoding)
+    except UnicodeError as error:
+        raise undecodable(name, error, first_line, encoding) from None
+
+
 def undecodable(name: str, error: UnicodeError, first_line: int, encoding: str) -> InputError:
     """Describe the failure to decode bytes that start on `first_line`."""
     line = first_line

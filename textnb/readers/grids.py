@@ -1,6 +1,6 @@
 """Rows of a CSV file or sheet, which may be blank, short or long, to even columns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -33,33 +33,28 @@ class Grid(msgspec.Struct, frozen=True):
             return not self._repeats_header(row)
         return any(string(cell).strip() for cell in row) and not self._repeats_header(row)
 
-    def columns(self, rows: Iterable[Sequence[Any]], remarks: dict[str, int]) -> dict[str, Any]:
-        records = [
-            row if len(row) == self.width else self._fitted(row, number, remarks)
-            for number, row in enumerate(filter(self.is_record, rows))
-        ]
-        return {name: [row[position] for row in records] for name, position in self.positions.items()}
-
     def _repeats_header(self, row: Sequence[Any]) -> bool:
         if not self.header or len(row) < self.width or row[self.width - 1] != self.header[-1]:
             return False
         return [string(cell).strip('\ufeff"') for cell in row[: self.width]] == self.header
 
-    def _fitted(self, row: Sequence[Any], number: int, remarks: dict[str, int]) -> Sequence[Any]:
-        if len(row) < self.width:
-            if len(row) < self.needed and 2 * len(row) <= self.width > 1:
-                remedy = "complete or remove it, and put any text that has line breaks in double quotes"
-                raise BadRecordError(number, f"the row has only {len(row)} of the table's {self.width} cells; {remedy}")
-            return [*row, *[""] * (self.width - len(row))]
-        rest = list(map(string, row[self.width - 1 :]))
-        if not "".join(rest[1:]).strip():
-            return row
+    def spilt_text(self, row: list[str], record: int) -> str | None:
+        """Return the last text of a row that has too many cells, with them joined to it. Refuse what cannot fit."""
+        if len(row) < self.needed and 2 * len(row) <= self.width > 1:
+            remedy = "complete or remove it, and put any text that has line breaks in double quotes"
+            raise BadRecordError(record, f"the row has only {len(row)} of the table's {self.width} cells; {remedy}")
+        if not "".join(row[self.width :]).strip():
+            return None
         if self.overflow is None:
             remedy = f"put any text that has {quoted(self.delimiter)} in double quotes, or name every column"
-            raise BadRecordError(number, f"the row has more cells than the table's {self.width}; {remedy}")
-        note = "{} rows spill past " + remark(quoted(self.overflow)) + "; the extra cells were joined to their text"
-        remarks[note] = remarks.get(note, 0) + 1
-        return [*row[: self.width - 1], self.delimiter.join(rest).rstrip(self.delimiter)]
+            raise BadRecordError(record, f"the row has more cells than the table's {self.width}; {remedy}")
+        return self.delimiter.join(row[self.width - 1 :]).rstrip(self.delimiter)
+
+    @property
+    def spill_note(self) -> str:
+        return (
+            "{} rows spill past " + remark(quoted(self.overflow or "")) + "; the extra cells were joined to their text"
+        )
 
 
 def lay_out(name: str, rows: Rows, heading: Heading, request: Request, delimiter: str) -> tuple[Plan, Grid]:

@@ -1,75 +1,107 @@
-"""JSON value by value, for finding where records start and what is wrong with them."""
+"""Runs of JSON records: decoding them, finding where they end, and saying what is wrong with them."""
 
-import json
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from codecs import BOM_UTF8
+from collections.abc import Callable
 from typing import Any
 
+import msgspec
 import numpy as np
 
+from textnb.arrays import run_offsets
 from textnb.readers import limits
 from textnb.readers.plan import BadLineError
-from textnb.readers.quotes import odd_runs
 
-GAP = re.compile(r"[ \t\r\n\ufeff]*")  # Files that were joined have byte-order marks in the middle.
-ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))")
-DECODER = json.JSONDecoder(parse_constant=lambda _: None)
+Decode = Callable[[bytes], list[Any]]
+NOT_AN_OBJECT = 'a record must be an object that names its values, such as {"text": "...", "label": "..."}'
+FAILURES = (msgspec.DecodeError, RecursionError)
+TRUNCATED = "Input data was truncated"  # msgspec's words
+PLAINER = {
+    TRUNCATED: "it is cut short",
+    "trailing characters": "there is more after the array",
+    "expected ',' or ']'": "a comma or a closing bracket is missing",
+}
+ESCAPE = rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))"
+STRAY = rb'"(?:[^"\\\n]++|\\.)*+"?|(NaN|-?Infinity)|(%s)' % BOM_UTF8
 
 
-def values(text: str, *, array: bool, last: bool) -> Iterator[tuple[int, Any]]:
-    """Yield the offset and value of each record in a run of lines, or of array items led by a bracket or comma."""
-    text = ESCAPE.sub(lambda match: "\\ufffd" if match[1] else match[0], text)  # Half a surrogate pair is no character.
-    offset = _skip(text, 0)
-    while offset < len(text):
-        if array:
-            after = _skip(text, offset + 1)
-            if text[offset] == "]" or (text[offset] == "[" and text.startswith("]", after)):
-                return _check_end(text, text.index("]", offset) + 1)
-            if text[offset] != "," and offset != _skip(text, 0):
-                raise _broken(text, offset, "expecting a comma")
-            offset = after
-        value, end = _value(text, offset, array)
-        yield offset, value
-        offset = _skip(text, end)
-    if array and last:
-        raise _broken(text, len(text.rstrip()), "the array is not closed, so the file may be cut short")
+class CutShortError(BadLineError):
+    """The bytes end within a record."""
+
+
+class Layout(msgspec.Struct, frozen=True):
+    """How a file's records follow each other. A run of an array's starts with the file's bracket or with a comma."""
+
+    array: bool
+    indented: bool  # whether a record may take several lines
+
+    def decode(self, data: bytes, last: bool, record: Any = Any) -> list[Any]:
+        decoder = msgspec.json.Decoder(list[record] if self.array else record)
+        decode = decoder.decode if self.array else decoder.decode_lines
+        if self.array:
+            data = b"".join((b"[", memoryview(data)[1:], b"" if last else b"]"))
+        for repair in (bytes, _standardized):  # Few files need the repair, and it costs more than decoding.
+            try:
+                return decode(data := repair(data))
+            except FAILURES as error:
+                failure = error
+        data.decode()  # If the fault is in the encoding, this says where.
+        raise self._explained(failure, data, decode)
+
+    def cut(self, window: bytes, aligned: bool) -> int:
+        if self.array:
+            return _last_comma(window) if aligned else 0
+        return window.rfind(b"\n{" if self.indented else b"\n") + 1
+
+    def line_of(self, data: bytes, last: bool, record: int) -> int:
+        data, end = _standardized(data), 0
+        for raw in map(bytes, self.decode(data, last, msgspec.Raw)[: record + 1]):
+            start = data.index(raw, end)
+            end = start + len(raw)
+        return data.count(b"\n", 0, start)
+
+    def _explained(self, failure: Exception, data: bytes, decode: Decode) -> BadLineError:
+        """msgspec names no line, so find the first that is no record, or that no valid text can go on from."""
+        if self.indented:
+            ends = [line.end() for line in re.finditer(b"\n", data.rstrip())]
+            line = bisect_left(ends, True, key=lambda end: _failure(decode, data[:end]) not in (None, TRUNCATED))
+        else:
+            line = next(number for number, text in enumerate(data.split(b"\n")) if _failure(decode, text))
+        return (CutShortError if str(failure) == TRUNCATED else BadLineError)(line, _problem(failure))
+
+
+def _failure(decode: Decode, data: bytes) -> str | None:
+    try:
+        decode(data)
+    except FAILURES as error:
+        return str(error)
     return None
 
 
-def _skip(text: str, offset: int) -> int:
-    match = GAP.match(text, offset)
-    return match.end() if match else offset
+def _problem(failure: Exception) -> str:
+    if isinstance(failure, RecursionError):
+        return f"the record is nested more than {limits.JSON_DEPTH} levels deep; flatten it"
+    reason = re.sub(r"^JSON is malformed: | \(byte \d+\)$| - at `\$.*", "", str(failure))
+    if missing := re.fullmatch("Object missing required field `(.*)`", reason):
+        return f'the record has no key "{missing[1]}"; add it, or remove the record'
+    if reason.startswith("Expected `"):
+        return NOT_AN_OBJECT
+    return f"this is not valid JSON ({PLAINER.get(reason, reason.lower())}); repair or remove the record"
 
 
-def _value(text: str, offset: int, array: bool) -> tuple[Any, int]:
-    try:
-        return DECODER.raw_decode(text, offset)
-    except json.JSONDecodeError as error:
-        # A line that lacks its closing brace is noticed only on the next one.
-        place = error.pos if array or text.startswith(("{\n", "{\r"), offset) else offset
-        raise _broken(text, place, error.msg.lower().removesuffix(" at").removesuffix(" starting")) from None
-    except RecursionError:
-        problem = f"the record is nested more than {limits.JSON_DEPTH} levels deep; flatten it"
-        raise BadLineError(text.count("\n", 0, offset), problem) from None
-    except ValueError:
-        raise _broken(text, offset, "a number has too many digits") from None
+def _standardized(data: bytes) -> bytes:
+    """Replace what programs write but JSON forbids: half an emoji, NaN, and the byte-order marks of joined files."""
+    data = re.sub(ESCAPE, lambda escape: rb"\ufffd" if escape[1] else escape[0], data)
+    return re.sub(STRAY, lambda token: b"null" if token[1] else b"" if token[2] else token[0], data)
 
 
-def _check_end(text: str, offset: int) -> None:
-    if (extra := _skip(text, offset)) < len(text):
-        raise _broken(text, extra, "there is more after the array")
-
-
-def _broken(text: str, offset: int, reason: str) -> BadLineError:
-    return BadLineError(text.count("\n", 0, offset), f"this is not valid JSON ({reason}); repair or remove the record")
-
-
-def before_last_item(window: bytes, aligned: bool) -> int:
-    """Return the offset of the last comma between the items of an array, given its bracket or such a comma first."""
-    if not aligned:
-        return 0
-    codes = np.frombuffer(window, np.uint8)[1:].copy()
-    codes[odd_runs(np.flatnonzero(codes[:-1] == ord("\\")))[1] + 1] = 0  # What is escaped has no part in the structure.
+def _last_comma(items: bytes) -> int:
+    """Return the offset of the last comma between the items of an array, or 0."""
+    codes = np.frombuffer(items, np.uint8)[1:].copy()
+    slashes = np.flatnonzero(codes[:-1] == ord("\\"))
+    runs = run_offsets(slashes - np.arange(len(slashes)))
+    codes[slashes[runs[1:][np.diff(runs) & 1 == 1] - 1] + 1] = 0  # What is escaped has no part in the structure.
     folded = codes | 0x20  # Square brackets become braces.
     marks = np.flatnonzero((codes == ord('"')) | (codes == ord(",")) | (folded == ord("{")) | (folded == ord("}")))
     marks = marks[~np.logical_xor.accumulate(codes[marks] == ord('"'))]

@@ -32,7 +32,7 @@ class LineParser(msgspec.Struct, frozen=True):
         labels = [piece[1] if len(piece) == 3 else piece[1::2] or "" for piece in pieces]
         return {"text": ["".join(piece[::2]) for piece in pieces], "label": labels}
 
-    def line_of(self, data: bytes, record: int) -> int:
+    def line_of(self, data: bytes, last: bool, record: int) -> int:
         numbers = (number for number, line in enumerate(_lines(data)) if self.blanks or line.strip())
         return next(islice(numbers, record, None))
 

@@ -10,7 +10,7 @@ import msgspec
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.chunks import Carried, Cutter, Span, carried, spans
-from textnb.readers.encodings import UTF8, encoding_note, undecodable
+from textnb.readers.encodings import UTF8, decoded, encoding_note
 from textnb.readers.plan import BadLineError, BadRecordError, Plan, remark
 from textnb.readers.sources import Source
 from textnb.readers.transcoding import Transcoder
@@ -23,7 +23,7 @@ class Parser(Protocol):
 
     def columns(self, data: bytes, last: bool, remarks: dict[str, int]) -> dict[str, Any]: ...
 
-    def line_of(self, data: bytes, record: int) -> int:
+    def line_of(self, data: bytes, last: bool, record: int) -> int:
         """Return how many lines come before this record."""
 
 
@@ -44,12 +44,13 @@ class TextPart(msgspec.Struct, frozen=True):
         try:
             batch = self.plan.batch(self.parser.columns(data, self.chunk.last, remarks), remarks)
             return self.plan.without_total(batch) if self.chunk.last else batch
-        except UnicodeDecodeError as error:
-            raise undecodable(self.name, error, self.chunk.line, UTF8) from None
+        except UnicodeDecodeError:
+            decoded(self.name, data, UTF8, self.chunk.line)  # Fails too, and knows the line.
+            raise
         except BadLineError as error:
             raise error.located(self.name, self.chunk.line) from None
         except BadRecordError as error:
-            line = self.chunk.line + self.parser.line_of(data, error.record)
+            line = self.chunk.line + self.parser.line_of(data, self.chunk.last, error.record)
             raise InputError(f"{self.name}, line {line}: {error.problem}") from None
 
 
@@ -77,12 +78,12 @@ class TextFile:
         self._old_mac = _ends_lines_with_returns(head)
         self.head = head[self._mark :].replace(b"\r", b"\n") if self._old_mac else head[self._mark :]
 
-    def sample(self, size: int) -> tuple[str, bool]:
+    def sample(self, size: int) -> tuple[bytes, bool]:
         """Return the lines that make up the first `size` bytes, and whether that is all."""
         while len(self.head) <= size and self.extend():
             pass
         stop = self.head.find(b"\n", size) + 1 or len(self.head)
-        return self.head[:stop].decode(errors="replace"), self.complete and stop == len(self.head)
+        return self.head[:stop], self.complete and stop == len(self.head)
 
     def dataset(self, kind: str, parser: Parser, plan: Plan, cut: Cutter, start: int = 0) -> Dataset:
         """Describe the records that follow offset `start` of the head."""

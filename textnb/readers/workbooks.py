@@ -16,7 +16,6 @@ from textnb.readers.grids import lay_out, title_note
 from textnb.readers.headers import TITLE_ROWS, extent, find_heading, named_cells
 from textnb.readers.held import held_parts
 from textnb.readers.names import folded, listed, quoted
-from textnb.readers.plan import BadRecordError
 from textnb.readers.request import Request
 from textnb.readers.sources import Source
 from textnb.records import Dataset
@@ -26,7 +25,6 @@ TIMES = (date, time, timedelta)
 
 class Sheet(NamedTuple):
     title: str
-    top: int  # the number of the first row that is used
     rows: list[list[Any]]
 
 
@@ -92,26 +90,21 @@ def _load(name: str, book: CalamineWorkbook, title: str) -> Sheet:
         if column == last_column and top <= first and left <= column < left + sheet.width:
             for row in rows[first - top + 1 : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
-    return Sheet(title, top + 1, rows)
+    return Sheet(title, rows)
 
 
 def _read_sheet(source: Source, sheet: Sheet, request: Request) -> Dataset:
-    title, top, rows = sheet
+    title, rows = sheet
     name = f"{source.name}, sheet {quoted(title)}"
     spelt = [list(map(string, row)) for row in rows[: limits.SAMPLE_ROWS]]
     if not any(map(extent, spelt)):
         raise InputError(f"{name} has nothing in its first {len(spelt)} rows; move the table up")
     heading = find_heading(spelt, request)
     plan, grid = lay_out(name, spelt, heading, request, "\t")
-    body = [row[: grid.width] for row in rows[heading.start :]]  # Cells beside the table are notes in its margin.
-    remarks: dict[str, int] = {}
-    try:
-        columns = grid.columns(body, remarks)
-        batch = plan.batch({column: _plain(cells) for column, cells in columns.items()}, remarks)
-    except BadRecordError as error:
-        numbers = [n for n, row in enumerate(body, heading.start) if grid.is_record(row)]
-        raise InputError(f"{name}, row {top + numbers[error.record]}: {error.problem}") from None
-    batch = plan.without_total(batch)
+    # Cells beside the table are notes in its margin.
+    records = [row for row in rows[heading.start :] if grid.is_record(row[: grid.width])]
+    columns = {column: _plain([row[at] for row in records]) for column, at in grid.positions.items()}
+    batch = plan.without_total(plan.batch(columns))
     kind = f"sheet {quoted(title)}" + ("" if heading.header else " with no header")
     return plan.dataset(lambda: held_parts(batch, source.size), source, kind, title_note(source.name, heading))
 

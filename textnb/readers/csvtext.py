@@ -1,0 +1,99 @@
+"""CSV split into cells by whole-array steps, so that only the cells that are wanted become strings."""
+
+import re
+
+import numpy as np
+
+from textnb.arrays import offsets, ranges
+from textnb.readers.quotes import LINE_FEED, RETURN, SPACE, Dialect, Quotes
+
+RULE = re.compile(rb"(?m)^(?=.*[|+])[ |+:]*+-[-|+: ]*+(?=\r?$)")
+LONGEST_PACKED = 32  # bytes; an array of strings pads every cell to the longest
+PADDING = b"\n" * LONGEST_PACKED  # ends the last row, and lets the last cell be read as wide as any
+DROPPED = b"\xff"  # which UTF-8 never contains
+# The first bytes of characters that are surely not white space.
+SOLID = (np.arange(256) > SPACE) & ~np.isin(np.arange(256), list(b"\xc2\xe1\xe2\xe3"))
+
+
+class Cells:
+    """The cells of whole rows of UTF-8, numbered in reading order."""
+
+    def __init__(self, data: bytes, dialect: Dialect) -> None:
+        data = data.replace(DROPPED, b"\xfe")  # As invalid, so still refused when it is decoded.
+        data = RULE.sub(lambda rule: b" " * len(rule[0]), data) if dialect.ruled else data
+        codes = np.frombuffer(bytearray().join([data, PADDING]), np.uint8)
+        self.quotes = Quotes(codes, dialect)
+        edges = dialect.is_edge(codes) & self.quotes.outside()
+        edges[len(data)] = bool(data) and not (edges[len(data) - 1] and data.endswith(b"\n"))
+        stops = np.flatnonzero(edges[: len(data) + 1])
+        self.lasts = np.flatnonzero(codes[stops] == LINE_FEED)  # the last cell of each row
+        self.firsts = np.append(0, self.lasts + 1)[:-1]
+        self.row_offsets = np.append(0, stops[self.lasts] + 1)  # in the data, then where the last row ends
+        self._starts, self._stops = _trimmed(codes, stops, self.lasts, dialect)
+        self._text = self._without(self.quotes.markup(), codes)
+        self._codes = np.frombuffer(self._text, np.uint8)
+
+    def _without(self, markup: np.ndarray, codes: np.ndarray) -> bytes:
+        if len(markup):
+            codes[markup] = DROPPED[0]
+            shifts = markup.searchsorted(self._stops)
+            self._stops -= shifts
+            self._starts[1:] -= shifts[:-1]
+        return codes.tobytes().replace(DROPPED, b"")
+
+    def rows(self, numbers: np.ndarray | slice, errors: str = "strict") -> list[list[str]]:
+        """Return these rows' cells. An empty line has none."""
+        sizes = self.lasts[numbers] - self.firsts[numbers] + 1
+        cells, bounds = ranges(self.firsts[numbers], sizes), offsets(sizes).tolist()
+        texts = self._strings(self._starts[cells], self._stops[cells], errors)
+        rows = map(texts.__getitem__, map(slice, bounds, bounds[1:]))
+        return [[] if row == [""] else row for row in rows]
+
+    def column(self, rows: np.ndarray, position: int) -> np.ndarray | list[str]:
+        """Return these rows' cells at a position, or "" past a row's end. Short ones come as an array."""
+        lasts, wanted = self.lasts[rows], self.firsts[rows] + position
+        starts = self._starts.take(wanted, mode="clip")
+        stops = np.where(wanted > lasts, starts, self._stops.take(wanted, mode="clip"))
+        packed = self._packed(starts, stops - starts)
+        return self._strings(starts, stops) if packed is None else packed
+
+    def untidy(self, width: int, last_name: str | None) -> np.ndarray:
+        """Return the numbers of the rows that are short, have more cells with content, or may be blank or a header."""
+        ends = np.minimum(self.firsts + width - 1, self.lasts)
+        uneven = self._stops[self.lasts] - self._stops[ends] != self.lasts - self.firsts + 1 - width
+        doubtful = uneven | ~(self._is_solid(self.firsts) | self._is_solid(ends))
+        if last_name is not None:
+            alike = np.flatnonzero(self._stops[ends] - self._starts[ends] == len(last_name.encode()))
+            doubtful[alike] |= np.asarray(self.column(alike, width - 1), str) == last_name
+        return np.flatnonzero(doubtful)
+
+    def _is_solid(self, cells: np.ndarray) -> np.ndarray:
+        starts = self._starts[cells]
+        return (self._stops[cells] > starts) & SOLID.take(self._codes[starts])
+
+    def _strings(self, starts: np.ndarray, stops: np.ndarray, errors: str = "strict") -> list[str]:
+        text, spans = self._text, zip(starts.data, stops.data, strict=True)
+        return [text[start:stop].decode("utf-8", errors) for start, stop in spans]
+
+    def _packed(self, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray | None:
+        """Return cells as an array of strings, unless some are long, or not ASCII, or have NUL, which it would lose."""
+        if (width := int(sizes.max(initial=1))) > LONGEST_PACKED:
+            return None
+        windows = np.ndarray(len(self._text) - width + 1, f"V{width}", self._text, strides=(1,))
+        letters = windows[starts].view(np.uint8) * np.tri(width + 1, width, -1, np.uint8).take(sizes, axis=0).ravel()
+        if np.count_nonzero(letters.view(np.int8) > 0) < sizes.sum():
+            return None
+        return letters.astype(np.uint32).view(f"U{width}")
+
+
+def _trimmed(codes: np.ndarray, stops: np.ndarray, lasts: np.ndarray, dialect: Dialect) -> tuple[np.ndarray, ...]:
+    """Return where the cells start and stop, without the returns that end a row or the dialect's spaces."""
+    starts = np.append(0, stops + 1)[:-1]
+    for _ in range(3):  # Each program that converts line ends may add one.
+        lasts = lasts[codes[stops[lasts] - 1] == RETURN]
+        stops[lasts] -= 1
+    if dialect.spaced:
+        solid = np.append(-1, np.flatnonzero(codes != SPACE))
+        starts = solid[solid.searchsorted(starts)]
+        stops = np.maximum(solid[solid.searchsorted(stops) - 1] + 1, starts)
+    return starts, stops
