@@ -88,16 +88,30 @@ def counted(values: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndar
     return values, bounds, repeats[1:] - repeats[:-1]
 
 
+def grouped(values: np.ndarray, groups: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Sort natural numbers into a run for each of `count` groups; return them and the runs' offsets."""
+    shift, floors = _floors(values, count)
+    packed = floors.take(groups)
+    packed |= values
+    packed.sort()
+    return packed & ((1 << shift) - 1), packed.searchsorted(floors)
+
+
 def _distinct(values: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    shift = int(values.max(initial=0)).bit_length()
-    kind: type[np.signedinteger] = np.int32 if len(bounds) << shift < 2**31 else np.int64  # Narrow sorts faster.
-    floors = np.arange(len(bounds), dtype=kind) << shift
+    shift, floors = _floors(values, len(bounds) - 1)
     packed = floors[:-1].repeat(bounds[1:] - bounds[:-1])
     packed |= values
     packed.sort()
     repeats = run_offsets(packed)
-    packed = packed[repeats[:-1]]
+    packed = packed.take(repeats[:-1])
     return packed & ((1 << shift) - 1), packed.searchsorted(floors), repeats
+
+
+def _floors(values: np.ndarray, runs: int) -> tuple[int, np.ndarray]:
+    """Return the bits that the values need, and each run's number above those bits, so that one sort does all runs."""
+    shift = int(values.max(initial=0)).bit_length()
+    kind: type[np.signedinteger] = np.int32 if (runs + 1) << shift < 2**31 else np.int64  # Narrow sorts faster.
+    return shift, np.arange(runs + 1, dtype=kind) << shift
 
 
 def selected(chosen: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

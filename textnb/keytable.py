@@ -4,7 +4,8 @@ import numpy as np
 
 from textnb.arrays import with_room
 
-_SLOTS_PER_KEY = 3  # At least; sparse tables need few rounds of probing.
+# Sparse tables need few rounds of probing, but a large one is slowed more by missing the cache.
+_SLOTS_PER_KEY, _FEWEST_SLOTS_PER_KEY, _LARGE_SLOTS = 8, 3, 2**21 - 1
 _SMALLEST_BITS = 12
 
 
@@ -39,7 +40,7 @@ class KeyTable:
         slots = self._homes(keys)
         numbers = self._probe(keys, slots)
         absent = (numbers == 0).nonzero()[0]
-        if (self._count + len(absent)) * _SLOTS_PER_KEY > len(self._slots):
+        if _bits_for(self._count + len(absent)) > 64 - self._shift:
             self._grow(self._count + len(absent))
             slots = self._homes(keys)
         self._keys = with_room(self._keys, self._count + len(absent) + 1)
@@ -59,10 +60,11 @@ class KeyTable:
         """Move each slot on to its key or to a gap, and return the numbers there."""
         numbers = self._slots.take(slots, mode="wrap")  # Wrapping is also the quickest check of bounds.
         pending = (self._keys.take(numbers, mode="wrap") != keys).nonzero()[0]
-        while len(pending := pending[numbers[pending] != 0]):
-            slots[pending] = moved = slots[pending] + 1
+        pending = pending.compress(numbers.take(pending))
+        while len(pending):
+            slots[pending] = moved = slots.take(pending) + 1
             numbers[pending] = held = self._slots.take(moved, mode="wrap")
-            pending = pending[self._keys.take(held) != keys[pending]]
+            pending = pending.compress(np.logical_and(held, self._keys.take(held) != keys.take(pending)))
         return numbers
 
     def _claim(self, keys: np.ndarray, positions: np.ndarray, slots: np.ndarray) -> np.ndarray:
@@ -78,7 +80,7 @@ class KeyTable:
         return winners
 
     def _allot(self, count: int) -> None:
-        bits = max((count * _SLOTS_PER_KEY).bit_length(), _SMALLEST_BITS)
+        bits = _bits_for(count)
         self._shift = np.uint64(64 - bits)
         self._slots = np.zeros(1 << bits, dtype=np.int32)
 
@@ -94,3 +96,8 @@ class KeyTable:
             numbers, slots = numbers[lost], (slots[lost] + 1) & (len(self._slots) - 1)
             free = self._slots[slots] == 0
             self._slots[slots[free]] = numbers[free]
+
+
+def _bits_for(keys: int) -> int:
+    slots = max(min(keys * _SLOTS_PER_KEY, _LARGE_SLOTS), keys * _FEWEST_SLOTS_PER_KEY)
+    return max(slots.bit_length(), _SMALLEST_BITS)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import textnb
-from textnb.models.stack import Members
+from textnb.models.stack import LeftOut, Members
 from textnb.models.weights import Cells
 
 
@@ -31,7 +31,7 @@ def test_closed_form_scores_equal_those_of_removing_each_document():
     rows, terms = present.nonzero()
     bounds = np.searchsorted(rows * 2 + kinds[terms], np.arange(61))
 
-    scores, known = members.left_out(cells_of(table), terms + 1, bounds, classes, own)
+    scores, known = LeftOut(members, cells_of(table))(terms, bounds, classes, own)
 
     for row in range(30):
         rest = table - np.outer(present[row] * own[row], np.eye(12)[classes[row]])

@@ -37,7 +37,8 @@ class Calibration(Value, frozen=True):
             return cls.none(len(class_counts))
         values = held_out.scores.values[known]
         best = np.partition(values, -2, axis=1)[:, -2:]
-        unit = _TYPICAL_MARGIN / max(float(np.median(best[:, 1] - best[:, 0])), _TYPICAL_MARGIN)
+        margin = np.sort(best[:, 1] - best[:, 0])[len(best) // 2]  # np.median would wait for numpy.ma to load.
+        unit = _TYPICAL_MARGIN / max(float(margin), _TYPICAL_MARGIN)
         gaps, shares = _gaps(values * unit), class_counts / class_counts.sum()
         members = np.stack([gaps, gaps * _taper(gaps, shares)], axis=2)
         rows = held_out.classes[known], held_out.weights(class_counts)[known], np.log(class_counts)

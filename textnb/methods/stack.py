@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from msgspec.structs import replace
 
-from textnb.arrays import distinct, offsets, owners
+from textnb.arrays import distinct, grouped, owners
 from textnb.decide.scores import Scores
 from textnb.decide.stacking import Stacking
 from textnb.keytable import KeyTable
@@ -18,7 +18,7 @@ from textnb.methods.term_counter import WHOLE, Counting, unit_weights
 from textnb.methods.term_counts import TermCounts
 from textnb.methods.term_scorer import TermScorer
 from textnb.models.naive_bayes import SMALLEST_ALPHA, Linear
-from textnb.models.stack import KINDS, Members
+from textnb.models.stack import KINDS, LeftOut, Members
 from textnb.models.weights import Cells
 from textnb.records import Label
 from textnb.sampling import Budget, Sample
@@ -70,19 +70,20 @@ class Stack(Value, TermScorer, frozen=True, tag="stack"):
 
     def member_scores(self, sample: Sample, copies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return leave-one-out scores, (records, classes, members), and which records have any evidence."""
-        table, numbers, sizes = KeyTable(), [np.zeros(0, np.int32)], [np.zeros(0, np.intp)]
-        for _, terms in self.counting.chunks(sample.batch):
-            found, bounds = distinct(table.add(terms.keys)[0], terms.bounds)
-            numbers.append(found)
-            sizes.append(np.diff(bounds))
-        terms_of, counts = np.concatenate(numbers) - 1, np.concatenate(sizes)
+        table = KeyTable()
+        chunks = self.counting.chunks(sample.batch)
+        documents = [(rows, *distinct(table.add(terms.keys)[0], terms.bounds)) for rows, terms in chunks]
         live, cells = self.statistic.among(table.keys, self.min_count, self.max_features)
-        runs = (owners(counts) * KINDS + is_ngram(table.keys)[terms_of])[live[terms_of] != 0]
-        kept = live[terms_of][live[terms_of] != 0][runs.argsort(kind="stable")]
-        bounds = offsets(np.bincount(runs, minlength=len(counts) * KINDS))
-        scores, known = self.members.left_out(cells, kept, bounds, sample.classes, unit_weights(counts) * copies)
-        scores = scores.reshape(len(counts), cells.width, self.mix.size)
-        return scores / np.sqrt(np.maximum(known, 1), dtype=np.float32)[:, None, None], known > 0
+        left_out, kinds = LeftOut(self.members, cells), is_ngram(table.keys)
+        scores = np.zeros((len(copies), cells.width, self.mix.size), dtype=np.float32)
+        known = np.zeros(len(copies), dtype=np.intp)
+        for rows, numbers, bounds in documents:
+            terms, runs = _by_kind(live.take(numbers - 1), kinds.take(numbers - 1), bounds)
+            own = unit_weights(np.diff(bounds)) * copies[rows]
+            members, known[rows] = left_out(terms, runs, sample.classes[rows], own)
+            scores[rows] = members.reshape(scores[rows].shape)
+        scores /= np.sqrt(np.maximum(known, 1), dtype=np.float32)[:, None, None]
+        return scores, known > 0
 
     def with_settings_of(self, models: Sequence[Self], records: Sequence[float]) -> Self:
         if all(np.array_equal(model.tuned_mix, self.tuned_mix) for model in models):
@@ -112,6 +113,13 @@ class Stack(Value, TermScorer, frozen=True, tag="stack"):
             if weight
         }
         return {"stack": mix, **TermScorer.describe(self, labels, top)}
+
+
+def _by_kind(numbers: np.ndarray, kinds: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Split each document's terms into a run for each kind. Drop the pruned ones, and number the rest from 0."""
+    kept = numbers.nonzero()[0]
+    runs = (owners(np.diff(bounds)) * KINDS + kinds).take(kept)
+    return grouped(numbers.take(kept) - 1, runs, (len(bounds) - 1) * KINDS)
 
 
 def _prior(alphas: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:

@@ -89,7 +89,7 @@ class _Table:
         self._documents = with_room(self._documents, int(classes.max(initial=0)) + 1)
         np.add.at(self._documents, classes, 1 if copies is None else copies)
         for rows, terms in self._counting.chunks(batch):
-            numbers, firsts = self._cells.add(terms.keys, classes[rows].astype(np.uint16).repeat(terms.sizes))
+            numbers, firsts = self._cells.add(terms.keys, classes[rows], terms.bounds)
             if self._vocabulary:
                 self._vocabulary.add(terms, firsts, numbers[firsts])
             self._count(numbers, terms.bounds, None if copies is None else copies[rows])

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textnb.arrays import owners
+from textnb.arrays import owners, selected
 from textnb.models.naive_bayes import SMALLEST_ALPHA, Linear
 from textnb.models.weights import Cells, Weights
 
@@ -24,54 +24,61 @@ class Members:
         """Take each class's total count, and what one document typically adds to a term."""
         masses = masses + typical_count
         sizes = masses * masses.sum() / (masses @ masses)  # 1 for a typical document's class, however many are tiny
-        self._per_count = 1 / (sizes * typical_count)
-        self._alphas = [max(alpha, SMALLEST_ALPHA) for alpha in alphas]
-        self._size_correction = -np.log(sizes)
+        self.per_count = 1 / (sizes * typical_count)
+        self.alphas = [max(alpha, SMALLEST_ALPHA) for alpha in alphas]
+        self.size_correction = -np.log(sizes)
 
     def mixed(self, cells: Cells, kinds: np.ndarray, mix: np.ndarray) -> Linear:
-        rates = cells.values * self._per_count[cells.classes]
+        rates = cells.values * self.per_count[cells.classes]
         purity = cells.term_sums(rates**2) / cells.term_sums(rates) ** 2
         values = np.zeros(len(rates), dtype=np.float32)
         rates = rates.astype(np.float32)
-        for member, alpha in enumerate(self._alphas):
+        for member, alpha in enumerate(self.alphas):
             values += _share(mix[:, :, member], kinds, purity).repeat(cells.sizes) * np.log1p(rates / np.float32(alpha))
-        bases = mix[:, 0, -1, None] * self._size_correction
+        bases = mix[:, 0, -1, None] * self.size_correction
         return Linear(Weights(cells, values, bases, kinds), np.zeros(cells.width))
 
-    def left_out(
-        self, cells: Cells, terms: np.ndarray, bounds: np.ndarray, classes: np.ndarray, own: np.ndarray
+
+class LeftOut:
+    """Scores counted documents under each member, as if each document had been left out of the cells."""
+
+    def __init__(self, members: Members, cells: Cells) -> None:
+        self._members, self._cells = members, cells
+        rates = cells.values * members.per_count[cells.classes]
+        self._counts, self._rates, self._squares = (cells.term_sums(each) for each in (cells.values, rates, rates**2))
+        no_base = np.zeros((1, cells.width))
+        self._weights = [Weights(cells, np.log1p(rates / a).astype(np.float32), no_base) for a in members.alphas]
+
+    def __call__(
+        self, terms: np.ndarray, bounds: np.ndarray, classes: np.ndarray, own: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return each member's scores for counted documents, as if each had been left out of the cells.
+        """Return the scores, (documents, classes, kinds, weightings, alphas + 1), and how many terms each rests on.
 
         `terms` numbers the distinct terms of document 0's words, then its n-grams, then document 1's words and so on,
-        from 1; `own` is what each document added to each of its terms. The scores are (documents, classes, kinds,
-        weightings, alphas + 1). Also return how many terms of each document some other document has.
+        from 0; `own` is what each document added to each of its terms.
         """
-        terms = terms - 1
-        rates = cells.values * self._per_count[cells.classes]
-
-        run = owners(np.diff(bounds))
-        shared = (cells.term_sums(cells.values)[terms] > own[run // KINDS]).nonzero()[0]
-        terms, run, bounds = terms[shared], run[shared], shared.searchsorted(bounds)
-        own_class = classes[run // KINDS]
-        own_cell = cells.find(terms, own_class)
-        before = rates[own_cell]
-        after = (cells.values[own_cell] - own[run // KINDS]) * self._per_count[own_class]
-        squares = cells.term_sums(rates**2)[terms] - before**2 + after**2
-        purity = (squares / (cells.term_sums(rates)[terms] - before + after) ** 2).clip(0, 1)
-
-        runs = np.arange(len(bounds) - 1)
-        scores = np.zeros((len(runs), cells.width, WEIGHTINGS, len(self._alphas) + 1), dtype=np.float32)
-        for member, alpha in enumerate(self._alphas):
-            weights = Weights(cells, np.log1p(rates / alpha).astype(np.float32), np.zeros((1, cells.width)))
-            own_weights = np.log1p(after / alpha)
-            for weighting, amounts in enumerate([None, purity.astype(np.float32)]):
+        shared, bounds = selected(self._counts.take(terms) > own.repeat(np.diff(bounds[::KINDS])), bounds)
+        terms, known = terms.take(shared), np.diff(bounds[::KINDS])
+        remaining, purity = self._without(terms, classes.repeat(known), own.repeat(known))
+        runs, run_of = np.arange(len(bounds) - 1), owners(np.diff(bounds))
+        scores = np.zeros((len(runs), self._cells.width, WEIGHTINGS, len(self._weights) + 1), dtype=np.float32)
+        for member, (alpha, weights) in enumerate(zip(self._members.alphas, self._weights, strict=True)):
+            own_weights = np.log1p(remaining / alpha)
+            for weighting, amounts in enumerate([None, purity]):
                 sums = weights.sums(terms + 1, bounds, amounts)
                 own_terms = own_weights if amounts is None else own_weights * amounts
-                sums[runs, classes[runs // KINDS]] = np.bincount(run, own_terms, minlength=len(runs))
+                sums[runs, classes.repeat(KINDS)] = np.bincount(run_of, own_terms, minlength=len(runs))
                 scores[:, :, weighting, member] = sums
-        scores[:, :, 0, -1] = np.diff(bounds)[:, None] * self._size_correction
-        return scores.reshape(len(classes), KINDS, *scores.shape[1:]).swapaxes(1, 2), np.diff(bounds[::KINDS])
+        scores[:, :, 0, -1] = np.diff(bounds)[:, None] * self._members.size_correction
+        return scores.reshape(len(classes), KINDS, *scores.shape[1:]).swapaxes(1, 2), known
+
+    def _without(self, terms: np.ndarray, classes: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each term's rate in the class, and its purity, once `own` is taken from its count there."""
+        counts, per_count = self._cells.values.take(self._cells.find(terms, classes)), self._members.per_count[classes]
+        before, after = counts * per_count, (counts - own) * per_count
+        squares = self._squares.take(terms) - before**2 + after**2
+        purity = squares / (self._rates.take(terms) - before + after) ** 2
+        return after, purity.clip(0, 1).astype(np.float32)
 
 
 def _share(mix: np.ndarray, kinds: np.ndarray, purity: np.ndarray) -> np.ndarray:

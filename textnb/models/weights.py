@@ -33,8 +33,10 @@ class Cells:
 
     def find(self, terms: np.ndarray, classes: np.ndarray) -> np.ndarray:
         """Return the positions of these cells, which must exist."""
-        # A term's cells are in class order, so bisect within each term.
-        found, left = self.bounds[terms], self.sizes[terms]
+        # A term's cells are in class order, so bisect. The more classes it has, the fewer places each can be in.
+        sizes = self.sizes.take(terms)
+        earliest = np.maximum(sizes - self.width + classes, 0)
+        found, left = self.bounds.take(terms) + earliest, np.minimum(classes + 1, sizes) - earliest
         pending = (left > 1).nonzero()[0]
         while len(pending):
             half = left[pending] >> 1
@@ -62,49 +64,41 @@ class Weights:
         self.cells, self.values, self.bases = cells, values, bases
         small = len(cells) * cells.width * values.itemsize <= _SMALL_BYTES
         common = (small | (cells.sizes * _DENSE_SHARE >= cells.width)).nonzero()[0]
-        self._any_rare = len(common) < len(cells)
-        self._row_of = np.ones(len(cells) + 1, dtype=np.int32)
-        self._row_of[0] = 0
-        if groups is not None:
-            self._row_of[1:] += groups
-        shared = np.zeros((1 + len(bases), cells.width + cells.width % 2), dtype=values.dtype)
-        shared[1:, : cells.width] = bases
-        self._rows = shared.take(np.concatenate([np.arange(len(shared)), self._row_of[common + 1]]), axis=0)
-        own_rows = np.arange(len(shared), len(self._rows))
-        self._row_of[common + 1] = own_rows
-        own, places = self._cells_of(common, own_rows * shared.shape[1])
-        self._rows.ravel()[places] += values[own]
+        groups = np.zeros(len(cells), dtype=np.uint8) if groups is None else groups
+        # Each term's dense row, from 1; a rare term has -1 minus its group instead.
+        self._row_of = np.concatenate([np.zeros(1, np.int32), -1 - groups.astype(np.int32)])
+        self._row_of[common + 1] = np.arange(1, len(common) + 1)
+        padded = np.zeros((1 + len(bases), cells.width + cells.width % 2), dtype=values.dtype)
+        padded[1:, : cells.width] = bases
+        self._rows = padded.take(np.append(0, groups[common].astype(np.intp) + 1), axis=0)
+        row_starts = self._row_of[1:].clip(0).astype(np.intp) * padded.shape[1]
+        np.add.at(self._rows.ravel(), row_starts.repeat(cells.sizes) + cells.classes, values)
+        self._rows[0] = 0  # The rare terms' cells went here.
 
     def sums(self, terms: np.ndarray, bounds: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
         """Return the summed weights of each run of terms, (runs, classes), each term times its amount."""
-        rows, width = self._row_of.take(terms, mode="wrap"), self.cells.width
-        if not self._any_rare:
-            return row_sums(self._rows, rows, bounds, amounts)[:, :width]
-        is_common = rows > len(self.bases)
-        common, common_bounds = selected(is_common, bounds)
-        rare, rare_bounds = selected((rows != 0) > is_common, bounds)
-        sums = row_sums(self._rows, rows[common], common_bounds, _some(amounts, common))[:, :width]
-        return sums + self._rare_sums(terms[rare] - 1, rows[rare] - 1, rare_bounds, _some(amounts, rare))
+        if len(self._rows) == len(self._row_of):  # No term is rare.
+            return row_sums(self._rows, terms, bounds, amounts)[:, : self.cells.width]
+        rows = self._row_of.take(terms, mode="wrap")
+        (common, common_bounds), (rare, rare_bounds) = selected(rows > 0, bounds), selected(rows < 0, bounds)
+        sums = row_sums(self._rows, rows[common], common_bounds, _some(amounts, common))[:, : self.cells.width]
+        return sums + self._rare_sums(terms[rare] - 1, -1 - rows[rare], rare_bounds, _some(amounts, rare))
 
     def _rare_sums(
         self, terms: np.ndarray, groups: np.ndarray, bounds: np.ndarray, amounts: np.ndarray | None
     ) -> np.ndarray:
         runs, (count, width) = owners(bounds[1:] - bounds[:-1]), (len(bounds) - 1, self.cells.width)
         in_group = np.bincount(runs * len(self.bases) + groups, amounts, minlength=count * len(self.bases))
-        own, places = self._cells_of(terms, runs * width)
-        values = self.values[own] if amounts is None else self.values[own] * amounts.repeat(self.cells.sizes[terms])
+        sizes = self.cells.sizes.take(terms)
+        own = ranges(self.cells.bounds.take(terms), sizes)
+        places = (runs * width).repeat(sizes) + self.cells.classes.take(own)
+        values = self.values.take(own) if amounts is None else self.values.take(own) * amounts.repeat(sizes)
         sums = np.bincount(places, values, minlength=count * width).reshape(count, width)
         return sums + np.einsum("rg,gc->rc", in_group.reshape(count, len(self.bases)), self.bases)
 
     def of(self, terms: np.ndarray) -> np.ndarray:
         """Return these terms' weights, (terms, classes)."""
         return self.sums(terms, np.arange(len(terms) + 1))
-
-    def _cells_of(self, terms: np.ndarray, row_starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return these terms' cells, and their places in a flat table where each term has the given row."""
-        sizes = self.cells.sizes[terms]
-        own = ranges(self.cells.bounds[terms], sizes)
-        return own, row_starts.repeat(sizes) + self.cells.classes[own]
 
 
 def _some(amounts: np.ndarray | None, positions: np.ndarray) -> np.ndarray | None:

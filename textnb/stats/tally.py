@@ -114,13 +114,14 @@ class CellNumbers:
     def __len__(self) -> int:
         return len(self._table)
 
-    def add(self, keys: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return each pair's number, from 1, and a position of each new pair."""
-        scattered = cells_of(keys, classes)
+    def add(self, keys: np.ndarray, classes: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Take a class for each run of keys. Return each pair's number, from 1, and a position of each new pair."""
+        scattered = classes.astype(np.uint64).repeat(bounds[1:] - bounds[:-1])
+        scattered += keys
         scattered *= np.uint64(_SCATTER)
         numbers, firsts = self._table.add(scattered)
         self._classes = with_room(self._classes, len(self) + 1)
-        self._classes[numbers[firsts]] = classes[firsts]
+        self._classes[numbers[firsts]] = scattered[firsts] * np.uint64(_GATHER) - keys[firsts]
         return numbers, firsts
 
     def in_order(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

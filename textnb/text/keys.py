@@ -19,23 +19,32 @@ def mixed(values: np.ndarray) -> np.ndarray:
     return values
 
 
-def word_keys(data: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Return the key of each stretch of `data`, which must go on for eight bytes past the last."""
+def word_keys(
+    data: np.ndarray, starts: np.ndarray, lengths: np.ndarray, so_far: np.ndarray | None = None
+) -> np.ndarray:
+    """Return the key of each stretch of `data`, which must go on for eight bytes past the last.
+
+    Bytes are mixed in eight at a time; `so_far` has the keys of any that came before.
+    """
     eights = np.ndarray((len(data) - 7,), dtype="<u8", buffer=data, strides=(1,))
     keys = eights[starts]
     keys &= _FIRST_BYTES.take(lengths, mode="clip")
+    if so_far is not None:
+        keys ^= so_far
     mixed(keys)
-    longer, done = (lengths > 8).nonzero()[0], 8
-    while len(longer):
-        left = lengths[longer] - done
-        keys[longer] = mixed(keys[longer] ^ (eights[starts[longer] + done] & _FIRST_BYTES.take(left, mode="clip")))
-        longer, done = longer[left > 8], done + 8
+    longer = (lengths > 8).nonzero()[0]
+    if len(longer):
+        keys[longer] = word_keys(data, starts.take(longer) + 8, lengths.take(longer) - 8, keys.take(longer))
     return keys
 
 
 def head_share(heads: np.ndarray) -> np.ndarray:
     """Return what each head adds to a word's key to make the n-gram's."""
-    return ((heads ^ (heads >> _HALF)) * _HEAD) | _ONE
+    shares = heads >> _HALF
+    shares ^= heads
+    shares *= _HEAD
+    shares |= _ONE
+    return shares
 
 
 def is_ngram(keys: np.ndarray) -> np.ndarray:

@@ -29,12 +29,11 @@ def scan(texts: Sequence[str]) -> Words:
     """Split texts by the rules in `characters`."""
     encoded = list(utf8(texts))
     buffer, bounds = _join(encoded)
-    cuts = np.zeros(len(buffer), dtype=bool)  # True where a word cannot go on from the byte before
+    cuts = None
     if not buffer.isascii():
         buffer, bounds, cuts = _fold_beyond_ascii(encoded, buffer, bounds)
     data = np.frombuffer(buffer.translate(characters.ASCII_FOLDING), dtype=np.uint8)
-    lone = characters.is_lone_ascii(data)
-    return _words(data, bounds, cuts[1:] | lone[1:] | lone[:-1])
+    return _words(data, bounds, characters.can_join(data), cuts)
 
 
 def scan_matches(texts: Sequence[str], token_pattern: str) -> Words:
@@ -42,7 +41,8 @@ def scan_matches(texts: Sequence[str], token_pattern: str) -> Words:
     find = characters.pattern(token_pattern).findall
     matches = ("\0".join(find(characters.normalize(text).replace("\0", " "))) for text in texts)
     buffer, bounds = _join(list(utf8(matches)))
-    return _words(np.frombuffer(buffer, dtype=np.uint8), bounds, np.zeros(len(buffer) - 1, dtype=bool))
+    data = np.frombuffer(buffer, dtype=np.uint8)
+    return _words(data, bounds, data != 0)
 
 
 def _join(encoded: list[bytes]) -> tuple[bytearray, np.ndarray]:
@@ -51,13 +51,15 @@ def _join(encoded: list[bytes]) -> tuple[bytearray, np.ndarray]:
     return bytearray(1).join([b"", *encoded, _PADDING]), offsets(sizes + 1)
 
 
-def _words(data: np.ndarray, text_bounds: np.ndarray, cuts: np.ndarray) -> Words:
-    """Find the words in folded bytes; `cuts[i]` forces a break between bytes i and i + 1."""
+def _words(data: np.ndarray, text_bounds: np.ndarray, can_join: np.ndarray, cuts: np.ndarray | None = None) -> Words:
+    """Find the words in folded bytes. A word also ends after each of the positions in `cuts`."""
+    joined = can_join[1:] & can_join[:-1]  # whether each byte is in one word with the next
+    if cuts is not None:
+        joined[cuts] = False
     inside = data != 0
-    joined = (inside[1:] & inside[:-1]) > cuts
-    befores = (inside[1:] > joined).nonzero()[0]
-    lengths = (inside[:-1] > joined).nonzero()[0] - befores
-    starts = befores + 1
+    starts, lengths = (inside[1:] > joined).nonzero()[0], (inside[:-1] > joined).nonzero()[0]
+    lengths -= starts
+    starts += 1
     overlong = (lengths > MAX_WORD_BYTES).nonzero()[0]
     if len(overlong):
         lengths[overlong] = MAX_WORD_BYTES
@@ -69,6 +71,7 @@ def _words(data: np.ndarray, text_bounds: np.ndarray, cuts: np.ndarray) -> Words
 def _fold_beyond_ascii(
     encoded: list[bytes], buffer: bytearray, bounds: np.ndarray
 ) -> tuple[bytearray, np.ndarray, np.ndarray]:
+    """Return the folded buffer, its texts' bounds, and the bytes just before and at the end of lone characters."""
     leads, traits, changes = _characters(buffer)
     awkward = set((bounds.searchsorted(leads[traits & characters.NEEDS_NORMALIZING != 0]) - 1).tolist())
     if awkward:
@@ -83,9 +86,8 @@ def _fold_beyond_ascii(
         data[places + byte] ^= masks
     widths = traits & characters.LONE_WIDTH
     lone = (widths != 0).nonzero()[0]
-    cuts, places = np.zeros(len(data), dtype=bool), leads[lone]
-    cuts[places] = cuts[places + widths[lone]] = True
-    return buffer, bounds, cuts
+    befores = leads[lone] - 1
+    return buffer, bounds, np.concatenate([befores, befores + widths[lone]])
 
 
 def _characters(buffer: bytearray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
