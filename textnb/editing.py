@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +18,15 @@ from textnb.inputs import holding
 from textnb.labels import Labels, check_class_count, class_key, listed, sort_key
 from textnb.methods.base import Editable
 from textnb.methods.job import Job
+from textnb.methods.mail_spool import Spool
 from textnb.methods.repeats import as_met
-from textnb.records import Dataset, Label, remarks
+from textnb.records import Batch, Dataset, Label, remarks
 from textnb.settings import flag
 from textnb.state import State
 from textnb.stats.statistic import Statistic, placed_rows
 from textnb.stats.tally import Tally, cells_of
 from textnb.summary import Summary
-from textnb.training import each_message_once, read_all, reading_notes, recalibrated
+from textnb.training import read_all, reading_notes, recalibrated
 from textnb.workers import Workers
 
 
@@ -41,19 +43,25 @@ def learn(state: State, data: Dataset, workers: Workers, relabel: bool = False) 
         raise InputError(f"{data.name} has no labels; give them in a column or as LABEL=PATH")
     if not relabel and not data.mail:
         return _edited(state, workers, add=data)
-    data, notes = each_message_once(data, workers) if data.mail else (data, [])
-    batch = read_all(data, workers.alone() if data.mail else workers)
-    added, removed = ledger.corrections(state, batch)
-    edit = _edited(state, workers, add=holding(added, like=data), remove=holding(removed, like=data))
-    return edit._replace(notes=notes + remarks(batch.remarks) + edit.notes)
+    index, records, notes = _indexed(data, workers)
+    edit = _edited(state, workers, *map(records, ledger.corrections(state, index)))
+    return edit._replace(notes=notes + edit.notes)
 
 
 def forget(state: State, data: Dataset, workers: Workers) -> Edit:
     """Forget each record. One without a label is forgotten under the label that it was learned with."""
     editable(state)
-    batch = read_all(each_message_once(data, workers)[0] if data.mail else data, workers)
-    edit = _edited(state, workers, remove=holding(ledger.to_forget(state, batch, data.name), like=data))
-    return edit._replace(notes=remarks(batch.remarks))
+    index, records, notes = _indexed(data, workers)
+    return _edited(state, workers, remove=records(ledger.to_forget(state, index, data.name)))._replace(notes=notes)
+
+
+def _indexed(data: Dataset, workers: Workers) -> tuple[Batch, Callable[[Batch], Dataset], list[str]]:
+    """Return rows to check against the ledger, a function from some of them to their records, and notes."""
+    if data.mail:
+        spool = Spool(data, workers)
+        return spool.index, spool.messages, spool.notes
+    batch = read_all(data, workers)
+    return batch, partial(holding, like=data), remarks(batch.remarks)
 
 
 def merge(states: Sequence[State], names: Sequence[str]) -> State:

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
-import numpy as np
 from msgspec.structs import replace
 
 from textnb.decide.calibration import Calibration
 from textnb.decide.held_out import HeldOut
 from textnb.decide.priors import check_priors
-from textnb.digests import digests_of
 from textnb.errors import InputError
-from textnb.inputs import holding
 from textnb.labels import class_key, listed
 from textnb.methods.base import Editable, Scorer
 from textnb.methods.job import Fit, Job
@@ -32,7 +29,10 @@ def train(
         raise InputError(f"{data.name} has no labels; training needs one for each record")
     notes: list[str] = []
     if data.mail:
-        data, notes = each_message_once(data, workers)
+        from textnb.methods.mail_spool import Spool
+
+        spool = Spool(data, workers)
+        data, notes = spool.messages(spool.index), spool.notes
     job = Job(data, settings, workers, fewest_classes)
     if isinstance(like, Editable):
         summary = job.summarize(like.counter(), like.budget, in_workers=like.in_workers)
@@ -74,16 +74,6 @@ def read_all(data: Dataset, workers: Workers) -> Batch:
 
 def _read(part: Part) -> Batch:
     return part.read()
-
-
-def each_message_once(data: Dataset, workers: Workers) -> tuple[Dataset, list[str]]:
-    """Keep the last copy of each message, as learning them one by one would."""
-    batch = read_all(data, workers)
-    lasts = np.sort(len(batch) - 1 - np.unique(digests_of(batch)[::-1], return_index=True)[1])
-    notes = remarks(batch.remarks)
-    if repeats := len(batch) - len(lasts):
-        notes.append(f"{repeats:,} repeated messages count once, under the label given last")
-    return holding(batch.take(lasts), like=data), notes
 
 
 def reading_notes(summary: Summary) -> list[str]:

@@ -44,15 +44,6 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True):
         if sum(rule is not None for rule in (self.costs, self.threshold, self.max_fpr)) > 1:
             raise SettingError("give only one of --costs, --threshold and --max-fpr")
 
-    @property
-    def cutoffs(self) -> tuple[float, float]:
-        """The spam and ham cutoffs. A default gives way to the other one if that is given."""
-        spam, ham = self.spam_cutoff, self.ham_cutoff
-        if spam is not None and ham is not None and ham > spam:
-            raise SettingError("--ham-cutoff must not be above --spam-cutoff")
-        spam = max(cutoffs.SPAM_CUTOFF, ham or 0) if spam is None else spam
-        return spam, min(cutoffs.HAM_CUTOFF, spam) if ham is None else ham
-
 
 class Decider:
     """A policy worked out for one model."""
@@ -79,6 +70,8 @@ class Decider:
         self.positive = None if policy.positive is None else labels.find(policy.positive)
         self.least_log_odds = self._least_log_odds(held_out, class_counts)
         self.spam = self._spam_class(mail)
+        ham = class_counts.sum() - (0 if self.spam is None else class_counts[self.spam])
+        self.cutoffs = cutoffs.band(policy.spam_cutoff, policy.ham_cutoff, float(ham))
 
     def __call__(self, scores: Scores) -> Predictions:
         log_posteriors = self.calibration.log_posteriors(scores, self.log_priors)
@@ -92,7 +85,7 @@ class Decider:
             return np.where(reached, self.positive, without(log_posteriors, self.positive).argmax(axis=1))
         if self.spam is not None and log_posteriors.shape[1] > 1:
             # Cutoffs on one side of a half move the decision with them.
-            spam_cutoff, ham_cutoff = self.policy.cutoffs
+            spam_cutoff, ham_cutoff = self.cutoffs
             chance, likeliest = softmax(log_posteriors)[:, self.spam], log_posteriors.argmax(axis=1)
             other = np.where(chance <= ham_cutoff, without(log_posteriors, self.spam).argmax(axis=1), likeliest)
             return np.where(chance >= spam_cutoff, self.spam, other)
@@ -101,7 +94,7 @@ class Decider:
     def _is_unsure(self, predictions: Predictions) -> np.ndarray:
         unsure = (predictions.probability < (self.policy.min_confidence or 0)) | self._immature
         if self.spam is not None:
-            unsure |= cutoffs.is_unsure(predictions.probabilities[:, self.spam], *self.policy.cutoffs)
+            unsure |= cutoffs.is_unsure(predictions.probabilities[:, self.spam], *self.cutoffs)
         return unsure
 
     def _least_log_odds(self, rows: HeldOut, class_counts: np.ndarray) -> float | None:
