@@ -4,6 +4,7 @@ import pytest
 
 import textnb
 from textnb.digests import digests_of
+from textnb.inputs import as_dataset
 from textnb.methods.table_cells import placing_bad_cells, with_decimal_commas_read
 from textnb.records import Batch
 from textnb.text.columns import Schema
@@ -28,7 +29,7 @@ def test_a_thousand_is_no_copy_of_one(table):
 
 def test_a_row_alone_is_read_by_the_decimal_mark_of_training():
     table = {"x": ["1.000", "-", "2,5"]}
-    alone = textnb.inputs.as_dataset({"x": table["x"][:2]})
+    alone = as_dataset({"x": table["x"][:2]})
 
     read = with_decimal_commas_read(alone, Schema.infer(table)).collect()
 
@@ -37,7 +38,7 @@ def test_a_row_alone_is_read_by_the_decimal_mark_of_training():
 
 def test_a_bad_cell_is_placed_among_all_the_records(monkeypatch):
     monkeypatch.setattr("textnb.inputs.PART_BYTES", 100)
-    data = textnb.inputs.as_dataset({"x": [*range(70), "12o", 5]})
+    data = as_dataset({"x": [*range(70), "12o", 5]})
 
     with pytest.raises(textnb.TextNBError, match=r"record 71: column 'x' .* '12o' is not"), placing_bad_cells(data):
         Schema.infer(table := data.collect().features).numbers(table)

@@ -166,4 +166,4 @@ def test_naming_evaluate_loads_no_library():
 
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
 
-    assert not {"numpy", "matplotlib", "jinja2"} & set(loaded)
+    assert not {"numpy", "leather", "jinja2"} & set(loaded)

@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser
 import textnb
 from textnb.escaping import display_width
 from textnb.report.examples import shares_by_character
+from textnb.report.page import page
 from textnb.report.terminal import Terminal
 from textnb.report.wording import percent
 
@@ -28,12 +29,12 @@ def awkward(topics, saved):
 def test_markup_in_the_data_is_text_on_the_page(awkward, tmp_path, run):
     run("report", awkward, "--html", path := tmp_path / "r.html", "--method", "lda")
 
-    page = LexborHTMLParser(path.read_text())
-    assert not page.css("script, img, [onerror], [src], .id b")
-    assert [cell.text() for cell in page.css("th[scope=row]")] == [*LABELS[:2], "정치\\u001b[31m"]
-    assert '<img src="x.png"' in page.css_first("#mistakes .text").text()
-    assert page.css("#mistakes .text mark")
-    assert len(page.css("figure svg")) == 7
+    shown = LexborHTMLParser(path.read_text())
+    assert not shown.css("script, img, [onerror], [src], .id b")
+    assert [cell.text() for cell in shown.css("th[scope=row]")] == [*LABELS[:2], "정치\\u001b[31m"]
+    assert '<img src="x.png"' in shown.css_first("#mistakes .text").text()
+    assert shown.css("#mistakes .text mark")
+    assert len(shown.css("figure svg")) == 7
     assert not re.search("[\x1b\x07\u202e]", path.read_text())
 
 
@@ -48,9 +49,9 @@ def test_escape_sequences_in_the_data_do_not_reach_the_terminal(awkward, run, st
 def test_chromium_opens_the_page_with_no_error_and_no_request(awkward, tmp_path, run):
     if not (browser := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("Chromium is not on PATH")
-    run("report", awkward, "--html", page := tmp_path / "r.html")
+    run("report", awkward, "--html", clean := tmp_path / "r.html")
     # The page forbids every fetch, so an attempt is logged on the console. A copy with one shows that it would be seen.
-    (spoilt := tmp_path / "spoilt.html").write_text(page.read_text().replace("<main>", '<main><img src="x.png">'))
+    (spoilt := tmp_path / "spoilt.html").write_text(clean.read_text().replace("<main>", '<main><img src="x.png">'))
 
     def opened(path):
         flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
@@ -61,7 +62,7 @@ def test_chromium_opens_the_page_with_no_error_and_no_request(awkward, tmp_path,
         assert "Distinctive terms" in done.stdout
         return [line for line in done.stderr.splitlines() if ":CONSOLE" in line]
 
-    assert opened(page) == []
+    assert opened(clean) == []
     assert "x.png" in opened(spoilt)[0]
 
 
@@ -161,3 +162,19 @@ def test_lone_hangul_letters_are_shown_and_highlighted_as_they_were_typed():
 
     assert {item["term"] for item in mistake["evidence"]} == {"ㅋ", "ㅋㅋ"}
     assert (shares_by_character(mistake["text"], mistake["evidence"]) > 0).tolist() == [False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("origin", "unit", "tick"), [(0, 1, "0.5"), (0, 1e-9, "5e-10"), (0, 1e60, "5e59"), (1.7e9, 1e3, "1700000500")]
+)
+def test_decision_regions_are_drawn_in_the_features_own_units(origin, unit, tick):
+    table = {"x": origin + unit * np.linspace(0, 2, 41), "y": np.sin(np.arange(41))}
+    labels = np.arange(41) > 20
+    results = textnb.evaluate(textnb.train(table, labels, method="lda"), table, labels)
+
+    svg = LexborHTMLParser(page(results)).css_first(".large svg")
+
+    assert tick in [label.text() for label in svg.css(".bottom text")]
+    places = sorted(float(dot.attributes["cx"]) for dot in svg.css("circle"))
+    np.testing.assert_allclose(np.diff(places), (places[-1] - places[0]) / 40, atol=0.11)
+    assert len(svg.css(".region")) == 2

@@ -34,7 +34,7 @@ class _Axis(NamedTuple):
         if self.categories:
             return np.linspace(-0.499, len(self.categories) - 0.501, _GRID)
         low, high = np.nanmin(self.points), np.nanmax(self.points)
-        margin = (high - low) / 25 or 0.5
+        margin = (high - low or abs(high) or 10) / 25
         return np.linspace(low - margin, high + margin, _GRID)
 
     def cells(self, places: np.ndarray) -> Any:
@@ -129,6 +129,7 @@ def _main_variation(centred: np.ndarray, view: np.ndarray) -> np.ndarray:
 
 def _points(axes: list[_Axis], truth: Truth, rows: np.ndarray) -> Results:
     rows = rows[~np.isnan(axes[0].points[rows] + axes[1].points[rows])][:_DRAWN]
-    x, y = (np.char.mod("%.5g", axis.points[rows]).astype(float) for axis in axes)
+    # Rounding is by the axis's span, as timestamps differ only in their last digits.
+    x, y = (axis.points[rows].astype(float).round(4 - int(np.log10(np.ptp(axis.grid)))) for axis in axes)
     points = {"x": x, "y": y, "label": [truth.labels[at] for at in truth.values[rows]]}
     return {"axes": [axis.described() for axis in axes], "points": points}
