@@ -11,7 +11,8 @@ from textnb.escaping import printable
 from textnb.labels import Labels
 from textnb.mailhead import HEADER
 from textnb.model import Model
-from textnb.readers.mail_records import SENDER_HEADERS, records
+from textnb.readers.mail_headers import SENDER_HEADERS
+from textnb.readers.mail_records import records
 
 _RULES = ("costs", "threshold", "max_fpr", "spam_cutoff", "ham_cutoff")
 _LONGEST_LABEL = 200  # A header line may not pass 998 bytes.

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from textnb.arrays import distinct, owners, ranges
+from textnb.arrays import distinct
 from textnb.decide.scores import Scores
 from textnb.methods.base import Contributions
 from textnb.methods.job import Fit, Job
@@ -18,10 +18,8 @@ from textnb.models import clues
 from textnb.records import Batch
 from textnb.sampling import Sample
 from textnb.settings import Settings
-from textnb.text.terms import Terms
+from textnb.stats.directory import Directory, prefixes_of
 from textnb.value import Value
-
-_NEW_TERM_BITS = 22  # A message's new terms are told apart by this many bits of their keys.
 
 
 class Mail(Value, TermScorer, frozen=True, tag="mail"):
@@ -47,8 +45,8 @@ class Mail(Value, TermScorer, frozen=True, tag="mail"):
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         for row in range(len(batch)):
             ((_, terms),) = self.counting.chunks(batch.take([row]))
-            numbers, firsts = np.unique(self._numbers(terms), return_index=True)
-            weights, strong, seen = self._recipe.clues(self._having(numbers))
+            prefixes, firsts = np.unique(prefixes_of(terms.keys), return_index=True)
+            weights, strong, seen = self._recipe.clues(self._directory.counts(prefixes))
             multiplier = clues.multipliers(strong.sum(), (~seen).sum())
             yield Contributions(terms.names(firsts[strong]), weights.T[strong] * multiplier)
 
@@ -59,33 +57,23 @@ class Mail(Value, TermScorer, frozen=True, tag="mail"):
         """Score each message without what it gave each class: `own` is (classes, messages)."""
         values, evidence = np.zeros((len(batch), len(self.statistic.documents))), np.zeros(len(batch), dtype=bool)
         for rows, terms in self.counting.chunks(batch):
-            numbers, bounds = distinct(self._numbers(terms), terms.bounds)
-            having, sizes = self._having(numbers), bounds[1:] - bounds[:-1]
+            prefixes, bounds = distinct(prefixes_of(terms.keys), terms.bounds)
+            having, sizes = self._directory.counts(prefixes), bounds[1:] - bounds[:-1]
             if own is not None:
                 having = np.maximum(having - own[:, rows].repeat(sizes, axis=1), 0)
-            weights, strong, seen = self._recipe.clues(having)
             filled = sizes.nonzero()[0]
-            sums, strong, seen = (np.add.reduceat(each, bounds[filled], axis=-1) for each in (weights, strong, seen))
+            starts = bounds[filled]
+            sums, strong, seen = [np.add.reduceat(each, starts, axis=-1) for each in self._recipe.clues(having)]
             values[rows][filled] = (sums * clues.multipliers(strong, sizes[filled] - seen)).T
             evidence[rows][filled] = seen
         return Scores(values, evidence)
 
-    def _numbers(self, terms: Terms) -> np.ndarray:
-        """Number each occurrence's term: from 0 if the model has it, and past all those if it is new."""
-        numbers = self.table.find(terms.keys)
-        new = (terms.keys >> np.uint64(64 - _NEW_TERM_BITS)).astype(numbers.dtype)
-        return np.where(numbers, numbers - 1, new + len(self.table))
-
-    def _having(self, numbers: np.ndarray) -> np.ndarray:
-        """Return how many messages of each class have each term, (classes, terms)."""
-        cells = self.live[1]
-        starts = cells.bounds.take(numbers, mode="clip")
-        sizes = cells.bounds.take(numbers + 1, mode="clip") - starts
-        places = ranges(starts, sizes)
-        having = np.zeros((cells.width, len(numbers)), dtype=np.float32)
-        spots = np.multiply(cells.classes.take(places), len(numbers), dtype=np.intp) + owners(sizes)
-        having.ravel()[spots] = cells.values.take(places).astype(np.float32)
-        return having
+    @cached_property
+    def _directory(self) -> Directory:
+        tally = self.statistic.tally
+        if self.min_count or self.max_features:
+            tally = tally.take(tally.find(self.live[0])[0])
+        return Directory(tally, len(self.statistic.documents))
 
     @cached_property
     def _recipe(self) -> clues.Recipe:

@@ -8,7 +8,7 @@ MAX_TAGS = 8_000  # Building a tree takes time in the square of its depth.
 _UNCHECKED_CHARACTERS = 50_000  # A tag takes time in the square of its attributes, but this much holds few enough.
 
 _INLINE_MARKUP = re.compile(
-    r"<(?:/?(?ai:a|b|big|code|em|font|i|nobr|s|small|span|strike|strong|tt|u)\b[^>]*+>?|!--[^<>]*-->)"
+    r"<(?:/?+(?ai:[abisu]|font|big|code|em|nobr|s(?:mall|pan|trike|trong)|tt)\b[^>]*+>?|!--[^<>]*-->)"
 )
 _TAG = re.compile(r"""(?a)(</?[A-Za-z][^\t\n\f\r />]*+)(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+""")
 

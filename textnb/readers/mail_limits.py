@@ -25,6 +25,11 @@ def few_encoded_words(source: bytes) -> bytes:
     return b"=?".join([*first, _unmarked(rest)])
 
 
+def may_have_parts(head: bytes) -> bool:
+    head = head.lower()
+    return b"multipart" in head or b"/rfc822" in head or b"=?" in head
+
+
 def check_attached(source: bytes) -> None:
     """Raise ParseError if attached messages pass the limits, which base64 can hide until they are being parsed."""
     messages = [source]

@@ -9,12 +9,13 @@ import webencodings
 from fast_mail_parser import DecodeError, ParseError, parse_email_tree
 
 from textnb.mailhead import NEEDED_BYTES, SCORED_BYTES, after_envelope, header_span
+from textnb.readers.mail_headers import senders_only
 from textnb.readers.mail_html import HtmlReader
-from textnb.readers.mail_limits import check_attached, few_encoded_words
+from textnb.readers.mail_limits import check_attached, few_encoded_words, may_have_parts
 
 MAX_PARTS = 200
 
-_QUOTED_FROM = re.compile(rb"\n>+From ")
+_QUOTED_FROM, _QUOTE = re.compile(rb"\n>+From "), re.compile(rb">From ")
 _BASE64 = re.compile(rb"(?i)(\ncontent-transfer-encoding:\s*+)base64")
 _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]+")
 _BASE64_END = re.compile(rb"=|\n[-_]")  # padding, or the rule above a mailing list's footer
@@ -23,7 +24,7 @@ _LINK = re.compile(r"""://([^\s"'<>]{1,200})""")
 
 
 class Message(NamedTuple):
-    headers: dict[str, list[str]]  # decoded, by lower-case name
+    headers: dict[str, list[str]]  # the sender's, decoded, by lower-case name
     body: bytes  # undecoded, in the one form that all stored copies share
     texts: list[str]  # the readable text of each part
     links: list[str]  # without their schemes
@@ -32,8 +33,10 @@ class Message(NamedTuple):
 
 def parse(raw: bytes) -> Message:
     head, body = map(few_encoded_words, _canonical(raw))
-    source = head + b"\n" + body
+    source = b"\n".join((head, body))
     try:
+        if may_have_parts(head):
+            check_attached(source)
         return _read(source, body)
     except DecodeError:
         return _salvaged(_BASE64.sub(rb"\1x-loose-base64", b"\n" + source)[1:], head, body)
@@ -46,16 +49,15 @@ def _canonical(raw: bytes) -> tuple[bytes, bytes]:
     raw = raw[:NEEDED_BYTES]
     if b"\r" in raw:
         raw = raw.replace(b"\r\n", b"\n")
-    if b">From " in raw:
-        raw = _QUOTED_FROM.sub(b"\nFrom ", raw)
-    raw = raw[after_envelope(raw) :] + b"\n"
-    start, end = header_span(raw, 0)
-    return raw[start:end], raw[end:].removeprefix(b"\n")[:SCORED_BYTES].rstrip() + b"\n"
+    raw = _QUOTED_FROM.sub(b"\nFrom ", raw) if _QUOTE.search(raw) else raw
+    start, end = header_span(raw + b"\n", after_envelope(raw))
+    return senders_only(raw[start:end]), raw[end:].removeprefix(b"\n")[:SCORED_BYTES].rstrip() + b"\n"
 
 
 def _salvaged(marked: bytes, head: bytes, body: bytes) -> Message:
     """Mail programs show what they can of broken base64, so spam breaks it on purpose."""
     try:
+        check_attached(marked)
         return _read(marked, body)
     except ParseError:
         return _flat(head, body)
@@ -72,7 +74,6 @@ def _flat(head: bytes, body: bytes) -> Message:
 
 
 def _read(source: bytes, body: bytes) -> Message:
-    check_attached(source)
     root = parse_email_tree(source, mode="lazy")
     message = Message(_headers(root), body, [], [], [])
     html = HtmlReader()

@@ -1,9 +1,6 @@
-"""Messages as records: their readable text, their tagged fields and the digests that they are known by.
+"""Messages as records: their readable text, their tagged fields and the digests that they are known by."""
 
-Only headers that the sender's side writes are looked at, and each is named here. Whatever a relay, filter or mail
-store adds, under any name, can therefore change neither a message's terms nor its digest.
-"""
-
+import operator
 import re
 import string
 from collections.abc import Sequence
@@ -12,29 +9,17 @@ from functools import lru_cache
 import numpy as np
 from xxhash import xxh3_64
 
+from textnb.readers.mail_headers import SENDER_HEADERS, WORDED
 from textnb.readers.mail_message import Message, parse
 from textnb.records import Batch
 
 MAX_TEXT_CHARACTERS = 20_000
 MAX_FIELD_CHARACTERS = 1_000
 
-_WORDED = {  # a field's tag: the headers whose words it has
-    "from": ("from", "reply-to"),
-    "to": ("to", "cc"),
-    "id": ("message-id",),
-    "mailer": ("x-mailer", "user-agent", "x-mimeole", "organization"),
-    "mime": ("content-type", "content-transfer-encoding"),
-}
-_SHAPED = ("date", "from", "message-id", "to")
-_TAGS = {name: tag for tag, names in _WORDED.items() for name in names}
-SENDER_HEADERS = frozenset(
-    {*_TAGS, *_SHAPED, "subject", "sender", "mime-version", "in-reply-to", "references", "precedence", "list-id"}
-    | {"list-unsubscribe", "mail-followup-to", "content-disposition", "content-language", "accept-language"}
-    | {"x-accept-language", "x-priority", "x-msmail-priority", "importance", "thread-index", "x-sender"}
-    | {"disposition-notification-to", "return-receipt-to", "auto-submitted"}
-)
-FIELDS = ("subject", *_WORDED, "header", "shape", "url")
+FIELDS = ("subject", *WORDED, "header", "shape", "url")
 
+_TAGS = {name: tag for tag, names in WORDED.items() for name in names}
+_SHAPED = {"date": "date_", "from": "from_", "message-id": "message_id_", "to": "to_"}
 _FILTER_MARK = re.compile(r"(?i)^(?:(?:\*+ ?(?:spam|junk) ?\*+|[\[{(](?:spam|junk)\b[^\]})]{0,20}[\]})]):?\s*)+")
 _REPEATS = re.compile(rb"a+(?=a)|b+(?=b)|9+(?=9)")
 _SIGN_NAMES = dict(zip(' <>@.,:-+"()$_=', "_lgtdcnhpqoesuv", strict=True))  # A shape has to be one word.
@@ -46,7 +31,7 @@ _SHAPES = bytes(
 
 def records(messages: Sequence[bytes]) -> Batch:
     """Return raw messages as unlabelled records."""
-    rows = [_row(parse(message)) for message in messages]
+    rows = list(map(_row, list(map(parse, messages))))
     digests, texts, *fields = (list(column) for column in zip(*rows, strict=True)) if rows else [[]] * (2 + len(FIELDS))
     return Batch(
         count=len(rows),
@@ -63,7 +48,7 @@ def _row(message: Message) -> tuple[int | str, ...]:
         for name in sorted(message.headers.keys() & SENDER_HEADERS)
     }
     subject = headers["subject"] = _FILTER_MARK.sub("", headers.get("subject", ""))
-    worded = dict.fromkeys(_WORDED, "")
+    worded = dict.fromkeys(WORDED, "")
     for name, value in headers.items():
         if name in _TAGS:
             worded[_TAGS[name]] += value + " "
@@ -84,9 +69,10 @@ def _row(message: Message) -> tuple[int | str, ...]:
 
 def _shapes(headers: dict[str, str]) -> str:
     """Spell the patterns of letters, digits and signs that give away the program that wrote some headers."""
-    return " ".join([_shape(name, headers.get(name, "")[:80].encode().translate(_SHAPES)) for name in _SHAPED])
+    patterns = [headers.get(name, "")[:80].encode().translate(_SHAPES) for name in _SHAPED]
+    return " ".join(map(operator.add, _SHAPED.values(), map(_shape, patterns)))
 
 
 @lru_cache(maxsize=4096)
-def _shape(name: str, pattern: bytes) -> str:
-    return f"{name.replace('-', '_')}_{_REPEATS.sub(b'', pattern).decode()}"
+def _shape(pattern: bytes) -> str:
+    return _REPEATS.sub(b"", pattern).decode()

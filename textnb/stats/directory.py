@@ -1,0 +1,35 @@
+"""Look counts up in a tally as it lies. Unlike a hash table, this takes next to no building and no rounds of probing."""
+
+import numpy as np
+
+from textnb.arrays import offsets, owners, ranges
+from textnb.stats.tally import Tally
+
+_PREFIX_BITS = 44  # Enough to tell keys apart, with room left to sort them by document in the same word.
+_REST = np.uint64(64 - _PREFIX_BITS)
+
+
+def prefixes_of(keys: np.ndarray) -> np.ndarray:
+    return (keys >> _REST).view(np.int64)
+
+
+class Directory:
+    """Keys are hashes, so a tally's cells are evenly spread, and a key's first bits lead to within a cell or two."""
+
+    def __init__(self, tally: Tally, classes: int) -> None:
+        bits = max(len(tally.cells).bit_length(), 1)
+        self._tally, self._classes, self._shift = tally, classes, _PREFIX_BITS - bits
+        sizes = np.bincount((tally.cells >> np.uint64(64 - bits)).view(np.int64), minlength=1 << bits)
+        self._bounds = offsets(sizes).astype(np.int32)
+
+    def counts(self, prefixes: np.ndarray) -> np.ndarray:
+        """Return the counts of the keys that have these prefixes, (classes, keys)."""
+        pages = prefixes >> self._shift
+        starts = self._bounds.take(pages)
+        sizes = self._bounds[1:].take(pages) - starts
+        places, asked = ranges(starts, sizes), owners(sizes)
+        classes = self._tally.classes.take(places)
+        own = (prefixes_of(self._tally.cells.take(places) - classes) == prefixes.take(asked)).nonzero()[0]
+        counts = np.zeros((self._classes, len(prefixes)), dtype=np.float32)
+        counts[classes.take(own), asked.take(own)] = self._tally.counts.take(places.take(own))
+        return counts
