@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from textnb import modelfile
 from textnb.errors import SettingError
 from textnb.files import AnyPath, locked
 from textnb.inputs import Embed, as_dataset, embedded, training_columns, with_vectors
-from textnb.model import CALLABLE, Model
+from textnb.methods.table_cells import placing_bad_cells
+from textnb.model import CALLABLE, Model, Origin
 from textnb.settings import Settings, flag
 from textnb.state import State
 from textnb.tagging import Tagger, TagState
@@ -46,18 +48,23 @@ def train(
     if embed:
         dataset = with_vectors(dataset, lambda batch: embedded(batch, embed))
         workers = workers.alone()
-    if chosen.multi_label:
-        from textnb.tagging.training import train_tags
+    state: State | TagState
+    with placing_bad_cells(dataset):
+        if chosen.multi_label:
+            from textnb.tagging.training import train_tags
 
-        tags, notes = train_tags(dataset, chosen, workers)
-        return _model(tags, embed or None, [*dataset.notes, *notes])
-    state, notes = training.train(dataset, chosen, workers, like.state.scorer if like else None, fewest_classes)
-    return Model(state, embed or None, [*dataset.notes, *notes])
+            state, notes = train_tags(dataset, chosen, workers)
+        else:
+            state, notes = training.train(dataset, chosen, workers, like.state.scorer if like else None, fewest_classes)
+    return _model(state, embed or None, [*dataset.notes, *notes])
 
 
 def load(path: AnyPath, embed: Embed | None = None) -> Model:
     """Open a saved model. One that was trained with a function as `embed` needs that function again."""
-    return _model(modelfile.read(path, State | TagState), embed)
+    fingerprint = modelfile.fingerprint(path)  # Taken first, so that a write in between shows as a change.
+    model = _model(modelfile.read(path, State | TagState), embed)
+    model.origin = Origin(Path(path).resolve(), fingerprint, model.state)
+    return model
 
 
 def merge(models: Iterable[Model], names: list[str] | None = None) -> Model:

@@ -3,11 +3,13 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
 AnyPath = str | os.PathLike[str]
+_held: ContextVar[tuple[Path, ...]] = ContextVar("held", default=())
 
 
 @contextmanager
@@ -36,14 +38,26 @@ def replacing(path: AnyPath, *, private: bool = False) -> Iterator[BinaryIO]:
 
 @contextmanager
 def locked(path: AnyPath) -> Iterator[None]:
-    """Wait for other writers. The lock is on the file, or its folder until it exists, so it leaves nothing."""
+    """Wait for other writers, unless this thread already has the lock."""
+    target, held = Path(path).resolve(), _held.get()
+    with nullcontext() if target in held else _lock(path, target):
+        token = _held.set((*held, target))
+        try:
+            yield
+        finally:
+            _held.reset(token)
+
+
+@contextmanager
+def _lock(path: AnyPath, target: Path) -> Iterator[None]:
+    """Lock the file, or its folder until it exists, so that nothing is left behind."""
     import fcntl
 
-    target = Path(path).resolve()
     while True:
         holder = target if target.is_file() else target.parent
         with _blaming(path, holder):
-            descriptor = os.open(holder, os.O_RDONLY)
+            # NFS locks only a file that is open for writing.
+            descriptor = os.open(holder, os.O_RDWR if holder == target and os.access(holder, os.W_OK) else os.O_RDONLY)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX)
             # The writer that we waited for has replaced or created the file, unless this still holds.

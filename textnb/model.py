@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,8 +15,9 @@ from textnb.decide.policy import Decider, Policy
 from textnb.decide.predictions import Predictions
 from textnb.decide.scores import Scores
 from textnb.errors import InputError, ModelError
-from textnb.files import AnyPath
+from textnb.files import AnyPath, locked
 from textnb.inputs import Embed, as_batch, as_dataset, embedded, with_vectors
+from textnb.methods.table_cells import placing_bad_cells, with_decimal_commas_read
 from textnb.records import Batch, Dataset
 from textnb.state import State
 from textnb.workers import Workers, hire
@@ -25,6 +27,14 @@ if TYPE_CHECKING:
     from textnb.explaining import Explanation
 
 CALLABLE = "callable"  # the `embed` setting of a model whose embedding is the caller's own function
+
+
+class Origin(NamedTuple):
+    """A model as it was last read from or written to a file."""
+
+    path: Path
+    fingerprint: bytes | None
+    state: State
 
 
 class Model:
@@ -37,6 +47,7 @@ class Model:
     def __init__(self, state: State, embed: Embed | None = None, notes: list[str] | None = None) -> None:
         self.state, self.embed = state, embed
         self.notes = notes or []  # what the last training or edit noticed about its data
+        self.origin: Origin | None = None
 
     def __repr__(self) -> str:
         return f"<textnb.Model: {len(self.labels)} labels, {self.headline}>"
@@ -86,8 +97,9 @@ class Model:
         decider = self.decider(**policy)
         if jobs == 1 and scheduler is None and not isinstance(data, Dataset):
             return decider(self.score(as_batch(data, columns=self.state.inputs.columns)))
-        parts = self.scoring_workers(hire(jobs, scheduler)).map(self._score_part, self._dataset(data))
-        scores = list(parts) or [self.score(Batch(count=0))]
+        dataset, workers = self._dataset(data), self.scoring_workers(hire(jobs, scheduler))
+        with placing_bad_cells(dataset):
+            scores = list(workers.map(self._score_part, dataset)) or [self.score(Batch(count=0))]
         return decider(Scores(*map(np.concatenate, zip(*scores, strict=True))))
 
     def explain(self, record: Any, top: int | None = 10, **policy: Any) -> Explanation:
@@ -118,8 +130,20 @@ class Model:
         return Model(freeze(self.state, int(megabytes * 1e6)))
 
     def save(self, path: AnyPath) -> None:
-        """Write the model in one step: a reader sees the old file or the new one."""
-        modelfile.write(self.state, path, private=self.state.inputs.mail)
+        """Write the model in one step: a reader sees the old file or the new one.
+
+        Edits are not saved over the file that they started from if another writer has changed it since.
+        """
+        target, origin = Path(path).resolve(), self.origin
+        with locked(path):
+            is_update = origin and origin.path == target and origin.state is not self.state
+            if origin and is_update and modelfile.fingerprint(target) not in (origin.fingerprint, None):
+                raise ModelError(
+                    f"{path} has changed since this model was read from it, and saving would undo that; "
+                    "save under another name, or edit inside `with textnb.updating(path) as model:`"
+                )
+            modelfile.write(self.state, path, private=self.state.inputs.mail)
+            self.origin = Origin(target, modelfile.fingerprint(target), self.state)
 
     def inspect(self, top: int = 10) -> dict[str, Any]:
         """Return the settings, the classes and what the method learned, as plain data."""
@@ -181,10 +205,12 @@ class Model:
 
         if self.state.settings.embed == CALLABLE:
             data = with_vectors(data, lambda batch: np.asarray(self._prepared(batch).vectors))
-        if action == "forget":
-            edit = editing.forget(self.state, data, self.workers(workers))
-        else:
-            edit = editing.learn(self.state, data, self.workers(workers), relabel=action == "relabel")
+        with placing_bad_cells(data):
+            data = with_decimal_commas_read(data, editing.editable(self.state).table_schema)
+            if action == "forget":
+                edit = editing.forget(self.state, data, self.workers(workers))
+            else:
+                edit = editing.learn(self.state, data, self.workers(workers), relabel=action == "relabel")
         self.state, self.notes = edit.state, edit.notes
         return edit
 

@@ -4,7 +4,9 @@ See docs/model-format.md.
 """
 
 import math
+import os
 import struct
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -70,6 +72,15 @@ def read(path: AnyPath, kind: Any) -> Any:
         return msgspec.msgpack.decode(content[_TREE_START : _TREE_START + tree_size].data, type=kind, dec_hook=restore)
     except (ValueError, TypeError, LookupError, AttributeError, ImportError, RecursionError, OverflowError) as error:
         raise ModelError(f"{path} is damaged ({str(error)[:200]}); restore it or train again") from None
+
+
+def fingerprint(path: AnyPath) -> bytes | None:
+    """Return the checksum that a saved model ends with; None if there is no such file."""
+    if Path(path).is_file():
+        with suppress(OSError), Path(path).open("rb") as file:
+            file.seek(-_CHECKSUM, os.SEEK_END)
+            return file.read()
+    return None
 
 
 def _restore(arrays: np.ndarray, wanted: Any, item: Any) -> Any:

@@ -149,3 +149,28 @@ def test_emptying_the_counters_table_midway_changes_nothing(topics, monkeypatch)
     monkeypatch.setattr("textnb.inputs.PART_BYTES", 2000)
 
     assert counts(train(rows, {"min_count": 2})) == expected
+
+
+def test_saving_edits_never_undoes_another_writers(tmp_path):
+    textnb.train(["red apple", "blue sky"], ["fruit", "air"]).save(path := tmp_path / "m.tnb")
+    first, second, untouched = (textnb.load(path) for _ in range(3))
+    for text in ("green pear", "ripe plum"):
+        first.learn([text], ["fruit"]).save(path)
+
+    with pytest.raises(textnb.TextNBError, match="has changed since"):
+        second.learn(["grey cloud"], ["air"]).save(path)
+
+    assert textnb.load(path).label_counts == {"air": 1, "fruit": 3}
+    second.save(tmp_path / "other.tnb")
+    untouched.save(path)  # Going back to an earlier model is not an update.
+    assert textnb.load(path).records == 2
+
+
+def test_a_model_can_be_saved_while_it_is_being_updated(tmp_path):
+    textnb.train(["red apple", "blue sky"], ["fruit", "air"]).save(path := tmp_path / "m.tnb")
+
+    with textnb.updating(path) as model:
+        model.learn(["green pear"], ["fruit"]).save(path)
+        model.learn(["grey cloud"], ["air"])
+
+    assert textnb.load(path).label_counts == {"air": 2, "fruit": 2}

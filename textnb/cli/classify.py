@@ -55,6 +55,7 @@ def command(
     from textnb.classifier import load
     from textnb.cli.rows import Rows
     from textnb.files import replacing
+    from textnb.methods.table_cells import placing_bad_cells
     from textnb.records import remarks
     from textnb.workers import hire
 
@@ -75,7 +76,7 @@ def command(
     rows = Rows(model, model.decider(**policy), style, terminal, probabilities, explain, top or None)
     workers = model.scoring_workers(hire(**working, progress=None if terminal else console.progress))
     done, noticed = 0, Counter[str]()
-    with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
+    with placing_bad_cells(data), replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
         for block in workers.map(rows, data):
             file.write(block.text(first=done + 1))
             file.flush()

@@ -35,7 +35,6 @@ def command(
     """
     started = time.perf_counter()
     from textnb import classifier
-    from textnb.files import locked
 
     check_output(output, [*sources, reading.get("vectors"), settings.get("stop_words")])
     template = classifier.load(like) if like else None
@@ -43,8 +42,7 @@ def command(
     if template is None:
         settings.setdefault("exact_labels", False)
     model = classifier.train(data, like=template, progress=console.progress, **working, **settings)
-    with locked(output):
-        model.save(output)
+    model.save(output)
     console.note(model.notes)
     console.say(f"Read   {console.counted(model.records, 'record')} from {data.name} ({data.description})")
     summarize(model)
