@@ -180,3 +180,17 @@ def test_a_parameter_set_after_fitting_waits_for_the_next_fit():
     model = textnb.LDA(0.2).partial_fit(pd.DataFrame(FRAME), KINDS).set_params(shrinkage="auto")
 
     assert model.shrinkage_.sphere == 0.2
+
+
+def test_a_table_model_takes_rows_however_a_data_frame_gives_them():
+    pandas = pytest.importorskip("pandas")
+    table = pandas.DataFrame({"age": [3, 5, 40, 60, 4, 50], "drink": ["milk", "milk", "tea", "tea", "milk", "tea"]})
+    labels = ["child", "child", "adult", "adult", "child", "adult"]
+    model = textnb.train(table, labels, method="mixed")
+
+    assert model.predict(table.to_numpy()) == model.predict(table.to_numpy().tolist()) == labels
+    assert model.explain(table.iloc[2]).label == "adult"
+    with pytest.raises(textnb.TextNBError, match="one row"):
+        model.predict({"age": 3, "drink": "milk"})
+    with pytest.raises(textnb.TextNBError, match="differ in length"):
+        model.predict([[3, "milk"], [4]])

@@ -8,7 +8,7 @@ from xxhash import xxh3_64_intdigest
 from textnb.records import Batch
 from textnb.text.columns import category, factorized
 from textnb.text.numerals import Cells, decimal_marks, leniently, mostly_words
-from textnb.text.scanner import utf8
+from textnb.utf8 import utf8
 
 
 def digests_of(batch: Batch) -> np.ndarray:

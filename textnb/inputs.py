@@ -12,6 +12,7 @@ import numpy as np
 from textnb.arrays import spans
 from textnb.errors import InputError
 from textnb.records import Batch, Columns, Dataset, HeldPart, Part
+from textnb.utf8 import sizes_of
 
 PART_BYTES = 1_000_000
 Embed = Callable[[list[str]], Any]
@@ -63,7 +64,7 @@ def holding(batch: Batch, like: Dataset) -> Dataset:
     """Return a dataset of these records, described as `like` is."""
     sizes = np.full(len(batch), 8 + 8 * len(batch.features) + (0 if batch.vectors is None else batch.vectors.shape[1]))
     if batch.texts is not None:
-        sizes += np.fromiter(map(len, batch.texts), dtype=sizes.dtype, count=len(batch))
+        sizes += sizes_of(batch.texts)
     parts = [HeldPart(batch.slice(rows), int(sizes[rows].sum())) for rows in spans(sizes, PART_BYTES)]
     data = copy.copy(like)
     data.parts, data.size, data.labelled = parts.copy, int(sizes.sum()), batch.labels is not None
@@ -91,7 +92,10 @@ def embedded(batch: Batch, embed: Embed) -> np.ndarray:
 
 
 def as_vectors(rows: Any) -> np.ndarray:
-    vectors = np.asarray(rows)
+    try:
+        vectors = np.asarray(rows)
+    except ValueError:
+        raise InputError("the rows differ in length; each record needs the same number of values") from None
     if vectors.ndim != 2 or vectors.dtype.kind not in "biuf":
         raise InputError(f"vectors must be a matrix of numbers, a row per record, not {vectors.dtype} {vectors.shape}")
     return vectors
@@ -99,6 +103,8 @@ def as_vectors(rows: Any) -> np.ndarray:
 
 def _records(data: Any, columns: Columns) -> Batch:
     if not isinstance(data, list | tuple) and (names := column_names(data)) is not None:
+        if not all(isinstance(data[name], Iterable) and not isinstance(data[name], str) for name in names):
+            raise InputError("a table's columns must be lists; to pass one row, wrap it in [ ]")
         return _table({str(name): _plain(data[name]) for name in names}, columns)
     if getattr(data, "ndim", 1) == 2:
         if data.dtype.kind in "biuf":
@@ -109,9 +115,12 @@ def _records(data: Any, columns: Columns) -> Batch:
         from textnb.readers.mail import read_messages
 
         return read_messages(items)
-    if items and isinstance(items[0], Mapping):
-        return _table({name: [row.get(name) for row in items] for name in column_names(items) or ()}, columns)
+    if items and hasattr(items[0], "keys"):  # A row of a data frame has keys, but is no Mapping.
+        rows = list(map(dict, items))
+        return _table({str(name): _plain(row.get(name) for row in rows) for name in column_names(rows) or ()}, columns)
     if items and isinstance(items[0], list | tuple | np.ndarray):
+        if columns.features and not columns.text and {len(row) for row in items} == {len(columns.features)}:
+            return _table(dict(zip(columns.features, map(_plain, zip(*items, strict=True)), strict=True)), columns)
         return Batch(count=len(items), vectors=as_vectors(items))
     return Batch(count=len(items), texts=_texts(items))
 

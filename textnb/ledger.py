@@ -14,10 +14,10 @@ from textnb.state import State
 
 def learned_as(state: State, digests: np.ndarray) -> dict[int, Counter[int]]:
     """Return, by digest and class, how many copies of these records the ledger has."""
-    distinct, known = np.unique(digests), defaultdict[int, Counter[int]](Counter)
-    places, asked = state.ledger.find(distinct)
+    ordered, known = np.sort(digests), defaultdict[int, Counter[int]](Counter)
+    places, asked = state.ledger.find(ordered)
     found = state.ledger.take(places)
-    entries = zip(distinct[asked].tolist(), found.classes.tolist(), found.counts.tolist(), strict=True)
+    entries = zip(ordered[asked].tolist(), found.classes.tolist(), found.counts.tolist(), strict=True)
     for digest, number, copies in entries:
         known[digest][number] = copies
     return known

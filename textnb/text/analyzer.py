@@ -13,6 +13,7 @@ from textnb.errors import SettingError
 from textnb.text import characters, scanner
 from textnb.text.keys import bucketed, word_keys
 from textnb.text.terms import Terms
+from textnb.utf8 import sizes_of
 from textnb.value import Value
 
 MAX_NGRAMS = 8
@@ -58,9 +59,8 @@ class Analyzer(Value, frozen=True):
 
     def chunks(self, texts: Sequence[str], fields: Mapping[str, Sequence[str]]) -> Iterator[tuple[slice, Terms]]:
         """Yield the terms of a few documents at a time, with the rows that they come from."""
-        lengths = np.fromiter(map(len, texts), dtype=np.intp, count=len(texts))
         budget = CHUNK_CHARACTERS // self.ngrams
-        for rows in spans(lengths + 8, budget) if len(texts) > 1 else [slice(None)]:
+        for rows in spans(sizes_of(texts) + 8, budget) if len(texts) > 1 else [slice(None)]:
             yield rows, self.terms(texts[rows], {tag: column[rows] for tag, column in fields.items()})
 
     def _reach(self, words: scanner.Words) -> np.ndarray:

@@ -1,13 +1,13 @@
 """Find the words of many texts at once, as stretches of one array of UTF-8 bytes."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from textnb.arrays import offsets
 from textnb.text import characters
+from textnb.utf8 import sizes_of, utf8
 
 MAX_WORD_BYTES = 64
 _PADDING = bytes(8)  # Words are read eight bytes at a time, so the last may read past its end.
@@ -20,14 +20,9 @@ class Words(NamedTuple):
     bounds: np.ndarray  # (texts + 1,), into the words
 
 
-def utf8(texts: Iterable[str]) -> Iterator[bytes]:
-    # JSON can hold half of a surrogate pair, as when a tweet was cut in the middle of an emoji.
-    return map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass"))
-
-
 def scan(texts: Sequence[str]) -> Words:
     """Split texts by the rules in `characters`."""
-    encoded = list(utf8(texts))
+    encoded = utf8(texts)
     buffer, bounds = _join(encoded)
     cuts = None
     if not buffer.isascii():
@@ -40,15 +35,14 @@ def scan_matches(texts: Sequence[str], token_pattern: str) -> Words:
     """Take the matches of a regular expression in the normalized texts, or its one group, as the words."""
     find = characters.pattern(token_pattern).findall
     matches = ("\0".join(find(characters.normalize(text).replace("\0", " "))) for text in texts)
-    buffer, bounds = _join(list(utf8(matches)))
+    buffer, bounds = _join(utf8(matches))
     data = np.frombuffer(buffer, dtype=np.uint8)
     return _words(data, bounds, data != 0)
 
 
 def _join(encoded: list[bytes]) -> tuple[bytearray, np.ndarray]:
     """Return the texts with a zero before each, and where those zeros are."""
-    sizes = np.fromiter(map(len, encoded), dtype=np.intp, count=len(encoded))
-    return bytearray(1).join([b"", *encoded, _PADDING]), offsets(sizes + 1)
+    return bytearray(1).join([b"", *encoded, _PADDING]), offsets(sizes_of(encoded) + 1)
 
 
 def _words(data: np.ndarray, text_bounds: np.ndarray, can_join: np.ndarray, cuts: np.ndarray | None = None) -> Words:
