@@ -8,12 +8,14 @@ from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from msgspec.structs import replace
 
 from textnb.digests import digests_of
 from textnb.labels import ClassNumbers, check_class_count, class_key, sort_key
 from textnb.records import Batch, Label, Part
 from textnb.sampling import Budget, Sample, Sampler, pooled
 from textnb.stats.tally import Tally, cells_of
+from textnb.utf8 import Encoded
 
 _ROWS_NAMED = 5
 _LEDGER_ROWS_WAITING = 200_000
@@ -127,11 +129,12 @@ def summarize(plan: Plan, parts: Iterable[tuple[int, Part]]) -> Summary:
         if len(missing):
             batch, numbers = batch.take((numbers >= 0).nonzero()[0]), numbers[numbers >= 0]
         if len(batch):
-            digests = digests_of(batch)
+            encoded = replace(batch, texts=batch.texts and Encoded.of(batch.texts))  # once, for both its uses
+            digests = digests_of(encoded)
             ledger.add(digests, numbers)
             sampler.add(batch, digests, numbers)
             if counter:
-                counter.add(batch, numbers)
+                counter.add(encoded, numbers)
     statistic = counter.result(len(classes.classes)) if counter and classes.classes else None
     reading = reading._replace(spellings=classes.spellings())
     return Summary(plan, list(classes.classes), ledger.result(), statistic, sampler.result(), reading)

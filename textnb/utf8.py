@@ -1,38 +1,50 @@
 """Texts as the UTF-8 that the kernel scans and that digests are taken of."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
 from itertools import repeat
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+# JSON can hold half of a surrogate pair, as when a tweet was cut in the middle of an emoji.
+_CODEC = "utf-8", "surrogatepass"
+
 
 class Encoded(Sequence[str]):
-    """Texts that a reader has as valid UTF-8. Most are only counted, and never need to become strings."""
+    """Texts kept as valid UTF-8. Most are only counted, and never need to become strings."""
 
-    def __init__(self, encoded: list[bytes]) -> None:
+    def __init__(self, encoded: list[bytes], sizes: np.ndarray | None = None) -> None:
         self.encoded = encoded
+        self.sizes = _lengths(encoded) if sizes is None else sizes  # in bytes
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Self:
+        return texts if isinstance(texts, cls) else cls(utf8(texts))
 
     def __len__(self) -> int:
         return len(self.encoded)
 
     def __getitem__(self, rows: Any) -> Any:
-        return Encoded(self.encoded[rows]) if isinstance(rows, slice) else self.encoded[rows].decode()
+        found = self.encoded[rows]
+        return Encoded(found, self.sizes[rows]) if isinstance(found, list) else found.decode(*_CODEC)
 
     def __iter__(self) -> Iterator[str]:
-        return map(bytes.decode, self.encoded)
+        return map(bytes.decode, self.encoded, *map(repeat, _CODEC))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
 
 
-def utf8(texts: Iterable[str]) -> list[bytes]:
-    if isinstance(texts, Encoded):
-        return texts.encoded.copy()
-    # JSON can hold half of a surrogate pair, as when a tweet was cut in the middle of an emoji.
-    return list(map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass")))
+def utf8(texts: Sequence[str]) -> list[bytes]:
+    return texts.encoded if isinstance(texts, Encoded) else list(map(str.encode, texts, *map(repeat, _CODEC)))
 
 
-def sizes_of(texts: Sequence[str] | Sequence[bytes]) -> np.ndarray:
+def sizes_of(texts: Sequence[str]) -> np.ndarray:
     """Return each text's length: in bytes if it is encoded, and otherwise in characters."""
-    return np.fromiter(map(len, texts.encoded if isinstance(texts, Encoded) else texts), np.intp, len(texts))
+    return texts.sizes if isinstance(texts, Encoded) else _lengths(texts)
+
+
+def _lengths(items: Sequence[Any]) -> np.ndarray:
+    return np.fromiter(map(len, items), np.intp, len(items))

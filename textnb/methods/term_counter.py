@@ -96,6 +96,7 @@ class _Table:
 
     def result(self, classes: int) -> TermCounts:
         cells, cell_classes, numbers = self._cells.in_order()
+        del self._cells  # Spelling out the vocabulary can then reuse its memory.
         tally = Tally(cells, cell_classes, narrowed(self._counts)[numbers])
         vocabulary = self._vocabulary.result(tally.keys, numbers[tally.bounds[:-1]]) if self._vocabulary else None
         frequencies = None

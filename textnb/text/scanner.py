@@ -7,7 +7,7 @@ import numpy as np
 
 from textnb.arrays import offsets
 from textnb.text import characters
-from textnb.utf8 import sizes_of, utf8
+from textnb.utf8 import Encoded
 
 MAX_WORD_BYTES = 64
 _PADDING = bytes(8)  # Words are read eight bytes at a time, so the last may read past its end.
@@ -22,11 +22,11 @@ class Words(NamedTuple):
 
 def scan(texts: Sequence[str]) -> Words:
     """Split texts by the rules in `characters`."""
-    encoded = utf8(texts)
-    buffer, bounds = _join(encoded)
+    texts = Encoded.of(texts)
+    buffer, bounds = _join(texts)
     cuts = None
     if not buffer.isascii():
-        buffer, bounds, cuts = _fold_beyond_ascii(encoded, buffer, bounds)
+        buffer, bounds, cuts = _fold_beyond_ascii(texts, buffer, bounds)
     data = np.frombuffer(buffer.translate(characters.ASCII_FOLDING), dtype=np.uint8)
     return _words(data, bounds, characters.can_join(data), cuts)
 
@@ -34,15 +34,15 @@ def scan(texts: Sequence[str]) -> Words:
 def scan_matches(texts: Sequence[str], token_pattern: str) -> Words:
     """Take the matches of a regular expression in the normalized texts, or its one group, as the words."""
     find = characters.pattern(token_pattern).findall
-    matches = ("\0".join(find(characters.normalize(text).replace("\0", " "))) for text in texts)
-    buffer, bounds = _join(utf8(matches))
+    matches = ["\0".join(find(characters.normalize(text).replace("\0", " "))) for text in texts]
+    buffer, bounds = _join(Encoded.of(matches))
     data = np.frombuffer(buffer, dtype=np.uint8)
     return _words(data, bounds, data != 0)
 
 
-def _join(encoded: list[bytes]) -> tuple[bytearray, np.ndarray]:
+def _join(texts: Encoded) -> tuple[bytearray, np.ndarray]:
     """Return the texts with a zero before each, and where those zeros are."""
-    return bytearray(1).join([b"", *encoded, _PADDING]), offsets(sizes_of(encoded) + 1)
+    return bytearray(1).join([b"", *texts.encoded, _PADDING]), offsets(texts.sizes + 1)
 
 
 def _words(data: np.ndarray, text_bounds: np.ndarray, can_join: np.ndarray, cuts: np.ndarray | None = None) -> Words:
@@ -63,16 +63,16 @@ def _words(data: np.ndarray, text_bounds: np.ndarray, can_join: np.ndarray, cuts
 
 
 def _fold_beyond_ascii(
-    encoded: list[bytes], buffer: bytearray, bounds: np.ndarray
+    texts: Encoded, buffer: bytearray, bounds: np.ndarray
 ) -> tuple[bytearray, np.ndarray, np.ndarray]:
     """Return the folded buffer, its texts' bounds, and the bytes just before and at the end of lone characters."""
     leads, traits, changes = _characters(buffer)
     awkward = set((bounds.searchsorted(leads[traits & characters.NEEDS_NORMALIZING != 0]) - 1).tolist())
     if awkward:
+        encoded = texts.encoded.copy()
         for number in awkward:
-            text = encoded[number].decode(errors="surrogatepass")
-            encoded[number] = characters.normalize(text).encode(errors="surrogatepass")
-        buffer, bounds = _join(encoded)
+            encoded[number] = characters.normalize(texts[number]).encode(errors="surrogatepass")
+        buffer, bounds = _join(Encoded(encoded))
         leads, traits, changes = _characters(buffer)
     changed = (changes != 0).nonzero()[0]
     data, places = np.frombuffer(buffer, dtype=np.uint8), leads[changed]
