@@ -1,21 +1,55 @@
-"""`textnb report`: its time beside scikit-learn's cross-validation, how that grows, and the wrong labels it finds."""
+"""`textnb report` and `textnb.evaluate` beside scikit-learn, how the time grows, and the wrong labels that it finds.
+
+python benchmarks/report.py --data DIR [speed] [testing] [growth] [suspects]
+"""
 
 import json
+import pickle
 import random
+import timeit
+from functools import partial
 from pathlib import Path
 
 from harness import TEXTNB, arguments, corpus, python, run, table
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 
-CROSS_VAL_PREDICT = """
+import textnb
+
+READ = """
 import json, sys
+records = [json.loads(line) for line in open(sys.argv[1])]
+texts, labels = [r["text"] for r in records], [r["label"] for r in records]
+"""
+CROSS_VAL_PREDICT = """
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import cross_val_predict
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
-records = [json.loads(line) for line in open(sys.argv[1])]
-texts, labels = [r["text"] for r in records], [r["label"] for r in records]
 cross_val_predict(make_pipeline(CountVectorizer(), MultinomialNB()), texts, labels, cv=5)
 """
+LOAD = "import pickle; model = pickle.load(open(sys.argv[2], 'rb'))"
+METRICS = """
+from sklearn.metrics import classification_report, confusion_matrix, roc_auc_score
+chances = model.predict_proba(texts)
+said = model.classes_[chances.argmax(axis=1)]
+classification_report(labels, said, zero_division=0), confusion_matrix(labels, said)
+roc_auc_score(labels, chances[:, 1] if chances.shape[1] == 2 else chances, multi_class="ovr")
+"""
+TINY = "sms_spam", 100
+
+
+def first(options, name: str, most: int | None, split: str) -> tuple[list[str], list[str]]:
+    texts, labels = corpus(options.data, name, split)
+    return texts[:most], labels[:most]
+
+
+def in_each_format(options, *command: object) -> list[float]:
+    """Return the seconds of a report as text, as JSON and as a page. The page is the slowest, so only it is repeated."""
+    page = "--html", options.work / "report.html"
+    once = [run(TEXTNB, "report", *command, "--format", style).seconds for style in ("text", "json")]
+    return [*once, run(TEXTNB, "report", *command, *page, repeats=options.repeats).seconds]
 
 
 def write(path: Path, texts: list[str], labels: list[str]) -> Path:
@@ -25,14 +59,40 @@ def write(path: Path, texts: list[str], labels: list[str]) -> Path:
 
 
 def speed(options) -> None:
-    rows, page = [], options.work / "report.html"
-    for name in ("20newsgroups", "ag_news", "banking77", "bbc_news", "ko_nsmc", "sms_spam"):
-        path = write(options.work / "report.jsonl", *corpus(options.data, name, "train"))
-        text = run(TEXTNB, "report", path, repeats=options.repeats).seconds
-        html = run(TEXTNB, "report", path, "--html", page, repeats=options.repeats).seconds
-        peer = run(*python(CROSS_VAL_PREDICT, path), repeats=options.repeats).seconds
-        rows.append([name, text, html, peer, page.stat().st_size / 1e6])
-    table("The whole report, seconds", ["Corpus", "Text", "HTML", "cross_val_predict", "Page, MB"], rows)
+    rows = []
+    whole = ("20newsgroups", "ag_news", "banking77", "bbc_news", "ko_nsmc", "sms_spam")
+    for name, most in (TINY, *((name, None) for name in whole)):
+        texts, labels = first(options, name, most, "train")
+        path = write(options.work / "report.jsonl", texts, labels)
+        ours = in_each_format(options, path)
+        peer = run(*python(READ + CROSS_VAL_PREDICT, path), repeats=options.repeats).seconds
+        rows.append(
+            [name, len(texts), *ours, peer, peer / ours[-1], (options.work / "report.html").stat().st_size / 1e6]
+        )
+    header = ["Corpus", "Documents", "Text", "JSON", "HTML", "cross_val_predict", "Over HTML", "Page, MB"]
+    table("The whole report, seconds", header, rows)
+
+
+def testing(options) -> None:
+    commands, calls, ours, theirs = [], [], options.work / "report.tnb", options.work / "report.pickle"
+    for name, most in (TINY, ("banking77", None), ("ko_nsmc", None), ("20newsgroups", None)):
+        training, (texts, labels) = first(options, name, most, "train"), first(options, name, most, "test")
+        model, peer = textnb.train(*training), make_pipeline(CountVectorizer(), MultinomialNB()).fit(*training)
+        model.save(ours)
+        theirs.write_bytes(pickle.dumps(peer))
+        path = write(options.work / "report.jsonl", texts, labels)
+        formats = in_each_format(options, "-m", ours, path)
+        whole = run(*python(READ + LOAD + METRICS, path, theirs), repeats=options.repeats).seconds
+        commands.append([name, len(texts), *formats, whole, whole / formats[-1]])
+        timers = (
+            timeit.Timer(partial(textnb.evaluate, model, texts, labels)),
+            timeit.Timer(METRICS, globals={"model": peer, "texts": texts, "labels": labels}),
+        )
+        own, other = (min(timer.repeat(options.repeats, 1)) for timer in timers)
+        calls.append([name, len(texts), own, other, other / own])
+    header = ["Corpus", "Documents", "Text", "JSON", "HTML", "scikit-learn", "Over HTML"]
+    table("report -m beside a pickled pipeline's probabilities and metrics, seconds", header, commands)
+    table("The same in a running process, seconds", [*header[:2], "textnb.evaluate", "scikit-learn", "Ratio"], calls)
 
 
 def growth(options) -> None:
@@ -68,6 +128,6 @@ def found_share(work: Path, texts: list[str], labels: list[str], draw: random.Ra
 
 if __name__ == "__main__":
     options = arguments(__doc__)
-    for section in (speed, growth, suspects):
+    for section in (speed, testing, growth, suspects):
         if not options.sections or section.__name__ in options.sections:
             section(options)

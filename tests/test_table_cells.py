@@ -1,8 +1,10 @@
 import pickle
 
 import pytest
+from click.testing import CliRunner
 
 import textnb
+from textnb.cli import main
 from textnb.digests import digests_of
 from textnb.inputs import as_dataset
 from textnb.methods.table_cells import placing_bad_cells, with_decimal_commas_read
@@ -64,3 +66,47 @@ def test_a_table_with_no_cell_filled_is_no_traceback():
     assert textnb.train(table, labels).predict({"x": ["new"]}) == ["a"]
     with pytest.raises(textnb.TextNBError, match="every feature cell is empty"):
         textnb.train(table, labels, method="lda")
+
+
+def cli(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)))
+
+
+@pytest.fixture
+def ages(tmp_path):
+    """Write a table in which line 44 has the given age."""
+
+    def write(age):
+        rows = [f"{age if row == 41 else 20 + row},{'uv'[row % 2]},{'pq'[row > 30]}" for row in range(60)]
+        (path := tmp_path / f"{len(age)}.csv").write_text("\n".join(["age,sex,label", "", *rows]))
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize("command", ["train", "classify", "learn", "report", "report -m"])
+def test_every_command_names_the_line_of_a_bad_cell(command, ages, tmp_path):
+    model, bad = tmp_path / "m.tnb", ages("40+")
+    cli("train", ages("40"), "--method", "mixed", "-o", model)
+    flags = {"train": ["--features", "all", "-o", model], "report": ["--features", "all"]}.get(command, ["-m", model])
+
+    result = cli(command.split()[0], bad, *flags)
+
+    assert result.exit_code == 1
+    assert f"{bad}, line 44: column 'age' holds numbers, but '40+' is not a number" in result.stderr
+
+
+def test_a_report_takes_a_column_that_is_called_categorical_as_it_is(ages):
+    result = cli("report", ages("40+"), "--method", "mixed", "--likelihood", "age=categorical")
+
+    assert result.exit_code == 0, result.output
+    assert "on 60 rows" in result.stdout
+
+
+@pytest.mark.parametrize("method", ["mixed", "lda"])
+def test_a_thousand_is_not_forgotten_in_place_of_one(method):
+    model = textnb.train({"x": ["1", "2.000", "2,5", "7,25", "3", "1500"]}, list("pqpqpq"), method=method)
+
+    with pytest.raises(textnb.TextNBError, match="never learned"):
+        model.forget({"x": ["1.000"]}, ["p"])
+    assert model.learn({"x": ["1.000"]}, ["p"]).forget({"x": [1000]}).forget({"x": ["2.000"]}).records == 5

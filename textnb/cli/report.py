@@ -105,7 +105,10 @@ def _test(
 def _trials_progress(trials: Dataset) -> Iterable[Part]:
     if not sys.stderr.isatty():
         return trials.parts()
-    return console.progress_bar(iterable=trials.parts(), desc="Cross-validating", unit="model")
+    from textnb.workers import BYTES_PER_WORKER
+
+    most = (trials.size or 0) // BYTES_PER_WORKER
+    return console.progress_bar(iterable=trials.parts(), total=most, desc="Cross-validating", unit="model")
 
 
 def _write_page(results: Results, path: Path) -> None:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from textnb.errors import InputError
 from textnb.records import Batch, Dataset, Part
 from textnb.text.columns import Schema
 from textnb.text.numerals import BadCellError
@@ -22,7 +21,8 @@ def placing_bad_cells(data: Dataset) -> Iterator[None]:
     try:
         yield
     except BadCellError as error:
-        raise InputError(f"{_place(data, error)}: {error}") from None
+        error.place = _place(data, error)
+        raise
 
 
 def _place(data: Dataset, error: BadCellError) -> str:

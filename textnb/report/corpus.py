@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+import statistics
+
 import numpy as np
 
 from textnb.records import Batch
@@ -38,8 +41,13 @@ def _lengths(batch: Batch, positions: np.ndarray, tokens: np.ndarray | None) -> 
         return {"tokens_per_document": None, "length_histogram": [], "empty_documents": 0, "empty_ids": []}
     empty = (tokens == 0).nonzero()[0].tolist()
     shortest, longest = np.log2([max(tokens.min(), 1), tokens.max() + 2]) * _BINS_PER_DOUBLING
-    edges = np.unique(np.exp2(np.arange(int(shortest), longest + 1) / _BINS_PER_DOUBLING).round().astype(int))
-    spread = {"least": tokens.min(), "median": np.median(tokens), "mean": tokens.mean(), "most": tokens.max()}
+    edges = sorted({round(2 ** (step / _BINS_PER_DOUBLING)) for step in range(int(shortest), math.ceil(longest) + 1)})
+    spread = {
+        "least": tokens.min(),
+        "median": statistics.median(tokens.tolist()),
+        "mean": tokens.mean(),
+        "most": tokens.max(),
+    }
     histogram = {"from": edges[:-1], "below": edges[1:], "documents": np.histogram(tokens, edges)[0]}
     return {
         "tokens_per_document": spread,
@@ -71,7 +79,7 @@ def _duplicates(batch: Batch, positions: np.ndarray, truth: Truth | None, copies
     groups.sort(key=lambda group: (len(group["labels"]) < 2, -len(group["ids"])))
     return {
         "duplicates": len(batch) - len(copies.firsts),
-        "near_duplicates": len(copies.firsts) - len(np.unique(copies.near)),
+        "near_duplicates": len(copies.firsts) - np.count_nonzero(np.bincount(copies.near)),
         "conflicting_duplicates": sum(len(group["labels"]) > 1 for group in groups),
         "duplicate_groups": groups,
     }
@@ -90,7 +98,7 @@ def _group(batch: Batch, positions: np.ndarray, truth: Truth | None, copies: Cop
 def _columns(batch: Batch, truth: Truth | None) -> list[Results]:
     if not batch.features:
         return []
-    schema = Schema.infer(batch.features)
+    schema = Schema.to_show(batch.features)
     numbers = schema.numbers(batch.features)
     return [_column(column, numbers.get(column.name), batch, truth) for column in schema.columns]
 

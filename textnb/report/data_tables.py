@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from textnb.report import Results
-from textnb.report.tables import Figure, Table
+from textnb.report.tables import Figure, Table, of_largest
 from textnb.report.wording import counted, noun, percent, plural, tags
 
 
@@ -27,7 +27,9 @@ def corpus(r: Results) -> list[Figure]:
 def balance(r: Results) -> Table:
     sizes = sorted(((row["documents"], label) for label, row in r["classes"].items()), key=lambda pair: -pair[0])
     rows = [[label, f"{size:,}", percent(size / r["documents"])] for size, label in sizes]
-    return Table("Class balance", ["Label", plural(r), "Share"], rows, "<>>")
+    return Table(
+        "Class balance", ["Label", plural(r), "Share"], rows, "<>>", {1: of_largest([size for size, _ in sizes])}
+    )
 
 
 def columns(r: Results) -> Table:

@@ -14,16 +14,15 @@ from textnb.report import Results
 from textnb.report.plain import whole_characters
 from textnb.report.truth import tags_of
 from textnb.report.verdicts import Judge, Verdicts
+from textnb.text.characters import UNSPACED, pattern
 
 MOST_MISTAKES = 10
 _EVIDENCE_TERMS = 12
 _EXCERPT, _PASSAGE, _SEARCHED = 240, 480, 20_000  # characters
-# The scanner takes each of these on its own: Thai and its neighbours, kana, Han and Hangul.
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3131-\u3163\u3400-\u9fff\uac00-\ud7af"
 # Normalising turns a lone Hangul letter, as in ㅋㅋ, into a piece of a syllable that fonts draw badly.
 _LONE_LETTERS = {ord(unicodedata.normalize("NFKC", chr(code))): code for code in range(0x3131, 0x3164)}
-_INNER_SPACE = re.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
-_WORD, _TWO_LETTERS = re.compile(f"[{UNSPACED}]|[^ {UNSPACED}]+"), re.compile(rf"[^\W{UNSPACED}]{{2}}")
+_INNER_SPACE = f"(?<={UNSPACED}) (?={UNSPACED})"
+_WORD, _TWO_LETTERS = f"{UNSPACED}|[^ {UNSPACED}]+", rf"[\w--{UNSPACED}]{{2}}"
 
 
 class Mistakes(NamedTuple):
@@ -79,22 +78,22 @@ def excerpt(batch: Batch, at: int) -> str:
 
 def as_written(term: str) -> str:
     """Close up a run of letters from a script that the scanner takes one by one."""
-    return whole_characters(_INNER_SPACE.sub("", term.translate(_LONE_LETTERS)))
+    return whole_characters(pattern(_INNER_SPACE).sub("", term.translate(_LONE_LETTERS)))
 
 
 def shares_by_character(text: str, evidence: Sequence[Results]) -> np.ndarray:
     """Return how much the terms that cover each character weigh."""
     shares = np.zeros(len(text))
     for item in evidence:
-        pattern = r"\W{0,8}".join(map(re.escape, _WORD.findall(item["term"])))
-        for start, end in (match.span() for match in re.finditer(pattern, text, re.IGNORECASE)):
+        spaced = r"\W{0,8}".join(map(re.escape, pattern(_WORD).findall(item["term"])))
+        for start, end in (match.span() for match in re.finditer(spaced, text, re.IGNORECASE)):
             if not (_splits_word(text, start) or _splits_word(text, end)):
                 shares[start:end] += item["share"]
     return shares
 
 
 def _splits_word(text: str, place: int) -> bool:
-    return place > 0 and bool(_TWO_LETTERS.match(text, place - 1))
+    return place > 0 and bool(pattern(_TWO_LETTERS).match(text, place - 1))
 
 
 def _passage(text: str, evidence: Sequence[Results]) -> str:

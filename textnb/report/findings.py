@@ -62,10 +62,10 @@ def _unknown(r: Results) -> Iterator[str]:
 
 def _cost(r: Results) -> Iterator[str]:
     if cost := r["cost"]:
-        plain_rule = cost["likeliest_label"]
+        likeliest = cost["likeliest_label"]  # None if that may be a decision which the costs do not offer
         yield (
             f"Under these costs a {noun(r)} costs {cost['expected']:,.4g} on average, against "
-            + ("" if plain_rule is None else f"{plain_rule:,.4g} for taking the likeliest label and ")
+            + ("" if likeliest is None else f"{likeliest:,.4g} for taking the likeliest label and ")
             + f"{cost['baseline']:,.4g} for always deciding {quoted(cost['baseline_decision'])}."
         )
     for place, decision in list(enumerate(r["decisions"]))[len(r["labels"]) :]:

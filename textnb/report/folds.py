@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from textnb.arrays import ranks_within
 from textnb.report.copies import Copies
 from textnb.report.truth import Truth
 from textnb.text.keys import mixed
+
+_PROBED_RECORDS = 2_000  # The side questions use only as many folds as it takes to test this many.
 
 
 class Folds:
@@ -24,6 +28,7 @@ class Folds:
         self._strata = np.full(len(distinct), strata.max())
         np.minimum.at(self._strata, self._groups, strata)
         self.independent, self.templated, self.count = len(distinct), int(templated.sum()), min(wanted, len(distinct))
+        self.probed = min(math.ceil(_PROBED_RECORDS * self.count / len(truth)), self.count)
         self._dealt = self._strata.argsort(kind="stable").argsort() % self.count
         self.of_record = self._dealt[self._groups]
 
@@ -59,4 +64,4 @@ def _templated(strata: np.ndarray, copies: Copies, folds: int) -> np.ndarray:
     _, firsts = np.unique(copies.exact * width + strata, return_index=True)
     cells, sizes = np.unique((copies.near * width + strata)[firsts], return_counts=True)
     room = np.maximum(np.bincount(strata[firsts]) / folds, 2)
-    return np.isin(copies.near, cells[sizes > room[cells % width]] // width)
+    return (np.bincount(cells // width, sizes > room[cells % width]) > 0)[copies.near]

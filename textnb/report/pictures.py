@@ -60,7 +60,7 @@ def picture(judge: Judge, sample: Batch) -> Results | None:
     if not len(truth):
         return None
     sample, embedding = sample.take(truth.kept), _embedding_of(judge.model)
-    schema = Schema.infer(sample.features) if sample.features else None
+    schema = Schema.to_show(sample.features) if sample.features else None
     if axes := _two_features(judge.model, sample, schema):
         return _regions(judge, axes, truth, as_vectors=schema is None)
     if embedding is None and schema is not None and len(schema.names) > _MOST_COLUMNS:

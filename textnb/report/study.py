@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache, partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,12 +14,14 @@ from textnb.errors import InputError, SettingError
 from textnb.inputs import holding
 from textnb.methodnames import METHODS
 from textnb.methods.job import Job
+from textnb.methods.table_cells import placing_bad_cells
 from textnb.records import Batch, Dataset, remarks
 from textnb.report import Results, corpus
 from textnb.report.copies import Copies, Sketches, sketch
 from textnb.report.findings import with_findings
 from textnb.report.folds import Folds
-from textnb.report.testing import about, given, with_costs_read
+from textnb.report.plain import heading
+from textnb.report.testing import with_costs_read
 from textnb.report.trials import Bench, Options
 from textnb.report.truth import Truth
 from textnb.report.validation import cross_validate
@@ -51,17 +54,21 @@ def study(
     truth, batch = _labelled(data, whole, Settings.parse(settings))
     sketches = _sketches(batch, workers)
     copies = Copies(digests_of(batch), sketches, are_observations=bool(batch.features) and batch.texts is None)
+    describe = partial(corpus.describe, batch, truth, copies, sketches)
+    with placing_bad_cells(data):
+        if truth and len(truth.labels) > 1 and (division := Folds(truth, copies, folds)).count > 1:
+            # An encoder or a cluster keeps every core busy with one trial.
+            singly = scheduler is not None or any(one.get("embed", "lsa") != "lsa" for one in (settings, *rivals))
+            working = {"jobs": jobs if singly else 1, "scheduler": scheduler}
+            bench = Bench(holding(Batch(count=0), like=data), batch, truth, division, policy, working)
+            described = cache(partial(describe, workers.alone()))
+            trying = hire(1 if singly else jobs, None, progress[1])
+            tested = cross_validate(bench, settings, rivals, lambda: _leaks(described()), trying)
+            results = described() | tested
+        else:
+            results = describe(workers) | dict.fromkeys(_UNTESTED) | {"suspect_labels": []}
     notes = [*remarks(whole.remarks), *(truth.notes() if truth else ())]
-    results = about(data, notes) | {"policy": given(policy)} | corpus.describe(batch, truth, copies, sketches, workers)
-    results |= dict.fromkeys(_UNTESTED) | {"suspect_labels": []}
-    if truth and len(truth.labels) > 1 and (division := Folds(truth, copies, folds)).count > 1:
-        # An encoder or a cluster keeps every core busy with one trial.
-        singly = scheduler is not None or any(chosen.get("embed", "lsa") != "lsa" for chosen in (settings, *rivals))
-        working = {"jobs": jobs if singly else 1, "scheduler": scheduler}
-        bench = Bench(holding(Batch(count=0), like=data), batch, truth, division, policy, working)
-        workers = hire(1 if singly else jobs, None, progress[1])
-        results |= cross_validate(bench, settings, rivals, _leaks(results), workers)
-    return with_findings(results)
+    return with_findings(heading(data, notes, policy) | results)
 
 
 def _settings_by_method(options: Options, compare: Sequence[str]) -> list[Options]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from textnb.report import Results
@@ -17,6 +18,7 @@ class Table(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     align: str  # a column each: < for words, > for numbers
+    bars: Mapping[int, Sequence[float | None]] = {}  # by column, each row's share of a full bar on the page
 
 
 class Figure(NamedTuple):
@@ -45,13 +47,9 @@ def figures(r: Results) -> list[Figure]:
     """The headline numbers."""
     if r["accuracy"] is None:
         return []
-    multi, baseline = r["multi_label"], r["baseline"]
+    multi, baseline, bounds = r["multi_label"], r["baseline"], interval(r["accuracy_interval"])
     shown = [
-        Figure(
-            "Exact match" if multi else "Accuracy",
-            accuracy_of(r),
-            f"95% interval {interval(r['accuracy_interval'])}",
-        ),
+        Figure("Exact match" if multi else "Accuracy", accuracy_of(r), f"95% interval {bounds}"),
         Figure("Baseline", percent(baseline["accuracy"]), f"always {quoted(baseline['label'])}"),
         Figure("Micro-F1", decimal(r["micro_f1"] if multi else None), "every label given counts alike"),
         Figure("Macro-F1", decimal(r["macro_f1"]), "every class counts alike"),
@@ -65,17 +63,17 @@ def figures(r: Results) -> list[Figure]:
     return [figure for figure in shown if figure.value != ABSENT]
 
 
-def ranked_classes(r: Results) -> Results:
-    """Keep a few classes in the order of their names; of many, put the weakest first and the tiny last."""
-    if len(r["classes"]) <= _MANY_CLASSES:
-        return r["classes"]
-    return dict(
-        sorted(r["classes"].items(), key=lambda pair: (-min(pair[1]["documents"], ENOUGH_TO_JUDGE), pair[1]["f1"] or 0))
-    )
+def of_largest(sizes: Sequence[int]) -> list[float]:
+    largest = max(sizes, default=1)
+    return [size / largest for size in sizes]
 
 
 def classes(r: Results) -> Table:
-    unsure = bool(r["statuses"]["unsure"]["documents"])
+    """Keep a few classes in the order of their names; of many, put the weakest first and the tiny last."""
+    unsure, ranked, title = bool(r["statuses"]["unsure"]["documents"]), list(r["classes"].items()), "Classes"
+    if len(ranked) > _MANY_CLASSES:
+        ranked.sort(key=lambda pair: (-min(pair[1]["documents"], ENOUGH_TO_JUDGE), pair[1]["f1"] or 0))
+        title += ", the weakest first"
     rows = [
         [
             label,
@@ -84,12 +82,11 @@ def classes(r: Results) -> Table:
             *(percent(row[key]) for key in ("false_positive_rate", "false_negative_rate")),
             *[f"{row['unsure']:,}"] * unsure,
         ]
-        for label, row in ranked_classes(r).items()
+        for label, row in ranked
     ]
     header = ["Label", plural(r), "Precision", "Recall", "F1", "AUC", "FP rate", "FN rate", *["Unsure"] * unsure]
-    return Table(
-        "Classes" + ", the weakest first" * (len(rows) > _MANY_CLASSES), header, rows, "<" + ">" * (len(header) - 1)
-    )
+    bars = {1: of_largest([row["documents"] for _, row in ranked]), 4: [row["f1"] for _, row in ranked]}
+    return Table(title, header, rows, "<" + ">" * (len(header) - 1), bars)
 
 
 def confusions(r: Results) -> list[tuple[str, str, int]]:

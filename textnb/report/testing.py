@@ -14,6 +14,7 @@ from textnb.decide.metrics import share
 from textnb.digests import digests_of
 from textnb.errors import InputError
 from textnb.labels import Labels, check_label, listed
+from textnb.methods.table_cells import placing_bad_cells
 from textnb.model import Model
 from textnb.records import Batch, Dataset, Part, remarks
 from textnb.report import Results
@@ -21,7 +22,7 @@ from textnb.report.examples import Mistakes
 from textnb.report.findings import with_findings
 from textnb.report.performance import decisions_for, performance
 from textnb.report.pictures import is_drawable, picture, sample_to_draw
-from textnb.report.plain import whole_characters
+from textnb.report.plain import heading, kind_of
 from textnb.report.truth import Truth
 from textnb.report.verdicts import Judge, Verdicts
 from textnb.workers import Workers
@@ -41,18 +42,18 @@ def on_test_data(model: Model, data: Dataset, workers: Workers, policy: dict[str
         raise InputError(f"{data.name} has no labels; measuring a model needs one for each record")
     policy = with_costs_read(policy)
     judge, settings = Judge(model, policy), model.state.settings
-    tested = _test_all(judge, data, workers)
+    with placing_bad_cells(data):
+        tested = _test_all(judge, data, workers)
     truth = Truth(tested.labels, settings.exact_labels, judge.multi, data.name, known=model.labels)
     unknown = _unknown_labels(truth, model, data)
     decisions = Labels(decisions_for(truth, policy), settings.exact_labels)
     verdicts = tested.verdicts.take(truth.kept).placed(judge.decisions, decisions, len(truth.labels))
     digests, right = tested.digests[truth.kept], verdicts.right(truth.values)
-    seen, independent = judge.has_learned(digests), len(truth if _kind(data) == "table" else np.unique(digests))
+    seen, independent = judge.has_learned(digests), len(truth if kind_of(data) == "table" else set(digests.tolist()))
     return with_findings({
-        **about(data, [*remarks(tested.remarks), *truth.notes()]),
+        **heading(data, [*remarks(tested.remarks), *truth.notes()], policy),
         "method": settings.method,
         "model": model.headline,
-        "policy": given(policy),
         **performance(truth, verdicts, policy, independent),
         "unknown_labels": unknown,
         "seen_in_training": seen.sum(),
@@ -62,30 +63,12 @@ def on_test_data(model: Model, data: Dataset, workers: Workers, policy: dict[str
     })  # fmt: skip
 
 
-def about(data: Dataset, notes: list[str]) -> Results:
-    source, description, *notes = map(whole_characters, (data.name, data.description, *data.notes, *notes))
-    return {"source": source, "description": description, "kind": _kind(data), "notes": notes}
-
-
-def _kind(data: Dataset) -> str:
-    is_table = data.columns.features and not data.columns.text
-    return "mail" if data.mail else "table" if is_table else "vectors" if data.vectors else "text"
-
-
 def with_costs_read(policy: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(policy.get("costs"), str | os.PathLike):
+        return policy
     from textnb.readers.costs import read_costs
 
-    costs = policy.get("costs")
-    return {**policy, "costs": read_costs(costs)} if isinstance(costs, str | os.PathLike) else policy
-
-
-def given(policy: dict[str, Any]) -> Results:
-    """Return the policy for the record, without the loss matrix."""
-    return {
-        name: str(value) if name in ("positive", "priors") else value
-        for name, value in policy.items()
-        if name != "costs" and value is not None
-    }
+    return {**policy, "costs": read_costs(policy["costs"])}
 
 
 def _test_all(judge: Judge, data: Dataset, workers: Workers) -> _Tested:

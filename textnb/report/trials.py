@@ -27,6 +27,7 @@ Options = dict[str, Any]
 
 
 class Trial(NamedTuple):
+    question: str | float  # that it helps to answer
     settings: Options
     fold: int
     share: float = 1  # of the training records

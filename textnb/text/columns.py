@@ -168,6 +168,13 @@ class Schema(Value, frozen=True):
         )
 
     @classmethod
+    def to_show(cls, table: Table) -> Schema:
+        """Do `infer`, but take a column with any word in it as it is. Only training need refuse "40+" among ages."""
+        schema = cls.infer(table)
+        worded = [c.name for c in schema.columns if c.numeric and np.isinf(leniently(table[c.name], c.decimal)).any()]
+        return cls.infer(table, worded) if worded else schema
+
+    @classmethod
     def for_dense(cls, table: Table, copies: np.ndarray) -> Schema:
         """Do `infer`, and pool the rare categories of long columns. Each row stands for some `copies`."""
         schema = cls(tuple(column.without_rare(table[column.name], copies) for column in cls.infer(table).columns))

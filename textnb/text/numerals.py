@@ -38,14 +38,17 @@ _ONE_WAY = re.compile(rf"^(?!{_TWO_WAYS % '.,'})[^.,\n]*[.,].*", re.MULTILINE)
 
 
 class BadCellError(InputError):
-    """A cell that cannot be read. Whoever has the whole data set can add where it is."""
+    """A cell that cannot be read. Whoever has the whole data set can say where it is."""
+
+    place = ""
 
     def __init__(self, column: str, cell: str, problem: str) -> None:
         super().__init__(column, cell, problem)  # All of them, so that it pickles.
         self.column, self.cell, self.problem = column, cell, problem
 
     def __str__(self) -> str:
-        return f"column {self.column!r} holds numbers, but {self.cell.strip()[:40]!r} {self.problem}"
+        fault = f"column {self.column!r} holds numbers, but {self.cell.strip()[:40]!r} {self.problem}"
+        return f"{self.place}: {fault}" if self.place else fault
 
 
 def number(cell: Any, mark: str) -> float:
