@@ -40,7 +40,7 @@ class KeyTable:
         slots = self._homes(keys)
         numbers = self._probe(keys, slots)
         absent = (numbers == 0).nonzero()[0]
-        if _bits_for(self._count + len(absent)) > 64 - self._shift:
+        if _bits_for(self._count + len(absent)) >= len(self._slots).bit_length():
             self._grow(self._count + len(absent))
             slots = self._homes(keys)
         self._keys = with_room(self._keys, self._count + len(absent) + 1)
@@ -60,11 +60,11 @@ class KeyTable:
         """Move each slot on to its key or to a gap, and return the numbers there."""
         numbers = self._slots.take(slots, mode="wrap")  # Wrapping is also the quickest check of bounds.
         pending = (self._keys.take(numbers, mode="wrap") != keys).nonzero()[0]
-        pending = pending.compress(numbers.take(pending))
+        pending = pending[numbers[pending] != 0]
         while len(pending):
-            slots[pending] = moved = slots.take(pending) + 1
+            slots[pending] = moved = slots[pending] + 1
             numbers[pending] = held = self._slots.take(moved, mode="wrap")
-            pending = pending.compress(np.logical_and(held, self._keys.take(held) != keys.take(pending)))
+            pending = pending[np.logical_and(held, self._keys.take(held) != keys[pending])]
         return numbers
 
     def _claim(self, keys: np.ndarray, positions: np.ndarray, slots: np.ndarray) -> np.ndarray:
@@ -81,7 +81,7 @@ class KeyTable:
 
     def _allot(self, count: int) -> None:
         bits = _bits_for(count)
-        self._shift = np.uint64(64 - bits)
+        self._shift = np.array(64 - bits, np.uint64)
         self._slots = np.zeros(1 << bits, dtype=np.int32)
 
     def _grow(self, count: int) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 # JSON can hold half of a surrogate pair, as when a tweet was cut in the middle of an emoji.
 _CODEC = "utf-8", "surrogatepass"
+_EACH = tuple(map(repeat, _CODEC))  # the same arguments, for `map`
 
 
 class Encoded(Sequence[str]):
@@ -31,14 +32,14 @@ class Encoded(Sequence[str]):
         return Encoded(found, self.sizes[rows]) if isinstance(found, list) else found.decode(*_CODEC)
 
     def __iter__(self) -> Iterator[str]:
-        return map(bytes.decode, self.encoded, *map(repeat, _CODEC))
+        return map(bytes.decode, self.encoded, *_EACH)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
 
 
 def utf8(texts: Sequence[str]) -> list[bytes]:
-    return texts.encoded if isinstance(texts, Encoded) else list(map(str.encode, texts, *map(repeat, _CODEC)))
+    return texts.encoded if isinstance(texts, Encoded) else list(map(str.encode, texts, *_EACH))
 
 
 def sizes_of(texts: Sequence[str]) -> np.ndarray:

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import random_array
 
+from textnb.arrays import grouped
 from textnb.keytable import KeyTable
 from textnb.models.weights import Cells, Weights
 from textnb.stats.tally import Tally
@@ -87,3 +88,21 @@ def test_sparse_weights_sum_as_dense_ones(classes, with_amounts, small_bytes, mo
 
     rows = dense[terms] * (amounts[:, None] if with_amounts else 1)
     np.testing.assert_allclose(sums, [piece.sum(axis=0) for piece in np.split(rows, bounds[1:-1])], atol=1e-7)
+
+
+@given(st.lists(st.tuples(st.integers(0, 4), st.one_of(st.integers(0, 9), st.integers(0, 2**40))), max_size=30))
+def test_grouping_sorts_each_groups_values_into_a_run(items):
+    groups, values = np.array(items, dtype=np.intp).reshape(-1, 2).T
+
+    ordered, bounds = grouped(values, groups, 5)
+
+    runs = [run.tolist() for run in np.split(ordered, bounds[1:-1])]
+    assert runs == [sorted(value for own, value in items if own == group) for group in range(5)]
+
+
+@pytest.mark.parametrize("density", [0.05, 0.5, 1])
+def test_a_cell_is_found_however_many_classes_its_term_has(density):
+    table = random_array((200, 23), density=density, format="csr", rng=np.random.default_rng(0))
+    cells = Cells(table.indptr, table.indices, table.data, 23)
+
+    assert cells.find(table.tocoo().row, table.indices).tolist() == list(range(table.nnz))

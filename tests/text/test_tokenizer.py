@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from textnb import TextNBError, Tokenizer
 from textnb.text.analyzer import Analyzer
+from textnb.utf8 import Encoded
 
 WORD = r"[\p{L}\p{N}\p{M}_]"
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー\p{Line_Break=Complex_Context}]"
@@ -106,3 +107,13 @@ def test_a_field_tags_its_words():
     assert names(terms) == ["x", "from:x", "from:y", "from:z"]
     assert terms.sizes.tolist() == [3, 1]
     assert len(set(terms.keys.tolist())) == 4
+
+
+@given(texts)
+def test_texts_that_are_already_encoded_have_the_same_terms_and_are_left_as_they_were(documents):
+    encoded = Encoded([document.encode(errors="surrogatepass") for document in documents])
+
+    terms = Analyzer(ngrams=2).terms(encoded)
+
+    assert terms.keys.tolist() == Analyzer(ngrams=2).terms(documents).keys.tolist()
+    assert (list(encoded), list(encoded[1:])) == (documents, documents[1:])

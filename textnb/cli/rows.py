@@ -73,7 +73,7 @@ class Rows(msgspec.Struct):
             header, rows = printable(header), list(map(printable, rows))
         if explanations and self.style == "table":
             rows = ["\n".join([row, *map(printable, why.lines())]) for row, why in zip(rows, explanations, strict=True)]
-        if number:
+        if number and "%" in "".join(rows):
             rows = list(map(str.replace, rows, repeat("%"), repeat("%%")))
         text = number + f"\n{number}".join(rows) + "\n" if rows else ""
         return Block(header and header + "\n", text, len(batch), bool(number), {})

@@ -6,8 +6,10 @@ head; so an n-gram can be spelled from its key and its head alone.
 
 import numpy as np
 
-_ODD, _EVEN, _HEAD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD92), np.uint64(0xA0761D6478BD642F)
-_ONE, _HALF = np.uint64(1), np.uint64(32)
+# As arrays, not scalars, which NumPy would convert on every use: on one short text that doubles an operation's time.
+_ODD, _EVEN, _HEAD, _ONE, _HALF = (
+    np.array(value, np.uint64) for value in (0x9E3779B97F4A7C15, 0xD6E8FEB86659FD92, 0xA0761D6478BD642F, 1, 32)
+)
 _FIRST_BYTES = np.array([256**count - 1 for count in range(9)], dtype=np.uint64)
 
 
