@@ -40,7 +40,7 @@ class Judge:
         self.names = Labels(model.labels, exact=False)
         self.spam = self.names.position(policy.get("positive", "spam"))
         if self.spam is not None and not policy.keys() & _RULES:  # Mail is at stake even if the model learned on text.
-            policy = {**policy, "spam_cutoff": cutoffs.SPAM_CUTOFF}
+            policy = {**policy, "ham_cutoff": cutoffs.HAM_CUTOFF}
         self.decider = model.decider(**policy) if len(model.labels) > 1 else None
 
     def __call__(self, message: bytes) -> Verdict:

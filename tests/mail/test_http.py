@@ -1,10 +1,18 @@
+import asyncio
 import json
 import re
+import signal
+from contextlib import ExitStack
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import textnb
+from textnb.errors import InputError
+from textnb.inputs import as_batch
+from textnb.server.answers import Answerer, Together
+from textnb.server.resident import Loaded
 
 
 def test_results_are_those_of_classify(server, cli, shared_model):
@@ -138,3 +146,66 @@ def test_a_raw_message_can_be_learned_under_several_labels(serve, tmp_path, monk
     server.http("/learn?label=red&label=green", b"Subject: flag\n\nred and green\n", Authorization="Bearer key")
 
     assert textnb.load(path).label_counts == {"green": 3, "red": 3}
+
+
+def posted(body, *headers):
+    return b"\r\n".join(
+        [b"POST /classify HTTP/1.1", b"Host: x", b"Content-Length: %d" % len(body), *headers, b"", body]
+    )
+
+
+def test_an_offer_of_http_2_is_declined_and_the_request_answered(server):
+    question = {"texts": ["cheap pills"] * 9000}
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
+
+    assert server.http("/classify", question, **offer) == server.http("/classify", question)
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [b"confidential\r\n\r\n", b"CONNECT a:1 HTTP/1.1\r\n\r\n", b"GET /health HTTP/1.1\r\nA: " + b"a" * 2**20],
+    ids=["not HTTP", "a tunnel", "endless headers"],
+)
+def test_what_is_not_a_plain_request_is_refused(server, sent):
+    with server.connect("HTTP") as connection:
+        connection.sendall(sent)
+
+        assert connection.recv(12) == b"HTTP/1.1 400"
+
+
+def test_requests_that_arrive_together_get_the_answers_that_they_get_alone(model, letter):
+    answerer = Answerer(Loaded(textnb.load(model), SimpleNamespace(policy={}, spamd=None)), True, False)
+    batches = list(map(as_batch, [["casino prize", ""], [letter("ham")], [], ["agenda"], [[1.0]], [[2.0]]]))
+    asked = []
+
+    def counting(*some):
+        asked.append(len(some))
+        return answerer(*some)
+
+    async def at_once():
+        together = Together()
+        return await asyncio.gather(*(together.results(counting, each) for each in batches), return_exceptions=True)
+
+    *answers, refused, refused_too = asyncio.run(at_once())
+
+    assert answers == [answerer(batch)[0] for batch in batches[:4]]
+    assert [[row.id for row in rows] for rows in answers] == [["1", "2"], ["1"], [], ["1"]]
+    assert (type(refused), type(refused_too), sorted(asked)) == (InputError, InputError, [1, 1, 2, 4])
+
+
+def test_a_bad_row_fails_only_its_own_request(serve, tmp_path):
+    textnb.train({"size": [0.5, 3.5, 0.25, 3.25] * 9}, [0, 1] * 18, method="lda").save(tmp_path / "table.tnb")
+    server, sizes = serve(tmp_path / "table.tnb", "--http", 0), [0, "huge", 4, "0,5"]
+
+    with ExitStack() as stack:
+        connections = [stack.enter_context(server.connect("HTTP")) for _ in sizes]
+        server.http("/health")  # Connections are accepted in order.
+        server.process.send_signal(signal.SIGSTOP)
+        for connection, size in zip(connections, sizes, strict=True):
+            connection.sendall(posted(json.dumps({"rows": [{"size": size}]}).encode(), b"Connection: close"))
+        server.process.send_signal(signal.SIGCONT)
+        replies = [stack.enter_context(connection.makefile("rb")).read() for connection in connections]
+
+    together = [(int(reply[9:12]), json.loads(reply.partition(b"\r\n\r\n")[2])) for reply in replies]
+    assert together == [server.http("/classify", {"rows": [{"size": size}]}) for size in sizes]
+    assert [status for status, _ in together[:3]] == [200, 422, 200]

@@ -1,6 +1,6 @@
 """The headers that count: those that the sender's side writes, each named here.
 
-Whatever a relay, filter or mail store adds, under any name, can therefore change neither a message's terms nor its digest.
+Whatever a relay, filter or mail store adds, under any name, changes neither a message's terms nor its digest.
 """
 
 import re

@@ -41,7 +41,7 @@ class Examples(Records):
     relabel: bool = False
 
 
-class Result(msgspec.Struct, omit_defaults=True):
+class Result(msgspec.Struct, omit_defaults=True, gc=False):
     id: str
     label: str | list[str]
     probability: float

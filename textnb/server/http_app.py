@@ -16,23 +16,25 @@ from starlette.routing import Route
 
 from textnb.errors import InputError, TextNBError
 from textnb.inputs import as_batch
+from textnb.records import Batch
 from textnb.server import http_api as api
+from textnb.server.answers import Answerer, Together
 from textnb.server.config import Config
 from textnb.server.learner import Learner, Lesson
 from textnb.server.resident import Loaded, Resident, log
 
-_QUICK_BYTES = 8_000  # Handing less than this to a thread takes longer than classifying it.
-_EXPLAINED_TERMS = 8
+_QUICK_BYTES = 32_000  # A larger request goes to a thread, so that it does not hold up the others.
+_QUESTIONS, _NO_FLAGS = msgspec.json.Decoder(api.Question), api.Question()
 
 
 def application(config: Config, resident: Resident, learner: Learner | None) -> Starlette:
-    bulk = ThreadPoolExecutor(1)  # One large request at a time bounds the memory.
+    together, bulk = Together(), ThreadPoolExecutor(1)  # One large request at a time bounds the memory.
 
     async def classify(request: Request) -> api.Results:
         body = await _body(request)
         if len(body) < _QUICK_BYTES:
-            return _classified(resident.current, request, body)
-        return await asyncio.wrap_future(bulk.submit(_classified, resident.current, request, body))
+            return api.Results(await together.results(*_question(resident.current, request, body)))
+        return await asyncio.wrap_future(bulk.submit(_answer_alone, resident.current, request, body))
 
     async def edit(request: Request) -> api.Change:
         if learner is None or config.token is None:
@@ -98,29 +100,18 @@ def _is_json(request: Request, body: bytes) -> bool:
     return "json" in kind or (not kind.startswith("message/") and body[:100].lstrip().startswith((b"{", b"[")))
 
 
-def _classified(loaded: Loaded, request: Request, body: bytes) -> api.Results:
-    model, as_json = loaded.model, _is_json(request, body)
-    flags = msgspec.convert(dict(request.query_params), api.Question, strict=False)
-    question = msgspec.json.decode(body, type=api.Question) if as_json else flags
-    batch = as_batch(question.data if as_json else [body], columns=model.state.inputs.columns)
-    decider, labels = loaded.decider or model.decider(), list(map(str, model.labels))
-    if question.explain or flags.explain:
-        predictions, explanations = model.explain_batch(batch, decider, _EXPLAINED_TERMS)
-    else:
-        predictions, explanations = decider(model.score(batch)), []
-    columns = {
-        name: cells if isinstance(cells, list) else cells.tolist() for name, cells in predictions.columns().items()
-    }
-    columns["id"] = list(map(str, range(1, len(batch) + 1)))
-    columns["label"] = [list(map(str, each)) if isinstance(each, list) else str(each) for each in columns["label"]]
-    if question.probabilities or flags.probabilities:
-        columns["probabilities"] = [dict(zip(labels, row, strict=True)) for row in predictions.probabilities.tolist()]
-    if explanations:
-        tagging = model.state.settings.multi_label
-        columns["evidence"] = [getattr(why, "reasons" if tagging else "evidence") for why in explanations]
-    return api.Results(
-        [api.Result(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
-    )
+def _question(loaded: Loaded, request: Request, body: bytes) -> tuple[Answerer, Batch]:
+    flags = _NO_FLAGS
+    if request.scope["query_string"]:
+        flags = msgspec.convert(dict(request.query_params), api.Question, strict=False)
+    question = _QUESTIONS.decode(body) if _is_json(request, body) else flags
+    batch = as_batch([body] if question is flags else question.data, columns=loaded.model.state.inputs.columns)
+    return Answerer(loaded, question.probabilities or flags.probabilities, question.explain or flags.explain), batch
+
+
+def _answer_alone(loaded: Loaded, request: Request, body: bytes) -> api.Results:
+    answerer, batch = _question(loaded, request, body)
+    return api.Results(*answerer(batch))
 
 
 def _lesson(loaded: Loaded, request: Request, body: bytes) -> Lesson:

@@ -19,7 +19,10 @@ GRACE_SECONDS = 3  # for requests that are under way at shutdown
 
 def run(config: Config) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
-    asyncio.run(_serve(config))
+    if config.http is None:
+        asyncio.run(_serve(config))
+    else:
+        require("uvloop", extra="serve").run(_serve(config))
 
 
 async def _serve(config: Config) -> None:
@@ -48,7 +51,7 @@ async def _serve(config: Config) -> None:
 def _protocols(config: Config) -> dict[str, tuple[Any, int]]:
     protocols: dict[str, tuple[Any, int]] = {} if config.spamd is None else {"spamd": (Spamd, config.spamd)}
     if config.http is not None:
-        for module in ("starlette", "uvicorn"):
+        for module in ("httptools", "starlette", "uvicorn"):
             require(module, extra="serve")
         from textnb.server.http import Http
 

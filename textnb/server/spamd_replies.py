@@ -3,7 +3,6 @@
 import math
 import re
 
-from textnb.decide import cutoffs
 from textnb.mailhead import with_headers
 from textnb.readers.mail_records import records
 from textnb.server.spamd_wire import Request
@@ -37,8 +36,8 @@ def points(verdict: Verdict, judge: Judge) -> float:
     """Return the log odds of spam, shifted so that the spam cutoff is at the required score."""
     if judge.decider is None or judge.spam is None:
         return 0.0
-    policy = judge.decider.policy
-    cutoff = next(p for p in (policy.threshold, policy.spam_cutoff, cutoffs.SPAM_CUTOFF) if p is not None)
+    threshold = judge.decider.policy.threshold
+    cutoff = judge.decider.cutoffs[0] if threshold is None else threshold
     score = REQUIRED + _logit(verdict.spam_probability) - _logit(cutoff)
     # Exim goes by the score and spamc by the verdict, so neither rounding nor caution may part them.
     return max(score, REQUIRED) if verdict.kind == "spam" else min(score, REQUIRED - 0.1)

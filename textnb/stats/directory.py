@@ -1,4 +1,4 @@
-"""Look counts up in a tally as it lies. Unlike a hash table, this takes next to no building and no rounds of probing."""
+"""Look counts up in a tally as it lies. Unlike a hash table, this needs little building and no rounds of probing."""
 
 import numpy as np
 
