@@ -193,9 +193,10 @@ def test_requests_that_arrive_together_get_the_answers_that_they_get_alone(model
     assert (type(refused), type(refused_too), sorted(asked)) == (InputError, InputError, [1, 1, 2, 4])
 
 
-def test_a_bad_row_fails_only_its_own_request(serve, tmp_path):
+@pytest.mark.parametrize(("sizes", "statuses"), [([0, "huge", 4], [200, 422, 200]), (["0,5", "1.000"], [200, 200])])
+def test_a_row_does_not_change_the_answer_to_another_request(serve, tmp_path, sizes, statuses):
     textnb.train({"size": [0.5, 3.5, 0.25, 3.25] * 9}, [0, 1] * 18, method="lda").save(tmp_path / "table.tnb")
-    server, sizes = serve(tmp_path / "table.tnb", "--http", 0), [0, "huge", 4, "0,5"]
+    server = serve(tmp_path / "table.tnb", "--http", 0)
 
     with ExitStack() as stack:
         connections = [stack.enter_context(server.connect("HTTP")) for _ in sizes]
@@ -208,4 +209,4 @@ def test_a_bad_row_fails_only_its_own_request(serve, tmp_path):
 
     together = [(int(reply[9:12]), json.loads(reply.partition(b"\r\n\r\n")[2])) for reply in replies]
     assert together == [server.http("/classify", {"rows": [{"size": size}]}) for size in sizes]
-    assert [status for status, _ in together[:3]] == [200, 422, 200]
+    assert [status for status, _ in together] == statuses

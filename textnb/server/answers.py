@@ -50,7 +50,9 @@ class Together:
 
     async def results(self, answerer: Answerer, batch: Batch) -> list[Result]:
         kind = answerer, batch.texts is None, batch.vectors is None, *batch.features
-        if kind in self._joining:
+        if any(isinstance(cell, str) and ("." in cell or "," in cell) for cell in chain(*batch.features.values())):
+            rows = None  # One request's decimal marks must not decide how another's are read.
+        elif kind in self._joining:
             self._joining[kind].append((batch, future := asyncio.get_running_loop().create_future()))
             rows = await future
         else:

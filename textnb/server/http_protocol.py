@@ -25,7 +25,8 @@ class Protocol(HttpToolsProtocol):
         self._unset_keepalive_if_required()
         self._bytes_since_body += len(data)
         if self._bytes_since_body > _MOST_HEAD_BYTES:
-            return self.send_400_response("The headers are too long.")
+            self.send_400_response("The headers are too long.")
+            return
         try:
             self.parser.feed_data(data)
         except HttpParserError:
@@ -50,7 +51,8 @@ class Protocol(HttpToolsProtocol):
         """Java and `curl --http2` offer HTTP/2, at which the parser stops. Start it again without the offer."""
         lines = [b"%b: %b\r\n" % header for header in self.headers if header[0] != b"upgrade"]
         if len(lines) == len(self.headers):
-            return self.send_400_response("This is not a proxy.")
+            self.send_400_response("This is not a proxy.")
+            return
         first = b"%b %b HTTP/%b\r\n" % (self.parser.get_method(), self.url, self.parser.get_http_version().encode())
         self.parser = HttpRequestParser(self)
         self.data_received(b"".join([first, *lines, b"\r\n", rest]))

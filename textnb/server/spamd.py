@@ -19,27 +19,28 @@ from textnb.verdict import Judge
 class Spamd:
     def __init__(self, config: Config, resident: Resident, learner: Learner | None) -> None:
         self._config, self._resident, self._learner = config, resident, learner
-        self._conversations: set[asyncio.Task[None]] = set()
+        self._conversations: dict[Connection, asyncio.Task[None]] = {}
 
     async def serve(self, listener: socket.socket, stop: asyncio.Event, grace: float) -> None:
         with accepting(listener, self._admit):
             await stop.wait()
         if self._conversations:
-            await asyncio.wait(self._conversations, timeout=grace)
+            await asyncio.wait(self._conversations.values(), timeout=grace)
 
     def _admit(self, client: Connection) -> None:
         if len(self._conversations) >= self._config.connections:
             with client.socket, suppress(OSError):
                 client.socket.send(_refused(RefusalError(wire.EX_TEMPFAIL, "too many clients; see --max-connections")))
             return
-        conversation = asyncio.create_task(self._converse(client))
-        self._conversations.add(conversation)
-        conversation.add_done_callback(self._conversations.discard)
+        self._conversations[client] = asyncio.create_task(self._converse(client))
 
     async def _converse(self, client: Connection) -> None:
         with client.socket, suppress(OSError):  # The client has gone, or its time is up.
-            async with asyncio.timeout(self._config.timeout):
-                await client.finish(await self._reply(client))
+            try:
+                async with asyncio.timeout(self._config.timeout):
+                    await client.finish(await self._reply(client))
+            finally:
+                del self._conversations[client]
 
     async def _reply(self, client: Connection) -> bytes:
         try:
