@@ -15,7 +15,6 @@ from contextlib import contextmanager
 import psutil
 from click.testing import CliRunner
 from harness import ENVIRONMENT, TEXTNB, arguments, run, table
-from sklearn.metrics import roc_auc_score
 
 import textnb
 from textnb.cli import main
@@ -152,6 +151,8 @@ class Bench:
 
 
 def area_above_curve(verdicts):
+    from sklearn.metrics import roc_auc_score
+
     truth, scores = zip(*((label == "spam", score) for label in LABELS for score, _ in verdicts[label]), strict=True)
     return 100 * (1 - roc_auc_score(truth, scores))
 
@@ -168,9 +169,14 @@ def latencies(commands, messages):
     return [statistics.quantiles(taken, n=100)[percent - 1] for taken in times.values() for percent in (50, 99)]
 
 
-@contextmanager
 def serving(model, *options):
-    command = [TEXTNB, "serve", "-m", model, "--spamd", "0", *options]
+    return listening(TEXTNB, "serve", "-m", model, "--spamd", 0, *options)
+
+
+@contextmanager
+def listening(*command):
+    """Yield a server's process and the port that it names first."""
+    command = list(map(str, command))
     with ThreadPoolExecutor(1) as drain, subprocess.Popen(command, stderr=subprocess.PIPE, env=ENVIRONMENT) as server:
         try:
             port = int(server.stderr.readline().split()[-1])

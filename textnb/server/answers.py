@@ -1,7 +1,7 @@
 """Results for HTTP requests. Much of what a small batch costs is fixed, so those that arrive together are joined."""
 
 import asyncio
-from collections.abc import Hashable
+from collections.abc import Hashable, Sized
 from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
@@ -43,14 +43,14 @@ class Answerer(NamedTuple):
 
 
 class Together:
-    """The first request of a kind lets those that have arrived with it join it. None waits for more to come."""
+    """The first request of a kind lets those that have arrived with it join it. It never waits idle for more."""
 
     def __init__(self) -> None:
         self._joining: dict[Hashable, list[tuple[Batch, asyncio.Future[list[Result] | None]]]] = {}
 
     async def results(self, answerer: Answerer, batch: Batch) -> list[Result]:
         kind = answerer, batch.texts is None, batch.vectors is None, *batch.features
-        if any(isinstance(cell, str) and ("." in cell or "," in cell) for cell in chain(*batch.features.values())):
+        if batch.features and _has_decimal_marks(batch):
             rows = None  # One request's decimal marks must not decide how another's are read.
         elif kind in self._joining:
             self._joining[kind].append((batch, future := asyncio.get_running_loop().create_future()))
@@ -64,7 +64,7 @@ class Together:
         others = self._joining[kind] = []
         answers: list[list[Result]] = []
         try:
-            await asyncio.sleep(0)
+            await _while_growing(others)
             with suppress(Exception):
                 answers = answerer(batch, *(other for other, _ in others)) if others else []
         finally:
@@ -73,3 +73,16 @@ class Together:
                 if not future.cancelled():
                     future.set_result(answers[number] if answers else None)
         return answers[0] if answers else None
+
+
+def _has_decimal_marks(batch: Batch) -> bool:
+    return any(isinstance(cell, str) and ("." in cell or "," in cell) for cell in chain(*batch.features.values()))
+
+
+async def _while_growing(waiting: Sized) -> None:
+    """Let the event loop run on. It takes two turns to bring a request from its socket to here."""
+    await asyncio.sleep(0)
+    seen = 0
+    while seen < (seen := len(waiting)):
+        await asyncio.sleep(0)
+        await asyncio.sleep(0)

@@ -105,7 +105,11 @@ def _question(loaded: Loaded, request: Request, body: bytes) -> tuple[Answerer, 
     if request.scope["query_string"]:
         flags = msgspec.convert(dict(request.query_params), api.Question, strict=False)
     question = _QUESTIONS.decode(body) if _is_json(request, body) else flags
-    batch = as_batch([body] if question is flags else question.data, columns=loaded.model.state.inputs.columns)
+    data = [body] if question is flags else question.data
+    if data is question.texts:  # Decoding has checked them.
+        batch = Batch(count=len(data), texts=data)
+    else:
+        batch = as_batch(data, columns=loaded.model.state.inputs.columns)
     return Answerer(loaded, question.probabilities or flags.probabilities, question.explain or flags.explain), batch
 
 

@@ -1,0 +1,206 @@
+"""The HTTP server beside peers on the same ASGI stack. Sections: text, gaussian, tags, tables, mail."""
+
+import csv
+import gzip
+import json
+import pickle
+import re
+import selectors
+import socket
+import sys
+import time
+from contextlib import ExitStack
+from functools import cached_property
+from itertools import cycle
+from pathlib import Path
+
+from harness import TEXTNB, arguments, corpus, run, table
+from mail import listening
+from server_peers import tokenized
+
+import textnb
+from textnb.readers.mail import split_mbox
+
+CLIENTS, BATCH, SECONDS = 16, 2000, 0.15
+NAMES = {".sk": "scikit-learn", ".ft": "fastText", ".vw": "Vowpal Wabbit", ".bogo": "bogofilter"}
+_HEAD = re.compile(rb"HTTP/1.1 200 .*?content-length: (\d+)\r\n.*?(?<=\r\n)\r\n", re.DOTALL)
+
+
+def rate(port, path, bodies, clients):
+    """Return the requests answered in a second to clients that each keep a connection and wait for their replies."""
+    kind = "application/json" if bodies[0].startswith(b"{") else "message/rfc822"
+    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: {kind}\r\nContent-Length: %d\r\n\r\n".encode()
+    requests, answered = cycle([head % len(body) + body for body in bodies]), 0
+    with selectors.DefaultSelector() as waiting, ExitStack() as connections:
+        started = time.perf_counter()
+        for _ in range(clients):
+            connection = connections.enter_context(socket.create_connection(("127.0.0.1", port)))
+            waiting.register(connection, selectors.EVENT_READ, bytearray())
+            connection.sendall(next(requests))
+        while waiting.get_map():
+            for (connection, _, _, reply), _ in waiting.select():
+                if is_whole(reply, connection.recv(1 << 18)):
+                    answered += 1
+                    reply.clear()
+                    more = time.perf_counter() - started < SECONDS
+                    connection.sendall(next(requests)) if more else waiting.unregister(connection)
+        return answered / (time.perf_counter() - started)
+
+
+def is_whole(reply, block):
+    reply += block
+    if not block or not (head := _HEAD.match(reply)):
+        sys.exit(f"the request failed: {bytes(reply[:500])}")
+    return len(reply) == head.end() + int(head[1])
+
+
+class Bench:
+    """Models are kept in the work folder. Those of textnb are trained anew for each run."""
+
+    def __init__(self, options, peers_port):
+        self.data, self.work, self.repeats, self.peers_port = options.data, options.work, options.repeats, peers_port
+
+    def compare(self, name, model, peers, key, records):
+        """Return a row of the table. The servers take turns, so that they meet the same noise."""
+        model.save(path := self.work / "served.tnb")
+        singly = [json.dumps({key: [record]}).encode() for record in records] if key else records
+        loads = [(singly, 1, 1), (singly, CLIENTS, 1)]
+        if key:
+            batch = [json.dumps({key: records[:BATCH]}).encode()]
+            loads += [(batch, 1, BATCH), (batch, 4, BATCH)]
+        with listening(TEXTNB, "serve", "-m", path, "--http", 0) as (_, port):
+            servers = {"textnb": (port, "/classify")} | {
+                NAMES[p.suffix]: (self.peers_port, f"/{p.name}") for p in peers
+            }
+            return [name, *(self.cell(servers, *load) for load in loads), *[""] * (4 - len(loads))]
+
+    def cell(self, servers, bodies, clients, records):
+        rates = dict.fromkeys(servers, 0)
+        for turn in range(self.repeats + 1):
+            for name in [name for name in servers if turn < 2 or name == "textnb" or rates[name] == best]:
+                rates[name] = max(rates[name], rate(*servers[name], bodies[:3000], clients) * records)
+            best, peer = max((rates[name], name) for name in servers if name != "textnb")
+        also = (
+            f"; {rates['textnb'] / rates[NAMES['.sk']]:.1f}x scikit-learn"
+            if NAMES[".sk"] in rates.keys() - {peer}
+            else ""
+        )
+        return f"{rates['textnb']:,.0f}: {rates['textnb'] / best:.2f}x {peer}{also}"
+
+    @cached_property
+    def news(self):
+        return corpus(self.data, "ag_news", "train"), corpus(self.data, "ag_news", "test")[0]
+
+    def text(self):
+        from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+        from sklearn.linear_model import SGDClassifier
+        from sklearn.naive_bayes import MultinomialNB
+
+        training, asked = self.news
+        words = [self.scikit_learn("nb", training, CountVectorizer(), MultinomialNB())]
+        words += [self.fast_text("words", training), self.vowpal_wabbit("words", training)]
+        linear = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), SGDClassifier(loss="log_loss")
+        pairs = [self.scikit_learn("linear", training, *linear), self.fast_text("pairs", training, "-wordNgrams", 2)]
+        pairs += [self.vowpal_wabbit("pairs", training, "--ngram", 2)]
+        yield self.compare("multinomial", textnb.train(*training, method="multinomial"), words, "texts", asked)
+        yield self.compare("auto", auto := textnb.train(*training), pairs, "texts", asked)
+        yield self.compare("auto, exported", auto.frozen(), pairs, "texts", asked)
+        for method in ("logistic", "blend"):
+            yield self.compare(method, textnb.train(*training, method=method), pairs, "texts", asked)
+
+    def gaussian(self):
+        from sklearn.decomposition import TruncatedSVD
+        from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        training, asked = self.news
+        for method, last in (
+            ("lda", LinearDiscriminantAnalysis()),
+            ("qda", QuadraticDiscriminantAnalysis(reg_param=0.1)),
+        ):
+            peer = self.scikit_learn(method, training, TfidfVectorizer(min_df=2), TruncatedSVD(256, n_iter=1), last)
+            model = textnb.train(*training, method=method, embed="lsa", dimensions=256)
+            yield self.compare(f"{method} on LSA", model, [peer], "texts", asked)
+
+    def tags(self):
+        training, asked = (corpus(self.data, "reuters_multilabel", split) for split in ("train", "test"))
+        peers = [self.fast_text("tags", training, "-loss", "ova", "-lr", 1)]
+        for method in ("auto", "logistic"):
+            model = textnb.train(*training, method=method, multi_label=True)
+            yield self.compare(f"multi-label {method}", model, peers, "texts", asked[0])
+
+    def tables(self):
+        from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.naive_bayes import GaussianNB
+        from sklearn.neighbors import KNeighborsClassifier
+        from sklearn.preprocessing import StandardScaler
+
+        with (self.data / "tables" / "default.csv").open() as file:
+            records = list(csv.DictReader(file))
+        labels, columns = [record["default"] for record in records], ["balance", "income"]
+        rows = [{name: float(record[name]) for name in columns} for record in records]
+        training = [list(row.values()) for row in rows], labels
+        peers = {"mixed": [GaussianNB()], "lda": [LinearDiscriminantAnalysis()]}
+        peers |= {
+            "logistic": [StandardScaler(), LogisticRegression()],
+            "knn": [StandardScaler(), KNeighborsClassifier()],
+        }
+        for method, steps in peers.items():
+            peer = self.scikit_learn(f"table-{method}", training, *steps, columns=columns)
+            yield self.compare(f"table, {method}", textnb.train(rows, labels, method=method), [peer], "rows", rows)
+
+    def mail(self):
+        def messages(part, label):
+            return split_mbox(gzip.decompress((self.data / "mail" / f"{part}_{label}.mbox.gz").read_bytes()))
+
+        ham, spam, folder = messages("train", "ham"), messages("train", "spam"), self.work / "mail.bogo"
+        if not folder.exists():
+            for flag, box in ("-n", ham), ("-s", spam):
+                (self.work / "box").write_bytes(b"".join(box))
+                run("bogofilter", "-C", "-d", folder, "-M", flag, stdin=self.work / "box")
+        model = textnb.train(ham + spam, ["ham"] * len(ham) + ["spam"] * len(spam))
+        asked = sorted(messages("test", "ham") + messages("test", "spam"), key=lambda message: len(message) % 101)
+        yield self.compare("mail, a raw message", model, [folder], None, asked)
+
+    def scikit_learn(self, name, training, *steps, columns=()):
+        from sklearn.pipeline import make_pipeline
+
+        if not (path := self.work / f"{name}.sk").exists():
+            model = make_pipeline(*steps) if len(steps) > 1 else steps[0]
+            path.write_bytes(pickle.dumps((model.fit(*training), columns)))
+        return path
+
+    def fast_text(self, name, training, *options):
+        if not (path := self.work / f"{name}.ft").exists():
+            labels = [" ".join(f"__label__{x}" for x in (y if isinstance(y, list) else [y])) for y in training[1]]
+            files = "-input", self.lines(labels, training[0]), "-output", self.work / name
+            run("fasttext", "supervised", *files, "-dim", 10, "-thread", 2, *options)
+            path.with_suffix(".bin").rename(path)
+        return path
+
+    def vowpal_wabbit(self, name, training, *options):
+        if not (path := self.work / f"{name}.vw").exists():
+            numbers = {label: number for number, label in enumerate(sorted(set(training[1])), 1)}
+            lines = self.lines([f"{numbers[label]} |" for label in training[1]], training[0])
+            task = "--oaa", len(numbers), "--probabilities", "--loss_function", "logistic", "-b", 22
+            run(sys.executable, "-m", "vowpalwabbit", "-d", lines, "-f", path, *task, *options)
+        return path
+
+    def lines(self, starts, texts):
+        path = self.work / "lines.txt"
+        path.write_text("".join(f"{start} {tokenized(text)}\n" for start, text in zip(starts, texts, strict=True)))
+        return path
+
+
+if __name__ == "__main__":
+    options = arguments(__doc__)
+    options.work /= "server"
+    options.work.mkdir(exist_ok=True)
+    with listening(sys.executable, Path(__file__).with_name("server_peers.py"), options.work) as (_, port):
+        bench = Bench(options, port)
+        for section in options.sections or ("text", "gaussian", "tags", "tables", "mail"):
+            header = ["Model", "One record", f"{CLIENTS} clients", f"{BATCH:,} records", "4 clients"]
+            table(
+                f"HTTP, {section}: records a second, beside the fastest peer", header, list(getattr(bench, section)())
+            )
