@@ -24,6 +24,7 @@ from textnb.records import Batch, Label
 from textnb.sampling import Budget, Sample, pooled
 from textnb.stats.moments import ratio
 from textnb.summary import Counter, Summary
+from textnb.text.columns import Schema
 from textnb.text.encoder import Encoder
 from textnb.text.lsa import LSA
 from textnb.value import Value
@@ -79,6 +80,10 @@ class Gaussian(Value, GaussianScorer, Editable, frozen=True, tag="gaussian"):
     @cached_property
     def densities(self) -> Densities:
         return self.spread.densities(self.shrinkage)
+
+    @property
+    def table_schema(self) -> Schema | None:
+        return self.embedding.schema
 
     def counter(self) -> Callable[[], Counter]:
         return partial(MomentCounter, self.embedding, FORMS[self.family])
