@@ -77,3 +77,14 @@ def test_a_given_encoding_is_obeyed(saved):
 def test_utf16_cut_within_a_character_is_an_error(saved):
     with pytest.raises(InputError, match=r"line 2: .*utf-16"):
         read(saved("a.csv", "text,label\nok,a".encode("utf-16")[:-1])).collect()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [("cp1250", "děkuji přítel říká čeká může ještě".split()), ("cp1252", "£5 café naïve".split())],
+)
+def test_a_few_words_among_english_ones_tell_their_encoding(news, saved, encoding, words):
+    texts = [f"{text} {word}" for word in words for text in news.texts[:2]] + news.texts[:2] * 50
+    content = news.table([("label", "text"), *(("a", text) for text in texts)])
+
+    assert read(saved("a.csv", content.encode(encoding))).collect().texts == texts

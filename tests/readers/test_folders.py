@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from textnb.errors import InputError
-from textnb.readers import read
+from textnb.readers import folders, limits, read
 
 ARTICLE = "From: ann@example.org\nSubject: Engines\nLines: 1\n\nThey turn.\n"
 MESSAGE = f"Received: from a.example.org by b.example.org\nDate: Mon, 1 Jan 2024 10:00:00 +0000\n{ARTICLE}"
@@ -131,3 +131,30 @@ def test_a_partitioned_table_is_labelled_by_the_values_in_its_folder_names(saved
     saved("parts/topic=__HIVE_DEFAULT_PARTITION__/0.csv", "text\nnobody knows\n")
 
     assert read("parts").collect().labels == ["Sci/Tech", "World", ""]
+
+
+def test_many_files_are_all_read_in_order_though_only_some_are_measured(saved, monkeypatch):
+    monkeypatch.setattr(folders, "MEASURED_FILES", 10)
+    monkeypatch.setattr(limits, "PART_BYTES", 80_000)
+    texts = [f"text {number} " * (number % 7) for number in range(333)]
+    for number, text in enumerate(texts):
+        saved(f"docs/{number // 200}/{number:03}.txt", text)
+
+    dataset = read("docs")
+    sizes = [part.size for part in dataset.parts()]
+
+    assert (len(sizes), sum(sizes)) == (3, dataset.size)
+    assert (dataset.collect().texts, dataset.collect().labels) == (texts, ["0"] * 200 + ["1"] * 133)
+
+
+def test_a_file_that_is_too_long_or_has_gone_is_named(saved, monkeypatch):
+    for name in "123":
+        saved(f"docs/a/{name}.txt", "word " * int(name))
+    dataset = read("docs")
+
+    monkeypatch.setattr(limits, "RECORD_BYTES", 12)
+    with pytest.raises(InputError, match=r"docs/a/3\.txt: a record is longer"):
+        dataset.collect()
+    Path("docs/a/2.txt").unlink()
+    with pytest.raises(InputError, match=r"cannot read docs/a/2\.txt"):
+        dataset.collect()

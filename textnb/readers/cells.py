@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from textnb.utf8 import Encoded
+
 
 def string(cell: Any) -> str:
     """Spell a cell as a CSV file would: 1.0 as "1", and a missing value as ""."""
@@ -21,7 +23,7 @@ def string(cell: Any) -> str:
 
 
 def strings(cells: Sequence[Any]) -> Sequence[str]:
-    kinds = set(map(type, cells))
+    kinds = {str} if isinstance(cells, Encoded) else set(map(type, cells))
     return cells if kinds <= {str} else list(map(str if kinds == {int} else string, cells))
 
 

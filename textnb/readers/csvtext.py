@@ -1,18 +1,20 @@
 """CSV split into cells by whole-array steps, so that only the cells that are wanted become strings."""
 
 import re
+from itertools import filterfalse
 
 import numpy as np
 
 from textnb.arrays import offsets, ranges
-from textnb.readers.quotes import LINE_FEED, RETURN, SPACE, Dialect, Quotes
+from textnb.readers.quotes import LINE_FEED, QUOTE, RETURN, SPACE, Dialect, Quotes
+from textnb.utf8 import Encoded
 
 RULE = re.compile(rb"(?m)^(?=.*[|+])[ |+:]*+-[-|+: ]*+(?=\r?$)")
 LONGEST_PACKED = 32  # bytes; an array of strings pads every cell to the longest
 PADDING = b"\n" * LONGEST_PACKED  # ends the last row, and lets the last cell be read as wide as any
 DROPPED = b"\xff"  # which UTF-8 never contains
-# The first bytes of characters that are surely not white space.
-SOLID = (np.arange(256) > SPACE) & ~np.isin(np.arange(256), list(b"\xc2\xe1\xe2\xe3"))
+SOLID = np.arange(256) > SPACE  # whether a character that starts with this byte is surely not white space
+SOLID[[0xC2, 0xE1, 0xE2, 0xE3]] = False
 
 
 class Cells:
@@ -23,57 +25,73 @@ class Cells:
         data = RULE.sub(lambda rule: b" " * len(rule[0]), data) if dialect.ruled else data
         codes = np.frombuffer(bytearray().join([data, PADDING]), np.uint8)
         self.quotes = Quotes(codes, dialect)
-        edges = dialect.is_edge(codes) & self.quotes.outside()
-        edges[len(data)] = bool(data) and not (edges[len(data) - 1] and data.endswith(b"\n"))
-        stops = np.flatnonzero(edges[: len(data) + 1])
-        self.lasts = np.flatnonzero(codes[stops] == LINE_FEED)  # the last cell of each row
+        stops = self.quotes.edges[: self.quotes.edges.searchsorted(len(data))]
+        if data and not (data.endswith(b"\n") and len(data) - 1 in stops[-1:]):
+            stops = np.append(stops, len(data))
+        self.lasts = np.flatnonzero(codes.take(stops) == LINE_FEED)  # the last cell of each row
         self.firsts = np.append(0, self.lasts + 1)[:-1]
         self.row_offsets = np.append(0, stops[self.lasts] + 1)  # in the data, then where the last row ends
         self._starts, self._stops = _trimmed(codes, stops, self.lasts, dialect)
-        self._text = self._without(self.quotes.markup(), codes)
+        if dialect.quoted and QUOTE in data:
+            self._unquote(codes)
+        self._text = codes.tobytes().replace(DROPPED, b"")
         self._codes = np.frombuffer(self._text, np.uint8)
 
-    def _without(self, markup: np.ndarray, codes: np.ndarray) -> bytes:
-        if len(markup):
-            codes[markup] = DROPPED[0]
-            shifts = markup.searchsorted(self._stops)
-            self._stops -= shifts
-            self._starts[1:] -= shifts[:-1]
-        return codes.tobytes().replace(DROPPED, b"")
+    def _unquote(self, codes: np.ndarray) -> None:
+        """Move each cell's bounds past its outer quotes. Mark the other markup, and allow for its being dropped."""
+        markup = self.quotes.markup()
+        codes[markup] = DROPPED[0]
+        self._starts += codes.take(self._starts) == QUOTE
+        closed = np.flatnonzero(codes.take(self._stops - 1) == DROPPED[0])
+        self._stops[closed] -= 1
+        codes[self._stops[closed]] = QUOTE
+        shifts = markup[codes.take(markup) == DROPPED[0]].searchsorted(self._stops)
+        self._stops -= shifts
+        self._starts[1:] -= shifts[:-1]
 
     def rows(self, numbers: np.ndarray | slice, errors: str = "strict") -> list[list[str]]:
         """Return these rows' cells. An empty line has none."""
         sizes = self.lasts[numbers] - self.firsts[numbers] + 1
         cells, bounds = ranges(self.firsts[numbers], sizes), offsets(sizes).tolist()
-        texts = self._strings(self._starts[cells], self._stops[cells], errors)
+        texts = [cell.decode("utf-8", errors) for cell in self._slices(self._starts[cells], self._stops[cells])]
         rows = map(texts.__getitem__, map(slice, bounds, bounds[1:]))
         return [[] if row == [""] else row for row in rows]
 
-    def column(self, rows: np.ndarray, position: int) -> np.ndarray | list[str]:
+    def column(self, rows: np.ndarray, position: int) -> np.ndarray | Encoded:
         """Return these rows' cells at a position, or "" past a row's end. Short ones come as an array."""
         lasts, wanted = self.lasts[rows], self.firsts[rows] + position
         starts = self._starts.take(wanted, mode="clip")
         stops = np.where(wanted > lasts, starts, self._stops.take(wanted, mode="clip"))
-        packed = self._packed(starts, stops - starts)
-        return self._strings(starts, stops) if packed is None else packed
+        if (packed := self._packed(starts, stops - starts)) is not None:
+            return packed
+        cells = self._slices(starts, stops)
+        for cell in () if self._text.isascii() else filterfalse(bytes.isascii, cells):
+            cell.decode()  # Only to refuse what is not UTF-8.
+        return Encoded(cells, stops - starts)
 
     def untidy(self, width: int, last_name: str | None) -> np.ndarray:
         """Return the numbers of the rows that are short, have more cells with content, or may be blank or a header."""
         ends = np.minimum(self.firsts + width - 1, self.lasts)
-        uneven = self._stops[self.lasts] - self._stops[ends] != self.lasts - self.firsts + 1 - width
+        starts, stops = self._starts[ends], self._stops[ends]
+        uneven = (
+            self._stops[self.lasts] - stops != self.lasts - self.firsts + 1 - width
+        )  # Empty cells take a byte each.
         doubtful = uneven | ~(self._is_solid(self.firsts) | self._is_solid(ends))
         if last_name is not None:
-            alike = np.flatnonzero(self._stops[ends] - self._starts[ends] == len(last_name.encode()))
-            doubtful[alike] |= np.asarray(self.column(alike, width - 1), str) == last_name
+            name = last_name.encode()
+            alike = np.flatnonzero(stops - starts == len(name))
+            for at, code in enumerate(name[:4]):
+                alike = alike[self._codes[starts[alike] + at] == code]
+            doubtful[alike] = True
         return np.flatnonzero(doubtful)
 
     def _is_solid(self, cells: np.ndarray) -> np.ndarray:
         starts = self._starts[cells]
         return (self._stops[cells] > starts) & SOLID.take(self._codes[starts])
 
-    def _strings(self, starts: np.ndarray, stops: np.ndarray, errors: str = "strict") -> list[str]:
-        text, spans = self._text, zip(starts.data, stops.data, strict=True)
-        return [text[start:stop].decode("utf-8", errors) for start, stop in spans]
+    def _slices(self, starts: np.ndarray, stops: np.ndarray) -> list[bytes]:
+        text = self._text
+        return [text[start:stop] for start, stop in zip(starts.data, stops.data, strict=True)]
 
     def _packed(self, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray | None:
         """Return cells as an array of strings, unless some are long, or not ASCII, or have NUL, which it would lose."""

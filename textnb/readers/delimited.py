@@ -13,7 +13,7 @@ from textnb.readers.dialects import evenness, find_dialect, first_rows
 from textnb.readers.grids import Grid, lay_out, title_note
 from textnb.readers.headers import Heading, Rows, expected_names, extent, find_heading, named_cells
 from textnb.readers.names import quoted
-from textnb.readers.plan import BadLineError
+from textnb.readers.plan import BadLineError, Plan
 from textnb.readers.profiles import Profile
 from textnb.readers.quotes import Dialect
 from textnb.readers.request import Request
@@ -24,18 +24,16 @@ from textnb.records import Dataset
 class DelimitedParser(msgspec.Struct, frozen=True):
     dialect: Dialect
     grid: Grid
-    arrays: frozenset[str]  # the columns that need not be lists
+    plan: Plan
 
     def columns(self, data: bytes, last: bool, remarks: dict[str, int]) -> dict[str, Any]:
         cells = Cells(data, self.dialect)
         cells.quotes.check(data)
         records, untidy = self._records(cells)
-        columns = {name: self._column(cells, records, name) for name in self.grid.positions}
         spilt = {
             record: text for record, row in untidy.items() if (text := self.grid.spilt_text(row, record)) is not None
         }
-        for record, text in spilt.items():
-            columns[str(self.grid.overflow)][record] = text
+        columns = {name: self._column(cells, records, name, spilt) for name in self.grid.positions}
         remarks.update({self.grid.spill_note: len(spilt)} if spilt else {})
         return columns
 
@@ -53,9 +51,16 @@ class DelimitedParser(msgspec.Struct, frozen=True):
         kept = is_record[numbers]
         return records, dict(zip(records.searchsorted(numbers[kept]).tolist(), compress(rows, kept), strict=True))
 
-    def _column(self, cells: Cells, records: np.ndarray, name: str) -> Any:
-        column = cells.column(records, self.grid.positions[name])
-        return column if isinstance(column, list) or name in self.arrays else column.tolist()
+    def _column(self, cells: Cells, records: np.ndarray, name: str, spilt: dict[int, str]) -> Any:
+        """Make strings of the cells, unless their user can take them as they come."""
+        column: Any = cells.column(records, self.grid.positions[name])
+        if isinstance(column, np.ndarray):
+            column = column if name in self.plan.only_features else column.tolist()
+        elif name not in self.plan.text:
+            column = list(column)
+        if spilt and name == self.grid.overflow:
+            return [spilt.get(record, text) for record, text in enumerate(column)]
+        return column
 
 
 def read(file: TextFile, request: Request, *, only_if_evident: bool = False) -> Dataset | None:
@@ -71,7 +76,7 @@ def read(file: TextFile, request: Request, *, only_if_evident: bool = False) -> 
         return None
     start = _offset(file.name, sample, dialect, heading.start)
     plan, grid = lay_out(file.name, rows, heading, request, dialect.delimiter)
-    parser = DelimitedParser(dialect, grid, plan.only_features)
+    parser = DelimitedParser(dialect, grid, plan)
     dataset = file.dataset(_kind(dialect, heading), parser, plan, dialect.cut, start)
     dataset.notes += title_note(file.name, heading)
     return dataset

@@ -1,20 +1,24 @@
 """Files that are one document or message each, and mailboxes."""
 
+import os
 import re
+import sys
+from collections import Counter
 from collections.abc import Iterator
 
 import msgspec
 
 from textnb.errors import InputError
 from textnb.readers import limits
-from textnb.readers.encodings import UTF8, encoding_of, undecodable
+from textnb.readers.encodings import UTF8, decoded, encoding_of
 from textnb.readers.formats import SUFFIXES, refuse_foreign
 from textnb.readers.lines import kept_columns
 from textnb.readers.request import Request
-from textnb.readers.sources import Source, compression_of, reading, spelled_out, suffix_of
+from textnb.readers.sources import Source, compression_of, spelled_out, suffix_of
 from textnb.records import Batch, Dataset, HeldPart, Part
 
 HTML_START = re.compile(r"\s*<(!doctype html|html)\b", re.IGNORECASE)
+OPEN_AT_ONCE = 100
 
 
 class Files(msgspec.Struct, frozen=True):
@@ -30,45 +34,56 @@ class Files(msgspec.Struct, frozen=True):
     encoding: str | None
 
     def read(self) -> Batch:
-        contents = [content_of(f"{self.folder}/{path}", f"{self.name}/{path}") for path in self.paths]
+        groups = (self.paths[at : at + OPEN_AT_ONCE] for at in range(0, len(self.paths), OPEN_AT_ONCE))
+        contents = [content for paths in groups for content in self._contents(paths)]
         if self.kind == "mail":
             from textnb.readers import mail
 
             batch = mail.read_messages(contents)
         else:
-            names = [f"{self.name}/{path}" for path in self.paths]
-            batch = _documents(names, contents, self.kind, self.encoding)
+            batch = _documents([f"{self.name}/{path}" for path in self.paths], contents, self.kind, self.encoding)
         batch.ids, batch.labels = [spelled_out(self.prefix + path) for path in self.paths], self.labels
         return batch
 
+    def _contents(self, paths: list[str]) -> list[bytes]:
+        """Ask the disk for all these files before waiting for any. A file object would cost more than a small file."""
+        files: list[int] = []
+        contents: list[bytes] = []
+        try:
+            for path in paths:
+                files.append(os.open(f"{self.folder}/{path}", os.O_RDONLY))
+                if sys.platform == "linux":
+                    os.posix_fadvise(files[-1], 0, limits.PART_BYTES, os.POSIX_FADV_WILLNEED)
+            for path, file in zip(paths, files, strict=True):
+                contents.append(self._content(path, file))
+        except OSError as error:
+            raise InputError(f"cannot read {self.name}/{path}: {error.strerror}") from error
+        finally:
+            for file in files:
+                os.close(file)
+        return contents
 
-def content_of(path: str, name: str) -> bytes:
-    with reading(name), open(path, "rb", buffering=0) as file:  # noqa: PTH123  # A Path costs more than a small file.
-        content = file.readall()
-    return Source(path).whole(limits.RECORD_BYTES) if compression_of(content) else content
+    def _content(self, path: str, file: int) -> bytes:
+        if (size := os.lseek(file, 0, os.SEEK_END)) > limits.RECORD_BYTES:
+            raise InputError(limits.too_long(f"{self.name}/{path}"))
+        content = os.pread(file, size, 0)
+        return Source(f"{self.folder}/{path}").whole(limits.RECORD_BYTES) if compression_of(content) else content
 
 
 def _documents(names: list[str], contents: list[bytes], kind: str | None, encoding: str | None) -> Batch:
-    remarks: dict[str, int] = {}
-    texts = [_decoded(name, content, encoding, remarks) for name, content in zip(names, contents, strict=True)]
-    for number, (name, text) in enumerate(zip(names, texts, strict=True)):
+    texts, encodings = [], []
+    for name, content in zip(names, contents, strict=True):
+        refuse_foreign(name, content)
+        encodings.append(encoding or encoding_of(content) or UTF8)
+        text = decoded(name, content, encodings[-1]).removeprefix("\ufeff")
         if kind == "html" or (kind is None and (SUFFIXES.get(suffix_of(name)) == "html" or HTML_START.match(text))):
             from textnb.readers.html import visible_text
 
-            texts[number] = visible_text(text)
+            text = visible_text(text)
+        texts.append(text)
+    note = "files read as %s: {}; if that is wrong, pass --encoding"
+    remarks = {note % found: count for found, count in Counter(encodings).items() if found != UTF8}
     return Batch(count=len(texts), texts=texts, remarks=remarks)
-
-
-def _decoded(name: str, content: bytes, encoding: str | None, remarks: dict[str, int]) -> str:
-    refuse_foreign(name, content)
-    encoding = encoding or encoding_of(content) or UTF8
-    if encoding != UTF8:
-        note = f"files read as {encoding}: {{}}; if that is wrong, pass --encoding"
-        remarks[note] = remarks.get(note, 0) + 1
-    try:
-        return content.decode(encoding).removeprefix("\ufeff")
-    except UnicodeError as error:
-        raise undecodable(name, error, 1, encoding) from None
 
 
 class Keeping(msgspec.Struct, frozen=True):

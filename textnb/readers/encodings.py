@@ -11,22 +11,19 @@ CANDIDATES = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
     *("cp932", "euc_jp", "cp949", "gb18030", "big5hkscs", "iso8859-2", "koi8-r", "mac-roman"),
 )
-# It also takes them all as equally likely, and so reads "crème" among English words as Czech.
-PRIORS = {"Windows-1252": 1.75}
 
 
 def encoding_of(sample: bytes) -> str | None:
     """Name the encoding of these bytes; None if they are plain ASCII, which leaves it open."""
-    if b"\0" not in sample[:4]:  # as it is in UTF-16 and UTF-32
-        if sample.isascii():
-            return None
-        if _is_utf8(sample):
-            return UTF8
+    wide = b"\0" in sample[:4]  # as UTF-16 and UTF-32 are
+    if not wide and sample.isascii():
+        return None
+    if not wide and _is_utf8(sample):
+        return UTF8
     import chardet
 
-    guesses = chardet.detect_all(_evidence(sample), ignore_threshold=True, include_encodings=CANDIDATES)
-    best = max(guesses, key=lambda guess: guess["confidence"] * PRIORS.get(guess["encoding"] or "", 1))
-    return codecs.lookup(best["encoding"] or UTF8).name.removesuffix("-sig")
+    found = chardet.detect(_evidence(sample), include_encodings=CANDIDATES)["encoding"]
+    return codecs.lookup(found or UTF8).name.removesuffix("-sig")
 
 
 def _is_utf8(sample: bytes) -> bool:
@@ -37,10 +34,17 @@ def _is_utf8(sample: bytes) -> bool:
 
 
 def _evidence(sample: bytes) -> bytes:
-    """Leave out the lines that are plain ASCII, which would crowd out those that tell."""
+    """Take the lines that are not plain ASCII, as the others would crowd them out.
+
+    A few accents alone could be any alphabet's, so the fewer they are, the more plain text goes with them.
+    """
     if b"\0" in sample:
         return sample
-    return b"".join(line for line in sample.splitlines(keepends=True) if not line.isascii())
+    lines = sample.splitlines(keepends=True)
+    telling = b"".join(line for line in lines if not line.isascii())
+    plain = b"".join(line for line in lines if line.isascii())
+    accents = len(telling) - len(telling.decode("ascii", "ignore"))
+    return telling + plain[: 20 * max(15 - accents, 0)]
 
 
 def decoded(name: str, data: bytes, encoding: str, first_line: int = 1) -> str:

@@ -3,10 +3,13 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
+from typing import Any
 from urllib.parse import unquote
 
-import msgspec
+import numpy as np
 
+from textnb.arrays import spans
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.documents import Files, keeping
@@ -17,15 +20,12 @@ from textnb.records import Dataset
 
 CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "_success", "icon\r"))
 COLLECTIONS = ("csv", "json", "xlsx", "parquet", "mbox")  # formats that hold many records in a file
+README = re.compile(r"(readme|licen[sc]e)[^/]*", re.IGNORECASE)
 DELIVERED = re.compile(rb"\AFrom \S+@|^(Received|Return-Path|Delivered-To|MIME-Version):", re.MULTILINE | re.IGNORECASE)
 MAILBOX = re.compile(rb"(?s)From .*?\n\r?\nFrom \S+ +\w{3} \w{3} +\d")  # with a second message
-FILES_A_PART = 2000
-
-
-class Entry(msgspec.Struct, gc=False):
-    path: str  # within the folder
-    size: int
-    label: str | None
+FILE_COST = 512  # Opening a file takes at least as long as reading this many bytes.
+MEASURED_FILES = 2000  # Of more, only some are measured, but at least one in `MEASURED_STEP`.
+MEASURED_STEP = 32
 
 
 class Folder:
@@ -33,67 +33,79 @@ class Folder:
 
     def __init__(self, path: str, request: Request) -> None:
         self.name, self.root, self.request = path.rstrip("/") or "/", os.path.realpath(path), request
-        self.maildir = False
+        self._maildirs: set[str] = set()
         with reading(self.name):
-            self.entries = list(self._walk("", None, frozenset([self.root])))
-        if not self.entries and request.labels != "ignored" and not self.maildir:
+            self.paths = self._walk("", frozenset([self.root]))
+        if not self.paths and request.labels != "ignored" and not self._maildirs:
             raise InputError(f"{self.name} has no files in it")
 
-    def _walk(self, within: str, label: str | None, ancestors: frozenset[str]) -> Iterator[Entry]:
+    def _walk(self, within: str, ancestors: frozenset[str]) -> list[str]:
         with os.scandir(f"{self.root}/{within}") as listing:
-            entries = {entry.name: entry for entry in listing if _is_visible(entry.name)}
-        # Beside cur and new, a Maildir has only its server's indexes and messages that are still being written.
-        maildir = all(name in entries and entries[name].is_dir() for name in ("cur", "new"))
-        self.maildir |= maildir
-        for name in ("cur", "new") if maildir else sorted(entries):
-            entry = entries.pop(name)  # It would keep the result of `stat`.
-            if entry.is_file():
-                yield Entry(within + name, entry.stat().st_size, label)
-            elif entry.is_dir() and (real := os.path.realpath(entry)) not in ancestors:
-                inner = label if maildir or within else spelled_out(name)
-                yield from self._walk(f"{within}{name}/", inner, ancestors | {real})
+            entries = [entry for entry in listing if _is_visible(entry.name)]
+        folders = {entry.name: os.path.realpath(entry) for entry in entries if entry.is_dir()}
+        names = [entry.name for entry in entries if entry.is_file()]
+        names += [name for name, real in folders.items() if real not in ancestors]
+        if {"cur", "new"} <= folders.keys():  # The rest of a Maildir is indexes, and messages still being written.
+            self._maildirs.add(within)
+            names = [name for name in names if name in ("cur", "new")]
+        paths: list[str] = []
+        for name in sorted(names):
+            paths += self._walk(f"{within}{name}/", ancestors | {folders[name]}) if name in folders else [within + name]
+        return paths
+
+    def _subfolder(self, path: str) -> str | None:
+        first, slash, _ = path.partition("/")
+        return spelled_out(first) if slash and "" not in self._maildirs else None
 
     def holds_collections(self) -> bool:
         """Whether its files are tables or mailboxes, each to be read as if it had been named."""
         if self.request.input_format:
             return self.request.input_format not in ("text", "html", "mail")
-        entries = [entry for entry in self.entries if not _is_readme(entry)]
-        if all(SUFFIXES.get(suffix_of(entry.path)) in COLLECTIONS for entry in entries):
-            return bool(entries)
-        return not self.maildir and any(map(MAILBOX.match, self._heads(entries)))
+        paths = list(filterfalse(README.fullmatch, self.paths))
+        if all(SUFFIXES.get(suffix_of(path)) in COLLECTIONS for path in paths):
+            return bool(paths)
+        return not self._maildirs and any(map(MAILBOX.match, self._heads(paths)))
 
     def collections(self) -> list[tuple[str | None, str]]:
         """Return each file with the name of its subfolder."""
-        entries = [entry for entry in self.entries if not _is_readme(entry)]
-        self._refuse_both_halves(entry.path.partition("/")[0].partition(".")[0] for entry in entries)
-        return [(entry.label and _partition_value(entry.label), f"{self.name}/{entry.path}") for entry in entries]
+        paths = list(filterfalse(README.fullmatch, self.paths))
+        self._refuse_both_halves(path.partition("/")[0].partition(".")[0] for path in paths)
+        return [(_partition_value(self._subfolder(path)), f"{self.name}/{path}") for path in paths]
 
     def dataset(self, prefix_ids: bool) -> Dataset:
-        labelled = self.request.reads_labels and any(entry.label for entry in self.entries)
-        entries = [entry for entry in self.entries if entry.label or not labelled]
-        self._check(entries, labelled)
-        kind = self.request.input_format or ("mail" if self._is_mail(entries) else None)
-        prefix = f"{self.name}/" if prefix_ids else ""
-        dataset = Dataset(
-            lambda: (self._part(group, prefix, labelled, kind) for group in _groups(entries)),
-            name=self.name,
-            size=sum(entry.size for entry in entries),
-            labelled=labelled,
-            mail=kind == "mail",
-            description=f"one {'mail message' if kind == 'mail' else 'document'} a file"
-            + (", labels from the subfolders" if labelled else ""),
-        )
-        if loose := len(self.entries) - len(entries):
-            dataset.notes.append(f"{self.name}: files outside the subfolders have no label and were skipped ({loose})")
-        return keeping(dataset, self.request)
-
-    def _check(self, entries: list[Entry], labelled: bool) -> None:
+        labelled = self.request.reads_labels and any(map(self._subfolder, self.paths))
+        paths = [path for path in self.paths if "/" in path] if labelled else self.paths
         if self.request.needs_labels and not labelled:
             remedy = f"put each label's files in a subfolder, or label them all with LABEL={self.name}"
             raise InputError(f"{self.name} has no subfolders to take labels from; {remedy}")
-        self._refuse_both_halves(entry.label for entry in entries if entry.path.count("/") > 1)
-        if huge := next((entry for entry in entries if entry.size > limits.RECORD_BYTES), None):
-            raise InputError(limits.too_long(f"{self.name}/{huge.path}"))
+        halves = (path for path in paths if path.startswith(("train/", "test/")) and path.count("/") > 1)
+        self._refuse_both_halves(map(self._subfolder, halves))
+        kind = self.request.input_format or ("mail" if self._is_mail(paths) else None)
+        prefix, sizes = f"{self.name}/" if prefix_ids else "", self._sizes(paths)
+
+        def parts() -> Iterator[Files]:
+            for run in spans(sizes, limits.PART_BYTES):
+                labels, size = self._labels(paths[run]) if labelled else None, int(sizes[run].sum())
+                yield Files(self.root, self.name, paths[run], prefix, labels, size, kind, self.request.encoding)
+
+        description = f"one {'mail message' if kind == 'mail' else 'document'} a file"
+        description += ", labels from the subfolders" if labelled else ""
+        size, mail = int(sizes.sum()), kind == "mail"
+        dataset = Dataset(parts, name=self.name, size=size, labelled=labelled, mail=mail, description=description)
+        if loose := len(self.paths) - len(paths):
+            dataset.notes.append(f"{self.name}: files outside the subfolders have no label and were skipped ({loose})")
+        return keeping(dataset, self.request)
+
+    def _sizes(self, paths: list[str]) -> np.ndarray:
+        """Estimate the work that each file is, for dividing them into parts and showing progress."""
+        step = min(len(paths) // MEASURED_FILES + 1, MEASURED_STEP)
+        with reading(self.name):
+            sizes = [os.stat(f"{self.root}/{path}").st_size for path in paths[::step]]  # noqa: PTH116
+        return np.array(sizes, np.int64).repeat(step)[: len(paths)] + FILE_COST
+
+    def _labels(self, paths: list[str]) -> Any:
+        names = [spelled_out(path.partition("/")[0]) for path in paths]
+        return list(zip(names)) if self.request.multi_label else names
 
     def _refuse_both_halves(self, names: Iterable[str | None]) -> None:
         if self.request.reads_labels and {"train", "test"} <= set(names):
@@ -101,50 +113,27 @@ class Folder:
                 f"{self.name} is divided into train and test; name the one that you mean, as in {self.name}/train"
             )
 
-    def _is_mail(self, entries: list[Entry]) -> bool:
-        if self.maildir or (entries and all(suffix_of(entry.path) == ".eml" for entry in entries)):
+    def _is_mail(self, paths: list[str]) -> bool:
+        if self._maildirs or (paths and all(suffix_of(path) == ".eml" for path in paths)):
             return True
-        heads = self._heads(entries)
+        heads = self._heads(paths)
         return 2 * sum(map(_was_delivered, heads)) > len(heads)
 
-    def _heads(self, entries: list[Entry]) -> list[bytes]:
-        sample = entries[:: len(entries) // 8 + 1]
-        return [Source(f"{self.name}/{entry.path}").head(limits.PART_BYTES) for entry in sample]
-
-    def _part(self, group: list[Entry], prefix: str, labelled: bool, kind: str | None) -> Files:
-        names = [entry.label or "" for entry in group]
-        labels = None if not labelled else [(name,) for name in names] if self.request.multi_label else names
-        paths, size = [entry.path for entry in group], sum(entry.size for entry in group)
-        return Files(self.root, self.name, paths, prefix, labels, size, kind, self.request.encoding)
+    def _heads(self, paths: list[str]) -> list[bytes]:
+        return [Source(f"{self.name}/{path}").head(limits.PART_BYTES) for path in paths[:: len(paths) // 8 + 1]]
 
 
 def _is_visible(name: str) -> bool:
     return not name.startswith((".", "~$")) and name.lower() not in CLUTTER
 
 
-def _partition_value(subfolder: str) -> str:
+def _partition_value(subfolder: str | None) -> str | None:
     """Spark and pandas store the rows whose "topic" is "Sci/Tech" under topic=Sci%2FTech, and leave the column out."""
-    if not (partition := re.fullmatch(r"\w+=(.+)", subfolder)):
+    if not (partition := re.fullmatch(r"\w+=(.+)", subfolder or "")):
         return subfolder
     return "" if partition[1] == "__HIVE_DEFAULT_PARTITION__" else unquote(partition[1])
-
-
-def _is_readme(entry: Entry) -> bool:
-    return entry.label is None and entry.path.lower().startswith(("readme", "license", "licence"))
 
 
 def _was_delivered(head: bytes) -> bool:
     """Headers alone do not make mail: news articles have them too, and are better read as plain text."""
     return bool(MAIL_START.match(head) and DELIVERED.search(head.replace(b"\r", b"").partition(b"\n\n")[0]))
-
-
-def _groups(entries: list[Entry]) -> Iterator[list[Entry]]:
-    group, size = [], 0
-    for entry in entries:
-        group.append(entry)
-        size += entry.size
-        if size >= limits.PART_BYTES or len(group) == FILES_A_PART:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group

@@ -81,7 +81,7 @@ def _opened(path: str, label: str | None, request: Request, several: bool) -> li
     from textnb.readers.folders import Folder
 
     folder = Folder(path, request)
-    if not folder.entries or not folder.holds_collections():
+    if not folder.paths or not folder.holds_collections():
         return [Input(folder.dataset(prefix_ids=several), label, True)]
     inputs: list[Input] = []
     for subfolder, file in folder.collections():

@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import Any
 
 from textnb.readers.cells import string
+from textnb.text.characters import UNSPACED, pattern
 
 NUMBER = re.compile(r"[-+−]?[$€£]? ?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][-+]?\d+)? ?[%€]?")
 FRACTION = re.compile(r"[.,]\d*[1-9]")
 DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T,]+\d.{0,24})?")
-UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]"  # Thai to Hangul
 MISSING = frozenset(("", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "?", "-"))
 CELL_START = 120  # enough of a cell to tell what it is
 
@@ -22,7 +22,7 @@ def is_number(cell: str) -> bool:
 
 def word_count(cell: str) -> int:
     start = cell[:CELL_START]
-    unspaced = 0 if start.isascii() else len(re.findall(UNSPACED, start))
+    unspaced = 0 if start.isascii() else len(pattern(UNSPACED).findall(start))
     return len(start.split()) + unspaced // 3
 
 

@@ -33,7 +33,8 @@ class Dialect(msgspec.Struct, frozen=True):
             return self._sure_start(window, 0)
         known = self._sure_start(window, max(len(window) - TAIL, 0))
         codes = np.frombuffer(window, np.uint8)[known : window.rfind(b"\n") + 1]
-        ends = np.flatnonzero(Quotes(codes, self).outside() & (codes == LINE_FEED))
+        edges = Quotes(codes, self).edges
+        ends = edges[codes[edges] == LINE_FEED]
         return known + (int(ends[-1]) + 1 if len(ends) else 0)
 
     def _sure_start(self, window: bytes, offset: int) -> int:
@@ -48,34 +49,32 @@ class Dialect(msgspec.Struct, frozen=True):
 
 
 class Quotes:
-    """The runs of quotes in bytes that start with a record and end with a line feed."""
+    """The quoting of bytes that start with a record and end with a line feed."""
 
     def __init__(self, codes: np.ndarray, dialect: Dialect) -> None:
         self._codes, self._dialect = codes, dialect
-        quotes = np.flatnonzero(codes == QUOTE) if dialect.quoted else np.empty(0, np.intp)
-        bounds = run_offsets(quotes - np.arange(len(quotes)))
-        self._starts, self._sizes = quotes[bounds[:-1]], bounds[1:] - bounds[:-1]
-        self._starts_cell = dialect.is_edge(codes[self._before(self._starts)])
-        odd = (self._sizes & 1).astype(bool)
-        odd_runs = odd.cumsum()
-        since_outside = odd_runs - np.maximum.accumulate(odd_runs * (odd > self._starts_cell))
-        self._was_inside = np.append(False, (since_outside & 1).astype(bool))  # before each run, then at the end
-        turns = np.flatnonzero(self._was_inside[1:] != self._was_inside[:-1])
-        self._turns = np.concatenate([[0], self._starts[turns] + self._sizes[turns], [len(codes)]])
-
-    def outside(self) -> np.ndarray:
-        """Return, for each byte that is not a quote, whether it is outside the quoted cells."""
-        lengths = self._turns[1:] - self._turns[:-1]
-        return (np.arange(len(lengths)) & 1 == 0).repeat(lengths)
+        marks = _set_offsets(dialect.is_edge(codes) | (codes == (QUOTE if dialect.quoted else LINE_FEED)))
+        is_quote = codes.take(marks) == QUOTE
+        quotes = np.flatnonzero(is_quote)  # among the marks
+        runs = run_offsets(marks[quotes] - np.arange(len(quotes)))
+        firsts, self._sizes = quotes[runs[:-1]], runs[1:] - runs[:-1]
+        self._starts = marks[firsts]
+        self._starts_cell = dialect.is_edge(codes.take(self._before(self._starts)))
+        inside = _inside(self._sizes & 1 == 1, self._starts_cell)
+        self._was_inside, self._turns = inside[:-1], inside[1:] != inside[:-1]
+        turns = np.zeros(len(marks), bool)
+        turns[firsts] = self._turns
+        self.edges = marks[np.flatnonzero(~(np.logical_xor.accumulate(turns) | is_quote))]  # those that end a cell
 
     def markup(self) -> np.ndarray:
-        """Return the offsets of the quotes that are no part of the text: the outer ones, and one of each pair."""
-        counts = np.where(self._was_inside[:-1], (self._sizes + 1) >> 1, ((self._sizes >> 1) + 1) * self._starts_cell)
-        return ranges(self._starts, counts)
+        """Return the offsets of the quotes that close a cell, and of one of each pair within a cell."""
+        counts = ((self._sizes + self._was_inside) >> 1) * (self._was_inside | self._starts_cell)
+        return ranges(self._starts + self._sizes - counts, counts)
 
     def check(self, data: bytes) -> None:
         """Refuse a stray opening quote, which would swallow the records after it."""
-        opens, closes, delimiter = self._turns[1:-1:2], self._turns[2::2], self._dialect.delimiter
+        turns = np.append((self._starts + self._sizes)[self._turns], len(self._codes))
+        opens, closes, delimiter = turns[:-1:2], turns[1::2], self._dialect.delimiter
         following = self._codes.take(closes, mode="clip")
         odd = (closes > len(data)) | ~(self._dialect.is_edge(following) | (following == RETURN))
         ending = re.compile(rb" *+(?:[%s\r\n]|\Z)" % re.escape(delimiter.encode()))
@@ -91,3 +90,18 @@ class Quotes:
             return offsets - 1
         solid = np.append(-1, np.flatnonzero(self._codes != SPACE))
         return solid[solid.searchsorted(offsets) - 1]
+
+
+def _inside(odd: np.ndarray, starts_cell: np.ndarray) -> np.ndarray:
+    """Say whether a cell is open before each run of quotes, and then after the last."""
+    odd_runs = odd.cumsum()
+    since_outside = odd_runs - np.maximum.accumulate(odd_runs * (odd & ~starts_cell))
+    return np.append(False, since_outside & 1 == 1)
+
+
+def _set_offsets(mask: np.ndarray) -> np.ndarray:
+    """Do `np.flatnonzero`, which is slow when under a tenth of a mask is set, on only the octets that have any."""
+    octets = np.packbits(mask)
+    used = np.flatnonzero(octets != 0)
+    bits = np.flatnonzero(np.unpackbits(octets.take(used)).view(bool))
+    return used.take(bits >> 3) << 3 | bits & 7

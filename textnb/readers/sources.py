@@ -1,11 +1,11 @@
 """The bytes of a file or pipe, decompressed."""
 
-import importlib
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,7 @@ from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.pipes import Pipe
 
-COMPRESSED = re.compile(rb"(\x1f\x8b)|(BZh[1-9](?:1AY&SY|\x17rE8P))|(\xfd7zXZ\0)")
-DECOMPRESSORS = ("isal.igzip", "bz2", "lzma")
+COMPRESSED = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)")
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
 
 
@@ -33,16 +32,17 @@ class Source:
             self._compression = compression_of(next(self._raw(peek=True, size=16), b""))
         self.plain = str(self._file) if self._file and not self._compression else None
 
-    def blocks(self, *, peek: bool = False) -> Iterator[tuple[bytes, int]]:
+    def blocks(self, *, peek: bool = False, size: int | None = None) -> Iterator[tuple[bytes, int]]:
         """Yield the content from its start, each block with the number of stored bytes that it stands for."""
-        raw = self._raw(peek, limits.PART_BYTES)
+        size = size or limits.PART_BYTES
+        raw = self._raw(peek, size)
         with reading(self.name):
-            yield from _decompressed(raw, self._compression) if self._compression else ((b, len(b)) for b in raw)
+            yield from _decompressed(raw, self._compression, size) if self._compression else ((b, len(b)) for b in raw)
 
     def head(self, size: int) -> bytes:
         """Return the first `size` bytes, or all if there are fewer, without using up a pipe."""
         head = b""
-        for block, _ in self.blocks(peek=True):
+        for block, _ in self.blocks(peek=True, size=size):
             head += block
             if len(head) >= size:
                 break
@@ -87,36 +87,52 @@ def spelled_out(path: str) -> str:
 
 
 def compression_of(head: bytes) -> str | None:
-    """Return the module that decompresses a file that starts like this."""
     match = COMPRESSED.match(head)
-    return match and DECOMPRESSORS[(match.lastindex or 1) - 1]
+    return match and match.lastgroup
 
 
-def _decompressed(blocks: Iterator[bytes], module: str) -> Iterator[tuple[bytes, int]]:
-    from lzma import LZMAError
-
-    from isal import isal_zlib
-
+def _decompressed(blocks: Iterator[bytes], compression: str, size: int) -> Iterator[tuple[bytes, int]]:
     stored, before = _BlockFile(blocks), 0
+    opener, failures = _decompressor(compression)
     try:
-        with importlib.import_module(module).open(stored) as file:
-            while block := file.read(limits.PART_BYTES):
-                yield block, stored.taken - before
-                before = stored.taken
-    except (EOFError, LZMAError, isal_zlib.error, OSError) as error:  # type: ignore[misc]  # Its stub is wrong.
+        with opener(stored) as file:
+            while block := file.read(size):
+                yield block, stored.tell() - before
+                before = stored.tell()
+    except InputError:
+        raise
+    except (EOFError, OSError, *failures) as error:
         raise OSError(f"it is damaged or cut short ({error}); get a fresh copy") from error
+
+
+def _decompressor(compression: str) -> tuple[Callable[[Any], Any], tuple[Any, ...]]:
+    """Return what opens such a file, and what that raises. Two of the standard library's are several times slower."""
+    if compression == "gzip":
+        from isal import igzip, isal_zlib
+
+        return igzip.open, (isal_zlib.error,)
+    if compression == "bzip2":
+        import indexed_bzip2
+
+        return partial(indexed_bzip2.open, parallelization=1), (RuntimeError, ValueError)
+    import lzma
+
+    return lzma.open, (lzma.LZMAError,)
 
 
 class _BlockFile(io.RawIOBase):
     def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._blocks, self._current, self.taken = blocks, io.BytesIO(), 0
+        self._blocks, self._current, self._taken = blocks, io.BytesIO(), 0
 
     def readable(self) -> bool:
         return True
+
+    def tell(self) -> int:
+        return self._taken
 
     def readinto(self, buffer: Any) -> int:
         if not (count := self._current.readinto(buffer)):
             self._current = io.BytesIO(next(self._blocks, b""))
             count = self._current.readinto(buffer)
-        self.taken += count
+        self._taken += count
         return count

@@ -50,8 +50,12 @@ class TextPart(msgspec.Struct, frozen=True):
         except BadLineError as error:
             raise error.located(self.name, self.chunk.line) from None
         except BadRecordError as error:
-            line = self.chunk.line + self.parser.line_of(data, self.chunk.last, error.record)
-            raise InputError(f"{self.name}, line {line}: {error.problem}") from None
+            raise InputError(f"{self.place(error.record)}: {error.problem}") from None
+
+    def place(self, record: int) -> str:
+        return (
+            f"{self.name}, line {self.chunk.line + self.parser.line_of(self.chunk.load()[0], self.chunk.last, record)}"
+        )
 
 
 class TextFile:
