@@ -34,10 +34,10 @@ def test_derivatives_are_those_of_the_loss(kind, seed):
 
     slopes, curvature = loss.derivatives(scores)
 
-    rise = loss.value(scores + step) - loss.value(scores - step)
+    rise = (loss.values(scores + step) - loss.values(scores - step)).sum()
     bend = loss.derivatives(scores + step)[0] - loss.derivatives(scores - step)[0]
     assert (slopes * direction).sum() == pytest.approx(rise / 2e-6, abs=1e-6)
-    np.testing.assert_allclose(curvature(direction.copy()), bend / 2e-6, atol=1e-6)
+    np.testing.assert_allclose(curvature(direction), bend / 2e-6, atol=1e-6)
 
 
 def test_the_svm_is_liblinears():

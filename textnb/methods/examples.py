@@ -14,6 +14,7 @@ from textnb.stats.tally import cells_of
 
 MOST_TARGETS = 200_000_000  # records times labels; the solver keeps several arrays of this size
 JUDGED = Budget(rows=12_000, characters=8_000_000)  # for held-out scores
+_JUDGED_SCORES, _FEWEST_JUDGED = 100_000, 4_000
 
 
 class Examples:
@@ -58,7 +59,9 @@ class Examples:
         return None if self.sample.batch.features and self.sample.batch.texts is None else self.sample.digests
 
     def to_judge(self) -> Sample:
-        return pooled([self.sample], JUDGED, self.classes)[0]
+        # Each further fold costs a fit for every class. Only the thresholds of rare labels repay that.
+        rows = JUDGED.rows if self.multi_label else np.clip(_JUDGED_SCORES // self.classes, _FEWEST_JUDGED, JUDGED.rows)
+        return pooled([self.sample], JUDGED._replace(rows=int(rows)), self.classes)[0]
 
     def rows_of(self, sample: Sample) -> np.ndarray:
         return positions(self.sample, sample)

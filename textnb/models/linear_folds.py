@@ -15,9 +15,9 @@ from textnb.models.newton import minimise
 
 FOLDS = 5
 PENALTIES = tuple(10 / 4**step for step in range(9))  # for rows of about unit length
-_TUNING_ROWS = 1500  # More held-out rows hardly change the choice.
+_TUNING_ROWS = 1000  # More held-out rows hardly change the choice.
 _WORTHWHILE = 0.99  # A weaker penalty takes longer to fit, so it must cut the loss to this share.
-_FOLD_TOLERANCE, _TOLERANCE = 0.02, 0.005
+_FOLD_TOLERANCE, _TOLERANCE = 0.15, 0.06  # for sparse rows, whose products are slow and whose weights nobody reads
 _SMALL = 100_000  # products in one pass; this much is fitted closely, and without threads
 
 
@@ -44,7 +44,7 @@ class Problem:
         tuning = folds[: math.ceil(_TUNING_ROWS / len(self.judged) * len(folds))] if len(penalties) > 1 else folds[:2]
         penalty, fits = self._tuned(penalties, tuning)
         others, start = folds[len(tuning) :], sum(fits[1:], fits[0]) / len(fits)
-        whole, *rest = self._fits(penalty, [None, *others], [start] + [None] * len(others))
+        *rest, whole = self._fits(penalty, [*others, None], [None] * len(others) + [start])
         held_out = np.zeros(self.targets.shape, dtype=whole.dtype)
         for fold, weights in enumerate(fits + rest):
             held_out[self._fold_of == fold] = self.rows[self._fold_of == fold] @ weights
@@ -65,21 +65,25 @@ class Problem:
         return best, fits  # type: ignore[return-value]
 
     def _fits(self, penalty: float, folds: list[Any], starts: list[Any]) -> list[np.ndarray]:
-        small = self.rows.size * self.targets.shape[1] < _SMALL
+        small, dense = self.rows.size * self.targets.shape[1] < _SMALL, isinstance(self.rows, np.ndarray)
+        closeness = 1000 if small else 20 if dense else 1
 
         def fit(fold: int | None, start: np.ndarray | None) -> np.ndarray:
             copies = self.copies if fold is None else self.copies - self._held(fold)
-            tolerance = (_TOLERANCE if fold is None else _FOLD_TOLERANCE) / (100 if small else 1)
-            return minimise(self.rows, self._loss(slice(None), copies), penalty, tolerance, start)
+            # Rows of no weight do no harm, so they are left in unless that saves more than copying the others costs.
+            used: Any = copies.nonzero()[0] if 0 < np.mean(copies > 0) < 0.9 else slice(None)
+            rows = self.rows if isinstance(used, slice) else self.rows[used]
+            tolerance = (_TOLERANCE if fold is None else _FOLD_TOLERANCE) / closeness
+            return minimise(rows, self._loss(used, copies), penalty, tolerance, start)
 
         # Sparse products release the interpreter's lock; dense ones use every core already.
-        with ThreadPoolExecutor(1 if small or isinstance(self.rows, np.ndarray) else self.threads) as pool:
+        with ThreadPoolExecutor(1 if small or dense else self.threads) as pool:
             return list(pool.map(fit, folds, starts))
 
     def _held_out_loss(self, fold: int, weights: np.ndarray) -> float:
         held = self._held(fold)
         rows = held.nonzero()[0]
-        return self._loss(rows, held if self.groups is None else held > 0).value(self.rows[rows] @ weights)
+        return self._loss(rows, held if self.groups is None else held > 0).values(self.rows[rows] @ weights).sum()
 
     def _loss(self, rows: Any, weights: np.ndarray) -> Loss:
         precision = self.rows.dtype
