@@ -21,7 +21,7 @@ from server_peers import tokenized
 import textnb
 from textnb.readers.mail import split_mbox
 
-CLIENTS, BATCH, SECONDS = 16, 2000, 0.15
+CLIENTS, BATCH, SECONDS = 16, 2000, 0.1
 NAMES = {".sk": "scikit-learn", ".ft": "fastText", ".vw": "Vowpal Wabbit", ".bogo": "bogofilter"}
 _HEAD = re.compile(rb"HTTP/1.1 200 .*?content-length: (\d+)\r\n.*?(?<=\r\n)\r\n", re.DOTALL)
 
@@ -75,17 +75,15 @@ class Bench:
             return [name, *(self.cell(servers, *load) for load in loads), *[""] * (4 - len(loads))]
 
     def cell(self, servers, bodies, clients, records):
-        rates = dict.fromkeys(servers, 0)
-        for turn in range(self.repeats + 1):
-            for name in [name for name in servers if turn < 2 or name == "textnb" or rates[name] == best]:
-                rates[name] = max(rates[name], rate(*servers[name], bodies[:3000], clients) * records)
-            best, peer = max((rates[name], name) for name in servers if name != "textnb")
-        also = (
-            f"; {rates['textnb'] / rates[NAMES['.sk']]:.1f}x scikit-learn"
-            if NAMES[".sk"] in rates.keys() - {peer}
-            else ""
-        )
-        return f"{rates['textnb']:,.0f}: {rates['textnb'] / best:.2f}x {peer}{also}"
+        def best_rate(name, repeats):
+            return max(rate(*servers[name], bodies[:3000], clients) for _ in range(repeats)) * records
+
+        rates = {name: best_rate(name, 2) for name in servers}
+        peer = max(rates.keys() - {"textnb"}, key=rates.get)
+        for name in ("textnb", peer) * self.repeats:
+            rates[name] = max(rates[name], best_rate(name, 1))
+        shown = dict.fromkeys(name for name in (peer, "scikit-learn") if name in rates)
+        return f"{rates['textnb']:,.0f}: " + ", ".join(f"{rates['textnb'] / rates[name]:.2f}x {name}" for name in shown)
 
     @cached_property
     def news(self):

@@ -74,14 +74,15 @@ def vowpal_wabbit(path):
 def bogofilter(path):
     """It stays running, and is given the name of a file for each message."""
     command, message = ["bogofilter", "-C", "-d", path, "-b", "-T"], path / "message"
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
-    replies, file = open(process.stdout.fileno(), "rb"), message.open("wb", buffering=0)  # noqa: SIM115
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    file = message.open("wb", buffering=0)
 
     def classify(body):
         file.seek(0)
         file.truncate(file.write(body))
         process.stdin.write(b"%b\n" % bytes(message))
-        _, label, probability = replies.readline().decode().rsplit(maxsplit=2)
+        process.stdin.flush()
+        _, label, probability = process.stdout.readline().decode().rsplit(maxsplit=2)
         return [Result(label, float(probability))]
 
     return classify

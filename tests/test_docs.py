@@ -4,8 +4,11 @@ import gzip
 import json
 import os
 import re
+import shutil
+import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +20,16 @@ from textnb.cli import COMMANDS, main
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-# The server's examples need fixed ports. Its own tests make the same requests.
-RUNNABLE = [page for page in PAGES if BLOCK.search(page.read_text()) and page.name != "server.md"]
+SERVER_PAGE = ROOT / "docs" / "server.md"
+RUNNABLE = [page for page in PAGES if BLOCK.search(page.read_text()) and page != SERVER_PAGE]
+# Each client fails aloud, and each server is waited for and stopped.
+AROUND_SERVERS = """
+curl() { command curl --silent --show-error --fail-with-body --noproxy '*' "$@"; echo; }
+spamc() { command spamc -F /dev/null -x "$@"; }
+listening() { for _ in {1..600}; do (: < /dev/tcp/127.0.0.1/$1) 2> /dev/null && return; sleep 0.1; done; false; }
+trap 'kill $(jobs -p); wait' EXIT
+textnb train spam=Junk.mbox ham=Inbox.mbox -o mail.tnb
+"""
 
 
 def write_tables(folder, texts, labels):
@@ -58,8 +69,9 @@ def write_mail(folder, texts):
         (folder / box).mkdir()
 
 
-@pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path, news, corpora):
+@pytest.fixture
+def run(tmp_path, news, corpora):
+    """Run a block among the stand-ins, and return what it prints."""
     texts, labels = news[0][:60], news[1][:60]
     write_tables(tmp_path, texts, labels)
     write_texts(tmp_path, texts, labels)
@@ -67,11 +79,35 @@ def test_the_examples_run(page, tmp_path, news, corpora):
     (tmp_path / "corpora").symlink_to(corpora)
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
-    for language, code in BLOCK.findall(page.read_text()):
+    def run_block(language, code):
         shell = ["bash", "-eo", "pipefail"] if language == "sh" else [sys.executable]
         result = subprocess.run([*shell, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True)
-
         assert result.returncode == 0, f"{code}\n{result.stderr}"
+        return result.stdout
+
+    return run_block
+
+
+@pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
+def test_the_examples_run(page, run):
+    for language, code in BLOCK.findall(page.read_text()):
+        run(language, code)
+
+
+@pytest.mark.skipif(not (shutil.which("spamc") and shutil.which("curl")), reason="needs spamc and curl")
+def test_the_servers_examples_run_in_one_shell_on_free_ports(run):
+    script = "".join(code for _, code in BLOCK.findall(SERVER_PAGE.read_text()))
+    with ExitStack() as held:
+        for port in re.findall(r"--(?:spamd|http) (\d+)", script):
+            free = held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+            script = re.sub(rf"\b{port}\b", str(free), script)
+
+    printed = run("sh", AROUND_SERVERS + re.sub(r"--http (\d+).*&\n", r"\g<0>listening \1\n", script))
+
+    plain, explained, learned = (json.loads(line) for line in printed.splitlines() if line.startswith("{"))
+    assert "\nX-TextNB: " in printed
+    assert ("evidence" in plain["results"][0], "evidence" in explained["results"][0]) == (False, True)
+    assert learned == {"learned": 1, "forgotten": 0, "records": 25}
 
 
 @pytest.mark.parametrize("name", COMMANDS)

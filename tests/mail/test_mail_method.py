@@ -1,16 +1,25 @@
 import math
 import subprocess
 import sys
+import tracemalloc
 from collections import Counter
 from itertools import pairwise
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 import textnb
 from textnb import modelfile
+from textnb.decide import cutoffs
+from textnb.decide.scores import Scores
 from textnb.mailhead import with_headers
+from textnb.methods import mail_spool
+from textnb.stats.directory import Directory, prefixes_of
+from textnb.stats.tally import Tally
+from textnb.workers import hire
 
 
 def counts(model):
@@ -116,6 +125,69 @@ def test_eight_learners_at_once_start_one_model_and_lose_nothing(training, tmp_p
 
     assert [learner.wait() for learner in learners] == [0] * 8
     assert counts(textnb.load(tmp_path / "new.tnb")) == counts(textnb.train(messages, labels))
+
+
+def test_a_young_model_needs_more_evidence_to_say_spam(letter):
+    def verdict(ham, **policy):
+        scores = Scores(np.array([[0.0, math.log(999)]]), np.array([True]))
+        messages = [letter("ham", n) for n in range(ham)] + [letter("spam", n) for n in range(15)]
+        return textnb.train(messages, ["ham"] * ham + ["spam"] * 15).decider(**policy)(scores).status[0]
+
+    assert [verdict(ham) for ham in (15, 100, 110, 600)] == ["unsure", "unsure", "ok", "ok"]
+    assert verdict(15, spam_cutoff=0.99) == "ok"
+    assert cutoffs.band(None, None, 500) == cutoffs.band(None, None, 10**6) == (0.99, 0.2)
+
+
+@pytest.mark.parametrize("settings", [{"min_count": 3}, {"max_features": 40}])
+def test_pruned_terms_are_no_clues(training, letter, settings):
+    rare = letter("spam", 77) + b"quokka\n"
+    whole, pruned = (textnb.train([*training[0], rare], [*training[1], "spam"], **each) for each in ({}, settings))
+
+    whole_terms, pruned_terms = ({clue.term for clue in each.explain(rare, None).evidence} for each in (whole, pruned))
+
+    assert "quokka" in whole_terms - pruned_terms
+    assert "casino" in pruned_terms
+
+
+@given(st.lists(st.tuples(st.integers(0, 40), st.integers(0, 2)), max_size=60), st.sampled_from([44, 52, 58]))
+def test_the_directory_finds_the_counts_however_the_keys_crowd(pairs, shift):
+    keys, classes = np.array(pairs, dtype=np.uint64).reshape(-1, 2).T
+    having, asked = Counter(pairs), np.arange(45, dtype=np.uint64)
+
+    def spread(numbers):
+        return (numbers << np.uint64(shift)) + np.uint64(2**20 - 1)  # Adding the class carries into the prefix.
+
+    found = Directory(Tally.of(spread(keys), classes.astype(np.intp)), 3).counts(prefixes_of(spread(asked)))
+
+    assert found.tolist() == [[having[key, number] for key in range(45)] for number in range(3)]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_copies_anywhere_in_a_large_mailbox_count_once_under_the_last_label(letter, tmp_path, monkeypatch, jobs):
+    monkeypatch.setattr(mail_spool, "IN_MEMORY_BYTES", 1)
+    messages = [letter("spam", number) + b"padding " * 2400 + b"\n" for number in range(200)]
+    for name, some in {"spam": messages + messages[:30], "ham": messages[:49:-1]}.items():
+        (tmp_path / name).write_bytes(b"".join(b"From a@b Mon Jan  1 10:00:00 2024\n%b\n" % each for each in some))
+    data = textnb.read(*(f"{name}={tmp_path / name}" for name in ("spam", "ham")))
+    expected = counts(textnb.train(messages, ["spam"] * 50 + ["ham"] * 150))
+
+    assert counts(textnb.train(data, jobs=jobs)) == expected
+    assert counts(textnb.train(messages[40:60], ["ham", "spam"] * 10).learn(data, jobs=jobs)) == expected
+
+
+def test_a_mailbox_is_not_held_in_memory(letter, tmp_path, monkeypatch):
+    monkeypatch.setattr(mail_spool, "IN_MEMORY_BYTES", 1)
+    with (tmp_path / "box").open("wb") as box:
+        for number in range(1500):
+            box.write(b"From a@b Mon Jan  1 10:00:00 2024\n%b%b\n\n" % (letter("ham", number), b"x" * 19_000))
+    tracemalloc.start()
+
+    spool = mail_spool.Spool(textnb.read(f"ham={tmp_path / 'box'}"), hire(1))
+    characters = sum(len(text) for batch in spool.messages(spool.index).batches() for text in batch.texts)
+
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert characters > 1500 * 19_000 > 2 * peak
 
 
 def test_a_shift_in_time_makes_no_ham_spam(public_data):
