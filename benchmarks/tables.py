@@ -1,23 +1,32 @@
 """Table classifiers beside scikit-learn with pandas, and belief networks beside pgmpy, on generated data.
 
-    python benchmarks/tables.py --data DIR [bayes] [knn] [network] [auto]
+    python benchmarks/tables.py --data DIR [bayes] [neighbours] [auto] [calls] [network] [tan] [vowel]
 
-The `network` section needs pgmpy. PGMPY_PYTHON names the interpreter that has it, if this one does not.
+`network` and `tan` need pgmpy. PGMPY_PYTHON names the interpreter that has it, if this one does not.
 """
 
 import json
 import os
 import sys
+import timeit
 
 import numpy as np
 import pandas as pd
 from harness import TEXTNB, arguments, python, run, table
 
-NAIVE_BAYES = """
-import sys, numpy as np, pandas as pd
-from sklearn.naive_bayes import CategoricalNB, GaussianNB
-train, test = pd.read_csv(sys.argv[1]), pd.read_csv(sys.argv[2])
+import textnb
+
+# Each of scikit-learn's recipes starts from the frames `train` and `test` and the `labels`, and sets `said`.
+FROM_CSV = """
+import sys, pandas as pd
+train, test = pd.read_csv(sys.argv[1]), pd.read_csv(sys.argv[2]).drop(columns="y")
 labels = train.pop("y")
+%s
+pd.DataFrame({"label": said}).to_csv(sys.stdout)
+"""
+NAIVE_BAYES = """
+import numpy as np, pandas as pd
+from sklearn.naive_bayes import CategoricalNB, GaussianNB
 numeric = list(train.select_dtypes("number"))
 worded = {name: train[name].astype("category") for name in train if name not in numeric}
 codes = np.column_stack([column.cat.codes for column in worded.values()])
@@ -26,22 +35,55 @@ codes = np.column_stack([pd.Categorical(test[n], column.cat.categories).codes fo
 scores = model.predict_joint_log_proba(codes)
 if numeric:
     scores += GaussianNB().fit(train[numeric], labels).predict_joint_log_proba(test[numeric]) - model.class_log_prior_
-chances = np.exp(scores - scores.max(axis=1, keepdims=True))
-best = {"label": model.classes_[scores.argmax(axis=1)], "probability": 1 / chances.sum(axis=1)}
-pd.DataFrame(best).to_csv(sys.stdout)
+said = model.classes_[scores.argmax(axis=1)]
 """
-NEIGHBOURS = """
-import sys, pandas as pd
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
+SCALED = """
 from sklearn.preprocessing import StandardScaler
-train, test = pd.read_csv(sys.argv[1]), pd.read_csv(sys.argv[2]).drop(columns="y")
-model = make_pipeline(StandardScaler(), KNeighborsClassifier(5, n_jobs=-1)).fit(train.drop(columns="y"), train["y"])
-pd.DataFrame({"label": model.predict(test)}).to_csv(sys.stdout)
+scaler = StandardScaler().fit(train)
+rows, queries = scaler.transform(train), scaler.transform(test)
+"""
+NEIGHBOURS = f"""{SCALED}
+from sklearn.neighbors import KNeighborsClassifier
+said = KNeighborsClassifier(5, n_jobs=-1).fit(rows, labels).predict(queries)
+"""
+PARZEN = f"""{SCALED}
+import numpy as np
+from sklearn.neighbors import KernelDensity
+names = np.unique(labels)
+densities = [KernelDensity(bandwidth=0.5, rtol=1e-4).fit(rows[labels == name]) for name in names]
+said = names[np.argmax([d.score_samples(queries) + np.log(d.tree_.data.shape[0]) for d in densities], axis=0)]
+"""
+# The five of auto's seven candidates that scikit-learn has as classifiers, untuned, on as many rows as auto tries.
+SEARCH = f"""{SCALED}
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+kinds = GaussianNB, LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis, LogisticRegression, KNeighborsClassifier
+best = max(kinds, key=lambda k: cross_val_score(k(), rows[:5000], labels[:5000], scoring="neg_log_loss").mean())
+said = best().fit(rows, labels).predict(queries)
+"""
+RECIPES = {
+    "categorical": (NAIVE_BAYES, {}),
+    "mixed": (NAIVE_BAYES, {}),
+    "knn": (NEIGHBOURS, {"neighbours": 5}),
+    "kernel": (PARZEN, {"bandwidth": 0.5}),
+    "auto": (SEARCH, {}),
+}
+PGMPY_PYTHON = os.environ.get("PGMPY_PYTHON", sys.executable)
+PGMPY_TAN = """
+from pgmpy.estimators import BayesianEstimator, TreeSearch
+from pgmpy.models import DiscreteBayesianNetwork
+train["y"] = labels
+tree = TreeSearch(train, root_node=train.columns[0], n_jobs=1).estimate("tan", class_node="y", show_progress=False)
+model = DiscreteBayesianNetwork(tree.edges())
+model.add_cpds(*BayesianEstimator(model, train).get_parameters(prior_type="K2"))
+said = model.predict(test, n_jobs=1)["y"]
 """
 # pgmpy's own `predict` wants the same columns in every row, so each distinct row is one query.
 PGMPY = """
-import json, sys, time, pandas as pd
+import json, pickle, sys, time, timeit, pandas as pd
 from pgmpy.estimators import BayesianEstimator
 from pgmpy.inference import VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork
@@ -53,8 +95,17 @@ rows = list(test.itertuples(index=False, name=None))
 for row in dict.fromkeys(rows):
     evidence = {name: value for name, value in zip(test.columns, row) if value}
     answers[row] = inference.query(["y"], evidence, show_progress=False).values.tolist()
-print(json.dumps({"seconds": time.perf_counter() - started, "chances": [answers[row] for row in rows]}))
+seconds = time.perf_counter() - started
+one = min(timeit.repeat(lambda: inference.query(["v0"], {"v3": "red"}, show_progress=False), number=1, repeat=50))
+print(json.dumps({"seconds": seconds, "one": one, "chances": [answers[row] for row in rows]}))
+pickle.dump(model, open(sys.argv[4], "wb"))
 """
+PGMPY_QUERY = """
+import pickle, sys
+from pgmpy.inference import VariableElimination
+print(VariableElimination(pickle.load(open(sys.argv[1], "rb"))).query(["v0"], {"v3": "red"}, show_progress=False))
+"""
+SHAPE = "Method", "Rows to train on", "To classify", "Columns"
 WORDS = np.array(["red", "green", "blue", "amber", "violet", "grey", "white", "black"])
 
 
@@ -66,7 +117,7 @@ def independent(rows, categorical, numeric):
     for number in range(categorical):
         columns[f"c{number}"] = WORDS[(rng.geometric(0.3, rows) + classes * number) % len(WORDS)]
     for number in range(numeric):
-        columns[f"n{number}"] = (rng.normal(size=rows) + rng.normal(0, 0.5, 3)[classes]).round(4)
+        columns[f"n{number}"] = (rng.normal(size=rows) + rng.normal(0, 1.5 / numeric**0.5, 3)[classes]).round(4)
     return pd.DataFrame(columns)
 
 
@@ -94,38 +145,81 @@ def trained(options, path, *flags, label="y"):
     return model, run(*command, *flags, repeats=options.repeats).seconds
 
 
-def race(options, frame, tested, script, *flags):
-    """Return our seconds from CSV to predictions, the script's, the ratio, and the share of labels that agree."""
+def race(options, frame, tested, method, peer=None):
+    """Return our seconds from CSV to predictions, the peer's, the ratio, and the share of labels that agree."""
     train, test = written(options, frame[:-tested], frame[-tested:])
     ours, theirs = options.work / "ours.csv", options.work / "theirs.csv"
-    model, seconds = trained(options, train, *flags)
+    recipe, settings = RECIPES.get(method, ("", {}))
+    model, seconds = trained(options, train, "--method", method, *(f"--{n}={value}" for n, value in settings.items()))
     seconds += run(TEXTNB, "classify", "-m", model, test, stdout=ours, repeats=options.repeats).seconds
-    peer = run(*python(script, train, test), stdout=theirs, repeats=options.repeats).seconds
-    return [seconds, peer, peer / seconds, float((pd.read_csv(ours)["label"] == pd.read_csv(theirs)["label"]).mean())]
+    other = run(*(peer or python(FROM_CSV % recipe)), train, test, stdout=theirs, repeats=options.repeats).seconds
+    return [seconds, other, other / seconds, float((pd.read_csv(ours)["label"] == pd.read_csv(theirs)["label"]).mean())]
+
+
+def races(options, title, shapes):
+    """Each shape is a method, the rows to train on and to classify, and the categorical and numeric columns."""
+    rows = [
+        [method, size, tested, sum(columns), *race(options, independent(size + tested, *columns), tested, method)]
+        for method, size, tested, *columns in shapes
+    ]
+    table(f"{title}, from CSV to predictions", [*SHAPE, "textnb, s", "scikit-learn, s", "Ratio", "Agreement"], rows)
 
 
 def bayes(options):
-    rows = [
-        [method, f"{size:,}", *race(options, independent(2 * size, *shape), size, NAIVE_BAYES, "--method", method)]
-        for method, shape in (("categorical", (10, 0)), ("mixed", (5, 5)))
-        for size in (1_000, 100_000, 1_000_000)
-    ]
-    header = ["Method", "Rows, each of train and test", "textnb, s", "scikit-learn, s", "Ratio", "Agreement"]
-    table("Naive Bayes on ten columns, from CSV to predictions", header, rows)
+    kinds = ("categorical", 10, 0), ("mixed", 5, 5)
+    shapes = [(method, size, size, *columns) for method, *columns in kinds for size in (1_000, 100_000, 1_000_000)]
+    races(options, "Naive Bayes", shapes)
 
 
-def knn(options):
-    flags = "--method", "knn", "--neighbours", 5
+def neighbours(options):
+    shapes = [("knn", 200, 100, 0, 4), *(("knn", 50_000, 20_000, 0, columns) for columns in (4, 12, 50))]
+    shapes += [("kernel", 200, 100, 0, 4), ("kernel", 20_000, 5_000, 0, 2), ("kernel", 20_000, 2_000, 0, 12)]
+    races(options, "Five nearest neighbours (tied votes differ), and Parzen densities", shapes)
+
+
+def auto(options):
+    shapes = [("auto", 200, 100, 0, 4), ("auto", 100_000, 100_000, 0, 10), ("auto", 2_000, 1_000, 0, 200)]
+    races(options, "Choosing a method", shapes)
+
+
+def calls(options):
+    shapes = [("categorical", 10, 0), ("mixed", 5, 5), ("knn", 0, 12), ("kernel", 0, 4), ("auto", 0, 10)]
     rows = [
-        [columns, *race(options, independent(70_000, 0, columns), 20_000, NEIGHBOURS, *flags)]
-        for columns in (4, 12, 50)
+        [method, size, size, sum(columns), *call_race(options, independent(2 * size, *columns), method)]
+        for method, *columns in shapes
+        for size in (200, {"knn": 20_000, "kernel": 5_000}.get(method, 100_000))
     ]
-    header = ["Columns", "textnb, s", "scikit-learn, s", "Ratio", "Agreement (tied votes differ)"]
-    table("Five nearest neighbours: 50,000 rows to train, 20,000 to classify, from CSV", header, rows)
+    table(
+        "From data frames to predictions, in a running process", [*SHAPE, "textnb, s", "scikit-learn, s", "Ratio"], rows
+    )
+
+
+def call_race(options, frame, method):
+    (recipe, settings), half = RECIPES[method], len(frame) // 2
+    labels, train, test = frame.pop("y")[:half], frame[:half], frame[half:]
+    timers = (
+        timeit.Timer(lambda: textnb.train(train, labels, method=method, **settings).predict(test)),
+        timeit.Timer(recipe, globals={"train": train, "test": test, "labels": labels}),
+    )
+    ours, theirs = (min(timer.repeat(options.repeats, 1)) for timer in timers)
+    return [ours, theirs, theirs / ours]
+
+
+def tan(options):
+    peer = PGMPY_PYTHON, "-c", FROM_CSV % PGMPY_TAN
+    rows = [
+        [size, tested, *race(options, from_network(size + tested, 8)[0], tested, "tan", peer)]
+        for size, tested in ((200, 100), (100_000, 10_000))
+    ]
+    table(
+        "TAN on seven columns, from CSV to predictions",
+        [*SHAPE[1:3], "textnb, s", "pgmpy, s", "Ratio", "Agreement"],
+        rows,
+    )
 
 
 def network(options):
-    rows = []
+    rows, queries, pickled = [], [], options.work / "table.pickle"
     for variables in (6, 12):
         frame, edges = from_network(120_000, variables)
         gaps = np.random.default_rng(1).random((100_000, variables)) < 0.2
@@ -136,16 +230,25 @@ def network(options):
         seconds = run(*command, repeats=options.repeats).seconds
         lines = run(*command, "--probabilities", "--format", "jsonl").output.splitlines()
         ours = [list(json.loads(line)["probabilities"].values()) for line in lines]
-        whole = run(os.environ.get("PGMPY_PYTHON", sys.executable), "-c", PGMPY, train, test, edges)
+        whole = run(PGMPY_PYTHON, "-c", PGMPY, train, test, edges, pickled)
         peer = json.loads(whole.output)
         # A row with every cell empty gets the training prior, not the network's marginal.
         gap = float(np.abs(np.subtract(ours, peer["chances"]))[gaps.sum(axis=1) < variables - 1].max())
         rows.append([variables, seconds, whole.seconds, peer["seconds"], whole.seconds / seconds, gap])
+        queries.append([variables, *query_race(options, model, pickled), 1000 * peer["one"]])
     header = ["Variables", "textnb, s", "pgmpy, s", "of which queries", "Ratio", "Largest difference"]
     table("Classifying 100,000 rows with a fifth of the cells empty, whole process", header, rows)
+    header = ["Variables", "textnb query, s", "pgmpy, s", "In a running process: textnb, ms", "pgmpy, ms"]
+    table("One query of a saved network", header, queries)
 
 
-def auto(options):
+def query_race(options, path, pickled):
+    ours = run(TEXTNB, "query", "-m", path, "v0", "--given", "v3=red", repeats=options.repeats).seconds
+    theirs, model = run(PGMPY_PYTHON, "-c", PGMPY_QUERY, pickled).seconds, textnb.load(path)
+    return [ours, theirs, 1000 * min(timeit.repeat(lambda: model.query("v0", {"v3": "red"}), number=1, repeat=50))]
+
+
+def vowel(options):
     rows, folder = [], options.data / "tables"
     for method in ("auto", "mixed", "tan", "lda", "qda", "logistic", "kernel", "knn"):
         model, seconds = trained(options, folder / "vowel_train.csv", "--method", method)
@@ -156,6 +259,6 @@ def auto(options):
 
 if __name__ == "__main__":
     options = arguments(__doc__)
-    for section in (bayes, knn, network, auto):
+    for section in (bayes, neighbours, auto, calls, network, tan, vowel):
         if section.__name__ in options.sections or not options.sections:
             section(options)

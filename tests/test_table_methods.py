@@ -133,6 +133,7 @@ def test_edits_equal_retraining_with_new_categories_and_classes(settings, tmp_pa
     model = textnb.train(*early, **settings)
 
     def counts(edited):
+        (tmp_path / "m.tnb").unlink(missing_ok=True)
         edited.save(tmp_path / "m.tnb")
         return textnb.load(tmp_path / "m.tnb").state.scorer.score(textnb.inputs.as_batch(table, columns=columns)).values
 
@@ -256,3 +257,14 @@ def test_workers_and_a_sample_smaller_than_the_data_change_nothing(method, tmp_p
     alone = textnb.train(table, labels, method=method, jobs=1)
 
     assert_allclose(shared.predict_proba(queries), alone.predict_proba(queries), atol=1e-6)
+
+
+def test_more_neighbours_than_rows_are_noted():
+    assert "every record" in textnb.train(*people(50), method="knn", neighbours=51).notes[0]
+    assert not textnb.train(*people(50), method="knn", neighbours=5).notes
+
+
+def test_auto_stops_trying_once_no_method_could_be_better():
+    model = textnb.train({"a": list("uv") * 2000}, list("pq") * 2000)
+
+    assert model.notes[0].endswith("(lower is better): mixed 0.000")

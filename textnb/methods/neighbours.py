@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,16 +19,16 @@ from textnb.methods.embedding import FITTING, Embedding, check_settings
 from textnb.methods.embedding_shares import contributions
 from textnb.methods.job import Fit, Job
 from textnb.models.neighbours import Points, standardizing, vote_scores
-from textnb.records import Batch, Label
+from textnb.records import Batch, Label, Part
 from textnb.sampling import Budget, pooled
 from textnb.stats.tally import cells_of
-from textnb.summary import Summary
+from textnb.summary import Plan, Summary
 from textnb.value import Value
 
 MOST_CELLS = 250_000_000  # rows times dimensions: a gigabyte
 NEIGHBOURS = (1, 3, 5, 7, 11, 15, 21, 31, 45, 65, 101)
 _WIDTHS = 2 ** np.arange(-4, 1.1, 0.5)  # of the typical distance to a tenth neighbour
-_HELD_OUT_PAIRS = 30_000_000
+_HELD_OUT_PAIRS, _TUNING_ROWS = 30_000_000, 1_000
 _BLOCK_VOTES = 2_000_000
 
 
@@ -99,17 +100,26 @@ def train(job: Job) -> Fit:
         None, ColumnScorer.budget if is_table else FITTING, again=True, in_workers=not job.data.vectors
     )
     scorer, cells, own = _stored(job, summary, Embedding.fit(job, summary.sample.batch, summary.copies))
-    budget = Budget(rows=int(np.clip(_HELD_OUT_PAIRS // len(scorer.points.rows), 1_000, 10_000)))
+    budget = Budget(rows=int(np.clip(_HELD_OUT_PAIRS // len(scorer.points.rows), _TUNING_ROWS, 10_000)))
     sample, _ = pooled([summary.sample], budget, scorer.classes)
     wanted = cells_of(sample.digests, sample.classes)
-    own = own[cells.searchsorted(wanted)]
-    rows, given = scorer.points.rows[own], job.settings.neighbours or job.settings.bandwidth
-    choices = [given] if given else _choices(scorer)
-    scores = scorer.trying(choices, rows, own)
-    losses = [squared_errors(values + np.log(summary.class_counts), sample.classes) for values in scores]
-    best = int(np.argmin(np.dot(losses, summary.ledger.at(wanted))))
-    scorer = replace(scorer, **{"neighbours" if scorer.neighbours else "bandwidth": choices[best]})
-    return Fit(scorer, summary, Scores(scores[best], np.ones(len(own), dtype=bool)), sample, calibrate=not given)
+    own, given = own[cells.searchsorted(wanted)], job.settings.neighbours or job.settings.bandwidth
+    choice, scores = _tuned(scorer, [given] if given else _choices(scorer), own, summary.ledger.at(wanted))
+    scorer = replace(scorer, **{"neighbours" if scorer.neighbours else "bandwidth": choice})
+    all_vote = (job.settings.neighbours or 0) >= summary.class_counts.sum()
+    notes = ["--neighbours takes in every record, so all will get the commonest label"] if all_vote else []
+    return Fit(scorer, summary, Scores(scores, np.ones(len(own), dtype=bool)), sample, not given, notes)
+
+
+def _tuned(scorer: Neighbours, choices: list[Any], own: np.ndarray, copies: np.ndarray) -> tuple[Any, np.ndarray]:
+    """Return the best choice for these stored points, each left out in turn, and their scores under it."""
+    points = scorer.points
+    # One search serves every number of neighbours, but each bandwidth costs a pass over all pairs.
+    step = 1 if scorer.neighbours or len(choices) == 1 else max(len(own) // _TUNING_ROWS, 1)
+    judged, log_priors = own[::step], np.log(points.class_sizes(scorer.classes))
+    scores = scorer.trying(choices, points.rows[judged], judged)
+    best = np.argmin([squared_errors(values + log_priors, points.labels[judged]) @ copies[::step] for values in scores])
+    return choices[best], scores[best] if step == 1 else scorer.trying([choices[best]], points.rows[own], own)[0]
 
 
 def _stored(job: Job, summary: Summary, embedding: Embedding) -> tuple[Neighbours, np.ndarray, np.ndarray]:
@@ -120,8 +130,8 @@ def _stored(job: Job, summary: Summary, embedding: Embedding) -> tuple[Neighbour
             f"--method {job.settings.method} keeps every row, and needs from 1 to {MOST_CELLS:,} numbers in all; these "
             f"are {summary.class_counts.sum():,.0f} rows of {width:,}. Try --method qda"
         )
-    batches = labelled(job.data.parts(), summary.keys, summary.plan)
-    read = [(embedding.rows(batch), classes, cells_of(digests_of(batch), classes)) for batch, classes in batches]
+    workers = job.workers if embedding.in_workers and embedding.text is None else job.workers.alone()
+    read = chain.from_iterable(workers.map(partial(_read, embedding, summary.keys, summary.plan), job.data))
     rows, classes, cells = map(np.concatenate, zip(*read, strict=True))
     cells, firsts = np.unique(cells, return_index=True)
     if summary.sample.batch.texts is not None:  # Copies of a text would be its nearest neighbours.
@@ -132,6 +142,11 @@ def _stored(job: Job, summary: Summary, embedding: Embedding) -> tuple[Neighbour
     points, own = Points.of(np.nan_to_num(_scaled(rows, centre, scale), copy=False), classes)
     neighbours = 1 if job.settings.method == "knn" else None
     return Neighbours(embedding, centre, scale, points, len(summary.keys), neighbours), cells, own[firsts]
+
+
+def _read(embedding: Embedding, keys: list[Hashable], plan: Plan, part: Part) -> list[tuple[np.ndarray, ...]]:
+    batches = labelled([part], keys, plan)
+    return [(embedding.rows(batch), classes, cells_of(digests_of(batch), classes)) for batch, classes in batches]
 
 
 def _choices(scorer: Neighbours) -> list[Any]:

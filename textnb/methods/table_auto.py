@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 from msgspec.structs import replace
@@ -15,7 +16,7 @@ from textnb.methods import mixed
 from textnb.methods.job import Fit, Job
 from textnb.methods.neighbours import squared_errors
 from textnb.methods.repeats import as_met, in_proportion
-from textnb.records import Batch, Dataset
+from textnb.records import Dataset
 from textnb.sampling import Budget
 from textnb.text.columns import Schema
 
@@ -24,7 +25,8 @@ ON_TABLES = ("mixed", "lda", "tan", "qda", "logistic", "kernel", "knn")
 ON_VECTORS = ("lda", "qda", "logistic", "knn")
 ON_MANY_CATEGORIES = ("mixed", "tan", "logistic")  # Covariances of hundreds of indicators are slow, and mostly noise.
 _MANY_CATEGORIES = 200
-_LEAST_MARGIN = 0.02
+_MANY_NUMBERS = 50  # Among more numeric columns, a tree over their bins is slow to learn and no match for a covariance.
+_LEAST_MARGIN, _NEGLIGIBLE = 0.02, 1e-4
 _TRIAL_ROWS = 5_000
 
 
@@ -33,37 +35,36 @@ def train(job: Job) -> Fit:
         return mixed.train(job)._replace(calibrate=True)
     summary = job.summarize(None, Budget(rows=_TRIAL_ROWS), again=True)
     sample = summary.sample.take(in_proportion(summary.copies, 4 * _TRIAL_ROWS))
-    trial = holding(replace(sample.batch, labels=[summary.labels[c] for c in sample.classes.tolist()]), like=job.data)
-    losses = {method: _brier(fit) for method, fit in _trials(job, trial, _candidates(sample.batch))}
-    best, least = "", np.inf
-    margin = max(_LEAST_MARGIN, len(sample.classes) ** -0.5)  # Among few rows, a small lead is luck.
-    for method, loss in losses.items():
-        if loss < (1 - margin) * least - 1e-4:
-            best, least = method, loss
-    fit = _trained(best, job, job.data)
+    schema, labels = Schema.infer(sample.batch.features), [summary.labels[c] for c in sample.classes.tolist()]
+    features = sample.batch.features | schema.numbers(sample.batch.features)  # They are parsed once for all trials.
+    trial = holding(replace(sample.batch, labels=labels, features=features), like=job.data)
+    # Among few rows, a small lead is luck.
+    best, losses = _contest(job, trial, _candidates(schema), margin=max(_LEAST_MARGIN, len(labels) ** -0.5))
     ranking = ", ".join(f"{method} {losses[method]:.3f}" for method in sorted(losses, key=losses.__getitem__))
-    return fit._replace(
-        calibrate=True,
-        notes=[
-            f"auto chose --method {best}, the plainest of the best; held-out Brier scores (lower is better): {ranking}"
-        ],
-    )
+    note = f"auto chose --method {best}, the plainest of the best; held-out Brier scores (lower is better): {ranking}"
+    return _trained(best, job, job.data)._replace(calibrate=True, notes=[note])
 
 
-def _candidates(batch: Batch) -> Sequence[str]:
-    if not batch.features:
+def _candidates(schema: Schema) -> Sequence[str]:
+    if not schema.columns:
         return ON_VECTORS
-    categories = sum(len(column.categories) for column in Schema.infer(batch.features).columns)
-    return ON_TABLES if categories <= _MANY_CATEGORIES else ON_MANY_CATEGORIES
+    categories = sum(len(column.categories) for column in schema.columns)
+    methods = ON_TABLES if categories <= _MANY_CATEGORIES else ON_MANY_CATEGORIES
+    many_numbers = sum(column.numeric for column in schema.columns) > _MANY_NUMBERS
+    return [method for method in methods if not (method == "tan" and many_numbers)]
 
 
-def _trials(job: Job, data: Dataset, methods: Sequence[str]) -> Iterator[tuple[str, Fit]]:
-    yield methods[0], _trained(methods[0], job, data)  # What this refuses is a fault in the data.
-    for method in methods[1:]:
-        try:
-            yield method, _trained(method, job, data)
-        except InputError:  # past a limit of that method's own, such as the categories that it can take
-            continue
+def _contest(job: Job, data: Dataset, methods: Sequence[str], margin: float) -> tuple[str, dict[str, float]]:
+    """Return the winner, and the loss of each method that was tried."""
+    best, *others = methods
+    losses = {best: _brier(_trained(best, job, data))}  # What this refuses is a fault in the data.
+    for method in others:
+        if (to_beat := (1 - margin) * losses[best] - _NEGLIGIBLE) <= 0:
+            break
+        with suppress(InputError):  # It is past a limit of that method's own, such as the categories that it can take.
+            losses[method] = _brier(_trained(method, job, data))
+            best = method if losses[method] < to_beat else best
+    return best, losses
 
 
 def _trained(method: str, job: Job, data: Dataset) -> Fit:

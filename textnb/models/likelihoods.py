@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from textnb.arrays import locate
+from textnb.arrays import offsets, ranges
 
 STEPS_PER_BANDWIDTH = 4  # the fineness of the lattice on which a kernel density counts its column
 _REACH = np.arange(-5 * STEPS_PER_BANDWIDTH, 5 * STEPS_PER_BANDWIDTH + 1)
@@ -49,12 +49,12 @@ def parametric(
 
 def class_means(counts: np.ndarray, means: np.ndarray, pull: float) -> np.ndarray:
     """Move each class's mean toward the overall one, as `pull` more rows would. A class with no rows gets that mean."""
-    return (counts * means + pull * np.average(means, weights=counts)) / (counts + pull)
+    return (counts * means + pull * (counts @ means) / counts.sum()) / (counts + pull)
 
 
 def class_variances(counts: np.ndarray, means: np.ndarray, scatters: np.ndarray) -> np.ndarray:
     """Give each class one more row's worth of the pooled variance, so that none is certain of a constant."""
-    between = counts @ (means - np.average(means, weights=counts)) ** 2
+    between = counts @ (means - counts @ means / counts.sum()) ** 2
     return (scatters + (scatters.sum() + 1e-3 * between) / counts.sum()) / (counts + 1)
 
 
@@ -86,12 +86,12 @@ def lattice_cells(values: np.ndarray, bandwidth: float) -> np.ndarray:
 
 
 def kernel_curves(cells: np.ndarray, counts: np.ndarray, bandwidth: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return points near the occupied cells, and (points, classes) log densities from (classes, cells) counts."""
-    points = np.unique(cells[:, None] + _REACH)
+    """Return points near the ascending cells, and (points, classes) log densities from (classes, cells) counts."""
+    spans = np.append(np.diff(cells).clip(max=len(_REACH)), len(_REACH))  # Gaps that no kernel reaches are closed up.
+    points, spikes = ranges(cells + _REACH[0], spans), np.zeros((len(counts), spans.sum()))
+    spikes[:, offsets(spans)[:-1] - _REACH[0]] = counts
     heights = np.exp(-0.5 * (_REACH / STEPS_PER_BANDWIDTH) ** 2) / (bandwidth * math.sqrt(2 * math.pi))
-    sums = np.zeros((len(points), len(counts)))
-    for shift, height in zip(_REACH, heights, strict=True):
-        sums[locate(points, cells + shift)[0]] += height * counts.T
+    sums = np.convolve(spikes.ravel(), heights, "same").reshape(spikes.shape).T
     # Each class gets one more row, spread as all the rows are: no value rules a class out.
     densities = (sums + sums.sum(axis=1, keepdims=True) / counts.sum()) / (counts.sum(axis=1) + 1)
     return points * (bandwidth / STEPS_PER_BANDWIDTH), np.log(densities)

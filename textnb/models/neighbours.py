@@ -14,9 +14,10 @@ from textnb.stats.moments import Moments, ratio
 from textnb.value import Value
 
 _BLOCK_CELLS = 4_000_000  # of the distances held at once
+_FEWEST_QUERIES = 32  # in a block, if memory allows; a product with fewer mostly waits for memory
 _TREE_DIMENSIONS = 8  # above this a k-d tree visits most of its points
-_TREE_PAIRS = 10_000_000  # fewer are compared sooner than a tree is built
-_GROUP = 16
+_TREE_PAIRS = 100_000_000  # fewer are compared sooner than SciPy's tree is imported and built
+_GROUP = 16  # values that one maximum stands for
 
 
 class Points(Value, frozen=True):
@@ -65,7 +66,7 @@ class Points(Value, frozen=True):
     def typical_distance(self, rank: int) -> float:
         """Return the median distance from a point to its neighbour of this rank."""
         distances = self.nearest(self.rows[:: len(self.rows) // 200 + 1], rank + 1)[1][:, -1]
-        return float(np.sqrt(np.median(distances))) or 1.0
+        return float(np.sqrt(np.sort(distances)[len(distances) // 2])) or 1.0
 
     def votes(self, queries: np.ndarray, ks: Sequence[int], classes: int, own: np.ndarray | None = None) -> np.ndarray:
         """Count the classes of the k nearest rows, as (ks, queries, classes), without one copy of each `own` point."""
@@ -104,7 +105,8 @@ class Points(Value, frozen=True):
 
     def _in_blocks(self, work: Callable[[np.ndarray], None], rows: np.ndarray) -> None:
         """Give each of BLAS's threads whole blocks instead, so that the work besides the products is shared too."""
-        step = max(1, _BLOCK_CELLS // len(self.rows))
+        fitting = _BLOCK_CELLS // len(self.rows)
+        step = max(1, fitting, min(8 * fitting, _FEWEST_QUERIES))
         if len(rows) <= step:
             if len(rows):
                 work(rows)
@@ -119,9 +121,8 @@ class Points(Value, frozen=True):
     def _closeness(self, queries: np.ndarray) -> np.ndarray:
         """Return minus half the squared distances to all points, but for a constant a query."""
         gaps = np.isnan(queries)
-        closeness = (
-            np.column_stack([np.where(gaps, 0, queries), np.ones(len(queries))]).astype(np.float32) @ self._lifted.T
-        )
+        lifted = np.column_stack([np.where(gaps, 0, queries), np.ones(len(queries))]).astype(np.float32)
+        closeness = lifted @ self._lifted
         if gaps.any():
             closeness += (gaps * np.float32(0.5)) @ self._squares.T
         return closeness
@@ -132,7 +133,8 @@ class Points(Value, frozen=True):
 
     @cached_property
     def _lifted(self) -> np.ndarray:
-        return np.column_stack([self.rows, -0.5 * np.square(self.rows).sum(axis=1)])
+        """The points as columns, which BLAS multiplies faster, each over minus half its squared length."""
+        return np.ascontiguousarray(np.vstack([self.rows.T, -0.5 * np.square(self.rows).sum(axis=1)]))
 
     @cached_property
     def _tree(self) -> Any:

@@ -97,6 +97,8 @@ def leniently(cells: Cells, mark: str | None) -> np.ndarray:
 
 def mostly_words(cells: Cells, looks: int) -> bool:
     """Judge by about this many cells."""
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu":
+        return False
     spread = cells[:: len(cells) // looks + 1]
     return sum(map(is_word, spread)) > len(spread) / 2
 
@@ -105,7 +107,8 @@ def _read_either(cells: Cells, mark: str) -> tuple[np.ndarray, list[int]]:
     """Return the values, and the rows that `mark` did not fit, which are read with the other."""
     values = _read(cells, mark)
     others = np.flatnonzero(np.isinf(values)).tolist()
-    values[others] = _read([cells[row] for row in others], "." if mark == "," else ",")
+    if others:
+        values[others] = _read([cells[row] for row in others], "." if mark == "," else ",")
     return values, others
 
 
@@ -157,7 +160,8 @@ def _written(cells: Cells, marks: str) -> str:
     try:
         text = "\n".join(cells)
     except TypeError:
-        text = "\n".join([cell for cell in cells if isinstance(cell, str)])
+        has_text = any(issubclass(kind, str) for kind in set(map(type, cells)))
+        text = "\n".join([cell for cell in cells if isinstance(cell, str)]) if has_text else ""
     return text if any(mark in text for mark in marks) else ""
 
 
