@@ -28,8 +28,7 @@ def test_any_text_splits_as_the_standard_library_splits_it(text, delimiter, quot
     cells, expected = Cells(text.encode(), Dialect(delimiter, quoted)), standard_rows(text, delimiter, quoted)
 
     assert cells.rows(slice(None)) == expected
-    for position in range(3):
-        column = cells.column(np.arange(len(expected)), position)
+    for position, column in enumerate(cells.columns(np.arange(len(expected)), [0, 1, 2])):
         assert list(column) == [row[position] if position < len(row) else "" for row in expected]
 
 

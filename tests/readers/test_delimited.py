@@ -32,6 +32,8 @@ RESAVED = {
     "pipes": lambda news: news.csv(delimiter="|"),
     "all quoted": lambda news: news.csv(quoting=csv.QUOTE_ALL),
     "typed with spaces": lambda news: news.csv(quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    "fenced": lambda news: f"```csv\n{news.csv()}```\n",
+    "spaces and no quotes": lambda news: "label, text\n" + "".join(map("{}, {}\n".format, news.labels, news.texts)),
     "no header": lambda news: news.csv(None),
     "unknown names": lambda news: news.csv(("Story", "Desk")),
     "a question for a name": lambda news: news.csv(("What did you read today?", "Desk")),

@@ -81,7 +81,7 @@ def test_utf16_cut_within_a_character_is_an_error(saved):
 
 @pytest.mark.parametrize(
     ("encoding", "words"),
-    [("cp1250", "děkuji přítel říká čeká může ještě".split()), ("cp1252", "£5 café naïve".split())],
+    [("cp1250", ["děkuji", "přítel", "říká", "čeká", "může", "ještě"]), ("cp1252", ["£5", "café", "naïve"])],
 )
 def test_a_few_words_among_english_ones_tell_their_encoding(news, saved, encoding, words):
     texts = [f"{text} {word}" for word in words for text in news.texts[:2]] + news.texts[:2] * 50

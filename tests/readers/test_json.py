@@ -106,8 +106,9 @@ GOOD = '{"text": "a", "label": "b"}'
         ('["a", "b"]\n["c", "d"]\n', "line 1: a record must be an object"),
         ('\n[["a", "b"],\n["c", "d"]]', "line 2: a record must be an object"),
         (f'{GOOD}\n{{"text": "a", "label": NaN}}\n{{"text": "a" "label"}}', "line 3: this is not valid JSON"),
+        (f"```json\n{GOOD}\n```\n", "line 1: JSON has no comments or fences"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_broken_json_is_refused_with_its_line(saved, content, message):
     with pytest.raises(InputError, match=f"a.json, {message}"):

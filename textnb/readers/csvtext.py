@@ -35,7 +35,7 @@ class Cells:
         if dialect.quoted and QUOTE in data:
             self._unquote(codes)
         self._text = codes.tobytes().replace(DROPPED, b"")
-        self._codes = np.frombuffer(self._text, np.uint8)
+        self._codes, self._ascii = np.frombuffer(self._text, np.uint8), self._text.isascii()
 
     def _unquote(self, codes: np.ndarray) -> None:
         """Move each cell's bounds past its outer quotes. Mark the other markup, and allow for its being dropped."""
@@ -57,33 +57,31 @@ class Cells:
         rows = map(texts.__getitem__, map(slice, bounds, bounds[1:]))
         return [[] if row == [""] else row for row in rows]
 
-    def column(self, rows: np.ndarray, position: int) -> np.ndarray | Encoded:
-        """Return these rows' cells at a position, or "" past a row's end. Short ones come as an array."""
-        lasts, wanted = self.lasts[rows], self.firsts[rows] + position
+    def columns(self, rows: np.ndarray, positions: list[int]) -> list[np.ndarray | Encoded]:
+        """Return these rows' cells at each position, or "" past a row's end. Short ones come as an array."""
+        wanted = np.add.outer(positions, self.firsts[rows])
         starts = self._starts.take(wanted, mode="clip")
-        stops = np.where(wanted > lasts, starts, self._stops.take(wanted, mode="clip"))
-        if (packed := self._packed(starts, stops - starts)) is not None:
-            return packed
-        cells = self._slices(starts, stops)
-        for cell in () if self._text.isascii() else filterfalse(bytes.isascii, cells):
-            cell.decode()  # Only to refuse what is not UTF-8.
-        return Encoded(cells, stops - starts)
+        sizes = (self._stops.take(wanted, mode="clip") - starts) * (wanted <= self.lasts[rows])
+        widths, packed = sizes.max(axis=1, initial=1), {}
+        for width in set(widths[widths <= LONGEST_PACKED].tolist()) if b"\0" not in self._text else ():
+            alike = np.flatnonzero(widths == width)
+            packed.update(zip(alike.tolist(), self._packed(starts[alike], sizes[alike], width), strict=True))
+        return [packed[at] if at in packed else self._encoded(starts[at], sizes[at]) for at in range(len(positions))]
 
-    def untidy(self, width: int, last_name: str | None) -> np.ndarray:
-        """Return the numbers of the rows that are short, have more cells with content, or may be blank or a header."""
+    def untidy(self, width: int) -> np.ndarray:
+        """Say which rows are short, or have more cells that are not empty, or may be blank."""
         ends = np.minimum(self.firsts + width - 1, self.lasts)
-        starts, stops = self._starts[ends], self._stops[ends]
-        uneven = (
-            self._stops[self.lasts] - stops != self.lasts - self.firsts + 1 - width
-        )  # Empty cells take a byte each.
-        doubtful = uneven | ~(self._is_solid(self.firsts) | self._is_solid(ends))
-        if last_name is not None:
-            name = last_name.encode()
-            alike = np.flatnonzero(stops - starts == len(name))
-            for at, code in enumerate(name[:4]):
-                alike = alike[self._codes[starts[alike] + at] == code]
-            doubtful[alike] = True
-        return np.flatnonzero(doubtful)
+        extra_bytes, extra_cells = self._stops[self.lasts] - self._stops[ends], self.lasts - self.firsts + 1 - width
+        return (extra_bytes != extra_cells) | ~(self._is_solid(self.firsts) | self._is_solid(ends))
+
+    def having(self, position: int, text: str) -> np.ndarray:
+        """Return the numbers of the rows whose cell at this position may be this text."""
+        cells, wanted = np.minimum(self.firsts + position, self.lasts), text.encode()
+        starts = self._starts[cells]
+        rows = np.flatnonzero(self._stops[cells] - starts == len(wanted))
+        for at, code in enumerate(wanted[:4]):
+            rows = rows[self._codes[starts[rows] + at] == code]
+        return rows
 
     def _is_solid(self, cells: np.ndarray) -> np.ndarray:
         starts = self._starts[cells]
@@ -93,15 +91,23 @@ class Cells:
         text = self._text
         return [text[start:stop] for start, stop in zip(starts.data, stops.data, strict=True)]
 
-    def _packed(self, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray | None:
-        """Return cells as an array of strings, unless some are long, or not ASCII, or have NUL, which it would lose."""
-        if (width := int(sizes.max(initial=1))) > LONGEST_PACKED:
-            return None
+    def _encoded(self, starts: np.ndarray, sizes: np.ndarray) -> Encoded:
+        cells = self._slices(starts, starts + sizes)
+        for cell in () if self._ascii else filterfalse(bytes.isascii, cells):
+            cell.decode()  # Only to refuse what is not UTF-8.
+        return Encoded(cells, sizes)
+
+    def _packed(self, starts: np.ndarray, sizes: np.ndarray, width: int) -> np.ndarray:
+        """Return cells as an array of strings. That pads them with NUL, so it would lose any at a cell's end."""
         windows = np.ndarray(len(self._text) - width + 1, f"V{width}", self._text, strides=(1,))
-        letters = windows[starts].view(np.uint8) * np.tri(width + 1, width, -1, np.uint8).take(sizes, axis=0).ravel()
-        if np.count_nonzero(letters.view(np.int8) > 0) < sizes.sum():
-            return None
-        return letters.astype(np.uint32).view(f"U{width}")
+        first_bytes = np.tri(width + 1, width, -1, bool)  # a mask for each size
+        codes = windows[starts.ravel()].view(np.uint8).reshape(-1, width) * first_bytes.take(sizes.ravel(), axis=0)
+        letters = codes.astype(np.uint32)
+        if codes.max(initial=0) > 127:
+            places = first_bytes.take(np.einsum("ij->i", codes >> 6 != 0b10, dtype=np.uint8), axis=0)
+            letters[:] = 0
+            letters[places] = np.frombuffer(codes.tobytes().decode().encode("utf-32-le"), "<u4")
+        return letters.view(f"U{width}").reshape(sizes.shape)
 
 
 def _trimmed(codes: np.ndarray, stops: np.ndarray, lasts: np.ndarray, dialect: Dialect) -> tuple[np.ndarray, ...]:

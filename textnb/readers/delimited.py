@@ -13,7 +13,7 @@ from textnb.readers.dialects import evenness, find_dialect, first_rows
 from textnb.readers.grids import Grid, lay_out, title_note
 from textnb.readers.headers import Heading, Rows, expected_names, extent, find_heading, named_cells
 from textnb.readers.names import quoted
-from textnb.readers.plan import BadLineError, Plan
+from textnb.readers.plan import BadLineError, Plan, remark
 from textnb.readers.profiles import Profile
 from textnb.readers.quotes import Dialect
 from textnb.readers.request import Request
@@ -30,11 +30,14 @@ class DelimitedParser(msgspec.Struct, frozen=True):
         cells = Cells(data, self.dialect)
         cells.quotes.check(data)
         records, untidy = self._records(cells)
-        spilt = {
-            record: text for record, row in untidy.items() if (text := self.grid.spilt_text(row, record)) is not None
-        }
-        columns = {name: self._column(cells, records, name, spilt) for name in self.grid.positions}
-        remarks.update({self.grid.spill_note: len(spilt)} if spilt else {})
+        found = cells.columns(records, list(self.grid.positions.values()))
+        columns = self._usable(dict(zip(self.grid.positions, found, strict=True)))
+        joined = ((record, self.grid.spilt_text(row, record)) for record, row in untidy.items())
+        if (spilt := {record: text for record, text in joined if text is not None}) and (name := self.grid.overflow):
+            columns[name] = [spilt.get(record, text) for record, text in enumerate(columns[name])]
+            remarks[f"{{}} rows spill past {remark(quoted(name))}; the extra cells were joined to their text"] = len(
+                spilt
+            )
         return columns
 
     def line_of(self, data: bytes, last: bool, record: int) -> int:
@@ -43,7 +46,10 @@ class DelimitedParser(msgspec.Struct, frozen=True):
 
     def _records(self, cells: Cells) -> tuple[np.ndarray, dict[int, list[str]]]:
         """Return the numbers of the rows that are records, and those records that may not fit the grid."""
-        numbers = cells.untidy(self.grid.width, self.grid.header[-1] if self.grid.header else None)
+        doubtful = cells.untidy(self.grid.width)
+        if self.grid.header:
+            doubtful[cells.having(self.grid.width - 1, self.grid.header[-1])] = True
+        numbers = np.flatnonzero(doubtful)
         rows = cells.rows(numbers)
         is_record = np.ones(len(cells.lasts), bool)
         is_record[numbers] = list(map(self.grid.is_record, rows))
@@ -51,16 +57,15 @@ class DelimitedParser(msgspec.Struct, frozen=True):
         kept = is_record[numbers]
         return records, dict(zip(records.searchsorted(numbers[kept]).tolist(), compress(rows, kept), strict=True))
 
-    def _column(self, cells: Cells, records: np.ndarray, name: str, spilt: dict[int, str]) -> Any:
-        """Make strings of the cells, unless their user can take them as they come."""
-        column: Any = cells.column(records, self.grid.positions[name])
-        if isinstance(column, np.ndarray):
-            column = column if name in self.plan.only_features else column.tolist()
-        elif name not in self.plan.text:
-            column = list(column)
-        if spilt and name == self.grid.overflow:
-            return [spilt.get(record, text) for record, text in enumerate(column)]
-        return column
+    def _usable(self, columns: dict[str, Any]) -> dict[str, Any]:
+        """Make lists of strings, but for features that are arrays and texts that are encoded."""
+        arrays = self.plan.only_features
+        for name, column in columns.items():
+            if isinstance(column, np.ndarray):
+                columns[name] = column if name in arrays else column.tolist()
+            elif name not in self.plan.text:
+                columns[name] = list(column)
+        return columns
 
 
 def read(file: TextFile, request: Request, *, only_if_evident: bool = False) -> Dataset | None:
@@ -74,8 +79,12 @@ def read(file: TextFile, request: Request, *, only_if_evident: bool = False) -> 
     heading = find_heading(rows, request)
     if only_if_evident and not _is_table(rows, heading, dialect, request):
         return None
+    if not dialect.spaced and _is_spaced(rows, heading):
+        dialect = msgspec.structs.replace(dialect, spaced=True)
+        sample, rows = _sample(file, dialect)
+        heading = find_heading(rows, request)
     start = _offset(file.name, sample, dialect, heading.start)
-    plan, grid = lay_out(file.name, rows, heading, request, dialect.delimiter)
+    plan, grid = lay_out(file.name, rows, heading, request, dialect.delimiter + " " * dialect.spaced)
     parser = DelimitedParser(dialect, grid, plan)
     dataset = file.dataset(_kind(dialect, heading), parser, plan, dialect.cut, start)
     dataset.notes += title_note(file.name, heading)
@@ -98,6 +107,13 @@ def _sample(file: TextFile, dialect: Dialect) -> tuple[bytes, Rows]:
         if whole or len(rows) > 8:
             break
     return sample, rows if whole or len(rows) < 3 else rows[:-1]  # The last may be cut short.
+
+
+def _is_spaced(rows: Rows, heading: Heading) -> bool:
+    """Whether a space was typed after each delimiter of the header or, with none, of the first rows."""
+    typed = [heading.header] if heading.header else rows[heading.start :]
+    cells = [cell for row in typed for cell in row[1 : len(heading.names)]]
+    return bool(cells) and all(cell.startswith(" ") for cell in cells)
 
 
 def _is_table(rows: Rows, heading: Heading, dialect: Dialect, request: Request) -> bool:

@@ -10,7 +10,7 @@ from textnb.readers import limits
 from textnb.readers.cells import string
 from textnb.readers.headers import Heading, Rows
 from textnb.readers.names import distinct, folded, quoted
-from textnb.readers.plan import BadRecordError, Plan, remark
+from textnb.readers.plan import BadRecordError, Plan
 from textnb.readers.request import Request
 from textnb.readers.roles import find_plan
 
@@ -23,12 +23,14 @@ class Grid(msgspec.Struct, frozen=True):
     positions: dict[str, int]  # of the columns to read
     needed: int  # how many cells a row must have to reach its text and features
     overflow: str | None  # the last column, if it is text and so may take in the cells after it
-    delimiter: str
+    delimiter: str  # with the space after it, if one is typed
 
     def is_record(self, row: Sequence[Any]) -> bool:
         """In a single column an empty row is an empty text. In a wider table it is spacing."""
         if self.width == 1:
             return True
+        if row == ["```"]:  # It ends a table that was pasted from Markdown.
+            return False
         if row and isinstance(row[0], str) and row[0] and not row[0].isspace():
             return not self._repeats_header(row)
         return any(string(cell).strip() for cell in row) and not self._repeats_header(row)
@@ -46,15 +48,9 @@ class Grid(msgspec.Struct, frozen=True):
         if not "".join(row[self.width :]).strip():
             return None
         if self.overflow is None:
-            remedy = f"put any text that has {quoted(self.delimiter)} in double quotes, or name every column"
+            remedy = f"put any text that has {quoted(self.delimiter[0])} in double quotes, or name every column"
             raise BadRecordError(record, f"the row has more cells than the table's {self.width}; {remedy}")
         return self.delimiter.join(row[self.width - 1 :]).rstrip(self.delimiter)
-
-    @property
-    def spill_note(self) -> str:
-        return (
-            "{} rows spill past " + remark(quoted(self.overflow or "")) + "; the extra cells were joined to their text"
-        )
 
 
 def lay_out(name: str, rows: Rows, heading: Heading, request: Request, delimiter: str) -> tuple[Plan, Grid]:

@@ -68,6 +68,10 @@ class Layout(msgspec.Struct, frozen=True):
             line = bisect_left(ends, True, key=lambda end: _failure(decode, data[:end]) not in (None, TRUNCATED))
         else:
             line = next(number for number, text in enumerate(data.split(b"\n")) if _failure(decode, text))
+        if remark := re.match(rb"\s*(```|//|#)", data.split(b"\n", line + 1)[line]):
+            return BadLineError(
+                line, f"JSON has no comments or fences; remove the lines that start with {remark[1].decode()}"
+            )
         return (CutShortError if str(failure) == TRUNCATED else BadLineError)(line, _problem(failure))
 
 
