@@ -1,20 +1,24 @@
-"""Mail beside bogofilter. Sections: accuracy, bulk, single, load, fidelity."""
+"""Mail beside bogofilter. Sections: accuracy, young, bulk, memory, single, load, fidelity."""
 
 import gzip
 import io
 import json
+import random
 import re
 import shutil
 import socket
 import statistics
 import subprocess
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
+from itertools import product
 
 import psutil
 from click.testing import CliRunner
-from harness import ENVIRONMENT, TEXTNB, arguments, run, table
+from harness import ENVIRONMENT, TEXTNB, arguments, peak_megabytes, run, table
 
 import textnb
 from textnb.cli import main
@@ -36,7 +40,10 @@ class Bench:
         return self.work / f"{part}_{label}.mbox"
 
     def messages(self, *parts):
-        return [m for part in parts for label in LABELS for m in split_mbox(self.box(part, label).read_bytes())]
+        return [m for part in parts for label in LABELS for m in self.labelled(part, label)]
+
+    def labelled(self, part, label):
+        return split_mbox(self.box(part, label).read_bytes())
 
     def train(self, part, method="auto", repeats=1):
         model, sources = self.work / f"{part}-{method}.tnb", (f"{label}={self.box(part, label)}" for label in LABELS)
@@ -88,6 +95,36 @@ class Bench:
         counts = ["Ham called spam", "Ham unsure", "Spam caught", "Spam unsure", "Spam called ham"]
         table("Mail accuracy", ["", *splits, "Ratio", *counts], rows)
 
+    def young(self):
+        """Train on a few messages of each label, drawn at random from the training part of each split."""
+        rows, draw = [], random.Random(1)
+        for count in (10, 30, 100, 300):
+            called = Counter()
+            for train, test in SPLITS:
+                for label in LABELS:
+                    self.box("few", label).write_bytes(b"".join(draw.sample(self.labelled(train, label), count)))
+                ours, bogofilter = self.our_verdicts("few", test, "auto"), self.train_bogofilter("few")[0]
+                for label in LABELS:
+                    called["bogofilter", label] += run(
+                        *bogofilter, "-M", "-T", stdin=self.box(test, label)
+                    ).output.count("S")
+                    called["textnb", label] += sum(verdict == "s" for _, verdict in ours[label])
+            rows.append([count, *called.values()])
+        header = [f"{name}: {label} called spam" for name, label in called]
+        table("Young models, over the three splits", ["Messages of each label", *header], rows)
+
+    def memory(self):
+        rows = []
+        for copies in (4, 16):
+            for label in LABELS:
+                with self.box("many", label).open("wb") as box:
+                    for copy, part in product(range(copies), ("train", "test")):  # The date makes each a new message.
+                        box.write(self.box(part, label).read_bytes().replace(b"\nDate: ", b"\nDate: %d" % copy))
+            sources = [f"{label}={self.box('many', label)}" for label in LABELS]
+            size = sum(self.box("many", label).stat().st_size for label in LABELS) // 10**6
+            rows.append([size, round(peak_megabytes(TEXTNB, "train", *sources, "-o", self.work / "many.tnb"))])
+        table("Training on copies of the corpus, MB", ["Mailboxes", "Peak memory, workers included"], rows)
+
     def bulk(self):
         rows = []
         for label in LABELS:
@@ -106,13 +143,13 @@ class Bench:
     def single(self):
         model, bogofilter = self.train("train")[0], self.train_bogofilter("train")[0]
         messages, rows = self.messages("test")[::2], []
-        with serving(model, "--learn") as (_, port), ThreadPoolExecutor(1) as teacher:
+        with serving(model, "--learn") as (_, port):
             commands = (*bogofilter, "-p"), spamc(port)
             rows.append(["At rest", *latencies(commands, messages)])
-            for message in messages[:400]:
-                teacher.submit(tell, port, message)
-            rows.append(["While learning", *latencies(commands, messages)])
-            teacher.shutdown(cancel_futures=True)
+            with meanwhile(partial(tell, port), messages):
+                rows.append(["While the server learns", *(ours := latencies(commands, messages[::2]))])
+            with meanwhile(lambda message: subprocess.run([*bogofilter, "-n"], input=message), messages):
+                rows.append(["While each learns", *latencies(commands[:1], messages[::2]), *ours[2:]])
         header = ["", "bogofilter -p, median", "99th percentile", "spamc, median", "99th percentile"]
         table("One message, whole process, ms", header, rows)
         print(f"\n`textnb filter` by itself: {latencies([(TEXTNB, 'filter', '-m', model)], messages[:10])[0]:.0f} ms")
@@ -169,6 +206,16 @@ def latencies(commands, messages):
     return [statistics.quantiles(taken, n=100)[percent - 1] for taken in times.values() for percent in (50, 99)]
 
 
+@contextmanager
+def meanwhile(teach, messages):
+    """Teach one message after another, with no pause."""
+    with ThreadPoolExecutor(1) as teacher:
+        for message in messages * 10:
+            teacher.submit(teach, message)
+        yield
+        teacher.shutdown(cancel_futures=True)
+
+
 def serving(model, *options):
     return listening(TEXTNB, "serve", "-m", model, "--spamd", 0, *options)
 
@@ -205,5 +252,5 @@ def tell(port, message):
 if __name__ == "__main__":
     options = arguments(__doc__)
     bench = Bench(options)
-    for section in options.sections or ("accuracy", "bulk", "single", "load", "fidelity"):
+    for section in options.sections or ("accuracy", "young", "bulk", "memory", "single", "load", "fidelity"):
         getattr(bench, section)()

@@ -106,8 +106,8 @@ def test_learning_as_spam_and_then_twice_as_ham_is_learning_once_as_ham(cli, mod
     message = letter("mixed")
     copy = with_headers(message, ["Status: RO", "X-TextNB: Spam"], ["X-TextNB"]).replace(b"\n", b"\r\n")
 
-    for label, given in [("spam", message), ("ham", copy), ("ham", copy)]:
-        assert cli("learn", "-m", model, f"{label}=-", input=given).exit_code == 0
+    for label, sent in [("spam", message), ("ham", copy), ("ham", copy)]:
+        assert cli("learn", "-m", model, f"{label}=-", input=sent).exit_code == 0
 
     assert counts(textnb.load(model)) == counts(textnb.train([*training[0], message], [*training[1], "ham"]))
     assert cli("forget", "-m", model, "-", input=copy).exit_code == 0

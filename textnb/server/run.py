@@ -31,8 +31,8 @@ async def _serve(config: Config) -> None:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # Scripts send it to have spamd reload, which needs no asking here.
     protocols = _protocols(config)
-    gc.freeze()  # A collection holds up every request, so spare it the imported modules.
     resident = Resident(config)
+    gc.freeze()  # A collection holds up every request, so spare it the imported modules.
     if config.learn:
         editable(resident.current.model.state)
     listeners = {name: listen(config.host, port) for name, (_, port) in protocols.items()}

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from textnb.arrays import offsets, owners, ranges
+from textnb.arrays import owners
 from textnb.stats.tally import Tally
 
 _PREFIX_BITS = 44  # Enough to tell keys apart, with room left to sort them by document in the same word.
-_REST = np.uint64(64 - _PREFIX_BITS)
+_REST = np.array(64 - _PREFIX_BITS, np.uint64)
 
 
 def prefixes_of(keys: np.ndarray) -> np.ndarray:
@@ -20,16 +20,18 @@ class Directory:
         bits = max(len(tally.cells).bit_length(), 1)
         self._tally, self._classes, self._shift = tally, classes, _PREFIX_BITS - bits
         sizes = np.bincount((tally.cells >> np.uint64(64 - bits)).view(np.int64), minlength=1 << bits)
-        self._bounds = offsets(sizes).astype(np.int32)
+        self._bounds = np.zeros(len(sizes) + 1, dtype=np.int32)
+        np.add.accumulate(sizes, out=self._bounds[1:], dtype=np.int32)
 
     def counts(self, prefixes: np.ndarray) -> np.ndarray:
         """Return the counts of the keys that have these prefixes, (classes, keys)."""
         pages = prefixes >> self._shift
-        starts = self._bounds.take(pages)
-        sizes = self._bounds[1:].take(pages) - starts
-        places, asked = ranges(starts, sizes), owners(sizes)
+        ends = self._bounds[1:].take(pages)
+        sizes = ends - self._bounds.take(pages)
+        asked = owners(sizes)  # for each cell on the pages, the key that it might belong to
+        places = (ends - np.add.accumulate(sizes, dtype=np.intp)).take(asked) + np.arange(len(asked))
         classes = self._tally.classes.take(places)
-        own = (prefixes_of(self._tally.cells.take(places) - classes) == prefixes.take(asked)).nonzero()[0]
-        counts = np.zeros((self._classes, len(prefixes)), dtype=np.float32)
-        counts[classes.take(own), asked.take(own)] = self._tally.counts.take(places.take(own))
-        return counts
+        own = prefixes_of(self._tally.cells.take(places) - classes) == prefixes.take(asked)
+        spots = np.multiply(classes, len(prefixes), dtype=np.intp) + asked
+        counts = np.bincount(spots, self._tally.counts.take(places) * own, self._classes * len(prefixes))
+        return counts.astype(np.float32).reshape(self._classes, len(prefixes))
