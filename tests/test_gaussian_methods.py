@@ -157,6 +157,33 @@ def test_data_too_large_to_hold_gives_the_same_moments(method, monkeypatch):
     np.testing.assert_allclose(raw_scores(streamed, table()), raw_scores(held, table()), atol=1e-7)
 
 
+@pytest.mark.parametrize("method", ["lda", "qda", "logistic"])
+def test_models_on_the_lsa_of_few_texts_know_how_often_they_are_right(method, topics):
+    outcomes = []
+    for seed in range(4):
+        texts, labels = topics(1200, seed=seed, length=6)
+        model = textnb.train(texts[:200], labels[:200], method=method, embed="lsa")
+        result = model.classify(texts[200:])
+        right = np.mean(np.equal(result.labels, labels[200:]))
+        outcomes.append([right, model.inspect()["held_out_accuracy"], result.probability.mean()])
+
+    right, announced, confidence = np.mean(outcomes, axis=0)
+
+    assert announced == pytest.approx(right, abs=0.04)
+    assert confidence == pytest.approx(right, abs=0.04)
+
+
+@pytest.mark.parametrize("method", ["lda", "centroid"])
+def test_a_small_class_is_not_held_to_be_further_away_for_its_noisy_mean(method):
+    # Two classes lie equally far from the origin, in many dimensions.
+    random, labels = np.random.default_rng(0), np.repeat([0, 1], [200, 8])
+    rows = random.normal(size=(208, 200)) + np.where(labels, 0.3, -0.3)[:, None]
+
+    model = textnb.train(rows, labels, method=method, calibrate=False)
+
+    assert 0.2 < np.mean(model.predict(random.normal(size=(500, 200)), priors="uniform")) < 0.8
+
+
 def test_the_order_of_the_records_does_not_matter():
     texts, labels = documents()
 
@@ -274,7 +301,7 @@ def test_a_column_of_names_changes_nothing(method):
         s.term for s in model.explain({k: v[0] for k, v in new.items()}).evidence if s.share
     ]
     with pytest.raises(InputError, match="hardly a value repeats"):
-        textnb.train({"name": named["name"]}, Y, method=method)
+        textnb.train({"name": named["name"], "alias": named["name"]}, Y, method=method)
 
 
 def test_a_category_is_rare_by_its_rows_not_its_distinct_rows():

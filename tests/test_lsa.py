@@ -14,9 +14,10 @@ def test_directions_are_the_leading_singular_vectors():
     random = np.random.default_rng(0)
     matrix = random.normal(size=(80, 4)) * [9, 7, 5, 3] @ random.normal(size=(4, 50)) + random.normal(size=(80, 50))
 
-    directions = leading_directions(csr_array(matrix, dtype=np.float32), 4)
+    directions, strengths = leading_directions(csr_array(matrix, dtype=np.float32), 4)
 
     np.testing.assert_allclose(np.abs(np.linalg.svd(matrix)[2][:4] @ directions), np.eye(4), atol=1e-3)
+    np.testing.assert_allclose(strengths, np.linalg.svd(matrix)[1][:4] ** 2, rtol=1e-3)
 
 
 def test_at_full_rank_the_angles_between_texts_are_those_of_tf_idf():

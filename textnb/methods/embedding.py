@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from textnb.arrays import offsets
+from textnb.decide.scores import Scores
 from textnb.errors import InputError, SettingError
 from textnb.methods.job import Job
 from textnb.records import Batch
@@ -20,6 +22,7 @@ from textnb.value import Value
 
 FITTING = Budget(rows=50_000, characters=50_000_000)  # enough to learn LSA or a table's categories from
 LARGEST = 1e100  # Squares of such numbers must still add up within a float.
+_ROWS_AT_ONCE = 10_000
 _LSA_SETTINGS = ("dimensions", "ngrams", "min_count", "max_features", "stop_words", "token_pattern", "hash_bits")
 
 
@@ -60,6 +63,19 @@ class Embedding(Value, frozen=True):
         if self.schema is not None:
             pieces.append(_checked(self.schema.dense(batch.features), "the columns"))
         return pieces[0] if len(pieces) == 1 else np.hstack(pieces)
+
+    def scored(self, batch: Batch, score: Callable[[np.ndarray], np.ndarray]) -> Scores:
+        """Apply a function of rows to the records, a few thousand at a time: a text's vector can dwarf the text."""
+        starts = range(0, max(len(batch), 1), _ROWS_AT_ONCE)
+        blocks = (self.rows(batch.slice(slice(start, start + _ROWS_AT_ONCE))) for start in starts)
+        return Scores(*map(np.concatenate, zip(*((score(rows), self.evidence(rows)) for rows in blocks), strict=True)))
+
+    def as_if_new(self, rows: np.ndarray) -> np.ndarray:
+        """Return the rows of records that this was fitted on as they would be had it not been, for held-out scores."""
+        if not isinstance(self.text, lsa.LSA):
+            return rows
+        width = self.text_width(rows.shape[1])
+        return np.hstack([self.text.as_if_new(rows[:, :width]), rows[:, width:]])
 
     def evidence(self, rows: np.ndarray) -> np.ndarray:
         """Tell which rows say anything at all."""
@@ -124,7 +140,7 @@ def _fit_lsa(job: Job, batch: Batch) -> lsa.LSA:
     batch, settings = batch.slice(slice(FITTING.rows)), job.settings
     texts = batch.texts or []
     analyzer = settings.analyzer(ngrams=2 if lsa.needs_pairs(texts) else 1)
-    limits = settings.min_count or 1, settings.max_features or lsa.MOST_TERMS
+    limits = settings.min_count, settings.max_features or lsa.MOST_TERMS
     return lsa.LSA.fit(texts, batch.fields, analyzer, *limits, settings.dimensions)
 
 

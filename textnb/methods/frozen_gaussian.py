@@ -69,7 +69,9 @@ class FrozenGaussian(Value, GaussianScorer, frozen=True, tag="frozen_gaussian"):
     def densities(self) -> Correlated:
         classes, columns = self.means.shape
         whiteners = [np.tril(triangles.symmetric(triangle, columns)) / self.scales for triangle in self.whiteners]
-        return Correlated(classes, np.arange(classes), self.centre, self.means, self.varying, whiteners)
+        return Correlated(
+            classes, np.arange(classes), self.centre, self.means, self.varying, np.zeros(classes), whiteners
+        )
 
     def headline(self) -> str:
         return self.title

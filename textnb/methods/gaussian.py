@@ -29,7 +29,6 @@ from textnb.text.encoder import Encoder
 from textnb.text.lsa import LSA
 from textnb.value import Value
 
-_ROWS_AT_ONCE = 20_000  # A short text's vector is far larger than the text.
 _TITLES = {"lda": "LDA", "qda": "QDA", "gaussian": "Gaussian Naive Bayes", "centroid": "nearest centroid"}
 
 
@@ -44,10 +43,7 @@ class GaussianScorer(Scorer):
         def densities(self) -> Densities: ...
 
     def score(self, batch: Batch) -> Scores:
-        starts = range(0, max(len(batch), 1), _ROWS_AT_ONCE)
-        blocks = (self.embedding.rows(batch.slice(slice(start, start + _ROWS_AT_ONCE))) for start in starts)
-        scored = [(self.row_scores(rows), self.embedding.evidence(rows)) for rows in blocks]
-        return Scores(*map(np.concatenate, zip(*scored, strict=True)))
+        return self.embedding.scored(batch, self.row_scores)
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         return contributions(self.embedding, batch, self.row_scores, self.densities.centre)
@@ -145,9 +141,10 @@ def train(job: Job) -> Fit:
     sample, _ = pooled([summary.sample], Gaussian.budget, len(summary.keys))
     kept = locate(np.sort(_pairs(sample)), _pairs(summary.sample))[1]
     rows = embedding.rows(sample.batch) if rows is None else rows[kept]
-    folds = Folds(statistic.moments, family, rows, sample.classes, sample.digests, summary.copies[kept])
+    unseen = embedding.as_if_new(rows)
+    folds = Folds(statistic.moments, family, rows, sample.classes, sample.digests, summary.copies[kept], unseen)
     shrinkage = folds.tune()[0] if amount is None else Shrinkage(0.0, amount, are_directions(rows))
-    scores = _finite(folds.scores(shrinkage), embedding.evidence(rows), sample.classes)
+    scores = _finite(folds.scores(shrinkage), embedding.evidence(unseen), sample.classes)
     return Fit(Gaussian(family, embedding, statistic, shrinkage), summary, scores, sample, calibrate=amount != 0)
 
 

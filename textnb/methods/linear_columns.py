@@ -13,9 +13,8 @@ from textnb.methods.embedding import Embedding
 from textnb.methods.embedding_shares import contributions
 from textnb.models.shrinkage import are_directions
 from textnb.records import Batch
+from textnb.stats.moments import Moments, ratio
 from textnb.value import Value
-
-_FEW_COLUMNS = 64  # Up to here double precision costs little, and columns that are nearly alike need it.
 
 
 class Scaling(NamedTuple):
@@ -26,9 +25,8 @@ class Scaling(NamedTuple):
 
     @classmethod
     def of(cls, rows: np.ndarray, copies: np.ndarray, text_width: int) -> Scaling:
-        counts = np.maximum(copies @ ~np.isnan(rows), 1)
-        centre = copies @ np.nan_to_num(rows) / counts
-        variances = copies @ np.nan_to_num(rows - centre) ** 2 / counts
+        moments = Moments.of(rows, np.zeros(len(rows), dtype=np.intp), 1, "diagonal", copies.astype(np.float64))
+        centre, variances = moments.means[0], ratio(moments.scatter, moments.present)[0]
         varies = np.fmax.reduce(rows) > np.fmin.reduce(rows)
         # Scaled by its own spread, a rare category would escape the penalty.
         variances[((rows == 0) | (rows == 1) | np.isnan(rows)).all(axis=0)] = 0.25
@@ -39,8 +37,7 @@ class Scaling(NamedTuple):
 
     def applied(self, rows: np.ndarray) -> np.ndarray:
         """A missing cell becomes the column's mean."""
-        scaled = np.nan_to_num((rows - self.centre) * self.factors, copy=False)
-        return scaled if rows.shape[1] <= _FEW_COLUMNS else scaled.astype(np.float32)
+        return np.nan_to_num((rows - self.centre) * self.factors, copy=False)
 
 
 class ColumnWeights(Value, frozen=True):
@@ -56,8 +53,7 @@ class ColumnWeights(Value, frozen=True):
         return str(self.embedding)
 
     def score(self, batch: Batch) -> Scores:
-        rows = self.embedding.rows(batch)
-        return Scores(self._scores(rows), self.embedding.evidence(rows))
+        return self.embedding.scored(batch, self._scores)
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         return contributions(self.embedding, batch, self._scores, self.centre)

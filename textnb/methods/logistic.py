@@ -19,10 +19,12 @@ from textnb.models import losses
 from textnb.models.linear_folds import PENALTIES, Problem
 from textnb.records import Batch
 from textnb.sampling import Sample
+from textnb.stats.moments import row_blocks
 from textnb.text.columns import Schema
 
 _SVM_PENALTY = 0.4  # On rows of unit length the best one hardly varies.
 _TEXT_PENALTIES = PENALTIES[1:6]  # Weaker ones only sharpen the scores, which calibration does in far less time.
+_FEW_COLUMNS = 64  # Up to here double precision costs little, and columns that are nearly alike need it.
 _CONSTANT = 0.3  # The column whose weight is the bias; at about the size of the others, it does not slow the solver.
 
 
@@ -37,7 +39,7 @@ def logistic(job: Job, examples: Examples, judged: Sample, embedding: Embedding 
     batch = examples.sample.batch
     if job.settings.embed is None and batch.texts is not None and batch.vectors is None:
         return fit_on_terms("logistic regression", job, examples, judged)
-    design = _Design(job, examples, False, embedding or Embedding.fit(job, batch, examples.copies))
+    design = _Design(job, examples, judged, False, embedding or Embedding.fit(job, batch, examples.copies))
     return _fit("logistic regression", job, examples, judged, design)
 
 
@@ -45,7 +47,7 @@ def fit_on_terms(kind: Kind, job: Job, examples: Examples, judged: Sample) -> Fi
     """Fit on the text's terms, and on the table's columns if there are any."""
     features = examples.sample.batch.features
     columns = Embedding(schema=Schema.for_dense(features, examples.copies)) if features else None
-    return _fit(kind, job, examples, judged, _Design(job, examples, True, columns))
+    return _fit(kind, job, examples, judged, _Design(job, examples, judged, True, columns))
 
 
 def _fit(kind: Kind, job: Job, examples: Examples, judged: Sample, design: _Design) -> Fit:
@@ -55,7 +57,7 @@ def _fit(kind: Kind, job: Job, examples: Examples, judged: Sample, design: _Desi
     if kind == "linear SVM":
         loss, penalties = losses.SquaredHinge, (_SVM_PENALTY,)
     truth = examples.targets, examples.offsets, examples.copies, examples.groups
-    fitted = Problem(design.matrix, loss, *truth, rows, job.workers.threads).solve(penalties)
+    fitted = Problem(design.matrix, loss, *truth, rows, job.workers.threads, design.unseen).solve(penalties)
     scorer = Linear(kind, fitted.penalty, *design.parts(fitted.weights), examples.classes)
     held_out = Scores(scorer.by_class(fitted.held_out.astype(np.float64)), design.evidence[rows])
     # Held-out mail is full of near-duplicates. A calibration fitted to it would be sure of next month's mistakes.
@@ -65,17 +67,24 @@ def _fit(kind: Kind, job: Job, examples: Examples, judged: Sample, design: _Desi
 class _Design:
     """The matrix to fit: the terms' columns, then the dense ones, then a constant."""
 
-    def __init__(self, job: Job, examples: Examples, terms: bool, embedding: Embedding | None) -> None:
+    def __init__(self, job: Job, examples: Examples, judged: Sample, terms: bool, embedding: Embedding | None) -> None:
         self._tf_idf: TfIdf | None = None
         self._embedding, batch = embedding, examples.sample.batch
         self.evidence = np.zeros(len(examples.copies), dtype=bool)
-        blocks = [self._terms(job, batch, examples.targets.shape[1])] if terms else []
-        blocks += [self._columns(embedding, batch, examples.copies)] if embedding else []
-        blocks.append(np.full((len(self.evidence), 1), _CONSTANT, dtype=blocks[0].dtype))
-        if not terms:
-            self.matrix = np.hstack(blocks)
-        else:
-            self.matrix = sparse.hstack(list(map(sparse.csr_matrix, blocks)), format="csr", dtype=np.float32)
+        self.unseen: np.ndarray | None = None
+        rows = embedding.rows(batch) if embedding else np.zeros((len(batch), 0))
+        if embedding:
+            self._scaling = Scaling.of(rows, examples.copies, embedding.text_width(rows.shape[1]))
+            self.evidence |= embedding.evidence(rows)
+        self.matrix = self._with_constant(rows)
+        if terms:
+            blocks = (
+                self._terms(job, batch, examples.targets.shape[1]),
+                sparse.csr_matrix(self.matrix, dtype=np.float32),
+            )
+            self.matrix = sparse.hstack(blocks, format="csr")
+        elif embedding:
+            self.unseen = self._with_constant(embedding.as_if_new(rows[examples.rows_of(judged)]))
 
     def parts(self, weights: np.ndarray) -> tuple[TermWeights | None, ColumnWeights | None, np.ndarray]:
         split, terms, columns = len(self._tf_idf.scales) if self._tf_idf else 0, None, None
@@ -92,8 +101,9 @@ class _Design:
         self.evidence |= rows @ shared.astype(np.float32) > 0
         return rows
 
-    def _columns(self, embedding: Embedding, batch: Batch, copies: np.ndarray) -> np.ndarray:
-        rows = embedding.rows(batch)
-        self._scaling = Scaling.of(rows, copies.astype(np.float64), embedding.text_width(rows.shape[1]))
-        self.evidence |= embedding.evidence(rows)
-        return self._scaling.applied(rows)
+    def _with_constant(self, rows: np.ndarray) -> np.ndarray:
+        dtype = np.float64 if rows.shape[1] <= _FEW_COLUMNS else np.float32
+        matrix = np.full((len(rows), rows.shape[1] + 1), _CONSTANT, dtype=dtype)
+        for block in row_blocks(rows) if self._embedding else ():
+            matrix[block, :-1] = self._scaling.applied(rows[block])
+        return matrix

@@ -24,6 +24,7 @@ class Shrinkage(Value, frozen=True):
     pooled: float = 0.0
     sphere: float = 0.0
     same_units: bool = False  # otherwise the sphere is round only once each column is divided by its pooled deviation
+    unbiased: bool = False  # whether to make up for the noise in small classes' means, under a shared covariance
 
     def __post_init__(self) -> None:
         if not (0 <= self.pooled <= 1 and 0 <= self.sphere <= 1):
@@ -50,13 +51,25 @@ class Spread:
     def densities(self, shrinkage: Shrinkage) -> Densities:
         layout = len(self.moments.counts), self.live, self.centre, self.means, self.varying
         if self.moments.form == "diagonal":
-            return Independent(*layout, self.variances(shrinkage))
+            variances = self.variances(shrinkage)
+            return Independent(*layout, self._biases(shrinkage, np.sum(self.within / variances[:1])), variances)
         separate = self.family == "qda" and shrinkage.pooled < 1 and shrinkage.sphere < 1
         groups = self.live.tolist() if separate else [None]
         common = np.diag(shrinkage.sphere * self._sphere(shrinkage.same_units) + FLOOR * self.overall)
         if shrinkage.sphere == 0:
             common += self._unused_directions
-        return Correlated(*layout, [whitener(self._covariance(group, shrinkage) + common) for group in groups])
+        whiteners = [whitener(self._covariance(group, shrinkage) + common) for group in groups]
+        distance = np.vdot(whiteners[0] @ self.pooled, whiteners[0]) if shrinkage.unbiased else 0.0
+        return Correlated(*layout, self._biases(shrinkage, distance), whiteners)
+
+    def _biases(self, shrinkage: Shrinkage, distance: float) -> np.ndarray:
+        """Take the squared distance of a typical row from its class's mean.
+
+        A mean of m rows is off by 1 / m of that, which would count against a small class for every row alike.
+        """
+        counts = self.moments.counts[self.live]
+        freedom = counts.sum() / max(counts.sum() - len(counts), 1)
+        return shrinkage.unbiased * distance * freedom / (2 * np.maximum(counts, 1))
 
     def variances(self, shrinkage: Shrinkage) -> np.ndarray:
         """Return the diagonal families' variances, shape (live classes, columns)."""

@@ -8,6 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from textnb.stats.moments import row_blocks
+
 BLOCK_CELLS = 1 << 18  # rows are scored this many cells at a time, which stay in the processor's cache
 SMALL_SYSTEM = 32  # missing cells; more are mostly a one-hot column, which many rows lack alike
 BAND = 96  # rows of a triangular matrix that are multiplied at once, so that most of its zeros are skipped
@@ -20,13 +22,13 @@ class Densities:
     centre: np.ndarray  # (columns,)
     means: np.ndarray  # (live, columns), relative to the centre
     varying: np.ndarray  # (columns,); the others were constant in training, and are ignored
+    biases: np.ndarray  # (live,)
 
     def scores(self, vectors: np.ndarray) -> np.ndarray:
         """Return log-likelihoods, shape (rows, classes), up to a term that is the same across each row."""
         scores = np.full((len(vectors), self.classes), -np.inf)
-        step = max(BLOCK_CELLS // max(vectors.shape[1], 1), 64)
-        for start in range(0, len(vectors), step):
-            scores[start : start + step, self.live] = self._block_scores(vectors[start : start + step])
+        for block in row_blocks(vectors, BLOCK_CELLS):
+            scores[block, self.live] = self._block_scores(vectors[block]) + self.biases
         return scores
 
     def _centred(self, vectors: np.ndarray) -> np.ndarray:

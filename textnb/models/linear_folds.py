@@ -37,6 +37,7 @@ class Problem:
     groups: np.ndarray | None  # Rows of one group leave together. With none, even a row's copies are independent.
     judged: np.ndarray  # the rows to find held-out scores for
     threads: int = 1
+    unseen: np.ndarray | None = None  # what to score in place of the judged rows, if their embedding has seen them
 
     def solve(self, penalties: tuple[float, ...] = PENALTIES) -> Fitted:
         """Fit the folds and then all rows. No fold starts from weights that have seen its own rows."""
@@ -45,10 +46,11 @@ class Problem:
         penalty, fits = self._tuned(penalties, tuning)
         others, start = folds[len(tuning) :], sum(fits[1:], fits[0]) / len(fits)
         *rest, whole = self._fits(penalty, [*others, None], [None] * len(others) + [start])
-        held_out = np.zeros(self.targets.shape, dtype=whole.dtype)
+        held_out = np.zeros((len(self.judged), whole.shape[1]), dtype=whole.dtype)
         for fold, weights in enumerate(fits + rest):
-            held_out[self._fold_of == fold] = self.rows[self._fold_of == fold] @ weights
-        return Fitted(whole, penalty, held_out[self.judged])
+            own = self._fold_of[self.judged] == fold
+            held_out[own] = self._judged_rows[own] @ weights
+        return Fitted(whole, penalty, held_out)
 
     def _tuned(self, penalties: tuple[float, ...], folds: list[int]) -> tuple[float, list[np.ndarray]]:
         """Weaken the penalty while that helps, each fit starting from the one before."""
@@ -82,8 +84,13 @@ class Problem:
 
     def _held_out_loss(self, fold: int, weights: np.ndarray) -> float:
         held = self._held(fold)
-        rows = held.nonzero()[0]
-        return self._loss(rows, held if self.groups is None else held > 0).values(self.rows[rows] @ weights).sum()
+        own = held[self.judged] > 0
+        loss = self._loss(self.judged[own], held if self.groups is None else held > 0)
+        return loss.values(self._judged_rows[own] @ weights).sum()
+
+    @cached_property
+    def _judged_rows(self) -> Any:
+        return self.rows[self.judged] if self.unseen is None else self.unseen
 
     def _loss(self, rows: Any, weights: np.ndarray) -> Loss:
         precision = self.rows.dtype

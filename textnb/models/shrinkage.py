@@ -10,7 +10,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from textnb.models.gaussian import Family, Shrinkage, Spread
-from textnb.stats.moments import Moments
+from textnb.stats.moments import Moments, row_blocks
 
 FOLDS = 5
 TUNING_ROWS = 4000  # more held-out rows than this hardly change the choice
@@ -36,18 +36,19 @@ class Folds:
     labels: np.ndarray  # class numbers
     digests: np.ndarray  # equal for copies of a row, which are held out together
     weights: np.ndarray  # how much of the moments each row stands for
+    unseen: np.ndarray | None = None  # what to score in place of the vectors, if their embedding has seen them
 
     def scores(self, shrinkage: Shrinkage) -> np.ndarray:
         """Score every row. A class that is left without rows scores minus infinity."""
         scores = np.zeros((len(self.labels), len(self.moments.counts)))
         for rows in self._folds:
-            scores[rows] = self._without(rows).densities(shrinkage).scores(self.vectors[rows])
+            scores[rows] = self._without(rows).densities(shrinkage).scores(self._judged[rows])
         return scores
 
     def tune(self) -> tuple[Shrinkage, float]:
         """Return the shrinkage of least held-out log loss, and the factor that calibrates its scores."""
         pooled, sphere, start = LADDERS[self.family]
-        same_units = are_directions(self.vectors)
+        same_units, unbiased = are_directions(self.vectors), self.family in ("lda", "centroid")
         if self.moments.counts.max() <= 2 and np.bincount(self.labels).max() <= 2:
             return Shrinkage(1.0, 1.0, same_units), 1.0  # Folds would leave no class with a shape to judge.
         trials = [(rows, self._without(rows)) for rows in self._tuning_folds()]
@@ -56,12 +57,16 @@ class Folds:
 
         @cache
         def outcome(i: int, j: int) -> tuple[float, float]:
-            shrinkage = Shrinkage(pooled[i], sphere[j], same_units)
-            scores = np.vstack([spread.densities(shrinkage).scores(self.vectors[rows]) for rows, spread in trials])
+            shrinkage = Shrinkage(pooled[i], sphere[j], same_units, unbiased)
+            scores = np.vstack([spread.densities(shrinkage).scores(self._judged[rows]) for rows, spread in trials])
             return tempered_loss(scores, log_priors, self.labels[judged], self.weights[judged])
 
         i, j = _descend(lambda i, j: outcome(i, j)[0], start, (len(pooled), len(sphere)))
-        return Shrinkage(pooled[i], sphere[j], same_units), outcome(i, j)[1]
+        return Shrinkage(pooled[i], sphere[j], same_units, unbiased), outcome(i, j)[1]
+
+    @property
+    def _judged(self) -> np.ndarray:
+        return self.vectors if self.unseen is None else self.unseen
 
     @cached_property
     def _folds(self) -> list[np.ndarray]:
@@ -105,8 +110,7 @@ class Folds:
 
 def are_directions(vectors: np.ndarray) -> bool:
     """Tell whether rows were scaled to unit length, as embeddings are. Their columns then share one unit."""
-    blocks = (vectors[start : start + 1000] for start in range(0, len(vectors), 1000))
-    squares = (np.square(block, dtype=float).sum(axis=1) for block in blocks)
+    squares = (np.einsum("ij,ij->i", vectors[block], vectors[block], dtype=float) for block in row_blocks(vectors))
     return all(np.all((np.abs(square - 1) < 0.01) | (square == 0)) for square in squares)
 
 
@@ -131,15 +135,13 @@ def tempered_loss(
     if not judged.any():
         return 0.0, 1.0
     scores, labels, weights = scores[judged], labels[judged], weights[judged]
-    possible = np.isfinite(scores)
-    scores = np.where(possible, scores - scores.max(axis=1, keepdims=True), 0)
-    offsets, truth = np.where(possible, log_priors, -np.inf), (np.arange(len(labels)), labels)
+    gaps = (scores - scores.max(axis=1, keepdims=True)).clip(-1e30).astype(np.float32)
+    priors, truth = np.exp(log_priors - log_priors.max()).astype(np.float32), (np.arange(len(labels)), labels)
     doubt = 1 / (weights.sum() + 2)  # Laplace's rule: a few rows, all right, do not justify certainty
 
     def loss(log_factor: float) -> float:
-        logits = np.exp(log_factor) * scores + offsets
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        right = np.clip(odds[truth] / odds.sum(axis=1), 1e-12, 1 - 1e-12)
+        odds = np.exp((gaps * math.exp(log_factor)).clip(-40))  # Subnormal numbers are slow.
+        right = np.clip(odds[truth] * priors[labels] / (odds @ priors), 1e-12, 1 - 1e-7).astype(float)
         return float(np.average(-(1 - doubt) * np.log(right) - doubt * np.log1p(-right), weights=weights))
 
     loss, best = cache(loss), 0.0

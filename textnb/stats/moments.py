@@ -135,6 +135,12 @@ class Moments(Value, frozen=True):
         return Moments(self.form, moved(self.counts), moved(self.present), moved(self.means), scatter, gaps)
 
 
+def row_blocks(rows: np.ndarray, cells: int = BLOCK_CELLS) -> list[slice]:
+    """Cut a matrix into blocks of rows that are small enough to copy, and to stay in the processor's cache."""
+    size = max(cells // max(rows.shape[1], 1), 64)
+    return [slice(start, start + size) for start in range(0, len(rows), size)]
+
+
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
     """Divide, giving zero where there was nothing to count."""
     return numerator / np.where(denominator > 0, denominator, np.inf)

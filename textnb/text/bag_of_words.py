@@ -16,6 +16,7 @@ from textnb.text.vocabulary import Vocabulary, VocabularyBuilder, spelled
 from textnb.value import Value
 
 Fields = Mapping[str, Sequence[str]]
+Counts = tuple[np.ndarray, np.ndarray, np.ndarray]  # some rows of a CSR matrix: columns, row bounds, counts
 
 
 class BagOfWords(Value, frozen=True):
@@ -50,7 +51,7 @@ class BagOfWords(Value, frozen=True):
         order = table.keys.argsort()
         keys, renumbered = table.keys[order], np.zeros(len(order) + 1, dtype=np.int32)
         renumbered[order + 1] = np.arange(len(order))
-        matrix = _matrix([(renumbered.take(numbers), bounds) for numbers, bounds in chunks], len(keys), presence)
+        matrix = _matrix([counted(renumbered.take(ids), bounds) for ids, bounds in chunks], len(keys), presence)
         vocabulary = builder.result(keys, order + 1) if builder else None
         if (min_count or 1) > 1 or max_features:
             kept = commonest(np.bincount(matrix.indices, matrix.data, len(keys)), min_count, max_features)
@@ -65,21 +66,22 @@ class BagOfWords(Value, frozen=True):
 
     def counts(self, texts: Sequence[str], fields: Fields | None = None, *, presence: bool = False) -> Any:
         """Return the texts' counts of the known terms as CSR."""
-        chunks = []
-        for _, terms in self.analyzer.chunks(texts, fields or {}):
-            numbers = self.table.find(terms.keys)
-            known, bounds = selected(numbers != 0, terms.bounds)
-            chunks.append((numbers[known] - 1, bounds))
+        chunks = [self.counted(terms) for _, terms in self.analyzer.chunks(texts, fields or {})]
         return _matrix(chunks, len(self.keys), presence)
+
+    def counted(self, terms: Terms) -> Counts:
+        numbers = self.table.find(terms.keys)
+        known, bounds = selected(numbers != 0, terms.bounds)
+        return counted(numbers[known] - 1, bounds)
 
     def names(self) -> list[str]:
         return spelled(self.vocabulary, self.keys)
 
 
-def _matrix(chunks: list[tuple[np.ndarray, np.ndarray]], width: int, presence: bool) -> Any:
+def _matrix(chunks: list[Counts], width: int, presence: bool) -> Any:
     from scipy.sparse import csr_matrix
 
-    columns, bounds, counts = zip(*(counted(*chunk) for chunk in chunks), strict=True)
+    columns, bounds, counts = zip(*chunks, strict=True)
     indices, rows = np.concatenate(columns, dtype=np.int32), offsets(np.concatenate(list(map(np.diff, bounds))))
     data = np.ones(len(indices), dtype=np.int64) if presence else np.concatenate(counts)
     return csr_matrix((data, indices, rows), shape=(len(rows) - 1, width))
@@ -90,10 +92,13 @@ def inverse_document_frequency(counts: Any) -> np.ndarray:
     return np.log((counts.shape[0] + 1) / (np.bincount(counts.indices, minlength=counts.shape[1]) + 1)) + 1
 
 
+def damped(counts: np.ndarray, dtype: Any = np.float32) -> np.ndarray:
+    return np.log(counts, dtype=dtype) + 1
+
+
 def tf_idf(counts: Any, idf: np.ndarray, *, sublinear: bool = False) -> Any:
     """Return rows of unit length, in the precision of `idf`."""
-    values = counts.data.astype(idf.dtype)
-    values = (np.log(values) + 1 if sublinear else values) * idf[counts.indices]
+    values = (damped(counts.data, idf.dtype) if sublinear else counts.data.astype(idf.dtype)) * idf[counts.indices]
     sizes = np.diff(counts.indptr)
     lengths = np.sqrt(np.add.reduceat(values**2, counts.indptr[:-1][sizes > 0]))
     values /= lengths.repeat(sizes[sizes > 0])
