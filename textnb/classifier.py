@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from textnb import modelfile
+from textnb.decide.held_out import NO_SCORES
 from textnb.errors import SettingError
 from textnb.files import AnyPath, locked
-from textnb.inputs import Embed, as_dataset, embedded, training_columns, with_vectors
+from textnb.inputs import Embed, as_dataset, as_training_data
 from textnb.methods.table_cells import placing_bad_cells
-from textnb.model import CALLABLE, Model, Origin
+from textnb.model import Model
+from textnb.preparing import CALLABLE, embedded, with_vectors
 from textnb.settings import Settings, flag
 from textnb.state import State
 from textnb.tagging import Tagger, TagState
@@ -24,7 +25,7 @@ def train(
     labels: Any = None,
     *,
     text: str | Iterable[str] = (),
-    like: Model | None = None,
+    like: Model | AnyPath | None = None,
     jobs: int | None = None,
     scheduler: Any = None,
     progress: Progress | None = None,
@@ -39,12 +40,13 @@ def train(
     """
     from textnb import training
 
+    like = None if like is None else _opened(like)
     embed = settings["embed"] if callable(settings.get("embed")) else like and like.embed
     if callable(settings.get("embed")):
         settings["embed"] = CALLABLE
     chosen = _settings_like(like, settings) if like else Settings.parse({"exact_labels": True, **settings})
-    columns = like.state.inputs.columns if like else training_columns(data, labels, text)
-    dataset, workers = as_dataset(data, labels, columns), hire(jobs, scheduler, progress)
+    dataset = as_dataset(data, labels, like.state.inputs.columns) if like else as_training_data(data, labels, text)
+    workers = hire(jobs, scheduler, progress)
     if embed:
         dataset = with_vectors(dataset, lambda batch: embedded(batch, embed))
         workers = workers.alone()
@@ -63,21 +65,27 @@ def load(path: AnyPath, embed: Embed | None = None) -> Model:
     """Open a saved model. One that was trained with a function as `embed` needs that function again."""
     fingerprint = modelfile.fingerprint(path)  # Taken first, so that a write in between shows as a change.
     model = _model(modelfile.read(path, State | TagState), embed)
-    model.origin = Origin(Path(path).resolve(), fingerprint, model.state)
+    model.origin = modelfile.Origin.of(model.state, path, fingerprint)
     return model
 
 
-def merge(models: Iterable[Model], names: list[str] | None = None) -> Model:
-    """Return the model of all the records that these were trained on."""
+def merge(models: Iterable[Model | AnyPath]) -> Model:
+    """Return the model of all the records that these models, or model files, were trained on."""
     from textnb import editing
 
-    models = list(models)
-    names = names or [f"model {number}" for number in range(1, len(models) + 1)]
-    if any(model.state.settings.multi_label for model in models):
+    given = list(models)
+    names = [f"model {number}" if isinstance(each, Model) else str(each) for number, each in enumerate(given, 1)]
+    parts = list(map(_opened, given))
+    states = [part.state for part in parts]
+    if any(state.settings.multi_label for state in states):
         from textnb.tagging.editing import merge_tags
 
-        return _model(merge_tags([model.state for model in models], names), models[0].embed)
-    return Model(editing.merge([model.state for model in models], names), models[0].embed)
+        merged = _model(merge_tags(states, names), parts[0].embed)
+    else:
+        merged = _model(editing.merge(states, names), parts[0].embed)
+    if merged.expectation is None:
+        merged.notes.append(f"an accuracy and --max-fpr need held-out scores, and {NO_SCORES}")
+    return merged
 
 
 @contextmanager
@@ -89,6 +97,10 @@ def updating(path: AnyPath, embed: Embed | None = None) -> Iterator[Model]:
         yield model
         if model.state is not before:
             model.save(path)
+
+
+def _opened(model: Model | AnyPath) -> Model:
+    return model if isinstance(model, Model) else load(model)
 
 
 def _model(state: State | TagState, embed: Embed | None, notes: list[str] | None = None) -> Model:

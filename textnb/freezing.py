@@ -1,22 +1,30 @@
 """Make a small model that only predicts."""
 
+import math
+
 import numpy as np
 from msgspec.structs import replace
 
 from textnb import modelfile
-from textnb.errors import ModelError
+from textnb.errors import ModelError, SettingError
 from textnb.methods.frozen import Frozen
 from textnb.methods.stack import Stack
 from textnb.methods.textbook import Textbook
 from textnb.state import State
+from textnb.text.keys import bucketed
 
 _SHARE_FOR_HELD_OUT = 0.05  # These serve --max-fpr.
+_LEAST_KEPT = 0.9  # of the terms' worth; with less, the full model's held-out scores are not this one's
 _SLACK = 512  # bytes of framing and alignment
 
 
-def freeze(state: State, size: int) -> State:
-    """Return a state that saves to at most `size` bytes."""
-    scorer = state.scorer
+def freeze(state: State, megabytes: float) -> State:
+    """Return a state that saves to at most this size."""
+    if not 0 < megabytes < math.inf:
+        raise SettingError(f"megabytes must be above 0, not {megabytes}")
+    scorer, size = state.scorer, int(megabytes * 1e6)
+    if isinstance(scorer, Frozen):
+        raise ModelError("this model is already an export; export the full model again instead")
     if not isinstance(state, State) or not isinstance(scorer, Stack | Textbook):
         raise ModelError(f"only single-label Naive Bayes on text can be exported, not this ({scorer.headline()})")
     rows = int(len(state.held_out) * min(1, size * _SHARE_FOR_HELD_OUT / _size(state.held_out)))
@@ -26,7 +34,15 @@ def freeze(state: State, size: int) -> State:
     frozen = Frozen.of(scorer, size - _size(bare) - _SLACK)
     if not len(frozen.buckets):
         raise ModelError(f"{size:,} bytes leave no room for any term; allow more")
-    return replace(bare, scorer=frozen)
+    return replace(bare, scorer=frozen, held_out=held_out if _kept(scorer, frozen) else held_out.take(nothing))
+
+
+def _kept(scorer: Stack | Textbook, frozen: Frozen) -> bool:
+    """Say whether the terms that were left out hardly move scores."""
+    keys, cells = scorer.live
+    worth = cells.term_sums(cells.values * np.abs(scorer.linear.weights.values))
+    found = frozen.table.find(bucketed(keys, frozen.counting.analyzer.hash_bits or 0)) > 0
+    return bool(worth[found].sum() >= _LEAST_KEPT * worth.sum())
 
 
 def _size(value: object) -> int:

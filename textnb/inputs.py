@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from textnb.arrays import spans
 from textnb.errors import InputError
-from textnb.records import Batch, Columns, Dataset, HeldPart, Part
+from textnb.frames import Table, checked_texts, evident_text, is_prose, listed_values, table_batch, table_of
+from textnb.records import Batch, Columns, Dataset, HeldPart
 from textnb.utf8 import sizes_of
 
 PART_BYTES = 1_000_000
@@ -19,45 +20,42 @@ Embed = Callable[[list[str]], Any]
 
 
 def as_batch(data: Any, labels: Any = None, columns: Columns | None = None) -> Batch:
-    """Take texts, raw messages, a matrix of vectors, or a table (a data frame or a mapping of columns)."""
-    batch = msgspec.structs.replace(data) if isinstance(data, Batch) else _records(data, columns or Columns())
+    """Take texts, raw messages, a matrix of vectors or a table. A table's `labels` may be the name of a column."""
+    table = None
+    if isinstance(data, Batch):
+        batch = replace(data)
+    elif (table := table_of(data := _settled(data))) is not None:
+        batch = table_batch(table, columns)
+    else:
+        batch = _records(data, columns)
     if labels is not None:
-        batch.labels = [
-            tuple(label) if isinstance(label, list | set | np.ndarray) else label for label in _plain(labels)
-        ]
+        batch.labels = _labels(labels, table)
         if len(batch.labels) != len(batch):
             raise InputError(f"there are {len(batch):,} records but {len(batch.labels):,} labels")
     return batch
 
 
-def training_columns(data: Any, labels: Any, text: str | Iterable[str]) -> Columns:
-    """Say which columns of a table are text and which features. The column that the labels came from is neither."""
-    if isinstance(data, Dataset):
-        return data.columns
-    names = [name for name in column_names(data) or () if name != getattr(labels, "name", None)]
-    texts = (text,) if isinstance(text, str) else tuple(text)
-    if not texts and ("text" in names or (len(names) == 1 and _is_prose(as_batch(data).features[str(names[0])]))):
-        texts = ("text" if "text" in names else str(names[0]),)
-    return Columns(text=texts, features=tuple(str(name) for name in names if str(name) not in texts))
-
-
-def _is_prose(cells: Sequence[Any]) -> bool:
-    return 2 * len({cell for cell in cells if isinstance(cell, str) and not cell[-1:].isdigit()}) > len(cells)
-
-
 def as_texts(data: Any) -> list[str]:
-    return _texts(_plain(data))
+    return checked_texts(listed_values(data))
 
 
 def as_dataset(data: Any, labels: Any = None, columns: Columns | None = None) -> Dataset:
-    if isinstance(data, Dataset) and labels is None:
-        return data
-    batch = as_batch(data.collect() if isinstance(data, Dataset) else data, labels, columns)
     if isinstance(data, Dataset):
-        return holding(batch, like=data)
-    found = Columns(text=columns.text if columns and column_names(data) else (), features=tuple(batch.features))
-    kind = Dataset(list, columns=found, mail=batch.digests is not None, vectors=batch.vectors is not None)
-    return holding(batch, like=kind)
+        return data if labels is None else holding(as_batch(data.collect(), labels), like=data)
+    return _described(as_batch(data, labels, columns))
+
+
+def as_training_data(data: Any, labels: Any, text: str | Iterable[str]) -> Dataset:
+    """Work out which columns of a table are text and which features. The one that holds the labels is neither."""
+    if isinstance(data, Dataset | Batch) or (table := table_of(data := _settled(data))) is None:
+        return as_dataset(data, labels)
+    values = None if labels is None else _labels(labels, table)
+    label = _label_column(table, labels, values)
+    table = {name: cells for name, cells in table.items() if name != label}
+    texts = (text,) if isinstance(text, str) else tuple(text)
+    texts = texts or tuple(name for name in evident_text(table) if name == "text" or is_prose(table[name]))
+    columns = Columns(text=texts, features=tuple(name for name in table if name not in texts))
+    return _described(as_batch(table, values, columns), texts)
 
 
 def holding(batch: Batch, like: Dataset) -> Dataset:
@@ -71,26 +69,6 @@ def holding(batch: Batch, like: Dataset) -> Dataset:
     return data
 
 
-def with_vectors(data: Dataset, vectors_for: Callable[[Batch], np.ndarray]) -> Dataset:
-    """Add vectors to each batch as it is read."""
-
-    def parts() -> Iterator[Part]:
-        for part in data.parts():
-            batch = part.read()
-            yield HeldPart(msgspec.structs.replace(batch, vectors=vectors_for(batch)), part.size)
-
-    result = copy.copy(data)
-    result.parts, result.vectors = parts, True
-    return result
-
-
-def embedded(batch: Batch, embed: Embed) -> np.ndarray:
-    vectors = as_vectors(embed(list(batch.texts or ())))
-    if len(vectors) != len(batch):
-        raise InputError(f"the embedding function returned {len(vectors):,} vectors for {len(batch):,} texts")
-    return vectors
-
-
 def as_vectors(rows: Any) -> np.ndarray:
     try:
         vectors = np.asarray(rows)
@@ -101,68 +79,64 @@ def as_vectors(rows: Any) -> np.ndarray:
     return vectors
 
 
-def _records(data: Any, columns: Columns) -> Batch:
-    if not isinstance(data, list | tuple) and (names := column_names(data)) is not None:
-        if not all(isinstance(data[name], Iterable) and not isinstance(data[name], str) for name in names):
-            raise InputError("a table's columns must be lists; to pass one row, wrap it in [ ]")
-        return _table({str(name): _plain(data[name]) for name in names}, columns)
+def _described(batch: Batch, text: tuple[str, ...] = ()) -> Dataset:
+    columns = Columns(text=text, features=tuple(batch.features))
+    kind = Dataset(list, columns=columns, mail=batch.digests is not None, vectors=batch.vectors is not None)
+    return holding(batch, like=kind)
+
+
+def _settled(data: Any) -> Any:
+    """Run a generator, so that its first record can be looked at."""
+    return list(data) if isinstance(data, Iterator) else data
+
+
+def _records(data: Any, columns: Columns | None) -> Batch:
     if getattr(data, "ndim", 1) == 2:
         if data.dtype.kind in "biuf":
             return Batch(count=data.shape[0], vectors=as_vectors(data))
         data = data[:, 0] if data.shape[1] == 1 else data
-    items = _plain(data)
-    if items and isinstance(items[0], bytes):
+    items = listed_values(data)
+    first = items[0] if items else ""
+    if isinstance(first, bytes):
         from textnb.readers.mail import read_messages
 
         return read_messages(items)
-    if items and hasattr(items[0], "keys"):  # A row of a data frame has keys, but is no Mapping.
-        rows = list(map(dict, items))
-        return _table({str(name): _plain(row.get(name) for row in rows) for name in column_names(rows) or ()}, columns)
-    if items and isinstance(items[0], list | tuple | np.ndarray):
-        if columns.features and not columns.text and {len(row) for row in items} == {len(columns.features)}:
-            return _table(dict(zip(columns.features, map(_plain, zip(*items, strict=True)), strict=True)), columns)
-        return Batch(count=len(items), vectors=as_vectors(items))
-    return Batch(count=len(items), texts=_texts(items))
+    if isinstance(first, list | tuple | np.ndarray):
+        return _rows(items, columns or Columns())
+    if (table := table_of(items)) is not None:
+        return table_batch(table, columns)
+    return Batch(count=len(items), texts=checked_texts(items))
 
 
-def column_names(data: Any) -> list[Any] | None:
-    if isinstance(data, Mapping):
-        return list(data)
-    if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
-        return list(dict.fromkeys(name for row in data for name in row))
-    names = getattr(data, "column_names", None) or getattr(data, "columns", None)
-    return None if names is None else list(names)
+def _rows(rows: list[Any], columns: Columns) -> Batch:
+    """Take a table model's cells by position, or else vectors."""
+    if columns.features and not columns.text and {len(row) for row in rows} == {len(columns.features)}:
+        cells = map(listed_values, zip(*rows, strict=True))
+        return table_batch(dict(zip(columns.features, cells, strict=True)), columns)
+    if not columns.features and any(isinstance(cell, str) for cell in rows[0]):
+        raise InputError(f"a text is one string, and labels come in a list of their own; not {rows[0]!r:.40}")
+    return Batch(count=len(rows), vectors=as_vectors(rows))
 
 
-def _table(table: dict[str, list[Any]], columns: Columns) -> Batch:
-    if missing := [name for name in (*columns.text, *columns.features) if name not in table]:
-        raise InputError(f"the table has no column {missing[0]!r}; it has {', '.join(map(repr, table))}")
-    if len(lengths := set(map(len, table.values()))) != 1:
-        raise InputError("a table needs columns of one length")
-    texts = list(map("\n".join, zip(*(_texts(table[name]) for name in columns.text), strict=True)))
-    features = columns.features if columns.features or columns.text else table
-    return Batch(count=lengths.pop(), texts=texts if columns.text else None, features={n: table[n] for n in features})
+def _labels(labels: Any, table: Table | None) -> list[Any]:
+    if table is not None and isinstance(labels, str):
+        if labels not in table:
+            raise InputError(f"the table has no column {labels!r}; it has {', '.join(map(repr, table))}")
+        labels = table[labels]
+    elif hasattr(labels, "columns"):
+        if len(frame := table_of(labels) or {}) != 1:
+            raise InputError(f"the labels must be one column, not a table of {len(frame)}")
+        (labels,) = frame.values()
+    return [tuple(label) if isinstance(label, list | set | np.ndarray) else label for label in listed_values(labels)]
 
 
-def _texts(items: list[Any]) -> list[str]:
-    if set(map(type, items)) <= {str}:
-        return items
-    for item in items:
-        if not (isinstance(item, str) or item is None or item != item):
-            raise InputError(f"a text must be a string, not {type(item).__name__}: {item!r:.40}")
-    return [str(item) if isinstance(item, str) else "" for item in items]
-
-
-def _plain(column: Any) -> list[Any]:
-    """Return any iterable or data-frame column as a list of Python values, with None or NaN where it has none."""
-    if isinstance(column, str | bytes):
-        raise InputError("expected a list, not a single string; wrap it in [ ], or pass a file through textnb.read")
-    if hasattr(column, "isna"):  # pandas.NA cannot even be compared.
-        return [None if absent else item for item, absent in zip(column.tolist(), column.isna().tolist(), strict=True)]
-    for converter in ("to_pylist", "to_list", "tolist"):
-        if hasattr(column, converter):
-            return getattr(column, converter)()
-    items = list(column)
-    if any(issubclass(kind, np.generic) for kind in set(map(type, items))):
-        return [item.item() if isinstance(item, np.generic) else item for item in items]
-    return items
+def _label_column(table: Table, labels: Any, values: list[Any] | None) -> str | None:
+    """Find it by its name, else by its values: as a feature, it would give the answers away."""
+    name = labels if isinstance(labels, str) else str(getattr(labels, "name", None))
+    if name in table:
+        return name
+    if values is None or len(table) < 2:
+        return None
+    start = values[:100]
+    alike = (name for name, cells in table.items() if _labels(cells[:100], None) == start)
+    return next((name for name in alike if _labels(table[name], None) == values), None)

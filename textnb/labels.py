@@ -48,9 +48,25 @@ class Labels:
     def __init__(self, labels: Sequence[Label], exact: bool) -> None:
         self.names, self._exact = list(labels), exact
         self._positions = {class_key(label, exact): place for place, label in enumerate(labels)}
+        # pandas turns the label 1 into 1.0 once a column has a blank, and Python holds the two equal.
+        self._numbers = {label: place for place, label in enumerate(labels) if not isinstance(label, str)}
 
     def position(self, label: Any) -> int | None:
-        return self._positions.get(class_key(label, self._exact))
+        place = self._positions.get(class_key(label, self._exact))
+        return self._numbers.get(label) if place is None and isinstance(label, int | float) else place
+
+    def positions(self, labels: Sequence[Label]) -> np.ndarray:
+        """Return the class of each label, or -1."""
+        return np.array([-1 if place is None else place for place in map(self.position, labels)], dtype=np.intp)
+
+    def extended(self, *groups: Sequence[Label]) -> Labels:
+        """Return these classes and those of the groups, each spelled as where it first occurs."""
+        labels = self
+        for group in groups:
+            if new := [label for label in group if labels.position(label) is None]:
+                labels = Labels(sorted([*labels.names, *new], key=sort_key), self._exact)
+        check_class_count(len(labels.names), "the model")
+        return labels
 
     def find(self, label: Any) -> int:
         if (place := self.position(label)) is None:

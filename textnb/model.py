@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from msgspec.structs import replace
 
-from textnb import modelfile
+from textnb import describing, modelfile
 from textnb.decide.policy import Decider, Policy
 from textnb.decide.predictions import Predictions
 from textnb.decide.scores import Scores
-from textnb.errors import InputError, ModelError
 from textnb.files import AnyPath, locked
-from textnb.inputs import Embed, as_batch, as_dataset, embedded, with_vectors
+from textnb.inputs import Embed, as_batch, as_dataset
 from textnb.methods.table_cells import placing_bad_cells, with_decimal_commas_read
+from textnb.preparing import CALLABLE, prepared, with_vectors
 from textnb.records import Batch, Dataset
 from textnb.state import State
 from textnb.workers import Workers, hire
@@ -25,16 +23,6 @@ from textnb.workers import Workers, hire
 if TYPE_CHECKING:
     from textnb.editing import Edit
     from textnb.explaining import Explanation
-
-CALLABLE = "callable"  # the `embed` setting of a model whose embedding is the caller's own function
-
-
-class Origin(NamedTuple):
-    """A model as it was last read from or written to a file."""
-
-    path: Path
-    fingerprint: bytes | None
-    state: State
 
 
 class Model:
@@ -47,7 +35,10 @@ class Model:
     def __init__(self, state: State, embed: Embed | None = None, notes: list[str] | None = None) -> None:
         self.state, self.embed = state, embed
         self.notes = notes or []  # what the last training or edit noticed about its data
-        self.origin: Origin | None = None
+        self.origin: modelfile.Origin | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "origin": None}  # It holds the model as it was, with any records forgotten since.
 
     def __repr__(self) -> str:
         return f"<textnb.Model: {len(self.labels)} labels, {self.headline}>"
@@ -78,11 +69,7 @@ class Model:
     @property
     def expectation(self) -> str | None:
         """Say how well it did on records that it had not seen."""
-        if (accuracy := self.state.held_out_accuracy) is None:
-            return None
-        majority = self.state.class_counts.max() / self.records
-        rows = len(self.state.held_out)
-        return f"{accuracy:.1%} accuracy (on {rows:,} held-out records; the commonest label alone gets {majority:.1%})"
+        return describing.expectation(self.state)
 
     def predict(self, data: Any, **policy: Any) -> list[Any]:
         """Return the decision for each record."""
@@ -127,41 +114,22 @@ class Model:
         """Return a copy that only predicts, holds no words or ledger, and saves to at most this size."""
         from textnb.freezing import freeze
 
-        return Model(freeze(self.state, int(megabytes * 1e6)))
+        return Model(freeze(self.state, megabytes))
 
     def save(self, path: AnyPath) -> None:
         """Write the model in one step: a reader sees the old file or the new one.
 
         Edits are not saved over the file that they started from if another writer has changed it since.
         """
-        target, origin = Path(path).resolve(), self.origin
         with locked(path):
-            is_update = origin and origin.path == target and origin.state is not self.state
-            if origin and is_update and modelfile.fingerprint(target) not in (origin.fingerprint, None):
-                raise ModelError(
-                    f"{path} has changed since this model was read from it, and saving would undo that; "
-                    "save under another name, or edit inside `with textnb.updating(path) as model:`"
-                )
+            if self.origin:
+                self.origin.check_saving(self.state, path)
             modelfile.write(self.state, path, private=self.state.inputs.mail)
-            self.origin = Origin(target, modelfile.fingerprint(target), self.state)
+            self.origin = modelfile.Origin.of(self.state, path, modelfile.fingerprint(path))
 
     def inspect(self, top: int = 10) -> dict[str, Any]:
         """Return the settings, the classes and what the method learned, as plain data."""
-        state = self.state
-        classes = zip(state.labels, state.class_counts.tolist(), np.exp(state.log_priors).tolist(), strict=True)
-        return {
-            "method": state.settings.method,
-            "model": self.headline,
-            "settings": state.settings.given(),
-            "documents": self.records,
-            "labels": [str(label) for label in state.labels],
-            "classes": {str(label): {"documents": int(count), "prior": prior} for label, count, prior in classes},
-            "calibrated": state.calibrated,
-            "held_out_accuracy": state.held_out_accuracy,
-            "learned_since_training": state.learned,
-            "forgotten_since_training": state.forgotten,
-            **state.scorer.describe(state.labels, top),
-        }
+        return describing.facts(self.state, self.headline, top)
 
     # What follows works a batch at a time, for callers that stream.
 
@@ -204,7 +172,7 @@ class Model:
         from textnb import editing
 
         if self.state.settings.embed == CALLABLE:
-            data = with_vectors(data, lambda batch: np.asarray(self._prepared(batch).vectors))
+            data = with_vectors(data, self._prepared)
         with placing_bad_cells(data):
             data = with_decimal_commas_read(data, editing.editable(self.state).table_schema)
             if action == "forget":
@@ -221,17 +189,4 @@ class Model:
         return self.score(part.read())
 
     def _prepared(self, batch: Batch) -> Batch:
-        inputs = self.state.inputs
-        if inputs.vectors and batch.vectors is None:
-            if self.state.settings.embed != CALLABLE:
-                raise InputError("this model was trained on vectors; give one per record (--vectors FILE.npy)")
-            if self.embed is None:
-                raise ModelError("this model embeds text with a Python function; open it with load(path, embed=...)")
-            return replace(batch, vectors=embedded(batch, self.embed))
-        if (features := inputs.columns.features) and not batch.features:
-            if batch.vectors is None or batch.vectors.shape[1] != len(features):
-                raise InputError(f"this model classifies table rows; it needs the columns {', '.join(features)}")
-            return replace(batch, features=dict(zip(features, batch.vectors.T, strict=True)), vectors=None)
-        if batch.texts is None and not inputs.vectors and not features:
-            raise InputError("this model classifies text; pass strings, such as one column of a table")
-        return batch
+        return prepared(batch, self.state, self.embed)

@@ -3,13 +3,15 @@
 See docs/model-format.md.
 """
 
+from __future__ import annotations
+
 import math
 import os
 import struct
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -70,7 +72,7 @@ def read(path: AnyPath, kind: Any) -> Any:
     restore = partial(_restore, arrays)
     try:
         return msgspec.msgpack.decode(content[_TREE_START : _TREE_START + tree_size].data, type=kind, dec_hook=restore)
-    except (ValueError, TypeError, LookupError, AttributeError, ImportError, RecursionError, OverflowError) as error:
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError) as error:
         raise ModelError(f"{path} is damaged ({str(error)[:200]}); restore it or train again") from None
 
 
@@ -83,10 +85,45 @@ def fingerprint(path: AnyPath) -> bytes | None:
     return None
 
 
+def is_model(path: AnyPath) -> bool:
+    """Say whether a file starts as a model does."""
+    with Path(path).open("rb") as file:
+        return file.read(len(_MAGIC)) == _MAGIC
+
+
+class Origin(NamedTuple):
+    """A model as it was last read from or written to a file."""
+
+    value: Any
+    path: Path
+    fingerprint: bytes | None
+
+    @classmethod
+    def of(cls, value: Any, path: AnyPath, fingerprint: bytes | None) -> Origin:
+        return cls(value, Path(path).resolve(), fingerprint)
+
+    def check_saving(self, value: Any, path: AnyPath) -> None:
+        is_update = value is not self.value and Path(path).resolve() == self.path
+        if is_update and fingerprint(path) not in (self.fingerprint, None):
+            raise ModelError(
+                f"{path} has changed since this model was read from it, and saving would undo that; "
+                "save under another name, or edit inside `with textnb.updating(path) as model:`"
+            )
+
+
 def _restore(arrays: np.ndarray, wanted: Any, item: Any) -> Any:
     if isinstance(wanted, type) and issubclass(wanted, Scorer):
-        return msgspec.convert(item, scorer_type(item["is"]), dec_hook=partial(_restore, arrays))
+        return msgspec.convert(item, _scorer_type(item["is"]), dec_hook=partial(_restore, arrays))
     return _array(msgspec.convert(item, _Array), arrays)
+
+
+def _scorer_type(tag: str) -> type:
+    try:
+        return scorer_type(tag)
+    except ModuleNotFoundError as error:
+        if (error.name or "").startswith("textnb."):
+            raise ValueError(f"unknown kind of model {tag!r}") from None
+        raise  # The installation is at fault, not the file.
 
 
 def _array(entry: _Array, arrays: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from textnb.decide.calibration import Calibration
 from textnb.decide.held_out import HeldOut
@@ -64,11 +65,7 @@ class State(Value, frozen=True):
         parts = self.class_counts, self.log_priors, self.calibration, self.held_out
         return Decider(policy, self.names, *parts, mail=self.inputs.mail)
 
-    @cached_property
-    def held_out_accuracy(self) -> float | None:
-        """The accuracy to expect on more records like the training ones."""
-        rows = self.held_out
-        if not len(rows) or len(self.labels) < 2:
-            return None
-        right = self.calibration.log_posteriors(rows.scores, self.log_priors).argmax(axis=1) == rows.classes
-        return float(np.average(right, weights=rows.weights(self.class_counts)))
+    def recalibrated(self) -> State:
+        if not self.calibrated:
+            return self
+        return replace(self, calibration=Calibration.fit(self.held_out, self.class_counts))

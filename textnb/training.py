@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
-from msgspec.structs import replace
-
 from textnb.decide.calibration import Calibration
 from textnb.decide.held_out import HeldOut
 from textnb.decide.priors import check_priors
@@ -41,12 +39,8 @@ def train(
         fit = job.train()
     state = _state(fit, settings, Inputs(data.columns, data.mail, data.vectors))
     check_priors(settings.priors, state.names.find, len(state.labels))
-    return state, [
-        *notes,
-        *reading_notes(fit.summary),
-        *fit.notes,
-        *([] if fewest_classes < 2 else _class_notes(state)),
-    ]
+    notes = [*notes, *reading_notes(fit.summary), *fit.notes]
+    return state, notes if fewest_classes < 2 else notes + _warnings(state, fit)
 
 
 def _state(fit: Fit, settings: Settings, inputs: Inputs) -> State:
@@ -55,13 +49,7 @@ def _state(fit: Fit, settings: Settings, inputs: Inputs) -> State:
     held_out = HeldOut.join([HeldOut.of(*as_met(fit.held_out, sample, summary.ledger), counts)], counts)
     calibrated = next(say for say in (settings.calibrate, fit.calibrate, fit.scorer.calibrates) if say is not None)
     parts = tuple(summary.labels), counts, summary.ledger, fit.scorer, held_out
-    return recalibrated(State(settings, inputs, *parts, calibrated, Calibration.none(len(counts))))
-
-
-def recalibrated(state: State) -> State:
-    return (
-        replace(state, calibration=Calibration.fit(state.held_out, state.class_counts)) if state.calibrated else state
-    )
+    return State(settings, inputs, *parts, calibrated, Calibration.none(len(counts))).recalibrated()
 
 
 def read_all(data: Dataset, workers: Workers) -> Batch:
@@ -96,6 +84,9 @@ def reading_notes(summary: Summary) -> list[str]:
     return notes
 
 
-def _class_notes(state: State) -> list[str]:
+def _warnings(state: State, fit: Fit) -> list[str]:
     lonely = [label for label, count in zip(state.labels, state.class_counts, strict=True) if count == 1]
-    return [f"only one example of {listed(lonely)}; expect little of such a class"] if lonely else []
+    notes = [f"only one example of {listed(lonely)}; expect little of such a class"] if lonely else []
+    if not fit.held_out.evidence.any() and not state.scorer.score(fit.summary.sample.batch).evidence.any():
+        notes.append("the model knows nothing in its own training records; check the columns and the flags for terms")
+    return notes

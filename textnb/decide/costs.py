@@ -14,6 +14,8 @@ def loss_matrix(
     costs: Costs, labels: Sequence[Any], position: Callable[[Any], int | None]
 ) -> tuple[list[Any], np.ndarray]:
     """Return the decisions, labels first, and their losses, (labels, decisions); infinite for a label not on offer."""
+    if not isinstance(costs, Mapping) or not all(isinstance(row, Mapping) for row in costs.values()):
+        raise InputError("give the costs as the path of a CSV file, or as {true label: {decision: loss}}")
     rows = {position(truth): row for truth, row in costs.items()}
     if missing := [label for place, label in enumerate(labels) if place not in rows]:
         raise InputError(f"the costs have no row for the true label {missing[0]!r}; every label needs one")

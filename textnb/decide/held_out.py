@@ -13,6 +13,12 @@ from textnb.value import Value
 
 MOST_SCORES = 500_000  # rows times classes
 MOST_ROWS = 20_000
+NO_SCORES = (
+    "none hold for this model since it was merged, much edited or cut down; "
+    "it scores what it learns, so learn records of every label, or forget some and learn them again"
+)
+_FRESH_ENOUGH = 0.44  # The model had between two thirds and one and a half times today's records.
+_MINOR_SHARE = 0.05  # of the records
 
 
 class HeldOut(Value, frozen=True):
@@ -74,6 +80,21 @@ class HeldOut(Value, frozen=True):
         """Say how like today's model each row's was: 1 for the same size, a quarter for half or twice the size."""
         ratio = self.model_size / np.float32(max(class_counts.sum(), 1))
         return np.minimum(ratio, 1 / ratio, dtype=np.float64) ** 2
+
+    def current(self, class_counts: np.ndarray, against: int | None = None) -> HeldOut:
+        """Return the rows that speak for today's model, as theirs had about its size and its classes.
+
+        There are none if that leaves out classes that matter. `against` asks for that class's negatives alone.
+        """
+        shares, unmet = class_counts / max(class_counts.sum(), 1), np.isnan(self.values)
+        holds = (self.freshness(class_counts) >= _FRESH_ENOUGH) & (unmet @ shares <= _MINOR_SHARE)
+        # Among very many classes, the sample has only some.
+        wanted = shares * ((self._class_sums(self.stands_for) > 0) | (shares > _MINOR_SHARE))
+        if against is not None:
+            holds &= (self.classes != against) & ~unmet[:, against]
+            wanted[against] = 0
+        missed = wanted[self._class_sums(holds) == 0].sum()
+        return self.take(holds & (missed <= _MINOR_SHARE * wanted.sum()))
 
     def weights(self, class_counts: np.ndarray) -> np.ndarray:
         """Weigh rows so that each class has its share of the records, and fresh rows most of that."""

@@ -12,15 +12,13 @@ import numpy as np
 from textnb.decide import cutoffs
 from textnb.decide.calibration import Calibration
 from textnb.decide.costs import Costs, cheapest, loss_matrix
-from textnb.decide.held_out import HeldOut
+from textnb.decide.held_out import NO_SCORES, HeldOut
 from textnb.decide.predictions import Predictions
 from textnb.decide.priors import check_priors, log_priors, parse_priors
 from textnb.decide.scores import Scores, log_odds, softmax, without
 from textnb.decide.thresholds import threshold_for_rate
-from textnb.errors import SettingError
+from textnb.errors import ModelError, SettingError
 from textnb.labels import Labels
-
-_FRESH_ENOUGH = 0.25  # Scores from a model under half the size say little about today's errors.
 
 
 class Policy(msgspec.Struct, frozen=True, kw_only=True):
@@ -37,10 +35,10 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         for name in ("threshold", "min_confidence", "spam_cutoff", "ham_cutoff"):
-            if (value := getattr(self, name)) is not None and not 0 <= value <= 1:
-                raise SettingError(f"--{name.replace('_', '-')} is a probability, from 0 to 1, not {value}")
-        if self.max_fpr is not None and not 0 < self.max_fpr < 1:
-            raise SettingError(f"--max-fpr is a rate above 0 and below 1, not {self.max_fpr}")
+            if (value := getattr(self, name)) is not None and (isinstance(value, str) or not 0 <= value <= 1):
+                raise SettingError(f"--{name.replace('_', '-')} is a probability, from 0 to 1, not {value!r}")
+        if self.max_fpr is not None and (isinstance(self.max_fpr, str) or not 0 < self.max_fpr < 1):
+            raise SettingError(f"--max-fpr is a rate above 0 and below 1, not {self.max_fpr!r}")
         if sum(rule is not None for rule in (self.costs, self.threshold, self.max_fpr)) > 1:
             raise SettingError("give only one of --costs, --threshold and --max-fpr")
 
@@ -104,10 +102,9 @@ class Decider:
         if self.positive is None:
             raise SettingError("--threshold and --max-fpr need --positive LABEL, the label that they are about")
         if rate is not None:
-            freshest = rows.freshness(class_counts).max(initial=0)
-            negatives = rows.take(
-                (rows.classes != self.positive) & (rows.freshness(class_counts) >= freshest * _FRESH_ENOUGH)
-            )
+            negatives = rows.current(class_counts, against=self.positive)
+            if not len(negatives):
+                raise ModelError(f"--max-fpr needs held-out scores, and {NO_SCORES}")
             scores = self.calibration.log_posteriors(negatives.scores, self.log_priors)
             return threshold_for_rate(log_odds(scores, self.positive), rate)
         return -math.inf if not threshold else math.inf if threshold == 1 else math.log(threshold / (1 - threshold))

@@ -31,6 +31,9 @@ class Predictions:
     def __len__(self) -> int:
         return len(self.choices)
 
+    def __repr__(self) -> str:
+        return f"<Predictions for {len(self):,} records: labels, probability, log_odds, status, probabilities>"
+
     @property
     def labels(self) -> list[Any]:
         """The decision for each record."""

@@ -33,6 +33,8 @@ NGRAMS = {"ngrams": 2, "ngram_words": 120, "character_ngrams": 3}
 # The mix to expect before seeing any data, by (words, n-grams), (plain, by purity) and (each alpha, class size).
 _EXPECTED = np.array([[[0.05, 0.1, 0.1], [0.2, 2.0, 0.0]], [[0.15, 0.0, 0.0], [0.1, 0.9, 0.0]]])
 _SPREAD = np.array([[0.3, 0.5, 0.3], [0.5, 1.0, 0.3]])
+# A left-out document's class is one short. In small classes that gives its label away, and a free mix would learn it.
+_CLASS_SIZE_TO_TUNE = 50
 _GROWTH_IGNORED, _ENOUGH_TO_TUNE = 1.5, 4000
 
 
@@ -150,7 +152,8 @@ def tuned(settings: Settings, statistic: TermCounts, sample: Sample, copies: np.
     members, evidence = stack.member_scores(sample, copies)
     documents, classes = statistic.documents, sample.classes
     weights = documents[classes] / np.bincount(classes)[classes]
-    spreads = np.broadcast_to(spread, expected.shape).ravel()
+    freedom = min(1, documents @ documents / documents.sum() / _CLASS_SIZE_TO_TUNE)
+    spreads = freedom * np.broadcast_to(spread, expected.shape).ravel()
     rows = members[evidence], classes[evidence], weights[evidence]
     stacking, scores = Stacking(*rows, np.log(documents), expected.ravel(), spreads), np.zeros(members.shape[:2])
     scores[evidence] = np.matmul(rows[0], stacking.left_out_mixes().astype(np.float32)[:, :, None])[:, :, 0]

@@ -1,0 +1,90 @@
+"""What a model says of its own accuracy, confidence and errors must hold for that model."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import textnb
+from textnb.decide.metrics import Reliability
+
+MANY = (1,) * 30
+
+
+def shards(texts, labels, count):
+    return [textnb.train(texts[start::count], labels[start::count]) for start in range(count)]
+
+
+def accuracy(model, texts, labels):
+    return np.mean(np.array(model.predict(texts)) == labels)
+
+
+def calibration_error(model, texts, labels):
+    result = model.classify(texts)
+    return Reliability.of(result.probability, np.array(result.labels) == labels).error
+
+
+def test_a_merge_of_many_small_models_is_calibrated(topics):
+    merged = textnb.merge(shards(*topics(9000, MANY, length=30), 6))
+
+    assert calibration_error(merged, *topics(3000, MANY, seed=1, length=30)) < 0.05
+
+
+def test_a_merge_claims_no_accuracy_or_error_rate_until_it_has_scored_records_itself(topics):
+    (texts, labels), test = topics(4000, length=6), topics(6000, seed=1, length=6)
+
+    merged = textnb.merge(shards(texts, labels, 8))
+
+    assert merged.inspect()["held_out_accuracy"] is None
+    assert "forget some and learn them again" in merged.notes[0]
+    with pytest.raises(textnb.TextNBError, match="since it was merged"):
+        merged.predict(["w1"], positive="c0", max_fpr=0.05)
+
+    merged.forget(texts[:2000]).learn(texts[:2000], labels[:2000])
+
+    assert merged.inspect()["held_out_accuracy"] == pytest.approx(accuracy(merged, *test), abs=0.025)
+    called = np.array(merged.predict(test[0], positive="c0", max_fpr=0.05)) == "c0"
+    assert 0.02 < called[np.array(test[1]) != "c0"].mean() < 0.05
+
+
+def test_a_large_model_keeps_its_accuracy_when_a_small_one_joins_it(topics):
+    large = textnb.train(*topics(2000))
+
+    merged = textnb.merge([textnb.train(*topics(40, seed=1)), large])
+
+    assert merged.inspect()["held_out_accuracy"] == pytest.approx(large.inspect()["held_out_accuracy"], abs=0.01)
+
+
+def test_a_class_that_was_learned_later_has_no_negatives_to_bound_its_errors(topics):
+    texts, labels = map(np.array, topics(3000, (20, 20, 1)))
+    late = labels == "c2"
+    model = textnb.train(texts[~late], labels[~late]).learn(texts[late], labels[late])
+
+    with pytest.raises(textnb.TextNBError, match="needs held-out scores"):
+        model.predict(["w1"], positive="c2", max_fpr=0.05)
+    assert model.predict(texts[:50], positive="c0", max_fpr=0.05).count("c0")
+
+
+def test_an_export_claims_the_accuracy_only_if_it_lost_little(topics):
+    model = textnb.train(*topics(2000))
+
+    assert model.frozen(5).inspect()["held_out_accuracy"] == pytest.approx(model.inspect()["held_out_accuracy"])
+    assert model.frozen(0.005).inspect()["held_out_accuracy"] is None
+
+
+def test_tiny_classes_do_not_flatter_the_accuracy(topics):
+    test = topics(500, MANY, seed=99, length=150)
+    models = [textnb.train(*topics(50, MANY, seed=seed, length=150)) for seed in range(5)]
+
+    gaps = [model.inspect()["held_out_accuracy"] - accuracy(model, *test) for model in models]
+
+    assert np.mean(gaps) < 0.1
+
+
+def test_the_accuracy_comes_with_wilsons_interval(news):
+    model = textnb.train(*news)
+    facts = model.inspect()
+
+    low, high = stats.binomtest(round(facts["held_out_accuracy"] * 260), 260).proportion_ci(method="wilson")
+
+    assert facts["accuracy_interval"] == pytest.approx([low, high])
+    assert f"likely {low:.1%} to {high:.1%}" in model.expectation

@@ -1,0 +1,82 @@
+"""How far an `auto` model's scores can be trusted, judged from its counts alone.
+
+Merging has no texts to score. But scores are linear in the terms, so terms drawn from the counts show how large a
+document's margin is, and how noisy. That says how the held-out scores of a part would differ under the whole.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from textnb.arrays import offsets, ranges
+from textnb.methods.stack import Stack
+from textnb.methods.term_counter import WHOLE
+from textnb.models.weights import Cells
+
+_MOST_DRAWS, _MOST_WEIGHTS = 20_000, 4_000_000
+_FEWEST_DRAWS = 30
+_LARGEST_CHANGE = 4.0
+
+
+class Margin(NamedTuple):
+    """Of a left-out document's score for its own class, less that for another."""
+
+    mean: float
+    variance: float  # if its terms were independent
+
+
+def inflations(parts: Sequence[Stack], whole: Stack) -> list[float]:
+    """Return how many times larger than each part's scores the whole's are, when both are as often right."""
+    merged = _margin(whole)
+    return [_inflation(_margin(part), merged) for part in parts]
+
+
+def _margin(stack: Stack) -> Margin | None:
+    """Return None where the counts show too little."""
+    cells, documents = stack.live[1], stack.statistic.documents.sum()
+    if not len(cells):
+        return None
+    root_length = stack.statistic.tally.counts.sum() / (WHOLE * documents)
+    draws = min(_MOST_DRAWS, _MOST_WEIGHTS // cells.width)
+    weights, classes = _left_out_weights(stack, draws, WHOLE / root_length)
+    shares = np.bincount(classes, minlength=cells.width) / max(len(classes), 1)
+    if len(classes) < _FEWEST_DRAWS or shares.max() == 1:
+        return None
+    weights -= weights.mean(axis=0)  # A class's bias is no part of a margin.
+    gaps = weights[np.arange(len(classes)), classes, None] - weights
+    mean, square = (float((each @ shares).mean() / (1 - shares @ shares)) for each in (gaps, gaps**2))
+    # A score is the sum of a document's known terms over the root of their number.
+    return Margin(mean * root_length * (len(classes) / draws) ** 0.5, square - mean**2) if mean > 0 else None
+
+
+def _inflation(part: Margin | None, whole: Margin | None) -> float:
+    """Scores mean what they say when a margin's variance matches its mean, as a part's were tuned to.
+
+    What independent terms leave of that variance comes from documents that differ as wholes, and so grows with the
+    square of the mean.
+    """
+    if part is None or whole is None:
+        return 1.0
+    shared, growth = max(part.mean - part.variance, 0), whole.mean / part.mean
+    ratio = (whole.variance + shared * growth**2) / (part.variance + shared) / growth
+    return float(np.clip(ratio, 1 / _LARGEST_CHANGE, _LARGEST_CHANGE))
+
+
+def _left_out_weights(stack: Stack, draws: int, typical: float) -> tuple[np.ndarray, np.ndarray]:
+    """Draw occurrences evenly. Return the weights and classes of those whose term is known without their document."""
+    keys, cells = stack.live
+    ends = cells.values.cumsum()
+    drawn = ends.searchsorted((np.arange(draws) + 0.5) * ends[-1] / draws)
+    terms, counts = cells.bounds.searchsorted(drawn, side="right") - 1, cells.values[drawn]
+    # A count does not say how many documents made it. Rounding down keeps a short one from vouching for itself.
+    own = counts / np.maximum(1, np.round(counts / typical - 0.25))
+    known = (own < counts) | (cells.sizes[terms] > 1)
+    drawn, terms, own = drawn[known], terms[known], own[known]
+    places, bounds = ranges(cells.bounds[terms], cells.sizes[terms]), offsets(cells.sizes[terms])
+    values = cells.values[places]
+    values[bounds[:-1] + drawn - cells.bounds[terms]] -= own
+    linear = stack.estimate(keys[terms], Cells(bounds, cells.classes[places], values, cells.width))
+    return linear.weights.of(np.arange(1, len(terms) + 1)), cells.classes[drawn]
