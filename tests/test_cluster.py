@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import dask
 import pytest
 from distributed import Client, LocalCluster
 
@@ -69,6 +70,14 @@ def test_bad_input_on_a_worker_is_our_error(client, data):
 
     with pytest.raises(textnb.TextNBError, match="line 5001"):
         textnb.train(textnb.read(data), scheduler=client)
+
+
+@pytest.mark.filterwarnings("error:Sending large graph")
+def test_a_large_model_travels_without_dasks_advice(client, news):
+    model = textnb.train(*news)
+
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 kB"}):
+        assert model.predict(news[0], scheduler=client) == model.predict(news[0])
 
 
 def test_any_executor_will_do(data, tmp_path):

@@ -121,7 +121,9 @@ class _Fresh(msgspec.Struct):
     client: Any
 
     def submit(self, *call: Any) -> Any:
-        return self.client.submit(*call, pure=False)
+        # Dask's advice against sending large objects is no use to our users: a model has to travel, once.
+        with require("dask", extra="dask").config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+            return self.client.submit(*call, pure=False)
 
 
 def _add(client: Any, first: Any, second: Any) -> Any:

@@ -119,8 +119,34 @@ def test_whole_numbers_are_the_same_labels_with_or_without_a_point(command_line,
     assert textnb.load("m.tnb").label_counts == {"1.0": 2, "2.5": 2}
 
 
-def test_an_output_named_for_a_format_that_is_not_written_is_refused(command_line, trained):
-    assert ".csv" in command_line("classify", "-m", "news.tnb", "-o", "out.xlsx", stdin="a", code=2).stderr
+@pytest.mark.parametrize("name", ["out.xlsx", "out.tsv", "out.json", "other.tnb"])
+def test_an_output_named_for_a_format_that_is_not_written_is_refused(command_line, trained, name):
+    assert ".csv" in command_line("classify", "-m", "news.tnb", "-o", name, stdin="a", code=2).stderr
+
+
+def test_a_dash_is_standard_output_and_never_a_file(command_line, trained, tmp_path):
+    assert table(command_line("classify", "-m", "news.tnb", "-o", "-", stdin="software").stdout)[0]["label"] == "tech"
+    command_line("export", "-m", "news.tnb", "-o", "-", code=2)
+    assert not (tmp_path / "-").exists()
+
+
+@pytest.mark.parametrize("call", [("train", "b.jsonl"), ("merge", "news.tnb"), ("export", "-m", "news.tnb")])
+def test_a_model_replaces_only_a_model(command_line, trained, write_jsonl, call):
+    data, _ = (write_jsonl(name, "ab", "xy") for name in ("a.jsonl", "b.jsonl"))
+    before = data.read_bytes()
+
+    assert "is not a model" in command_line(*call, "-o", data, code=2).stderr
+
+    assert data.read_bytes() == before
+    for _ in range(2):
+        command_line(*call, "-o", "model.bin")
+
+
+def test_a_text_given_as_a_file_is_told_how_to_pipe(command_line, trained, tmp_path):
+    (tmp_path / "my notes").write_text("text,id\nthe software update is out,1\n")
+
+    assert "echo TEXT" in command_line("classify", "-m", "news.tnb", "The vote is today.", code=1).stderr
+    assert "tech" in command_line("classify", "-m", "news.tnb", "my notes").stdout
 
 
 def test_empty_labels_and_lone_examples_are_noted(command_line, write_jsonl):

@@ -1,17 +1,27 @@
+from __future__ import annotations
+
+import os
+import re
 import sys
 from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from textnb.cli import console, options
 from textnb.cli.data import check_output, open_data
 from textnb.cli.options import Options
-from textnb.errors import SettingError
+from textnb.errors import InputError, SettingError
 
-_FORMAT_OF_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl"}
-_NOT_WRITTEN = {".xlsx", ".xls", ".ods", ".parquet", ".gz", ".bz2", ".xz", ".zip"}
+if TYPE_CHECKING:
+    from textnb.model import Model
+    from textnb.records import Dataset
+
+_SENTENCE = re.compile(r"[^/=]* [^/=.]*\.?")  # words, with no folder, label or suffix
+_MISLEADING = {".json", ".tsv"}  # unless --format says that it is meant
+_NOT_WRITTEN = {".tnb", ".xlsx", ".xls", ".ods", ".parquet", ".gz", ".bz2", ".xz", ".zip"}
 
 
 @click.command("classify")
@@ -59,20 +69,15 @@ def command(
     from textnb.records import remarks
     from textnb.workers import hire
 
+    output = None if str(output) == "-" else output
     if output:
-        if output.suffix.lower() in _NOT_WRITTEN:
-            raise SettingError(f"{output}: classify writes plain CSV or JSON Lines; name the output .csv or .jsonl")
+        style = _style_for(output, style)
         check_output(output, [*sources, model_path, reading.get("vectors"), policy.get("costs")])
     model = load(model_path)
-    if not sources and "vectors" not in reading:
-        sources = ("-",)
-        inputs = model.state.inputs
-        if not (inputs.mail or inputs.columns.features or reading.keys() & {"text", "features", "id", "delimiter"}):
-            reading.setdefault("input_format", "lines")
-    data = open_data(sources, reading, model, labels="ignored", keep=keep)
+    data = _open(sources, reading, model, keep)
     console.note(data.notes)
     terminal = output is None and sys.stdout.isatty()
-    style = style or ("table" if terminal else _FORMAT_OF_SUFFIX.get(output.suffix if output else "", "csv"))
+    style = style or ("table" if terminal else "csv")
     rows = Rows(model, model.decider(**policy), style, terminal, probabilities, explain, top or None)
     workers = model.scoring_workers(hire(**working, progress=None if terminal else console.progress))
     done, noticed = 0, Counter[str]()
@@ -85,3 +90,21 @@ def command(
         if not done:
             file.write(rows.header_alone())
     console.note(remarks(noticed))
+
+
+def _style_for(output: Path, style: str | None) -> str:
+    suffix = output.suffix.lower()
+    if suffix in _NOT_WRITTEN or (suffix in _MISLEADING and style is None):
+        raise SettingError(f"{output}: classify writes plain CSV or JSON Lines; name the output .csv or .jsonl")
+    return style or ("jsonl" if suffix in (".jsonl", ".ndjson") else "csv")
+
+
+def _open(sources: tuple[str, ...], reading: Options, model: Model, keep: str | tuple[str, ...]) -> Dataset:
+    for source in sources:
+        if _SENTENCE.fullmatch(source[:200]) and not os.access(source, os.F_OK):
+            raise InputError(f"there is no file {source[:40]!r}; to classify a text: echo TEXT | textnb classify ...")
+    if not sources and "vectors" not in reading:
+        sources, inputs = ("-",), model.state.inputs
+        if not (inputs.mail or inputs.columns.features or reading.keys() & {"text", "features", "id", "delimiter"}):
+            reading.setdefault("input_format", "lines")
+    return open_data(sources, reading, model, labels="ignored", keep=keep)

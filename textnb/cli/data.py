@@ -37,6 +37,17 @@ def open_training_data(
     return open_data(sources, reading, multi_label=settings.get("multi_label", False), **more)
 
 
+def check_model_output(output: Path, inputs: Iterable[str | Path | None] = ()) -> None:
+    """As `check_output`. A model replaces only a model: `-o *.csv` would otherwise destroy the first file."""
+    from textnb.modelfile import is_model
+
+    if str(output) == "-":
+        raise SettingError("a model is written to a file; name one, such as -o model.tnb")
+    check_output(output, inputs)
+    if output.is_file() and output.suffix != ".tnb" and output.stat().st_size and not is_model(output):
+        raise SettingError(f"{output} exists and is not a model; choose another output, or delete it first")
+
+
 def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:
     """Fail now rather than after the work."""
     if not output.parent.is_dir():

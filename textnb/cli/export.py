@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from textnb.cli import console, options
-from textnb.cli.data import check_output
+from textnb.cli.data import check_model_output
 
 
 @click.command("export")
@@ -23,7 +23,7 @@ def command(model_path: Path, output: Path, megabytes: float) -> None:
     """
     from textnb.classifier import load
 
-    check_output(output, [model_path])
+    check_model_output(output, [model_path])
     model = load(model_path).frozen(megabytes)
     model.save(output)
     console.say(f"Wrote {output} ({console.size_of(output)}): {model.headline}")

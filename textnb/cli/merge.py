@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from textnb.cli import console, options
-from textnb.cli.data import check_output
+from textnb.cli.data import check_model_output
 
 
 @click.command("merge")
@@ -16,15 +16,15 @@ def command(paths: tuple[Path, ...], output: Path) -> None:
     Example:
       textnb merge january.tnb february.tnb -o winter.tnb
     """
-    from textnb.classifier import load, merge
+    from textnb.classifier import merge
     from textnb.files import locked
 
-    check_output(output, [])
+    check_model_output(output)
     with locked(output):
-        model = merge(map(load, paths), names=list(map(str, paths)))
+        model = merge(paths)
         model.save(output)
     if len({path.resolve() for path in paths}) < len(paths):
         console.note(["a model that is given twice counts twice"])
-    console.say(
-        f"Wrote {output}: {console.counted(model.records, 'record')}, {console.counted(len(model.labels), 'label')}"
-    )
+    console.note(model.notes)
+    records, labels = console.counted(model.records, "record"), console.counted(len(model.labels), "label")
+    console.say(f"Wrote {output}: {records}, {labels}")

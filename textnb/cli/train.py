@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from textnb.cli import console, options
-from textnb.cli.data import check_output, open_training_data
+from textnb.cli.data import check_model_output, open_training_data
 from textnb.cli.options import Options
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def command(
     started = time.perf_counter()
     from textnb import classifier
 
-    check_output(output, [*sources, reading.get("vectors"), settings.get("stop_words")])
+    check_model_output(output, [*sources, reading.get("vectors"), settings.get("stop_words")])
     template = classifier.load(like) if like else None
     data = open_training_data(sources, reading, settings, model=template)
     if template is None:
