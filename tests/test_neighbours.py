@@ -73,3 +73,16 @@ def test_the_size_of_blocks_changes_nothing(monkeypatch):
 
     assert_array_equal(points.votes(rows, [3], 3, own), votes)
     assert_allclose(points.log_densities(rows, [1], 3, own), densities, atol=1e-4)
+
+
+@pytest.mark.parametrize("tree_pairs", [0, 10**12])
+def test_on_a_lattice_every_tie_votes_however_it_is_searched(tree_pairs, monkeypatch):
+    monkeypatch.setattr(neighbours, "_TREE_PAIRS", tree_pairs)
+    rng = np.random.default_rng(0)
+    codes, labels, asked = rng.integers(0, 3, (900, 7)), rng.integers(0, 3, 900), rng.integers(0, 3, (200, 7))
+    distances = cdist(asked, codes, "sqeuclidean")
+
+    votes = Points.of(0.7 * codes - 0.9, labels)[0].votes(0.7 * asked - 0.9, [1, 5], 3)
+
+    for k, counted in zip([1, 5], votes, strict=True):
+        assert_array_equal(counted, (distances <= np.sort(distances)[:, [k - 1]]) @ np.eye(3)[labels])

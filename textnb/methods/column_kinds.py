@@ -16,7 +16,7 @@ from textnb.models.likelihood_choice import likeliest
 from textnb.models.likelihoods import silverman_bandwidth
 from textnb.settings import Settings
 from textnb.summary import Summary
-from textnb.text.columns import Categories, Column, Schema, are_codes
+from textnb.text.columns import Categories, Column, Schema, are_codes, are_whole, distinct_count
 from textnb.text.numerals import Cells, is_word
 from textnb.text.variables import Kind, Variable, even_cuts
 
@@ -65,9 +65,9 @@ def _numeric(
         kind = kind or _inferred(values, labels, bandwidth)
         if kind != "categorical":
             return Variable(name, kind, bandwidth=bandwidth if kind == "kernel" else 1.0)
-    distinct = len(np.unique(values))
+    distinct = distinct_count(values)
     # Under `mixed`, whole numbers that are to be categorical are codes, however many.
-    codes = are_codes(values) or (settings.method in ("mixed", "auto") and (values % 1 == 0).all())
+    codes = are_codes(values) or (settings.method in ("mixed", "auto") and are_whole(values))
     if not codes or distinct > (settings.bins or distinct):
         return Variable(name, cuts=even_cuts(values, settings.bins))
     return Variable(name) if _are_bare(cells) else Variable(name, cuts=even_cuts(values, distinct))
@@ -76,16 +76,16 @@ def _numeric(
 def _bandwidth(values: np.ndarray, labels: np.ndarray, deviations: float | None) -> float:
     width = deviations * (values.std() or 1) if deviations else silverman_bandwidth(values, labels)
     # Narrower than the step between whole numbers, a kernel would see only gaps.
-    return float(f"{max(width, 0.5 if (values % 1 == 0).all() else 0):.3g}")
+    return float(f"{max(width, 0.5 if are_whole(values) else 0):.3g}")
 
 
 def _inferred(values: np.ndarray, labels: np.ndarray, bandwidth: float) -> str:
     codes = are_codes(values)
-    if len(np.unique(values)) <= (2 if codes else 1):
+    if distinct_count(values) <= (2 if codes else 1):
         return "categorical" if codes else "gaussian"
     kinds = ["gaussian", "categorical" if codes else "kernel"]
     if values.min() >= 0:
-        kinds += ["exponential"] * (not codes) + ["poisson"] * bool((values % 1 == 0).all())
+        kinds += ["exponential"] * (not codes) + ["poisson"] * are_whole(values)
     return likeliest(kinds, values, labels, bandwidth)
 
 

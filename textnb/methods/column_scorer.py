@@ -72,13 +72,14 @@ def sampled(job: Job) -> Summary:
     if job.data.columns.features and not job.data.columns.text:
         for name in job.settings.given().keys() & (METHODS["multinomial"].settings - {"alpha"}):
             raise SettingError(f"{flag(name)} is for text, and these records have only columns")
-        if job.data.size is not None and job.data.size < _HELD_BYTES:
-            _hold(job)
+        hold_if_small(job)
     return job.summarize(None, ColumnScorer.budget, again=True)
 
 
-def _hold(job: Job) -> None:
+def hold_if_small(job: Job) -> None:
     """Parse a small table once. Two passes by workers would take longer than that."""
+    if job.data.size is None or job.data.size >= _HELD_BYTES:
+        return
     parts, cells = [], 0
     for part in job.data.parts():
         parts.append(HeldPart(batch := part.read(), part.size))

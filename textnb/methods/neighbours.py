@@ -49,6 +49,10 @@ class Neighbours(Value, Scorer, frozen=True, tag="neighbours"):
     def in_workers(self) -> bool:
         return False  # The search has threads of its own, which share the stored rows.
 
+    @cached_property
+    def class_sizes(self) -> np.ndarray:
+        return self.points.class_sizes(self.classes)
+
     def score(self, batch: Batch) -> Scores:
         rows = self.embedding.rows(batch)
         return Scores(self._scores(rows), self.embedding.evidence(rows))
@@ -62,14 +66,14 @@ class Neighbours(Value, Scorer, frozen=True, tag="neighbours"):
         """Score scaled rows with each number of neighbours, or each bandwidth."""
         if self.neighbours is None:
             return self.points.log_densities(rows, choices, self.classes, own).clip(-1e30)
-        return vote_scores(self.points.votes(rows, choices, self.classes, own), self.points.class_sizes(self.classes))
+        return vote_scores(self.points.votes(rows, choices, self.classes, own), self.class_sizes)
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         return contributions(self.embedding, batch, self._soft_votes if self.neighbours else self._scores, self.centre)
 
     def _soft_votes(self, rows: np.ndarray) -> np.ndarray:
         """Share the votes out by a kernel. Counted, they jump, and a small step would seem to do nothing or all."""
-        sizes, scaled = self.points.class_sizes(self.classes), _scaled(rows, self.centre, self.scale)
+        sizes, scaled = self.class_sizes, _scaled(rows, self.centre, self.scale)
         densities = self.points.log_densities(scaled, [self._reach], self.classes)[0]
         return vote_scores((self.neighbours or 1) * softmax(densities + np.log(np.maximum(sizes, 1))), sizes)
 
@@ -116,7 +120,7 @@ def _tuned(scorer: Neighbours, choices: list[Any], own: np.ndarray, copies: np.n
     points = scorer.points
     # One search serves every number of neighbours, but each bandwidth costs a pass over all pairs.
     step = 1 if scorer.neighbours or len(choices) == 1 else max(len(own) // _TUNING_ROWS, 1)
-    judged, log_priors = own[::step], np.log(points.class_sizes(scorer.classes))
+    judged, log_priors = own[::step], np.log(scorer.class_sizes)
     scores = scorer.trying(choices, points.rows[judged], judged)
     best = np.argmin([squared_errors(values + log_priors, points.labels[judged]) @ copies[::step] for values in scores])
     return choices[best], scores[best] if step == 1 else scorer.trying([choices[best]], points.rows[own], own)[0]

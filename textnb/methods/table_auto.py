@@ -13,6 +13,7 @@ from textnb.decide.held_out import HeldOut
 from textnb.errors import InputError
 from textnb.inputs import holding
 from textnb.methods import mixed
+from textnb.methods.column_scorer import hold_if_small
 from textnb.methods.job import Fit, Job
 from textnb.methods.neighbours import squared_errors
 from textnb.methods.repeats import as_met, in_proportion
@@ -33,11 +34,13 @@ _TRIAL_ROWS = 5_000
 def train(job: Job) -> Fit:
     if job.data.columns.features and (job.data.columns.text or job.settings.likelihoods):
         return mixed.train(job)._replace(calibrate=True)
+    if job.data.columns.features:
+        hold_if_small(job)
     summary = job.summarize(None, Budget(rows=_TRIAL_ROWS), again=True)
     sample = summary.sample.take(in_proportion(summary.copies, 4 * _TRIAL_ROWS))
     schema, labels = Schema.infer(sample.batch.features), [summary.labels[c] for c in sample.classes.tolist()]
-    features = sample.batch.features | schema.numbers(sample.batch.features)  # They are parsed once for all trials.
-    trial = holding(replace(sample.batch, labels=labels, features=features), like=job.data)
+    features = sample.batch.features | schema.numbers(sample.batch.features)  # Each trial would parse them again.
+    trial = holding(replace(sample.batch, labels=labels, features=features, digests=sample.digests), like=job.data)
     # Among few rows, a small lead is luck.
     best, losses = _contest(job, trial, _candidates(schema), margin=max(_LEAST_MARGIN, len(labels) ** -0.5))
     ranking = ", ".join(f"{method} {losses[method]:.3f}" for method in sorted(losses, key=losses.__getitem__))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from textnb.models import likelihoods
+from textnb.text.columns import are_whole
 
 _FOLDS = 4
 _MOST_ROWS = 4_000
@@ -14,9 +16,9 @@ _FLEXIBLE = ("categorical", "kernel")
 
 
 def likeliest(kinds: Sequence[str], values: np.ndarray, labels: np.ndarray, bandwidth: float) -> str:
-    """Choose among `kinds`. One that can take any shape must beat the others by two standard errors."""
-    order = np.lexsort((values, labels))[np.random.default_rng(0).permutation(len(values))[:_MOST_ROWS]]
-    values, labels, whole = values[order], labels[order], (values % 1 == 0).all()
+    """Choose among `kinds` for values in random order. One that can take any shape must win by two standard errors."""
+    step = math.ceil(len(values) / _MOST_ROWS)
+    values, labels, whole = values[::step], labels[::step], are_whole(values)
     # Between whole numbers a density stands for a probability, so it gains nothing by a spike.
     logs = {kind: _held_out(kind, values, labels, bandwidth).clip(max=0 if whole else np.inf) for kind in kinds}
     best = max((kind for kind in kinds if kind not in _FLEXIBLE), key=lambda kind: logs[kind].sum())
@@ -28,11 +30,12 @@ def likeliest(kinds: Sequence[str], values: np.ndarray, labels: np.ndarray, band
 
 
 def _held_out(kind: str, values: np.ndarray, labels: np.ndarray, bandwidth: float) -> np.ndarray:
-    result, folds = np.zeros(len(values)), np.arange(len(values)) % _FOLDS
-    for fold in range(_FOLDS):
-        held, rest = folds == fold, folds != fold
-        if held.any() and np.ptp(values[rest]) > 0:
-            logs = _fitted(kind, values[rest], labels[rest], int(labels.max()) + 1, bandwidth, values[held])
+    result, classes = np.zeros(len(values)), int(labels.max()) + 1
+    for fold in range(min(_FOLDS, len(values))):
+        held = slice(fold, None, _FOLDS)
+        rest = np.delete(values, held)
+        if np.ptp(rest) > 0:
+            logs = _fitted(kind, rest, np.delete(labels, held), classes, bandwidth, values[held])
             result[held] = logs[np.arange(len(logs)), labels[held]]
     return result
 

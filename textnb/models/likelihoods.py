@@ -100,4 +100,4 @@ def kernel_curves(cells: np.ndarray, counts: np.ndarray, bandwidth: float) -> tu
 def kernel(values: np.ndarray, points: np.ndarray, curves: np.ndarray) -> np.ndarray:
     places = np.interp(values, points, np.arange(len(points)))
     lower = np.minimum(places.astype(np.intp), len(points) - 2)
-    return curves[lower] + (places - lower)[:, None] * np.diff(curves, axis=0)[lower]
+    return curves[lower] + (places - lower)[:, None] * (curves[lower + 1] - curves[lower])

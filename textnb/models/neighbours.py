@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -14,9 +15,12 @@ from textnb.stats.moments import Moments, ratio
 from textnb.value import Value
 
 _BLOCK_CELLS = 4_000_000  # of the distances held at once
+_CACHE_CELLS = 100_000
 _FEWEST_QUERIES = 32  # in a block, if memory allows; a product with fewer mostly waits for memory
 _TREE_DIMENSIONS = 8  # above this a k-d tree visits most of its points
-_TREE_PAIRS = 100_000_000  # fewer are compared sooner than SciPy's tree is imported and built
+_TREE_PAIRS = 100_000_000
+_WORTH_THREADS = 2_000  # neighbours to find
+_TIE, _MOST_TIED = 1 + 1e-5, 256  # Equal distances differ by rounding.
 _GROUP = 16  # values that one maximum stands for
 
 
@@ -50,35 +54,58 @@ class Points(Value, frozen=True):
         """Return the nearest points and their squared distances, (queries, count) each, the nearest first."""
         count = min(count, len(self.rows))
         found = np.empty((len(queries), count), np.intp)
-        suits_tree = self.rows.shape[1] <= _TREE_DIMENSIONS and len(queries) * len(self.rows) > _TREE_PAIRS
-        in_tree = ~np.isnan(queries).any(axis=1) & suits_tree
+        in_tree = ~np.isnan(queries).any(axis=1) & self._wants_tree(len(queries))
         if in_tree.any():
-            found[in_tree] = self._tree.query(queries[in_tree], count, workers=-1)[1].reshape(-1, count)
+            threads = -1 if len(queries) * count > _WORTH_THREADS else 1
+            found[in_tree] = self._tree.query(queries[in_tree], count, workers=threads)[1].reshape(-1, count)
 
         def search(rows: np.ndarray) -> None:
             found[rows] = _largest(self._closeness(queries[rows]), count)
 
         self._in_blocks(search, np.flatnonzero(~in_tree))
-        distances = np.stack([np.nansum((self.rows[points] - queries) ** 2, axis=1) for points in found.T], axis=1)
-        order = distances.argsort(axis=1, kind="stable")
-        return np.take_along_axis(found, order, axis=1), np.take_along_axis(distances, order, axis=1)
+        distances, step = np.empty(found.shape, np.float32), max(1, _CACHE_CELLS // (count * self.rows.shape[1]))
+        for start in range(0, len(found), step):
+            gaps = self.rows.take(found[start : start + step], axis=0) - queries[start : start + step, None]
+            gaps[np.isnan(gaps)] = 0
+            distances[start : start + step] = np.einsum("ijk,ijk->ij", gaps, gaps)
+        order = np.arange(len(found))[:, None], distances.argsort(axis=1, kind="stable")
+        return found[order], distances[order]
+
+    def _wants_tree(self, queries: int) -> bool:
+        """Compare all pairs until that has cost as much as importing and building SciPy's tree would."""
+        self._usage["pairs"] += queries * len(self.rows)
+        return self.rows.shape[1] <= _TREE_DIMENSIONS and self._usage["pairs"] > _TREE_PAIRS
+
+    @cached_property
+    def _usage(self) -> Counter[str]:
+        return Counter()
 
     def typical_distance(self, rank: int) -> float:
         """Return the median distance from a point to its neighbour of this rank."""
         distances = self.nearest(self.rows[:: len(self.rows) // 200 + 1], rank + 1)[1][:, -1]
         return float(np.sqrt(np.sort(distances)[len(distances) // 2])) or 1.0
 
-    def votes(self, queries: np.ndarray, ks: Sequence[int], classes: int, own: np.ndarray | None = None) -> np.ndarray:
-        """Count the classes of the k nearest rows, as (ks, queries, classes), without one copy of each `own` point."""
-        # Where rows repeat, one place holds points of several classes, and all that tie for the last place vote.
-        spare = (own is not None) + (min(classes, 20) if self.copies.max() > 1 else 0)
-        found, distances = self.nearest(queries, max(ks) + spare)
+    def votes(
+        self, queries: np.ndarray, ks: Sequence[int], classes: int, own: np.ndarray | None = None, spare: int = 1
+    ) -> np.ndarray:
+        """Count the classes of the k nearest rows, as (ks, queries, classes), without one copy of each `own` point.
+
+        The `ks` ascend. All that tie for the last place vote, so if even the `spare` candidates do, more are sought.
+        """
+        found, distances = self.nearest(queries, max(ks) + spare + (own is not None))
         copies = self.copies[found] - (0 if own is None else found == own[:, None])
         reached, rows = copies.cumsum(axis=1), np.arange(len(queries))
         cells = (rows[:, None] * classes + self.labels[found]).ravel()
-        radii = (distances[rows, (reached[:, :-1] < k).sum(axis=1), None] for k in ks)
-        votes = [np.bincount(cells, (copies * (distances <= r)).ravel(), len(rows) * classes) for r in radii]
-        return np.reshape(votes, (len(ks), len(rows), classes))
+        within = [distances <= _TIE * distances[rows, (reached[:, :-1] < k).sum(axis=1), None] for k in ks]
+        tallies = [np.bincount(cells, (copies * chosen).ravel(), len(rows) * classes) for chosen in within]
+        votes, tied = np.reshape(tallies, (len(ks), len(rows), classes)), np.flatnonzero(within[-1][:, -1])
+        if spare < _MOST_TIED and found.shape[1] < len(self.rows):
+            for start in range(0, len(tied), step := _BLOCK_CELLS // (max(ks) + _MOST_TIED) + 1):
+                again = tied[start : start + step]
+                votes[:, again] = self.votes(
+                    queries[again], ks, classes, own if own is None else own[again], 16 * spare
+                )
+        return votes
 
     def log_densities(
         self, queries: np.ndarray, bandwidths: Sequence[float], classes: int, own: np.ndarray | None = None

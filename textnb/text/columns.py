@@ -12,6 +12,7 @@ from unicodedata import normalize
 
 import numpy as np
 
+from textnb.arrays import run_offsets
 from textnb.errors import InputError
 from textnb.keytable import KeyTable
 from textnb.text.keys import mixed
@@ -104,8 +105,15 @@ def factorized(cells: Cells) -> tuple[list[Any], np.ndarray]:
 
 def are_codes(numbers: np.ndarray) -> bool:
     """Say whether numbers are few, whole and repeated, as ratings and hours are."""
-    distinct = np.unique(numbers)
-    return len(distinct) <= min(MOST_CODES, max(len(numbers) // 3, 2)) and bool((distinct % 1 == 0).all())
+    return are_whole(numbers) and distinct_count(numbers) <= min(MOST_CODES, max(len(numbers) // 3, 2))
+
+
+def are_whole(numbers: np.ndarray) -> bool:
+    return bool((numbers == np.rint(numbers)).all())
+
+
+def distinct_count(numbers: np.ndarray) -> int:
+    return len(run_offsets(np.sort(numbers))) - 1
 
 
 def holds_numbers(cells: Cells) -> bool:
