@@ -1,4 +1,7 @@
-"""Train from every input format, beside scikit-learn fed by pandas. The sections are `long` and `short` documents."""
+"""Train from every input format, beside scikit-learn fed by pandas. The sections are `long` and `short` documents.
+
+The peer starts and loads each format. Its fitting does not depend on the format, so is timed once and added to each.
+"""
 
 import csv
 import re
@@ -9,14 +12,17 @@ from harness import TEXTNB, arguments, corpus, peak_megabytes, python, run, tabl
 
 SECTIONS = {"long": ("20newsgroups", 5), "short": ("ag_news", 20)}  # repeated to about 100 MB
 PEER = """
-import sys
+import sys, time
 from pathlib import Path
 import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 path = sys.argv[1]
 frame = {load}
-MultinomialNB().fit(CountVectorizer().fit_transform(frame["text"].fillna("")), frame["label"])
+if {fit}:
+    started = time.perf_counter()
+    MultinomialNB().fit(CountVectorizer().fit_transform(frame["text"].fillna("")), frame["label"])
+    print(time.perf_counter() - started)
 """
 JSON_LINES = (lambda frame, path: frame.to_json(path, orient="records", lines=True), "pd.read_json(path, lines=True)")
 CSV = (lambda frame, path: frame.to_csv(path, index=False), "pd.read_csv(path)")
@@ -80,13 +86,15 @@ def main() -> None:
         name, copies = SECTIONS[section]
         texts, labels = corpus(options.data, name, "train")
         frame, rows = pd.DataFrame({"label": labels * copies, "text": texts * copies}), []
+        fitting = 0.0
         for ending, (_, load) in FORMATS.items():
             path = saved(frame, options.work, section, ending)
             train = (TEXTNB, "train", path, "--method", "multinomial", "-o", options.work / "formats.tnb")
+            megabytes = round(peak_megabytes(*train))  # First, so that both sides find the files in the system's cache.
             ours = run(*train, repeats=options.repeats).seconds
-            theirs = run(*python(PEER.format(load=load), path)).seconds
-            baseline = rows[0][1] if rows else ours
-            rows.append([ending, ours, ours / baseline, round(peak_megabytes(*train)), theirs, theirs / ours])
+            peer = run(*python(PEER.format(load=load, fit=not fitting), path))
+            theirs, fitting = peer.seconds + fitting, fitting or float(peer.output)
+            rows.append([ending, ours, ours / (rows[0][1] if rows else ours), megabytes, theirs, theirs / ours])
         header = ["Format", "textnb, s", "Against JSON Lines", "textnb, MB", "pandas and scikit-learn, s", "Speed-up"]
         table(f"Training on {name}, {copies} times over", header, rows)
 

@@ -213,3 +213,11 @@ def test_a_single_column_is_not_cut_at_a_cell_like_a_name(news, saved):
     texts = [*news.texts[:2], "Question", *news.texts[2:]]
 
     assert read(saved("a.csv", news.table(zip(texts))), labels="ignored").collect().texts == texts
+
+
+def test_a_markdown_cell_may_have_an_escaped_bar(saved):
+    content = "| text | label |\n|-|-|\n| ls \\| wc | shell |\n| - | dash |\n"
+
+    batch = read(saved("a.md", content)).collect()
+
+    assert (batch.texts, batch.labels) == (["ls \\| wc", "-"], ["shell", "dash"])

@@ -10,18 +10,13 @@ import msgspec
 
 from textnb.errors import InputError
 from textnb.readers import limits
-from textnb.readers.encodings import UTF8, undecodable
+from textnb.readers.encodings import UTF8, Transcoder, count_lines, undecodable
 from textnb.readers.sources import Source, reading
-from textnb.readers.transcoding import Transcoder, count_lines
 
 # Given a window of the file, and whether a record starts exactly where it does, a cutter returns an offset at which
 # a record surely starts, or 0. In a window of the first kind it finds the last.
 Cutter = Callable[[bytes, bool], int]
 FIRST_WINDOW = 1 << 13
-
-
-def after_last_line(window: bytes, aligned: bool) -> int:
-    return window.rfind(b"\n") + 1
 
 
 class Span(msgspec.Struct, frozen=True):

@@ -25,9 +25,7 @@ class Cells:
         data = RULE.sub(lambda rule: b" " * len(rule[0]), data) if dialect.ruled else data
         codes = np.frombuffer(bytearray().join([data, PADDING]), np.uint8)
         self.quotes = Quotes(codes, dialect)
-        stops = self.quotes.edges[: self.quotes.edges.searchsorted(len(data))]
-        if data and not (data.endswith(b"\n") and len(data) - 1 in stops[-1:]):
-            stops = np.append(stops, len(data))
+        stops = _cell_ends(data, codes, self.quotes.edges, dialect)
         self.lasts = np.flatnonzero(codes.take(stops) == LINE_FEED)  # the last cell of each row
         self.firsts = np.append(0, self.lasts + 1)[:-1]
         self.row_offsets = np.append(0, stops[self.lasts] + 1)  # in the data, then where the last row ends
@@ -62,7 +60,8 @@ class Cells:
         wanted = np.add.outer(positions, self.firsts[rows])
         starts = self._starts.take(wanted, mode="clip")
         sizes = (self._stops.take(wanted, mode="clip") - starts) * (wanted <= self.lasts[rows])
-        widths, packed = sizes.max(axis=1, initial=1), {}
+        widths = sizes.max(axis=1, initial=1)
+        packed: dict[int, np.ndarray] = {}
         for width in set(widths[widths <= LONGEST_PACKED].tolist()) if b"\0" not in self._text else ():
             alike = np.flatnonzero(widths == width)
             packed.update(zip(alike.tolist(), self._packed(starts[alike], sizes[alike], width), strict=True))
@@ -108,6 +107,14 @@ class Cells:
             letters[:] = 0
             letters[places] = np.frombuffer(codes.tobytes().decode().encode("utf-32-le"), "<u4")
         return letters.view(f"U{width}").reshape(sizes.shape)
+
+
+def _cell_ends(data: bytes, codes: np.ndarray, edges: np.ndarray, dialect: Dialect) -> np.ndarray:
+    ends = edges[: edges.searchsorted(len(data))]
+    if dialect.ruled:  # Markdown escapes a bar that is text.
+        ends = ends[(codes[ends] == LINE_FEED) | (codes[ends - 1] != ord("\\"))]
+    last_row_is_ended = data.endswith(b"\n") and len(data) - 1 in ends[-1:]
+    return ends if last_row_is_ended or not data else np.append(ends, len(data))
 
 
 def _trimmed(codes: np.ndarray, stops: np.ndarray, lasts: np.ndarray, dialect: Dialect) -> tuple[np.ndarray, ...]:

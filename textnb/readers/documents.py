@@ -13,6 +13,7 @@ from textnb.readers import limits
 from textnb.readers.encodings import UTF8, decoded, encoding_of
 from textnb.readers.formats import SUFFIXES, refuse_foreign
 from textnb.readers.lines import kept_columns
+from textnb.readers.parts import Amended
 from textnb.readers.request import Request
 from textnb.readers.sources import Source, compression_of, spelled_out, suffix_of
 from textnb.records import Batch, Dataset, HeldPart, Part
@@ -86,25 +87,10 @@ def _documents(names: list[str], contents: list[bytes], kind: str | None, encodi
     return Batch(count=len(texts), texts=texts, remarks=remarks)
 
 
-class Keeping(msgspec.Struct, frozen=True):
-    """A part whose texts are also carried through to the output."""
-
-    part: Part
-
-    @property
-    def size(self) -> int:
-        return self.part.size
-
-    def read(self) -> Batch:
-        batch = self.part.read()
-        batch.kept = {"text": batch.texts or []}
-        return batch
-
-
 def keeping(dataset: Dataset, request: Request) -> Dataset:
     if kept_columns(dataset.name, request, ("text",)):
         parts = dataset.parts
-        dataset.parts = lambda: map(Keeping, parts())
+        dataset.parts = lambda: (Amended(part, keeps_text=True) for part in parts())
     return dataset
 
 

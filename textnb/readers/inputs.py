@@ -9,32 +9,17 @@ import msgspec
 
 from textnb.errors import InputError, SettingError
 from textnb.readers.formats import read_file
+from textnb.readers.parts import Amended
 from textnb.readers.request import Request
 from textnb.readers.sources import Source, spelled_out
 from textnb.readers.whole_files import WholeFile, WholeFiles
-from textnb.records import Batch, Columns, Dataset, HeldPart, Part
+from textnb.records import Columns, Dataset, HeldPart, Part
 
 
 class Input(msgspec.Struct):
     dataset: Dataset
     label: str | None  # given to all its records
     has_ids: bool
-
-
-class Labelled(msgspec.Struct, frozen=True):
-    """A part whose records all have one label."""
-
-    part: Part
-    label: str | tuple[str, ...]
-
-    @property
-    def size(self) -> int:
-        return self.part.size
-
-    def read(self) -> Batch:
-        batch = self.part.read()
-        batch.labels = [self.label] * len(batch)
-        return batch
 
 
 def read_inputs(sources: Sequence[str | os.PathLike[str]], request: Request) -> Dataset:
@@ -105,11 +90,10 @@ def _joined(inputs: list[Input], request: Request) -> Dataset:
     labelled = request.labels != "ignored" and any(one.label or one.dataset.labelled for one in inputs)
     with_ids = any(one.has_ids for one in inputs)
     sizes = [dataset.size for dataset in datasets]
+    names = [dataset.name for dataset in datasets]
     return Dataset(
         _in_turn(datasets, [partial(_parts, one, labelled, with_ids, request.multi_label) for one in inputs]),
-        name=", ".join(d.name for d in datasets)
-        if len(datasets) < 4
-        else f"{datasets[0].name} and {len(datasets) - 1} more",
+        name=", ".join(names) if len(names) < 4 else f"{names[0]} and {len(names) - 1} more",
         size=None if None in sizes else sum(filter(None, sizes)),
         columns=_columns(inputs) or datasets[0].columns,
         labelled=labelled,
@@ -132,7 +116,7 @@ def _parts(one: Input, labelled: bool, with_ids: bool, multi_label: bool) -> Ite
     if not labelled or (one.dataset.labelled and one.label is None):
         return parts
     label = ((one.label,) if one.label else ()) if multi_label else one.label or ""
-    return (Labelled(part, label) for part in parts)
+    return (Amended(part, label) for part in parts)
 
 
 def _numbered(parts: Iterable[Part], name: str) -> Iterator[Part]:

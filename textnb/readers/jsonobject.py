@@ -5,9 +5,9 @@ from typing import Any
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.encodings import encoding_note
-from textnb.readers.held import held_parts, whole_batch
 from textnb.readers.names import TEXT, ends_among, listed, quoted
 from textnb.readers.nesting import dug
+from textnb.readers.parts import held_parts, whole_batch
 from textnb.readers.request import Request
 from textnb.readers.roles import plan_for_records
 from textnb.readers.textfile import TextFile
@@ -20,7 +20,7 @@ def read(file: TextFile, whole: dict[str, Any], request: Request) -> Dataset | N
     if not records:
         return None
     plan, paths = plan_for_records(file.name, records[: limits.SAMPLE_ROWS], request)
-    batch = whole_batch(file.name, plan, {name: dug(records, path) for name, path in paths.items()}, {})
+    batch = whole_batch(file.name, plan, {name: dug(records, path) for name, path in paths.items()})
     size, notes = file.source.size, encoding_note(file.name, file.encoding)
     return plan.dataset(lambda: held_parts(batch, size), file.source, kind, notes)
 

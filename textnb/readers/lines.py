@@ -7,7 +7,6 @@ from typing import Any
 import msgspec
 
 from textnb.errors import InputError
-from textnb.readers.chunks import after_last_line
 from textnb.readers.names import quoted
 from textnb.readers.plan import Plan
 from textnb.readers.request import ALL, Request
@@ -37,6 +36,10 @@ class LineParser(msgspec.Struct, frozen=True):
         return next(islice(numbers, record, None))
 
 
+def _after_last_line(window: bytes, aligned: bool) -> int:
+    return window.rfind(b"\n") + 1
+
+
 def _lines(data: bytes) -> list[str]:
     text = data.decode()
     lines = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
@@ -55,7 +58,7 @@ def read(file: TextFile, request: Request, *, fasttext: bool = False) -> Dataset
         named=False,
     )
     parser = LineParser(fasttext, blanks=request.labels == "ignored")
-    return file.dataset("fastText lines" if fasttext else "one document a line", parser, plan, after_last_line)
+    return file.dataset("fastText lines" if fasttext else "one document a line", parser, plan, _after_last_line)
 
 
 def kept_columns(name: str, request: Request, available: tuple[str, ...]) -> tuple[str, ...]:

@@ -9,8 +9,8 @@ import numpy as np
 
 from textnb.errors import InputError, require
 from textnb.readers import limits
-from textnb.readers.held import whole_batch
 from textnb.readers.nesting import Path, dug
+from textnb.readers.parts import whole_batch
 from textnb.readers.plan import Plan
 from textnb.readers.request import Request
 from textnb.readers.roles import plan_for_records
@@ -34,7 +34,7 @@ class Layout(msgspec.Struct, frozen=True):
         with _decoding(self.name):
             top = {name: _cells(table.column(name), name in arrays) for name in self.stored}
         columns = {name: dug(top[path[0]], path[1:]) for name, path in self.paths.items()}
-        return whole_batch(self.name, self.plan, columns, {}, before)
+        return whole_batch(self.name, self.plan, columns, before)
 
 
 class RowGroups(msgspec.Struct, frozen=True):

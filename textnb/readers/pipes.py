@@ -59,5 +59,5 @@ def _gathered(pipe: Any, impatient: bool) -> Iterator[bytes]:
 def _more_comes(pipe: Any, deadline: float) -> bool:
     try:
         return (left := deadline - time.monotonic()) > 0 and bool(select.select([pipe], [], [], left)[0])
-    except OSError:  # Windows cannot wait on a pipe.
+    except OSError:  # It has no descriptor, as when a caller has replaced standard input.
         return False

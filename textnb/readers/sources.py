@@ -41,21 +41,14 @@ class Source:
 
     def head(self, size: int) -> bytes:
         """Return the first `size` bytes, or all if there are fewer, without using up a pipe."""
-        head = b""
-        for block, _ in self.blocks(peek=True, size=size):
-            head += block
-            if len(head) >= size:
-                break
-        return head[:size]
+        return leading(self.blocks(peek=True, size=size), size)[0][:size]
 
     def whole(self, limit: int) -> bytes:
         """Return all the content, for formats that cannot be read in order."""
-        content = io.BytesIO()
-        for block, _ in self.blocks():
-            content.write(block)
-            if content.tell() > limit:
-                raise InputError(f"{self.name} is over the limit of {limit >> 20} MB for what is read whole; split it")
-        return content.getvalue()
+        content, complete = leading(self.blocks(), limit + 1)
+        if not complete:
+            raise InputError(f"{self.name} is over the limit of {limit >> 20} MB for what is read whole; split it")
+        return content
 
     def _raw(self, peek: bool, size: int) -> Iterator[bytes]:
         if self._pipe:
@@ -63,6 +56,16 @@ class Source:
         elif self._file:
             with self._file.open("rb") as file:
                 yield from iter(lambda: file.read(size), b"")
+
+
+def leading(blocks: Iterator[tuple[bytes, int]], least: int) -> tuple[bytes, bool]:
+    """Return at least this much of the start, and whether it is the whole."""
+    content = io.BytesIO()
+    for block, _ in blocks:
+        content.write(block)
+        if content.tell() >= least:
+            return content.getvalue(), False
+    return content.getvalue(), True
 
 
 @contextmanager

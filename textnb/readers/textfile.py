@@ -10,10 +10,9 @@ import msgspec
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.chunks import Carried, Cutter, Span, carried, spans
-from textnb.readers.encodings import UTF8, decoded, encoding_note
+from textnb.readers.encodings import UTF8, Transcoder, decoded, encoding_note
 from textnb.readers.plan import BadLineError, BadRecordError, Plan, remark
-from textnb.readers.sources import Source
-from textnb.readers.transcoding import Transcoder
+from textnb.readers.sources import Source, leading
 from textnb.readers.whole_files import WholeFile
 from textnb.records import Batch, Dataset
 
@@ -76,7 +75,7 @@ class TextFile:
 
     def _read_head(self, least: int) -> None:
         transcoder = Transcoder(self.name, self.encoding)
-        head, self.complete = _head(transcoder(self.source.blocks(peek=True)), least)
+        head, self.complete = leading(transcoder(self.source.blocks(peek=True)), least)
         self.encoding = transcoder.encoding
         self._mark = len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0
         self._old_mac = _ends_lines_with_returns(head)
@@ -118,17 +117,6 @@ class TextFile:
         for block, share in blocks:
             yield block[start:].replace(b"\r", b"\n") if self._old_mac else block[start:], share
             start = max(start - len(block), 0)
-
-
-def _head(blocks: Iterator[tuple[bytes, int]], least: int) -> tuple[bytes, bool]:
-    """Return at least this much of the start, and whether it is the whole."""
-    pieces, size = [], 0
-    for block, _ in blocks:
-        pieces.append(block)
-        size += len(block)
-        if size >= least:
-            return b"".join(pieces), False
-    return b"".join(pieces), True
 
 
 def _ends_lines_with_returns(head: bytes) -> bool:

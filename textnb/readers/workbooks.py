@@ -14,8 +14,8 @@ from textnb.readers import limits
 from textnb.readers.cells import string
 from textnb.readers.grids import lay_out, title_note
 from textnb.readers.headers import TITLE_ROWS, extent, find_heading, named_cells
-from textnb.readers.held import held_parts
 from textnb.readers.names import folded, listed, quoted
+from textnb.readers.parts import held_parts
 from textnb.readers.request import Request
 from textnb.readers.sources import Source
 from textnb.records import Dataset
@@ -101,8 +101,10 @@ def _read_sheet(source: Source, sheet: Sheet, request: Request) -> Dataset:
         raise InputError(f"{name} has nothing in its first {len(spelt)} rows; move the table up")
     heading = find_heading(spelt, request)
     plan, grid = lay_out(name, spelt, heading, request, "\t")
-    # Cells beside the table are notes in its margin.
-    records = [row for row in rows[heading.start :] if grid.is_record(row[: grid.width])]
+    body = rows[heading.start :]
+    if len(rows[0]) > grid.width:  # Cells beside the table are notes in its margin.
+        body = [row[: grid.width] for row in body]
+    records = list(filter(grid.is_record, body))
     columns = {column: _plain([row[at] for row in records]) for column, at in grid.positions.items()}
     batch = plan.without_total(plan.batch(columns))
     kind = f"sheet {quoted(title)}" + ("" if heading.header else " with no header")
