@@ -1,6 +1,7 @@
 """What Python callers pass to `train`, `predict` and their kin."""
 
 import pickle
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -104,6 +105,19 @@ def test_a_pickle_holds_nothing_of_a_forgotten_record(tmp_path):
 
     assert b"xyzzyplugh" not in pickled
     assert pickle.loads(pickled).predict(TEXTS) == LABELS
+
+
+def test_predicting_holds_only_some_of_the_scores_at_once():
+    names = [f"w{number}" for number in range(2000)]
+    model = textnb.train(names, names, method="multinomial")
+    model.predict(names[:1])
+
+    tracemalloc.start()
+    labels, peak = model.predict(names * 5), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert labels == names * 5
+    assert peak < 8 * len(names) * len(labels) / 2
 
 
 def test_threads_can_share_a_model(news):

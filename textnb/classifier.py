@@ -11,6 +11,7 @@ from textnb.decide.held_out import NO_SCORES
 from textnb.errors import SettingError
 from textnb.files import AnyPath, locked
 from textnb.inputs import Embed, as_dataset, as_training_data
+from textnb.methodnames import ON_COLUMNS
 from textnb.methods.table_cells import placing_bad_cells
 from textnb.model import Model
 from textnb.preparing import CALLABLE, embedded, with_vectors
@@ -45,7 +46,10 @@ def train(
     if callable(settings.get("embed")):
         settings["embed"] = CALLABLE
     chosen = _settings_like(like, settings) if like else Settings.parse({"exact_labels": True, **settings})
-    dataset = as_dataset(data, labels, like.state.inputs.columns) if like else as_training_data(data, labels, text)
+    if like:
+        dataset = as_dataset(data, labels, like.state.inputs.columns)
+    else:
+        dataset = as_training_data(data, labels, text, needs_features=chosen.method in ON_COLUMNS)
     workers = hire(jobs, scheduler, progress)
     if embed:
         dataset = with_vectors(dataset, lambda batch: embedded(batch, embed))

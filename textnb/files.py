@@ -83,5 +83,6 @@ def _blaming(path: AnyPath, stand_in: Path | None = None) -> Iterator[None]:
         yield
     except OSError as error:
         if error.filename is None or str(error.filename) == str(stand_in):
-            error.filename, error.filename2 = os.fspath(path), None
+            error.filename = os.fspath(path)
+            del error.filename2
         raise

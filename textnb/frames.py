@@ -1,6 +1,6 @@
 """Columns and tables as Python callers hold them: lists, mappings, NumPy, pandas, Polars and Arrow."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ def listed_values(column: Any) -> list[Any]:
     """Return any iterable or data-frame column as a list of Python values, with None or NaN where it has none."""
     if isinstance(column, str | bytes):
         raise InputError("expected a list, not a single string; wrap it in [ ], or pass a file through textnb.read")
-    if isinstance(column, set | frozenset | Mapping) or not isinstance(column, Iterable):
+    if isinstance(column, set | frozenset | Mapping) or not hasattr(column, "__iter__"):
         remedy = "pass a file through textnb.read" if hasattr(column, "__fspath__") else "records need an order"
         raise InputError(f"expected a list or a column, not {type(column).__name__}; {remedy}")
     if hasattr(column, "isna"):
@@ -55,7 +55,7 @@ def table_of(data: Any) -> Table | None:
         rows = list(map(dict, data))
         names = dict.fromkeys(name for row in rows for name in row)
         return {str(name): listed_values(row.get(name) for row in rows) for name in names}
-    if hasattr(data, "collect") and not isinstance(data, Iterable):  # a Polars LazyFrame
+    if hasattr(data, "collect") and hasattr(data, "collect_schema"):  # a Polars LazyFrame
         data = data.collect()
     header = data if isinstance(data, Mapping) else getattr(data, "column_names", getattr(data, "columns", None))
     if header is None:
@@ -67,10 +67,13 @@ def table_of(data: Any) -> Table | None:
 
 def _cells(column: Any) -> Any:
     """Keep a column of numbers as an array, which is read far faster than a list."""
-    if isinstance(column, str) or not isinstance(column, Iterable):
+    if isinstance(column, str) or not hasattr(column, "__iter__"):
         raise InputError("a table's columns must be lists; to pass one row, wrap it in [ ]")
     dtype = getattr(column, "dtype", None) if type(column) is np.ndarray or hasattr(column, "isna") else None
-    is_numeric = isinstance(dtype, np.dtype) and dtype.kind in "fiub" and np.ndim(column) == 1  # type: ignore[arg-type]
+    if str(dtype) in ("str", "string", "category"):  # pandas is slow to make a string for every cell.
+        codes, values = column.factorize()
+        return np.fromiter([*values.tolist(), None], object)[codes].tolist()
+    is_numeric = isinstance(dtype, np.dtype) and dtype.kind in "fiub" and np.ndim(column) == 1
     return np.asarray(column) if is_numeric else listed_values(column)
 
 

@@ -45,7 +45,7 @@ def as_dataset(data: Any, labels: Any = None, columns: Columns | None = None) ->
     return _described(as_batch(data, labels, columns))
 
 
-def as_training_data(data: Any, labels: Any, text: str | Iterable[str]) -> Dataset:
+def as_training_data(data: Any, labels: Any, text: str | Iterable[str], needs_features: bool) -> Dataset:
     """Work out which columns of a table are text and which features. The one that holds the labels is neither."""
     if isinstance(data, Dataset | Batch) or (table := table_of(data := _settled(data))) is None:
         return as_dataset(data, labels)
@@ -53,7 +53,8 @@ def as_training_data(data: Any, labels: Any, text: str | Iterable[str]) -> Datas
     label = _label_column(table, labels, values)
     table = {name: cells for name, cells in table.items() if name != label}
     texts = (text,) if isinstance(text, str) else tuple(text)
-    texts = texts or tuple(name for name in evident_text(table) if name == "text" or is_prose(table[name]))
+    if not texts and not (needs_features and len(table) == 1):
+        texts = tuple(name for name in evident_text(table) if name == "text" or is_prose(table[name]))
     columns = Columns(text=texts, features=tuple(name for name in table if name not in texts))
     return _described(as_batch(table, values, columns), texts)
 

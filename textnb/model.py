@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -16,13 +18,15 @@ from textnb.files import AnyPath, locked
 from textnb.inputs import Embed, as_batch, as_dataset
 from textnb.methods.table_cells import placing_bad_cells, with_decimal_commas_read
 from textnb.preparing import CALLABLE, prepared, with_vectors
-from textnb.records import Batch, Dataset
+from textnb.records import Batch, Dataset, Part
 from textnb.state import State
-from textnb.workers import Workers, hire
+from textnb.workers import Result, Workers, hire
 
 if TYPE_CHECKING:
     from textnb.editing import Edit
     from textnb.explaining import Explanation
+
+_MOST_SCORES = 1_000_000
 
 
 class Model:
@@ -71,9 +75,10 @@ class Model:
         """Say how well it did on records that it had not seen."""
         return describing.expectation(self.state)
 
-    def predict(self, data: Any, **policy: Any) -> list[Any]:
+    def predict(self, data: Any, *, jobs: int | None = 1, scheduler: Any = None, **policy: Any) -> list[Any]:
         """Return the decision for each record."""
-        return self.classify(data, **policy).labels
+        decider = self.decider(**policy)
+        return list(chain.from_iterable(self._map(partial(self._decide, decider), data, jobs, scheduler)))
 
     def predict_proba(self, data: Any, **policy: Any) -> np.ndarray:
         """Return each label's probability, (records, labels)."""
@@ -82,12 +87,8 @@ class Model:
     def classify(self, data: Any, *, jobs: int | None = 1, scheduler: Any = None, **policy: Any) -> Predictions:
         """Return each record's label, probability, log odds and status."""
         decider = self.decider(**policy)
-        if jobs == 1 and scheduler is None and not isinstance(data, Dataset):
-            return decider(self.score(as_batch(data, columns=self.state.inputs.columns)))
-        dataset, workers = self._dataset(data), self.scoring_workers(hire(jobs, scheduler))
-        with placing_bad_cells(dataset):
-            scores = list(workers.map(self._score_part, dataset)) or [self.score(Batch(count=0))]
-        return decider(Scores(*map(np.concatenate, zip(*scores, strict=True))))
+        scores = self._map(self.score, data, jobs, scheduler)
+        return decider(scores[0] if len(scores) == 1 else Scores(*map(np.concatenate, zip(*scores, strict=True))))
 
     def explain(self, record: Any, top: int | None = 10, **policy: Any) -> Explanation:
         """Say why one record gets its label, with the `top` terms that weighed most (None: all)."""
@@ -185,8 +186,25 @@ class Model:
     def _dataset(self, data: Any, labels: Any = None) -> Dataset:
         return as_dataset(data, labels, self.state.inputs.columns)
 
-    def _score_part(self, part: Any) -> Scores:
-        return self.score(part.read())
+    def _map(self, function: Callable[[Batch], Result], data: Any, jobs: int | None, scheduler: Any) -> list[Result]:
+        """Return the function of each batch of the data. There is at least one."""
+        if jobs == 1 and scheduler is None and not isinstance(data, Dataset):
+            return [function(as_batch(data, columns=self.state.inputs.columns))]
+        dataset, workers = self._dataset(data), self.scoring_workers(hire(jobs, scheduler))
+        with placing_bad_cells(dataset):
+            return list(workers.map(partial(_of_part, function), dataset)) or [function(Batch(count=0))]
+
+    def _decide(self, decider: Decider, batch: Batch) -> list[Any]:
+        """Hold only so many scores at once: all of them might not fit in memory."""
+        step = _MOST_SCORES // len(self.state.labels)
+        if len(batch) <= step:
+            return decider(self.score(batch)).labels
+        pieces = (batch.slice(slice(start, start + step)) for start in range(0, len(batch), step))
+        return [label for piece in pieces for label in self._decide(decider, piece)]
 
     def _prepared(self, batch: Batch) -> Batch:
         return prepared(batch, self.state, self.embed)
+
+
+def _of_part(function: Callable[[Batch], Result], part: Part) -> Result:
+    return function(part.read())

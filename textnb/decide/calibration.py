@@ -39,7 +39,7 @@ class Calibration(Value, frozen=True):
         best = np.partition(values, -2, axis=1)[:, -2:]
         margin = np.sort(best[:, 1] - best[:, 0])[len(best) // 2]  # np.median would wait for numpy.ma to load.
         unit = _TYPICAL_MARGIN / max(float(margin), _TYPICAL_MARGIN)
-        gaps, shares = _gaps(values * unit), class_counts / class_counts.sum()
+        gaps, shares = _gaps(values, unit), class_counts / class_counts.sum()
         members = np.stack([gaps, gaps * _taper(gaps, shares)], axis=2)
         rows = held_out.classes[known], held_out.weights(class_counts)[known], np.log(class_counts)
         mix, biases = fit_stack(members, *rows, _EXPECTED, _SPREAD)
@@ -55,16 +55,21 @@ class Calibration(Value, frozen=True):
 
     def multipliers(self, values: np.ndarray) -> np.ndarray | float:
         """Return the inverse temperature, as a column if it differs between records."""
-        tapering = self.tapering and self.tapering * _taper(_gaps(values * self.unit), self.shares)
+        tapering = self.tapering and self.tapering * _taper(_gaps(values, self.unit), self.shares)
         return self.unit * (self.steady + tapering)
 
     def log_posteriors(self, scores: Scores, log_priors: np.ndarray) -> np.ndarray:
         """Return log P(class | record) up to a constant per record. Without evidence it is the prior."""
-        return (scores.values * self.multipliers(scores.values) + self.biases) * scores.evidence[:, None] + log_priors
+        result = np.multiply(scores.values, self.multipliers(scores.values), dtype=np.float64)
+        result += self.biases + log_priors
+        result[~scores.evidence] = log_priors
+        return result
 
 
-def _gaps(values: np.ndarray) -> np.ndarray:
-    return np.maximum(values - values.max(axis=1, keepdims=True), -_WIDEST_GAP)
+def _gaps(values: np.ndarray, unit: float) -> np.ndarray:
+    gaps = values - values.max(axis=1, keepdims=True)
+    gaps *= unit
+    return np.maximum(gaps, -_WIDEST_GAP, out=gaps)
 
 
 def _taper(gaps: np.ndarray, shares: np.ndarray) -> np.ndarray:
