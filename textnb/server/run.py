@@ -3,15 +3,18 @@
 import asyncio
 import gc
 import logging
+import os
 import signal
+import socket
 from typing import Any
 
+import uvloop
+
 from textnb.editing import editable
-from textnb.errors import require
+from textnb.errors import TextNBError, require
 from textnb.server.config import Config
 from textnb.server.learner import Learner
 from textnb.server.resident import Resident, log
-from textnb.server.sockets import listen
 from textnb.server.spamd import Spamd
 
 GRACE_SECONDS = 3  # for requests that are under way at shutdown
@@ -19,10 +22,7 @@ GRACE_SECONDS = 3  # for requests that are under way at shutdown
 
 def run(config: Config) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
-    if config.http is None:
-        asyncio.run(_serve(config))
-    else:
-        require("uvloop", extra="serve").run(_serve(config))
+    uvloop.run(_serve(config))
 
 
 async def _serve(config: Config) -> None:
@@ -35,7 +35,7 @@ async def _serve(config: Config) -> None:
     gc.freeze()  # A collection holds up every request, so spare it the imported modules.
     if config.learn:
         editable(resident.current.model.state)
-    listeners = {name: listen(config.host, port) for name, (_, port) in protocols.items()}
+    listeners = {name: _listen(config.host, port) for name, (_, port) in protocols.items()}
     learner = Learner(config, resident) if config.learn else None
     watching = asyncio.create_task(resident.watch())
     async with asyncio.TaskGroup() as group:
@@ -57,3 +57,12 @@ def _protocols(config: Config) -> dict[str, tuple[Any, int]]:
 
         protocols["HTTP"] = Http, config.http
     return protocols
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=socket.SOMAXCONN)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        raise TextNBError(f"cannot listen on {host} port {port}: {reason}; choose another port or --host") from None

@@ -12,9 +12,12 @@ REQUIRED = 5.0  # SpamAssassin's usual threshold, which mail servers' rules are 
 _SPAM_HEADERS = ("X-Spam-Flag", "X-Spam-Level", "X-Spam-Status")
 _END_OF_HEADERS = re.compile(rb"\r\n\r\n|\n\n")  # where spamc resumes its own copy
 _REPORTED_CLUES = 8
+_FIXED_REPLIES = {"PING": b"SPAMD/1.5 0 PONG\r\n", "SKIP": b""}
 
 
 def reply(request: Request, judge: Judge, spam_headers: bool) -> bytes:
+    if request.command in _FIXED_REPLIES:
+        return _FIXED_REPLIES[request.command]
     verdict = judge(request.message)
     score = points(verdict, judge)
     status = [f"Spam: {verdict.kind == 'spam'} ; {score:.1f} / {REQUIRED}"]
@@ -25,7 +28,7 @@ def reply(request: Request, judge: Judge, spam_headers: bool) -> bytes:
     if request.command.startswith("REPORT"):
         wanted = request.command == "REPORT" or verdict.kind == "spam"
         return request.reply(status, _report(request.message, judge, verdict) if wanted else b"")
-    lines = [*(_spam_lines(verdict, score) if spam_headers else ()), judge.line(verdict)]
+    lines = [*(_spam_lines(verdict, score) if spam_headers and verdict.kind == "spam" else ()), judge.line(verdict)]
     message = with_headers(request.message, lines, replacing=[judge.header, *_SPAM_HEADERS * spam_headers])
     if request.command == "HEADERS" and (end := _END_OF_HEADERS.search(request.message)):
         message = message[: len(message) - (len(request.message) - end.end())]
@@ -54,7 +57,7 @@ def _symbol(verdict: Verdict) -> str:
 def _spam_lines(verdict: Verdict, score: float) -> list[str]:
     """Return the headers that rules written for SpamAssassin file spam by."""
     values = "YES", "*" * int(score), f"Yes, score={score:.1f} required={REQUIRED} tests={_symbol(verdict)}"
-    return [f"{name}: {value}" for name, value in zip(_SPAM_HEADERS, values, strict=True) if verdict.kind == "spam"]
+    return [f"{name}: {value}" for name, value in zip(_SPAM_HEADERS, values, strict=True)]
 
 
 def _report(message: bytes, judge: Judge, verdict: Verdict) -> bytes:

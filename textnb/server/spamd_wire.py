@@ -4,13 +4,11 @@ import re
 import zlib
 from typing import NamedTuple
 
-from textnb.server.sockets import Connection
-
 EX_DATAERR, EX_UNAVAILABLE, EX_SOFTWARE, EX_TEMPFAIL, EX_PROTOCOL = 65, 69, 70, 75, 76  # from sysexits.h
-PONG = b"SPAMD/1.5 0 PONG\r\n"
 
-_FIRST_LINE = re.compile(rb"(PING|SKIP|CHECK|SYMBOLS|REPORT|REPORT_IFSPAM|HEADERS|PROCESS|TELL) SPAMC/(\d\.\d)\s*")
-_MOST_HEADERS = 100
+_FIRST_LINE = re.compile(r"(PING|SKIP|CHECK|SYMBOLS|REPORT|REPORT_IFSPAM|HEADERS|PROCESS|TELL) SPAMC/(\d\.\d)\s*")
+_BLANK_LINE = re.compile(rb"\n[ \t\r]*+\n")
+_MOST_HEAD_BYTES = 8_000
 
 
 class RefusalError(Exception):
@@ -36,40 +34,37 @@ class Request(NamedTuple):
         return "\r\n".join(["SPAMD/1.1 0 EX_OK", *headers, "", ""]).encode() + (body or b"")
 
 
-async def read_request(client: Connection, max_bytes: int) -> Request | None:
-    """Return None if the client only wanted to see that the port is open."""
+def read_request(received: bytearray, ended: bool, max_bytes: int) -> Request | None:
+    """Return None if more is to come. `ended` says that the client has sent all that it will."""
     try:
-        if not (line := await client.line()):
-            return None
-        if not (first := _FIRST_LINE.fullmatch(line)):
-            raise RefusalError(EX_PROTOCOL, "not a spamd request")
-        command, version = first[1].decode(), float(first[2])
-        bare = command in ("PING", "SKIP")
-        headers = {} if bare and version < 1.5 else await _headers(client)
-        return Request(command, version, headers, b"" if bare else await _message(client, headers, max_bytes))
+        return _request(received, ended, max_bytes)
     except (ValueError, zlib.error):
         raise RefusalError(EX_PROTOCOL, "the request is malformed") from None
 
 
-async def _headers(client: Connection) -> dict[str, str]:
-    headers: dict[str, str] = {}
-    for _ in range(_MOST_HEADERS):
-        if not (line := (await client.line()).strip()):
-            return headers
-        name, value = line.decode("latin-1").lower().split(":", 1)
-        headers[name] = value.strip()
-    raise ValueError
-
-
-async def _message(client: Connection, headers: dict[str, str], max_bytes: int) -> bytes:
-    if "content-length" not in headers:
-        message = await client.up_to(max_bytes + 1)
-        _within(len(message), max_bytes)
-    else:
-        size = _within(int(headers["content-length"]), max_bytes)
-        if len(message := await client.up_to(size)) != size:
-            raise RefusalError(EX_PROTOCOL, "the message is not as long as its Content-length")
-    return _inflated(message, max_bytes) if "compress" in headers else message
+def _request(received: bytearray, ended: bool, max_bytes: int) -> Request | None:
+    blank = _BLANK_LINE.search(received, 0, _MOST_HEAD_BYTES)
+    if (head_size := blank.end() if blank else len(received)) > _MOST_HEAD_BYTES:
+        raise ValueError
+    first, *lines = received[:head_size].decode("latin-1").split("\n")
+    if not (lines or ended):
+        return None
+    if not (asked := _FIRST_LINE.fullmatch(first)):
+        raise RefusalError(EX_PROTOCOL, "not a spamd request")
+    command, version = asked[1], float(asked[2])
+    if command in ("PING", "SKIP"):  # Before 1.5, no blank line follows these.
+        return Request(command, version, {}, b"") if blank or ended or version < 1.5 else None
+    if not (blank or ended):
+        return None
+    headers = {name: value.strip() for name, value in [line.lower().split(":", 1) for line in lines if line.strip()]}
+    arrived = len(received) - head_size
+    size = _within(int(headers.get("content-length", arrived)), max_bytes)
+    if not ended and (arrived < size or "content-length" not in headers):
+        return None
+    if not 0 <= size <= arrived:
+        raise RefusalError(EX_PROTOCOL, "the message is not as long as its Content-length")
+    message = bytes(memoryview(received)[head_size : head_size + size])
+    return Request(command, version, headers, _inflated(message, max_bytes) if "compress" in headers else message)
 
 
 def _inflated(packed: bytes, max_bytes: int) -> bytes:
