@@ -28,7 +28,7 @@ _HEAD = re.compile(rb"HTTP/1.1 200 .*?content-length: (\d+)\r\n.*?(?<=\r\n)\r\n"
 
 def rate(port, path, bodies, clients):
     """Return the requests answered in a second to clients that each keep a connection and wait for their replies."""
-    kind = "application/json" if bodies[0].startswith(b"{") else "message/rfc822"
+    kind = "application/json" if bodies[0].startswith(b"{") else "application/mbox"
     head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: {kind}\r\nContent-Length: %d\r\n\r\n".encode()
     requests, answered = cycle([head % len(body) + body for body in bodies]), 0
     with selectors.DefaultSelector() as waiting, ExitStack() as connections:
@@ -64,15 +64,14 @@ class Bench:
         """Return a row of the table. The servers take turns, so that they meet the same noise."""
         model.save(path := self.work / "served.tnb")
         singly = [json.dumps({key: [record]}).encode() for record in records] if key else records
-        loads = [(singly, 1, 1), (singly, CLIENTS, 1)]
-        if key:
-            batch = [json.dumps({key: records[:BATCH]}).encode()]
-            loads += [(batch, 1, BATCH), (batch, 4, BATCH)]
+        batch = [json.dumps({key: records[:BATCH]}).encode() if key else b"".join(records[:BATCH])]
+        size = min(BATCH, len(records))
+        loads = [(singly, 1, 1), (singly, CLIENTS, 1), (batch, 1, size), (batch, 4, size)]
         with listening(TEXTNB, "serve", "-m", path, "--http", 0) as (_, port):
             servers = {"textnb": (port, "/classify")} | {
                 NAMES[p.suffix]: (self.peers_port, f"/{p.name}") for p in peers
             }
-            return [name, *(self.cell(servers, *load) for load in loads), *[""] * (4 - len(loads))]
+            return [name, *(self.cell(servers, *load) for load in loads)]
 
     def cell(self, servers, bodies, clients, records):
         def best_rate(name, repeats):
@@ -159,7 +158,7 @@ class Bench:
                 run("bogofilter", "-C", "-d", folder, "-M", flag, stdin=self.work / "box")
         model = textnb.train(ham + spam, ["ham"] * len(ham) + ["spam"] * len(spam))
         asked = sorted(messages("test", "ham") + messages("test", "spam"), key=lambda message: len(message) % 101)
-        yield self.compare("mail, a raw message", model, [folder], None, asked)
+        yield self.compare("mail, in batches of 500", model, [folder], None, asked[:500])
 
     def scikit_learn(self, name, training, *steps, columns=()):
         from sklearn.pipeline import make_pipeline

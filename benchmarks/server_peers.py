@@ -72,8 +72,8 @@ def vowpal_wabbit(path):
 
 
 def bogofilter(path):
-    """It stays running, and is given the name of a file for each message."""
-    command, message = ["bogofilter", "-C", "-d", path, "-b", "-T"], path / "message"
+    """It stays running, and is given the name of a file for each request."""
+    command, message = ["bogofilter", "-C", "-d", path, "-b", "-M", "-T"], path / "message"
     process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     file = message.open("wb", buffering=0)
 
@@ -82,8 +82,8 @@ def bogofilter(path):
         file.truncate(file.write(body))
         process.stdin.write(b"%b\n" % bytes(message))
         process.stdin.flush()
-        _, label, probability = process.stdout.readline().decode().rsplit(maxsplit=2)
-        return [Result(label, float(probability))]
+        lines = (process.stdout.readline().decode().split() for _ in range(body.count(b"\nFrom ") + 1))
+        return [Result(label, float(probability)) for *_, label, probability in lines]
 
     return classify
 

@@ -1,4 +1,5 @@
 import asyncio
+import gzip
 import json
 import re
 import signal
@@ -50,6 +51,10 @@ def test_a_raw_message_is_read_as_mail(server, shared_model, letter):
         ("/classify", {"texts": [""] * 100_001}, 400),
         ("/classify", {}, 422),
         ("/classify", b"", 422),
+        ("/classify", b"texts=confidential", 422),
+        ("/classify", b"""'{"texts": ["confidential"]}'""", 422),
+        ("/classify", '{"texts": ["confidential"]}'.encode("utf-16"), 422),
+        ("/classify", gzip.compress(b'{"texts": ["confidential"]}', mtime=0), 422),
         ("/classify", {"vectors": [[1, 2], [3]]}, 422),
         ("/classify", {"vectors": [[1, 2]]}, 422),
         ("/classify", None, 405),
@@ -64,6 +69,22 @@ def test_a_bad_request_is_told_why_and_not_logged(server, path, body, expected):
 
     assert (status, list(reply)) == (expected, ["error"])
     assert "confidential" not in server.log.read_text()
+
+
+def test_an_uploaded_form_is_not_taken_for_a_message(server, letter):
+    form = b'--x\r\nContent-Disposition: form-data; name="file"\r\n\r\n%b\r\n--x--\r\n' % letter("spam")
+
+    assert server.http("/classify", form, **{"Content-Type": "multipart/form-data; boundary=x"})[0] == 422
+
+
+def test_a_mailbox_is_many_messages_unless_it_is_called_one(serve, model, letter, tmp_path):
+    (tmp_path / "token").write_text("key\r\n", "utf-8-sig")
+    server = serve(model, "--http", 0, "--learn", "--token-file", tmp_path / "token")
+    box = b"".join(b"From a@b Mon Jan  1 10:00:00 2024\n%b\n" % letter(kind) for kind in ("spam", "ham"))
+
+    assert [result["label"] for result in server.http("/classify", box)[1]["results"]] == ["spam", "ham"]
+    assert len(server.http("/classify", box, **{"Content-Type": "message/rfc822"})[1]["results"]) == 1
+    assert server.http("/learn?label=ham", box, Authorization="Bearer key")[1]["learned"] == 2
 
 
 def test_a_body_over_the_limit_is_refused(server):

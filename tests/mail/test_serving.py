@@ -131,4 +131,6 @@ def test_a_wrong_start_says_what_to_do(cli, model, monkeypatch):
     assert (in_use.exit_code, "another port" in in_use.stderr) == (1, True)
     assert "--spamd PORT" in cli("serve", "-m", model).stderr
     assert "needs a token" in cli("serve", "-m", model, "--http", 0, "--learn").stderr
+    (model.parent / "token").write_text("sesame", "utf-16")
+    assert "one line of ASCII" in cli("serve", "-m", model, "--http", 0, "--token-file", model.parent / "token").stderr
     assert "cannot open the model" in cli("serve", "-m", "absent.tnb", "--spamd", 0).stderr

@@ -3,6 +3,8 @@ import zlib
 
 import pytest
 
+from textnb.server.spamd_wire import read_request
+
 
 def test_spamc_gets_ham_back_as_the_filter_writes_it(server, cli, shared_model, letter):
     message = letter("ham").replace(b"\n", b"\r\n") + b"\xff no final newline"
@@ -59,6 +61,13 @@ def test_a_message_may_be_compressed_or_have_no_length(server, letter):
     assert plain.endswith(letter("spam").partition(b"\n\n")[2])
     assert server.ask(b"PROCESS", zlib.compress(letter("spam")), b"Compress: zlib\r\n") == plain
     assert server.raw(b"PROCESS SPAMC/1.5\r\nUnknown: ignored\r\n\r\n" + letter("spam")) == plain
+
+
+def test_a_request_is_read_when_its_last_byte_comes_and_no_sooner():
+    sent = b"CHECK SPAMC/1.5\r\nUser: a\r\nContent-length: 12\r\n\r\nTo: b\r\n\r\nhi\n"
+
+    assert {read_request(bytearray(sent[:cut]), False, 99) for cut in range(len(sent))} == {None}
+    assert read_request(bytearray(sent), False, 99).message == b"To: b\r\n\r\nhi\n"
 
 
 PACKED = zlib.compress(bytes(3_000_000))

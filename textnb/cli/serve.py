@@ -49,7 +49,9 @@ def command(token_file: Path | None, max_size: float, **settings: Any) -> None:
     from textnb.server.config import Config
     from textnb.server.run import run
 
-    token = (token_file.read_text() if token_file else os.environ.get(_TOKEN, "")).strip() or None
+    token = (token_file.read_text("utf-8-sig", "replace") if token_file else os.environ.get(_TOKEN, "")).strip() or None
+    if token and not (token.isascii() and token.isprintable()):
+        raise SettingError(f"{token_file or _TOKEN}: a token is one line of ASCII, as it travels in a header")
     config = Config(**settings, token=token, max_bytes=int(max_size * 1e6))
     if config.spamd is None and config.http is None:
         raise SettingError("say what to serve: --spamd PORT, --http PORT or both")

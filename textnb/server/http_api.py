@@ -76,11 +76,13 @@ def openapi() -> dict[str, Any]:
     references, schemas = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
     as_json = {kind: {"application/json": {"schema": schema}} for kind, schema in zip(kinds, references, strict=True)}
 
+    raw: dict[str, Any] = {"message/rfc822": {}, "application/mbox": {}}
+
     def operation(summary: str, reply: type, body: type | None = None, **more: Any) -> dict[str, Any]:
         failure = {"description": "Refused", "content": as_json[Failure]}
         responses = {"200": {"description": "Done", "content": as_json[reply]}, "default": failure}
         if body:
-            more["requestBody"] = {"required": True, "content": {**as_json[body], "message/rfc822": {}}}
+            more["requestBody"] = {"required": True, "content": {**as_json[body], **raw}}
         return {"summary": summary, "responses": responses, **more}
 
     def query(name: str, kind: str) -> dict[str, Any]:
