@@ -80,6 +80,21 @@ def test_a_large_model_travels_without_dasks_advice(client, news):
         assert model.predict(news[0], scheduler=client) == model.predict(news[0])
 
 
+def test_a_lost_scheduler_is_our_error(data, monkeypatch):
+    monkeypatch.setattr("textnb.cluster._CONNECT_SECONDS", 2)
+    dataset = textnb.read(data)
+    options = {"n_workers": 1, "processes": False, "host": "127.0.0.1", "dashboard_address": None}
+
+    with LocalCluster(**options, protocol="tcp", silence_logs=50) as cluster:
+
+        def progress(data):
+            yield from data.parts()
+            cluster.close()
+
+        with pytest.raises(textnb.TextNBError, match="scheduler was lost"):
+            textnb.train(dataset, scheduler=cluster.scheduler_address, progress=progress)
+
+
 def test_any_executor_will_do(data, tmp_path):
     local = textnb.train(textnb.read(data), jobs=1)
 

@@ -1,5 +1,6 @@
 """What Python callers pass to `train`, `predict` and their kin."""
 
+import os
 import pickle
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -79,6 +80,7 @@ def test_labels_that_became_floats_are_the_same_classes():
         (lambda: textnb.train(TEXTS, LABELS).predict(None), "not NoneType"),
         (lambda: textnb.train(TEXTS, LABELS).predict(TEXTS, costs=[[0, 1], [1, 0]]), "true label: "),
         (lambda: textnb.train(TEXTS, LABELS).predict(TEXTS, min_confidence="0.9"), "a probability"),
+        (lambda: textnb.train(TEXTS, [1, 2**70]).save(os.devnull), "cannot be saved"),
         (lambda: textnb.train(TEXTS, LABELS).frozen(float("nan")), "above 0"),
     ],
 )

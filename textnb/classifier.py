@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from textnb import modelfile
-from textnb.decide.held_out import NO_SCORES
+from textnb.decide.held_out import TO_SCORE_AFRESH
 from textnb.errors import SettingError
 from textnb.files import AnyPath, locked
 from textnb.inputs import Embed, as_dataset, as_training_data
@@ -88,7 +88,7 @@ def merge(models: Iterable[Model | AnyPath]) -> Model:
     else:
         merged = _model(editing.merge(states, names), parts[0].embed)
     if merged.expectation is None:
-        merged.notes.append(f"an accuracy and --max-fpr need held-out scores, and {NO_SCORES}")
+        merged.notes.append(f"the parts' accuracy and --max-fpr do not hold for the whole; {TO_SCORE_AFRESH}")
     return merged
 
 

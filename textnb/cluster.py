@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
+from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 from typing import Any
 
@@ -110,6 +110,8 @@ class Cluster:
             yield _Fresh(client), sum(client.nthreads().values())
         except (distributed.KilledWorker, TimeoutError) as error:
             raise TextNBError(f"the cluster could not do the work: {error}") from None
+        except (CancelledError, distributed.comm.CommClosedError, distributed.client.ClosedClientError):
+            raise TextNBError("the connection to the Dask scheduler was lost; check it, and run this again") from None
         finally:
             if client is not self._scheduler:
                 client.close()

@@ -62,7 +62,10 @@ def encode(value: Any) -> tuple[bytes, list[Any]]:
         buffers.extend([stored.reshape(-1).view(np.uint8).data, bytes(-stored.nbytes % _ALIGNMENT)])
         return _Array(stored.dtype.str, list(item.shape), offset)
 
-    return msgspec.msgpack.encode(value, enc_hook=place), buffers
+    try:
+        return msgspec.msgpack.encode(value, enc_hook=place), buffers
+    except (UnicodeEncodeError, OverflowError) as error:
+        raise ModelError(f"a label or a setting cannot be saved ({error}); change it and train again") from None
 
 
 def read(path: AnyPath, kind: Any) -> Any:
@@ -145,7 +148,8 @@ def _verified(path: AnyPath) -> tuple[np.ndarray, int]:
             file.seek(0)
             file.readinto(content.data)
     except OSError as error:
-        raise ModelError(f"cannot open the model {path}: {error.strerror or error}; `textnb train` makes one") from None
+        remedy = "; `textnb train` makes one" if isinstance(error, FileNotFoundError) else ""
+        raise ModelError(f"cannot open the model {path}: {error.strerror or error}{remedy}") from None
     if xxhash.xxh3_64_digest(content[:-_CHECKSUM].data) != content[-_CHECKSUM:].tobytes():
         raise ModelError(f"{path} is damaged (its checksum does not match); restore it or train again")
     return content, tree_size

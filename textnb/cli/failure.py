@@ -25,7 +25,8 @@ def failure_of(error: Exception) -> Failure:
         return Failure(f"{error.filename or 'cannot write the output'}: {error.strerror or error}")
     if isinstance(error, MemoryError):
         return Failure("out of memory; try fewer --jobs, or --hash-bits to bound the vocabulary")
-    return Failure(f"unexpected {type(error).__name__}: {error}\nSet TEXTNB_DEBUG=1 to see where.")
+    cause = " ".join(str(error).split())
+    return Failure(f"unexpected {type(error).__name__}: {cause}\nSet TEXTNB_DEBUG=1 to see where.")
 
 
 def drop_output() -> None:

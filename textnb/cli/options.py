@@ -46,6 +46,15 @@ def _pairs(context: click.Context, parameter: click.Parameter, values: tuple[str
     return {name.strip(): kind.strip() for name, _, kind in pairs} or None
 
 
+def _quieting_dask(_: click.Context, __: click.Parameter, address: str | None) -> str | None:
+    """Dask logs tracebacks of what we report in a line."""
+    if address and not os.environ.get("TEXTNB_DEBUG"):
+        import logging
+
+        logging.disable(logging.ERROR)
+    return address
+
+
 def model(required: bool = True) -> Callable[[Command], Command]:
     return click.option(
         "-m", "--model", "model_path", type=FILE, envvar="TEXTNB_MODEL", show_envvar=True, required=required,
@@ -78,7 +87,9 @@ _JOBS = _option(
     callback=lambda _, __, value: value or (None if sys.platform == "linux" else os.cpu_count()),
 )  # fmt: skip
 jobs = _group("working", _JOBS)
-working = _group("working", _JOBS, _option("--scheduler", "Run on this Dask cluster.", metavar="ADDRESS"))
+working = _group(
+    "working", _JOBS, _option("--scheduler", "Run on this Dask cluster.", metavar="ADDRESS", callback=_quieting_dask)
+)
 
 _PRIORS = _option("--priors", "The mix of classes to expect.", metavar="uniform|LABEL=P,...")
 _TRAINING = (

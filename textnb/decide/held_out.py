@@ -13,10 +13,7 @@ from textnb.value import Value
 
 MOST_SCORES = 500_000  # rows times classes
 MOST_ROWS = 20_000
-NO_SCORES = (
-    "none hold for this model since it was merged, much edited or cut down; "
-    "it scores what it learns, so learn records of every label, or forget some and learn them again"
-)
+TO_SCORE_AFRESH = "to score it afresh, learn records of every label, or forget some and learn them again"
 _FRESH_ENOUGH = 0.44  # The model had between two thirds and one and a half times today's records.
 _MINOR_SHARE = 0.05  # of the records
 

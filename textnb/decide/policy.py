@@ -12,7 +12,7 @@ import numpy as np
 from textnb.decide import cutoffs
 from textnb.decide.calibration import Calibration
 from textnb.decide.costs import Costs, cheapest, loss_matrix
-from textnb.decide.held_out import NO_SCORES, HeldOut
+from textnb.decide.held_out import TO_SCORE_AFRESH, HeldOut
 from textnb.decide.predictions import Predictions
 from textnb.decide.priors import check_priors, log_priors, parse_priors
 from textnb.decide.scores import Scores, log_odds, softmax, without
@@ -104,7 +104,10 @@ class Decider:
         if rate is not None:
             negatives = rows.current(class_counts, against=self.positive)
             if not len(negatives):
-                raise ModelError(f"--max-fpr needs held-out scores, and {NO_SCORES}")
+                raise ModelError(
+                    "--max-fpr needs held-out scores, and this model has none since it was merged, much edited or "
+                    f"exported very small; {TO_SCORE_AFRESH}"
+                )
             scores = self.calibration.log_posteriors(negatives.scores, self.log_priors)
             return threshold_for_rate(log_odds(scores, self.positive), rate)
         return -math.inf if not threshold else math.inf if threshold == 1 else math.log(threshold / (1 - threshold))
