@@ -8,7 +8,7 @@ HEADER = "X-TextNB"
 SCORED_BYTES = 512 * 1024  # A longer message is judged by this much of its beginning.
 NEEDED_BYTES = 2 * SCORED_BYTES  # Stored with longer line ends and more headers, that much takes no more than this.
 
-_ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?(?:From (?![ \t]*:)[^\n]*\n)?")
+_ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?(?:>?From (?![ \t]*:)[^\n]*\n){0,2}")  # Exports may add a second.
 _FOLDS = rb"(?:[ \t][^\n]*+\n)*+"
 _FIELDS = re.compile(rb"%b((?:[!-9;-~]++[ \t]*+:[^\n]*+\n%b(?![ \t]))*+)" % (_FOLDS, _FOLDS))
 _ANY_BLANK_LINE = re.compile(rb"\n\r?\n")

@@ -43,6 +43,9 @@ def test_an_mbox_gives_the_messages_put_in_however_it_is_cut(tmp_path, monkeypat
         b"From 1545668983435175434@xxx Fri Sep 16 22:26:51 +0000 2016\n",
         b"From ann at example.org  Mon Jan  1 10:00:00 2024\n",
         b"From MAILER-DAEMON\n",
+        b"From \r\n",
+        b"From a@example.org Sat Apr 12 2025 15:59:28\n",
+        ENVELOPE + b">From - Sat Apr 12 2025 15:59:28\n",
     ],
 )
 def test_envelopes_part_messages_and_unquoted_body_lines_do_not(tmp_path, envelope):
@@ -68,6 +71,21 @@ def test_a_maildir_and_a_folder_of_eml_files_give_their_messages(tmp_path):
 
     assert sorted(digests(tmp_path / "Maildir")) == sorted(DIGESTS)
     assert digests(tmp_path / "saved") == DIGESTS
+
+
+def test_what_thunderbird_has_moved_out_of_a_folder_is_not_learned_from_it(cli, letter, tmp_path):
+    def stored(status, kind, envelope=b"From - Mon Jan 01 10:00:00 2024\nX-UIDL: 7\n"):
+        return b"%bX-Mozilla-Status: %b\n%b\n" % (envelope, status, letter(kind))
+
+    (tmp_path / "Junk").write_bytes(stored(b"0001", "spam"))
+    (tmp_path / "Inbox").write_bytes(
+        stored(b"0009", "spam") + stored(b"8001", "ham") + stored(b"0008", "mixed", ENVELOPE)
+    )
+
+    result = cli("train", f"spam={tmp_path / 'Junk'}", f"ham={tmp_path / 'Inbox'}", "-o", tmp_path / "mail.tnb")
+
+    assert textnb.load(tmp_path / "mail.tnb").label_counts == {"ham": 2, "spam": 1}
+    assert "skipped 1 of the messages" in result.stderr
 
 
 def test_an_empty_mbox_has_no_messages(tmp_path):

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 from pathlib import Path
 
 import msgspec
@@ -13,12 +14,16 @@ from textnb.readers.sources import Source, reading
 from textnb.records import Batch, HeldPart, Part
 
 # Not every program quotes "From " in a body, so a line parts two messages only if it is like an envelope:
-# it has a delivery date, or else an address and a blank line above. Headers follow.
+# it has a delivery date; or an address and a blank line above; or, from Thunderbird, nothing at all. Headers follow.
 _SEPARATOR = re.compile(
-    rb"\nFrom (?:[^\n]{0,300}?[A-Z][a-z]{2} +[A-Z][a-z]{2} +\d\d? +\d\d?:\d\d[^\n]{0,80}\n(?=[!-9;-~]+:|\r?\n)"
+    rb"\nFrom (?:[^\n]{0,300}?[A-Z][a-z]{2} +[A-Z][a-z]{2} +\d\d? +(?:\d{4} )?\d\d?:\d\d[^\n]{0,80}\n"
+    rb"(?=[!-9;-~]+:|>From |\r?\n)"
     rb"|(?:(?<=\n\nFrom )|(?<=\n\r\nFrom ))(?:[^\s@]*@|-|MAILER-DAEMON)\S*+"
-    rb"(?:[^\n]{0,80}\d:\d\d[^\n]{0,80})?[ \r]*+\n(?=[!-9;-~]+:))"
+    rb"(?:[^\n]{0,80}\d:\d\d[^\n]{0,80})?[ \r]*+\n(?=[!-9;-~]+:)"
+    rb"|\r?\n(?=[!-9;-~]+:))"
 )
+# Until it compacts a folder, Thunderbird only flags what was moved or deleted: with bit 8, above the sender's headers.
+_EXPUNGED = re.compile(rb"From (?:- .*|\r?)\n(?:X-(?:Account-Key|UIDL):.*\n)*X-Mozilla-Status: \w{3}[89a-fA-F]\s")
 _MAIL_HEADER = re.compile(
     rb"(?im)^(from|to|cc|subject|date|message-id|received|return-path|delivered-to|mime-version|content-type)[ \t]*:"
 )
@@ -69,7 +74,7 @@ class Stored(msgspec.Struct, frozen=True):
             data = file.read(self.size)
             if len(data) < self.size:
                 raise OSError("it became shorter while it was being read; try again")
-        return read_messages(split_mbox(data))
+        return _read_mbox(data)
 
 
 class Streamed(msgspec.Struct, frozen=True):
@@ -79,7 +84,15 @@ class Streamed(msgspec.Struct, frozen=True):
     size: int
 
     def read(self) -> Batch:
-        return read_messages(split_mbox(self.data))
+        return _read_mbox(self.data)
+
+
+def _read_mbox(data: bytes) -> Batch:
+    messages = split_mbox(data)
+    batch = read_messages(list(filterfalse(_EXPUNGED.match, messages)))
+    if skipped := len(messages) - len(batch):
+        batch.remarks = {"skipped {:,} of the messages, which Thunderbird has marked as moved or deleted": skipped}
+    return batch
 
 
 def split_mbox(data: bytes) -> list[bytes]:
