@@ -209,7 +209,7 @@ def tan(options):
     peer = PGMPY_PYTHON, "-c", FROM_CSV % PGMPY_TAN
     rows = [
         [size, tested, *race(options, from_network(size + tested, 8)[0], tested, "tan", peer)]
-        for size, tested in ((200, 100), (100_000, 10_000))
+        for size, tested in ((200, 100), (100_000, 2_000))
     ]
     table(
         "TAN on seven columns, from CSV to predictions",
@@ -220,7 +220,7 @@ def tan(options):
 
 def network(options):
     rows, queries, pickled = [], [], options.work / "table.pickle"
-    for variables in (6, 12):
+    for variables in (6, 8):
         frame, edges = from_network(120_000, variables)
         gaps = np.random.default_rng(1).random((100_000, variables)) < 0.2
         gaps[:, frame.columns.get_loc("y")] = False

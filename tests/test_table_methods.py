@@ -268,3 +268,13 @@ def test_auto_stops_trying_once_no_method_could_be_better():
     model = textnb.train({"a": list("uv") * 2000}, list("pq") * 2000)
 
     assert model.notes[0].endswith("(lower is better): mixed 0.000")
+
+
+def test_how_often_counts_are_added_up_changes_nothing(monkeypatch):
+    table, labels = part(*people(600), sorted(range(600), key=people(600)[1].__getitem__))
+    at_once = textnb.train(table, labels, method="tan").predict_proba(table)
+
+    monkeypatch.setattr("textnb.inputs.PART_BYTES", 1000)
+    monkeypatch.setattr("textnb.methods.layout._WAITING_BYTES", 0)
+
+    assert_allclose(textnb.train(table, labels, method="tan").predict_proba(table), at_once)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,6 +12,8 @@ from msgspec.structs import replace
 from textnb.stats.contingency import Contingency
 from textnb.stats.moments import Moments
 from textnb.value import Value
+
+_BYTES_PER_VALUE = 64  # of a short Python string
 
 
 class ColumnCounts(Value, frozen=True):
@@ -26,10 +30,22 @@ class ColumnCounts(Value, frozen=True):
         """The rows of each class."""
         return self.moments.counts
 
+    @property
+    def rough_bytes(self) -> int:
+        cells = sum(table.counts.nbytes + _BYTES_PER_VALUE * sum(map(len, table.values)) for table in self.tables)
+        return cells + 3 * self.moments.means.nbytes
+
+    @staticmethod
+    def total(parts: Sequence[ColumnCounts], classes: int = 0) -> ColumnCounts:
+        """Add parts, of which some may lack the last classes. Of two spellings, the first is kept."""
+        classes = max(classes, *(len(part.sizes) for part in parts))
+        tables = (Contingency.total(same, classes) for same in zip(*(part.tables for part in parts), strict=True))
+        moments = (part.moments.placed(np.arange(len(part.sizes)), classes) for part in parts)
+        spellings = (reduce(operator.or_, same) for same in zip(*(part.spellings for part in parts[::-1]), strict=True))
+        return ColumnCounts(tuple(tables), reduce(operator.add, moments), tuple(spellings))
+
     def __add__(self, other: ColumnCounts) -> ColumnCounts:
-        tables = tuple(map(operator.add, self.tables, other.tables))
-        spellings = tuple(map(operator.or_, other.spellings, self.spellings))
-        return ColumnCounts(tables, self.moments + other.moments, spellings)
+        return self.total([self, other])
 
     def __sub__(self, other: ColumnCounts) -> ColumnCounts:
         from textnb.methods.moment_counter import RowMoments
@@ -50,6 +66,8 @@ class ColumnCounts(Value, frozen=True):
     def _left_with(self, tables: tuple[Contingency, ...], moments: Moments) -> ColumnCounts:
         spellings = (
             {value: spelled[value] for value in table.values[-1] if isinstance(value, str) and value in spelled}
+            if spelled
+            else {}
             for table, spelled in zip(tables, self.spellings, strict=True)
         )
         return ColumnCounts(tables, moments, tuple(spellings))

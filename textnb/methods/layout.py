@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Sequence
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from textnb.text.columns import Categories, Schema
 from textnb.text.variables import Variable
 from textnb.value import Value
 
+_WAITING_BYTES = 50_000_000
 Observed = Sequence[Any]  # for each variable, `Categories` if it is categorical and otherwise an array of numbers
 
 
@@ -81,22 +81,18 @@ class Layout(Value, frozen=True):
 class ColumnCounter:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._sums: list[tuple[int, ColumnCounts]] = []  # each with the batches in it, the largest first
+        self._parts: list[ColumnCounts] = []
+        self._room = _WAITING_BYTES
 
     def add(self, batch: Batch, classes: np.ndarray, copies: np.ndarray | None = None) -> None:
-        batches, counts = 1, self._layout.count(self._layout.read(batch), classes, int(classes.max()) + 1, copies)
-        # Adding like to like keeps the pass near linear when a column's values keep growing.
-        while self._sums and self._sums[-1][0] == batches:
-            batches, counts = 2 * batches, _total([self._sums.pop()[1], counts], 0)
-        self._sums.append((batches, counts))
+        self._parts.append(self._layout.count(self._layout.read(batch), classes, int(classes.max()) + 1, copies))
+        self._room -= self._parts[-1].rough_bytes
+        if self._room < 0:  # Adding up ever less often keeps the pass linear when a column's values keep growing.
+            self._parts = [ColumnCounts.total(self._parts)]
+            self._room = _WAITING_BYTES + self._parts[0].rough_bytes
 
     def result(self, classes: int) -> ColumnCounts:
-        return _total([counts for _, counts in self._sums], classes)
-
-
-def _total(parts: list[ColumnCounts], classes: int) -> ColumnCounts:
-    classes = max(classes, *(len(part.sizes) for part in parts))
-    return reduce(operator.add, (part.placed(np.arange(len(part.sizes)), classes) for part in parts))
+        return ColumnCounts.total(self._parts, classes)
 
 
 def taken(observed: Observed, rows: np.ndarray) -> Observed:

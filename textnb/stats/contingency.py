@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
+from textnb.arrays import narrowed
 from textnb.errors import InputError, ModelError
 from textnb.value import Value
 
@@ -37,13 +40,16 @@ class Contingency(Value, frozen=True):
         counts = np.bincount(cells, copies, math.prod(shape)).astype(np.int64, copy=False).reshape(shape)
         return _tidied([values for values, _ in variables], counts)
 
+    @staticmethod
+    def total(tables: Sequence[Contingency], classes: int) -> Contingency:
+        """Add tables, which may lack the last classes."""
+        return _tidied(*_sum(tables, [1] * len(tables), classes))
+
     def __add__(self, other: Contingency) -> Contingency:
-        values = self._union(other)
-        return _tidied(values, self.over(values) + other.over(values))
+        return self.total([self, other], len(self.counts))
 
     def __sub__(self, other: Contingency) -> Contingency:
-        values = self._union(other)
-        counts = self.over(values) - other.over(values)
+        values, counts = _sum([self, other], [1, -1], len(self.counts))
         if counts.min(initial=0) < 0:
             raise ModelError("some of these rows were never learned; nothing was changed")
         return _tidied(values, counts)
@@ -51,7 +57,7 @@ class Contingency(Value, frozen=True):
     def placed(self, positions: np.ndarray, classes: int) -> Contingency:
         positions = np.asarray(positions, np.intp)
         counts = np.zeros(checked_shape(classes, self.values), np.int64)
-        np.add.at(counts, positions[positions >= 0], self.counts[positions >= 0])
+        np.add.at(counts, positions[positions >= 0], self.counts[positions >= 0].astype(np.int64))
         return _tidied(self.values, counts)
 
     def over(self, values: Sequence[Sequence[Level]]) -> np.ndarray:
@@ -60,13 +66,24 @@ class Contingency(Value, frozen=True):
         counts = self.counts.astype(np.int64)
         for axis, (have, wanted) in enumerate(zip(self.values, values, strict=True), start=1):
             if have != tuple(wanted):
-                places = {value: place for place, value in enumerate(have)}
+                places = dict(zip(have, range(len(have)), strict=True))
                 padded = np.insert(counts, len(have), 0, axis=axis)
-                counts = padded.take(np.array([places.get(value, -1) for value in wanted], np.intp), axis=axis)
+                counts = padded.take(np.fromiter(map(places.get, wanted, itertools.repeat(-1)), np.intp), axis=axis)
         return counts
 
-    def _union(self, other: Contingency) -> list[Sequence[Level]]:
-        return [list(dict.fromkeys(mine + theirs)) for mine, theirs in zip(self.values, other.values, strict=True)]
+
+def _sum(tables: Sequence[Contingency], signs: Sequence[int], classes: int) -> tuple[list[list[Level]], np.ndarray]:
+    """Return all the tables' values, and the sum of their counts along those."""
+    places = [defaultdict[Level, int](itertools.count().__next__) for _ in tables[0].values]
+    positions = [
+        [np.fromiter(map(known.__getitem__, own), np.intp) for known, own in zip(places, table.values, strict=True)]
+        for table in tables
+    ]
+    values = list(map(list, places))
+    counts = np.zeros(checked_shape(classes, values), np.int64)
+    for table, sign, where in zip(tables, signs, positions, strict=True):
+        counts[slice(len(table.counts)), *np.ix_(*where)] += sign * table.counts.astype(np.int64)
+    return values, counts
 
 
 def checked_shape(classes: int, values: Sequence[Sequence[Level]], name: str = "a table") -> tuple[int, ...]:
@@ -84,7 +101,9 @@ def _tidied(values: Sequence[Sequence[Level]], counts: np.ndarray) -> Contingenc
     kept = []
     for axis, levels in enumerate(values, start=1):
         occurs = counts.any(axis=tuple(other for other in range(counts.ndim) if other != axis))
-        order = sorted(np.flatnonzero(occurs).tolist(), key=lambda i: (isinstance(levels[i], str), levels[i]))
+        # The empty cell's "" comes after the numbers of bins.
+        keys = [math.inf if level == "" else level for level in levels] if int in set(map(type, levels)) else levels
+        order = sorted(np.flatnonzero(occurs).tolist(), key=keys.__getitem__)
         counts = counts.take(np.array(order, np.intp), axis=axis)
-        kept.append(tuple(levels[i] for i in order))
-    return Contingency(tuple(kept), counts)
+        kept.append(tuple(map(levels.__getitem__, order)))
+    return Contingency(tuple(kept), narrowed(counts))

@@ -58,10 +58,9 @@ class Categories(NamedTuple):
 
     def codes(self, known: Mapping[Any, int]) -> np.ndarray:
         """Return each row's code in `known`, or EMPTY or UNSEEN."""
-        codes = [
-            EMPTY if value == "" else known.get(value, known.get(_TRUTH_TWINS.get(value), UNSEEN))
-            for value in self.values
-        ]
+        codes = [known.get(value, UNSEEN) if value != "" else EMPTY for value in self.values]
+        for value in (value for value in _TRUTH_TWINS if value not in known and value in self.values):
+            codes[self.values.index(value)] = known.get(_TRUTH_TWINS[value], UNSEEN)
         return np.array(codes, np.int32)[self.rows]
 
     def spelled(self) -> tuple[str, ...]:
@@ -72,7 +71,7 @@ class Categories(NamedTuple):
 def category(cell: Any) -> str:
     """Return the one form that all spellings of a category share: "" for an empty cell."""
     text = "" if cell is None else " ".join(normalize("NFKC", str(cell)).casefold().split())
-    whole = _WHOLE.fullmatch(text)
+    whole = "." in text and _WHOLE.fullmatch(text)
     return whole[1] if whole else "" if text in MISSING else text
 
 

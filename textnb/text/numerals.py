@@ -53,10 +53,9 @@ class BadCellError(InputError):
 
 def number(cell: Any, mark: str) -> float:
     """Read one cell whose decimal mark is `mark`: NaN if it is blank, infinity if it is no number."""
-    text = " ".join(str(cell).replace("−", "-").lower().split())
-    if text in _NO_NUMBER:
+    if (text := str(cell).strip().lower().replace("−", "-")) in _NO_NUMBER:
         return math.nan
-    found = _NUMERAL[mark if isinstance(cell, str) else "."].fullmatch(text)
+    found = not text[0].isalpha() and _NUMERAL[mark if isinstance(cell, str) else "."].fullmatch(" ".join(text.split()))
     if not found:
         return math.inf
     whole = found["whole"].replace(found["gap"] or " ", "")
@@ -107,8 +106,8 @@ def _read_either(cells: Cells, mark: str) -> tuple[np.ndarray, list[int]]:
     """Return the values, and the rows that `mark` did not fit, which are read with the other."""
     values = _read(cells, mark)
     others = np.flatnonzero(np.isinf(values)).tolist()
-    if others:
-        values[others] = _read([cells[row] for row in others], "." if mark == "," else ",")
+    if others and _written(misfits := [cells[row] for row in others], ".,"):
+        values[others] = _read(misfits, "." if mark == "," else ",")
     return values, others
 
 
