@@ -7,6 +7,7 @@ from sklearn import linear_model, svm
 from sklearn.utils.estimator_checks import check_estimator
 
 from textnb.estimators.logistic import LogisticRegression
+from textnb.models.blocks import Blocks
 from textnb.models.linear_folds import FOLDS, PENALTIES, Problem
 from textnb.models.losses import Binary, Softmax, SquaredHinge
 from textnb.models.newton import minimise
@@ -40,11 +41,23 @@ def test_derivatives_are_those_of_the_loss(kind, seed):
     np.testing.assert_allclose(curvature(direction), bend / 2e-6, atol=1e-6)
 
 
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+def test_a_matrix_in_blocks_has_the_products_of_the_whole(form, monkeypatch):
+    monkeypatch.setattr("textnb.models.blocks._BLOCK_CELLS", 20)
+    rows, values = blobs(3, rows=31)[0], np.random.default_rng(1).random((31, 2))
+
+    blocks = Blocks(form(rows), threads=2)
+
+    np.testing.assert_allclose(blocks.times(values[:6]), rows @ values[:6])
+    np.testing.assert_allclose(blocks.transposed_times(values), rows.T @ values)
+    np.testing.assert_allclose(blocks.mean_squares(values[:, 0]), np.average(rows**2, axis=0, weights=values[:, 0]))
+
+
 def test_the_svm_is_liblinears():
     rows, labels = blobs(3)
     loss = SquaredHinge(labels[:, None] == np.arange(3), np.ones(len(labels)), np.zeros(3))
 
-    weights = minimise(sparse.csr_matrix(rows), loss, 0.5, 1e-12)
+    weights = minimise(Blocks(sparse.csr_matrix(rows)), loss, 0.5, 1e-12)
 
     expected = svm.LinearSVC(C=1, fit_intercept=False, tol=1e-10).fit(rows, labels).coef_
     np.testing.assert_allclose(weights.T, expected, atol=1e-5)

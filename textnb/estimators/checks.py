@@ -100,10 +100,11 @@ def weights(sample_weight: Any, rows: int) -> np.ndarray | None:
     return given
 
 
-def grown_classes(known: np.ndarray | None, y: np.ndarray, declared: Any = None) -> tuple[np.ndarray, np.ndarray]:
-    """Return the sorted classes of `known`, `y` and `declared` together, and where the known ones are among them."""
-    groups = [np.unique(group) for group in (known, y, declared) if group is not None]
+def grown_classes(known: np.ndarray | None, y: np.ndarray, declared: Any = None) -> tuple[np.ndarray, ...]:
+    """Return the sorted classes of `known`, `y` and `declared` together, and the numbers of `known` and of `y`."""
+    met, numbers = np.unique(y, return_inverse=True)
+    groups = [np.ravel(group) for group in (known, met, declared) if group is not None]
     if len({group.dtype.kind in "OU" for group in groups}) > 1:
         raise InputError("Mix of label input types (string and number)")
     classes = np.unique(np.concatenate(groups))
-    return classes, classes.searchsorted(classes[:0] if known is None else known)
+    return classes, classes.searchsorted(classes[:0] if known is None else known), classes.searchsorted(met)[numbers]

@@ -4,34 +4,15 @@ from numbers import Real
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
 
 from textnb.errors import InputError, SettingError
 from textnb.estimators import checks
 from textnb.estimators.base import Discriminant
+from textnb.estimators.tuning_rows import TuningRows
 from textnb.models.gaussian import FORMS, Family, Shrinkage, Spread
 from textnb.models.gaussian_densities import Densities
-from textnb.models.shrinkage import TUNING_ROWS, Folds, are_directions
+from textnb.models.shrinkage import Folds, are_directions
 from textnb.stats.moments import Moments, ratio
-
-
-class _Rows(NamedTuple):
-    """The rows that shrinkage is tuned on."""
-
-    vectors: np.ndarray
-    labels: np.ndarray
-    digests: np.ndarray
-    weights: np.ndarray
-
-    def sampled(self) -> "_Rows":
-        """Keep the distinct rows of lowest digest, with the weight of all their copies, whatever their order."""
-        order = np.lexsort((self.labels, self.digests))
-        order = order[self.weights[order] > 0]
-        digests, labels = self.digests[order], self.labels[order]
-        firsts = np.flatnonzero(np.append(True, (digests[1:] != digests[:-1]) | (labels[1:] != labels[:-1])))
-        kept = order[firsts[:TUNING_ROWS]]
-        weights = np.add.reduceat(self.weights[order], firsts)[:TUNING_ROWS]
-        return _Rows(self.vectors[kept], self.labels[kept], self.digests[kept], weights)
 
 
 class _Estimate(NamedTuple):
@@ -66,28 +47,24 @@ class _Gaussian(Discriminant):
         known = getattr(self, "classes_", None)
         X = checks.matrix(self, X, reset=known is None, allow_nan=True)
         y, weights = checks.targets(y, len(X)), checks.weights(sample_weight, len(X))
-        classes, positions = checks.grown_classes(known, y, classes)
-        labels = classes.searchsorted(y)
+        classes, positions, labels = checks.grown_classes(known, y, classes)
         if known is None:  # Shrinkage takes weights for numbers of rows, so those that were scaled down are scaled up.
             self._weight_unit = 1.0 if weights is None else min(float(weights[weights > 0].mean()), 1.0)
         weights = (np.ones(len(X)) if weights is None else weights) / self._weight_unit
         moments = Moments.of(X, labels, len(classes), FORMS[self._family], weights)
         if not np.isfinite(moments.squares).all():
             raise InputError("Input X contains numbers too large to square; rescale it")
-        rows, directions = self._tuning_rows(X, labels, weights), are_directions(X)
+        rows, directions = TuningRows.of(X, labels, weights) if self.shrinkage == "auto" else None, are_directions(X)
         if known is not None:
             moments += self.moments_.placed(positions, len(classes))
-            earlier = self._rows._replace(labels=positions[self._rows.labels])
-            rows, directions = (
-                _Rows(*map(np.concatenate, zip(earlier, rows, strict=True))),
-                directions and self._directions,
-            )
+            rows = rows.after(self._rows, positions) if rows and self._rows else rows
+            directions &= self._directions
         self.priors_ = self._priors(moments.counts)
         self.classes_, self.moments_, self.means_ = classes, moments, moments.means
         self.class_count_ = moments.counts * self._weight_unit
-        self._rows: _Rows = rows.sampled() if len(rows.labels) else rows
+        self._rows: TuningRows | None = rows
         self._directions: bool = directions
-        self._sphere = None if isinstance(self.shrinkage, str) else float(self.shrinkage)
+        self._sphere = 0.0 if rows else float(self.shrinkage)
         self._estimates: dict[str, _Estimate] = {}
         return self
 
@@ -96,17 +73,11 @@ class _Gaussian(Discriminant):
         """The amounts used: `.pooled` toward the pooled covariance, and `.sphere` toward a sphere."""
         return self._estimated().shrinkage
 
-    def _tuning_rows(self, X: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> _Rows:
-        if self.shrinkage != "auto":
-            return _Rows(X[:0].copy(), labels[:0], np.zeros(0, dtype=np.uint64), np.zeros(0))
-        digests = np.fromiter((xxh3_64_intdigest(row.astype(float).data) for row in X), np.uint64, len(X))
-        return _Rows(X, labels, digests, weights).sampled()
-
     def _estimated(self) -> _Estimate:
         """Estimate on first use, so that a run of `partial_fit` calls pays for it once."""
         self._check_fitted()
         if not self._estimates:
-            if self._sphere is None:
+            if self._rows is not None:
                 shrinkage, sharpness = Folds(self.moments_, self._family, *self._rows).tune()
             else:
                 shrinkage, sharpness = Shrinkage(0.0, self._sphere, self._directions), 1.0

@@ -3,12 +3,15 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 
 from textnb.errors import InputError, SettingError
 from textnb.estimators import checks
 from textnb.estimators.base import Discriminant
+from textnb.models.blocks import Blocks
 from textnb.models.losses import Binary, Softmax
 from textnb.models.newton import minimise
+from textnb.threads import cores
 
 
 class LogisticRegression(Discriminant):
@@ -33,13 +36,15 @@ class LogisticRegression(Discriminant):
         if len(classes) < 2:
             raise InputError("the data has only one class; a classifier needs at least two")
         given = checks.weights(sample_weight, X.shape[0])
-        rows, centre, scales = _conditioned(X, given)
-        weights = (np.ones(len(numbers)) if given is None else given).astype(rows.dtype)
+        weights = np.ones(len(numbers)) if given is None else given
+        rows, centre = _with_ones(X, weights)
         targets = numbers[:, None] == np.arange(len(classes) == 2, len(classes))
-        loss = (Binary if len(classes) == 2 else Softmax)(targets, weights, np.zeros(1, dtype=rows.dtype))
-        penalty = np.append(scales**-2 / self.C, 0).astype(rows.dtype)[:, None]
-        fitted = minimise(rows, loss, penalty, self.tol)
-        self.classes_, self.coef_ = classes, fitted[:-1].T / scales
+        loss = (Binary if len(classes) == 2 else Softmax)(
+            targets, weights.astype(rows.dtype), np.zeros(1, dtype=rows.dtype)
+        )
+        penalty = np.append(np.full(X.shape[1], 1 / self.C), 0).astype(rows.dtype)[:, None]
+        fitted = minimise(Blocks(rows, cores()), loss, penalty, self.tol).astype(np.float64)
+        self.classes_, self.coef_ = classes, fitted[:-1].T
         self.intercept_ = fitted[-1] - self.coef_ @ centre
         return self
 
@@ -48,13 +53,12 @@ class LogisticRegression(Discriminant):
         return np.hstack([np.zeros_like(scores), scores]) if len(self.classes_) == 2 else scores
 
 
-def _conditioned(X: Any, weights: np.ndarray | None) -> tuple[Any, np.ndarray, np.ndarray]:
-    """Return X with a column of ones, in the form that is quickest to solve; and the centre and scales taken out."""
-    ones = np.ones((X.shape[0], 1), dtype=np.float32 if X.dtype == np.float32 else np.float64)
-    if hasattr(X, "tocsr"):
-        from scipy import sparse
-
-        return sparse.hstack([X, ones], format="csr", dtype=ones.dtype), np.zeros(X.shape[1]), np.ones(X.shape[1])
-    centre = np.average(X, axis=0, weights=weights).astype(np.float64)
-    scales = np.sqrt(np.average((X - centre) ** 2, axis=0, weights=weights)).clip(1)
-    return np.hstack([(X - centre) / scales, ones], dtype=ones.dtype), centre, scales
+def _with_ones(X: Any, weights: np.ndarray) -> tuple[Any, np.ndarray]:
+    """Return X with a column of ones, and the centre taken out of it: dense rows are quicker to solve without one."""
+    dtype = np.float32 if X.dtype == np.float32 else np.float64
+    if sparse.issparse(X):
+        ones = sparse.csr_matrix(np.ones((X.shape[0], 1)))
+        return sparse.hstack([X, ones], format="csr", dtype=dtype), np.zeros(X.shape[1])
+    rows, centre = np.ones((len(X), X.shape[1] + 1), dtype=dtype), (weights / weights.sum()).astype(dtype) @ X
+    np.subtract(X, centre, out=rows[:, :-1])
+    return rows, centre

@@ -19,6 +19,7 @@ class _NaiveBayes(Classifier):
     _poor_score = True
     feature_count_: np.ndarray  # (classes, features)
     class_count_: np.ndarray
+    n_features_in_: int
 
     def __init__(self, alpha: float = 1.0, fit_prior: bool = True, class_prior: Any = None) -> None:
         self.alpha = alpha
@@ -36,8 +37,7 @@ class _NaiveBayes(Classifier):
         known = getattr(self, "classes_", None)
         X = self._counts(checks.matrix(self, X, reset=known is None, sparse=True))
         y, weights = checks.targets(y, X.shape[0]), checks.weights(sample_weight, X.shape[0])
-        classes, positions = checks.grown_classes(known, y, classes)
-        numbers = classes.searchsorted(y)
+        classes, positions, numbers = checks.grown_classes(known, y, classes)
         counts, sizes = _class_sums(X, numbers, weights, len(classes)), np.bincount(numbers, weights, len(classes))
         if known is not None:
             counts += placed_rows(self.feature_count_, positions, len(classes))
@@ -60,11 +60,15 @@ class _NaiveBayes(Classifier):
         """Estimate on first use, so that a run of `partial_fit` calls pays for it once."""
         self._check_fitted()
         if not self._estimates:
-            counted = self.feature_count_.T != 0
-            bounds, width = offsets(counted.sum(axis=1)), len(self.classes_)
-            cells = Cells(bounds, counted.ravel().nonzero()[0] % width, self.feature_count_.T[counted], width)
-            weights, bias = naive_bayes.estimate(self._variant, cells, self.class_count_, self.alpha)
-            self._estimates.update(weights=weights.of(np.arange(1, len(cells) + 1)), bias=bias)
+            counts, width = self.feature_count_.T.ravel(), len(self.classes_)
+            places = (counts != 0).nonzero()[0]
+            terms = places // width
+            bounds = offsets(np.bincount(terms, minlength=self.n_features_in_))
+            cells = Cells(bounds, places - terms * width, counts[places], width)
+            sparse, bias = naive_bayes.estimate(self._variant, cells, self.class_count_, self.alpha)
+            weights = sparse.bases.repeat(len(cells), axis=0)
+            weights.ravel()[places] += sparse.values
+            self._estimates.update(weights=weights, bias=bias)
         return self._estimates
 
     def _log_posteriors(self, X: Any) -> np.ndarray:
@@ -86,12 +90,16 @@ class _NaiveBayes(Classifier):
 
 
 def _class_sums(X: Any, classes: np.ndarray, weights: np.ndarray | None, count: int) -> np.ndarray:
-    from scipy.sparse import csr_array
+    from scipy.sparse import coo_array, issparse
 
-    rows = np.arange(len(classes))
-    members = csr_array((np.ones(len(rows)) if weights is None else weights, (classes, rows)), shape=(count, len(rows)))
-    sums = members @ X
-    return sums.toarray(order="F") if hasattr(sums, "toarray") else sums
+    if not issparse(X):
+        rows = np.arange(len(X))
+        return coo_array((np.ones(len(X)) if weights is None else weights, (classes, rows)), (count, len(X))) @ X
+    sizes = np.diff(X.indptr)
+    values = X.data.astype(np.float64, copy=False) if weights is None else X.data * weights.repeat(sizes)
+    return (
+        coo_array((values, (X.indices, classes.astype(X.indices.dtype).repeat(sizes))), (X.shape[1], count)).toarray().T
+    )
 
 
 class MultinomialNB(_NaiveBayes):

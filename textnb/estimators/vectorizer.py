@@ -5,13 +5,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from textnb.arrays import commonest
 from textnb.errors import InputError
 from textnb.estimators.base import Estimator
 from textnb.estimators.checks import one_column
 from textnb.inputs import as_texts
 from textnb.settings import Settings
 from textnb.text.analyzer import Analyzer
-from textnb.text.bag_of_words import BagOfWords, inverse_document_frequency, tf_idf
+from textnb.text.bag_of_words import BagOfWords, damped, inverse_document_frequency, tf_idf
 
 TEXT_INPUT = {"two_d_array": False, "string": True}
 
@@ -81,8 +82,11 @@ class Vectorizer(Estimator):
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        limits: dict[str, Any] = {"min_count": self.min_count, "max_features": self.max_features}
-        terms, counts = BagOfWords.learn(self._analyzer(), as_texts(one_column(X)), presence=self.binary, **limits)
+        terms, counts = BagOfWords.learn(self._analyzer(), as_texts(one_column(X)))
+        if (self.min_count or 1) > 1 or self.max_features:
+            totals = np.bincount(counts.indices, None if self.binary else counts.data, counts.shape[1])
+            kept = commonest(totals, self.min_count, self.max_features)
+            terms, counts = terms.only(kept), counts[:, kept]
         if not counts.shape[1]:
             raise InputError("the texts leave no terms; look at stop_words, min_count and token_pattern")
         self.terms_, self.idf_ = terms, inverse_document_frequency(counts) if self.tfidf else None
@@ -90,7 +94,7 @@ class Vectorizer(Estimator):
 
     def transform(self, X: Any) -> Any:
         self._check_fitted()
-        return self._weighted(self.terms_.counts(as_texts(one_column(X)), presence=self.binary))
+        return self._weighted(self.terms_.counts(as_texts(one_column(X))))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return each column's term. The order is that of the terms' hashes, not of the alphabet."""
@@ -102,8 +106,10 @@ class Vectorizer(Estimator):
         return Settings.parse({k: v for k, v in self.get_params().items() if k not in weighting}).analyzer()
 
     def _weighted(self, counts: Any) -> Any:
+        if self.binary:
+            counts.data[:] = 1
         if self.idf_ is not None:
             return tf_idf(counts, self.idf_, sublinear=self.sublinear_tf)
         if self.sublinear_tf:
-            counts.data = 1 + np.log(counts.data, dtype=np.float64)
+            counts.data = damped(counts.data, np.float64)
         return counts

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ class Blend(Value, Scorer, frozen=True, tag="blend"):
     def combined(self, scores: Sequence[Scores]) -> Scores:
         """A member that knows nothing in a record has no say in it."""
         parts = (values * (weight * known)[:, None] for weight, (values, known) in zip(self.mix, scores, strict=True))
-        return Scores(sum(parts, self.biases), np.any([known for _, known in scores], axis=0))
+        return Scores(sum(parts, self.biases), reduce(np.logical_or, (known for _, known in scores)))
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         for parts in zip(*(member.explain(batch) for member in self.members), strict=True):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
@@ -35,7 +36,7 @@ class Linear(Value, Scorer, frozen=True, tag="linear"):
 
     def score(self, batch: Batch) -> Scores:
         values, evidence = zip(*(part.score(batch) for part in self._parts), strict=True)
-        return Scores(self.by_class(sum(values, self.bias)), np.any(evidence, axis=0))
+        return Scores(self.by_class(sum(values, self.bias)), reduce(np.logical_or, evidence))
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         for parts in zip(*(part.explain(batch) for part in self._parts), strict=True):
@@ -58,7 +59,11 @@ class Linear(Value, Scorer, frozen=True, tag="linear"):
         return facts
 
     def by_class(self, outputs: np.ndarray) -> np.ndarray:
-        return outputs if outputs.shape[1] == self.classes else np.hstack([np.zeros((len(outputs), 1)), outputs])
+        return (
+            outputs
+            if outputs.shape[1] == self.classes
+            else np.concatenate([np.zeros((len(outputs), 1)), outputs], axis=1)
+        )
 
     def _pulls(self, weights: np.ndarray, labels: Sequence[Label]) -> np.ndarray:
         """Return how much each term speaks for each label. Of two classes, what is against one is for the other."""

@@ -20,6 +20,7 @@ from textnb.models.linear_folds import PENALTIES, Problem
 from textnb.records import Batch
 from textnb.sampling import Sample
 from textnb.stats.moments import row_blocks
+from textnb.text.bag_of_words import document_frequency
 from textnb.text.columns import Schema
 
 _SVM_PENALTY = 0.4  # On rows of unit length the best one hardly varies.
@@ -97,7 +98,7 @@ class _Design:
 
     def _terms(self, job: Job, batch: Batch, outputs: int) -> Any:
         self._tf_idf, rows = TfIdf.learn(job.settings.analyzer(**NGRAMS), batch, job.settings, outputs)
-        shared = np.bincount(rows.indices, minlength=rows.shape[1]) > 1
+        shared = document_frequency(rows) > 1
         self.evidence |= rows @ shared.astype(np.float32) > 0
         return rows
 

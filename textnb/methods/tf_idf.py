@@ -9,20 +9,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textnb.arrays import commonest, counted, selected
+from textnb.arrays import commonest, spans
 from textnb.decide.scores import Scores
 from textnb.methods.base import Contributions
 from textnb.models.weights import row_sums
 from textnb.records import Batch
 from textnb.settings import Settings
 from textnb.text.analyzer import Analyzer
-from textnb.text.bag_of_words import BagOfWords, inverse_document_frequency
+from textnb.text.bag_of_words import BagOfWords, damped, document_frequency, inverse_document_frequency
 from textnb.text.keys import is_ngram
-from textnb.text.terms import Terms
 from textnb.text.vocabulary import spelled
 from textnb.value import Value
 
 _NGRAM_SCALE = 0.6  # Being many and rare, n-grams would otherwise drown the words.
+_CELLS_AT_ONCE = 100_000
 _MOST_WEIGHTS, _FEWEST_TERMS, _MOST_TERMS = 2_000_000, 20_000, 200_000  # unless --max-features says otherwise
 
 
@@ -40,36 +40,37 @@ class TfIdf(Value, frozen=True):
     @classmethod
     def learn(cls, analyzer: Analyzer, batch: Batch, settings: Settings, outputs: int) -> tuple[TfIdf, Any]:
         """Keep the terms that most records have. Also return the records' rows, as CSR."""
-        bag, counts = BagOfWords.learn(analyzer, batch.texts or [], batch.fields)
+        bag, counts = BagOfWords.learn(analyzer, batch.texts or [], batch.fields, np.float32)
         most = settings.max_features or int(np.clip(_MOST_WEIGHTS // outputs, _FEWEST_TERMS, _MOST_TERMS))
-        kept = commonest(np.bincount(counts.indices, minlength=len(bag.keys)), settings.min_count, most)
-        keys, totals, counts = bag.keys[kept], np.asarray(counts.sum(axis=1)).ravel(), counts[:, kept]
-        scales = inverse_document_frequency(counts) * np.where(is_ngram(keys), _NGRAM_SCALE, 1)
+        kept = commonest(document_frequency(counts), settings.min_count, most)
+        bag, totals, counts = bag.only(kept), counts @ np.ones(len(bag.keys), np.float32), counts[:, kept]
+        scales = inverse_document_frequency(counts) * np.where(is_ngram(bag.keys), _NGRAM_SCALE, 1)
         rarest = float(np.log((len(batch) + 1) / 2) + 1) * (1 if analyzer.ngrams == 1 else (1 + _NGRAM_SCALE) / 2)
-        bag = BagOfWords(analyzer, keys, bag.vocabulary and bag.vocabulary.enough_for(keys))
         self = cls(bag, scales.astype(np.float16), rarest)
-        counts.data = self._values(counts.indices, counts.indptr, counts.data, totals)
+        for rows in spans(np.diff(counts.indptr), _CELLS_AT_ONCE):
+            bounds = counts.indptr[rows.start : rows.stop + 1]
+            cells = slice(bounds[0], bounds[-1])
+            counts.data[cells] = self._values(
+                counts.indices[cells], bounds - bounds[0], counts.data[cells], totals[rows]
+            )
         return self, counts
 
     def rows(self, batch: Batch) -> Iterator[Rows]:
         for records, terms in self.bag.analyzer.chunks(batch.texts or [""] * len(batch), batch.fields):
-            yield Rows(records, *self._row_parts(terms))
+            columns, bounds, counts = self.bag.counted(terms)
+            yield Rows(records, columns, bounds, self._values(columns, bounds, counts.astype(np.float32), terms.sizes))
 
     def names(self, columns: np.ndarray) -> list[str]:
         return spelled(self.bag.vocabulary, self.bag.keys[columns])
 
-    def _row_parts(self, terms: Terms) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        numbers = self.bag.table.find(terms.keys)
-        known, bounds = selected(numbers != 0, terms.bounds)
-        columns, bounds, counts = counted(numbers[known] - 1, bounds)
-        return columns, bounds, self._values(columns, bounds, counts, terms.sizes)
-
     def _values(self, columns: np.ndarray, bounds: np.ndarray, counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        sizes, repeats = np.diff(bounds), counts.astype(np.float32)
-        values, starts = (np.log(repeats) + 1) * self._scales.take(columns), bounds[:-1][sizes > 0]
-        unknown = totals[sizes > 0] - np.add.reduceat(counts, starts)
-        lengths = np.sqrt(np.add.reduceat(values**2, starts) + unknown * self.unknown_scale**2, dtype=np.float32)
-        return values / lengths.repeat(sizes[sizes > 0])
+        """Take the known terms' counts, and each row's number of terms, known or not."""
+        values, sizes = damped(counts) * self._scales.take(columns), bounds[1:] - bounds[:-1]
+        filled = sizes.nonzero()[0]
+        starts = bounds[filled]
+        unknown = totals[filled] - np.add.reduceat(counts, starts)
+        lengths = np.sqrt(np.add.reduceat(values * values, starts) + unknown * self.unknown_scale**2, dtype=np.float32)
+        return values / lengths.repeat(sizes[filled])
 
     @cached_property
     def _scales(self) -> np.ndarray:
@@ -101,7 +102,7 @@ class TermWeights(Value, frozen=True):
         values, evidence = np.empty((len(batch), outputs)), np.empty(len(batch), dtype=bool)
         for rows in self.tf_idf.rows(batch):
             values[rows.records] = row_sums(self._table, rows.columns, rows.bounds, rows.values)[:, :outputs]
-            evidence[rows.records] = np.diff(rows.bounds)
+            evidence[rows.records] = rows.bounds[1:] > rows.bounds[:-1]
         return Scores(values, evidence)
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textnb.models.blocks import Blocks
 from textnb.models.losses import Loss
 from textnb.models.newton import minimise
 
@@ -74,7 +75,7 @@ class Problem:
             copies = self.copies if fold is None else self.copies - self._held(fold)
             # Rows of no weight do no harm, so they are left in unless that saves more than copying the others costs.
             used: Any = copies.nonzero()[0] if 0 < np.mean(copies > 0) < 0.9 else slice(None)
-            rows = self.rows if isinstance(used, slice) else self.rows[used]
+            rows = self._blocks if isinstance(used, slice) else Blocks(self.rows[used], self.threads)
             tolerance = (_TOLERANCE if fold is None else _FOLD_TOLERANCE) / closeness
             return minimise(rows, self._loss(used, copies), penalty, tolerance, start)
 
@@ -87,6 +88,10 @@ class Problem:
         own = held[self.judged] > 0
         loss = self._loss(self.judged[own], held if self.groups is None else held > 0)
         return loss.values(self._judged_rows[own] @ weights).sum()
+
+    @cached_property
+    def _blocks(self) -> Blocks:
+        return Blocks(self.rows, self.threads)
 
     @cached_property
     def _judged_rows(self) -> Any:

@@ -7,59 +7,59 @@ from typing import Any
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
+from textnb.models.blocks import Blocks
 from textnb.models.losses import Curvature, Loss
 
 _MOST_STEPS, _MOST_CORRECTIONS, _MOST_HALVINGS = 100, 6, 20
 _STEP_ERROR, _LENGTH_ERROR = 0.05, 0.3  # Neither a step nor its length need be exact, as the next one corrects it.
+_CAUTION = 30  # A step may gain this much more than its gradient suggests.
 _DIAGONAL_SHARE = 0.05  # Scaled by all of their own curvature, the weights of rare terms would converge slowly.
 
 
-def minimise(rows: Any, loss: Loss, penalty: Any, tolerance: float, start: np.ndarray | None = None) -> np.ndarray:
+def minimise(rows: Blocks, loss: Loss, penalty: Any, tolerance: float, start: np.ndarray | None = None) -> np.ndarray:
     """Return the (columns, outputs) weights of least `loss(rows @ weights) + sum(penalty * weights**2) / 2`.
 
-    `rows` is dense or CSR, and sets the precision. `penalty` is a number, or a column with one for each of theirs.
+    `rows` sets the precision. `penalty` is a number, or a column with one for each of theirs.
     It ends when a step gains less than `tolerance` of what is left, and of what has been gained over no weights.
     """
     weights = np.zeros((rows.shape[1], loss.targets.shape[1]), dtype=rows.dtype)
-    scores, squares = np.zeros(loss.targets.shape, dtype=rows.dtype), _mean_squares(rows, loss.weights[:, 0])
+    scores, squares = np.zeros(loss.targets.shape, dtype=rows.dtype), rows.mean_squares(loss.weights[:, 0])
     least = unfitted = loss.values(scores)
     if start is not None:
-        weights, scores = start.copy(), rows @ start
+        weights, scores = start.copy(), rows.times(start)
         least = loss.values(scores) + loss.dot(weights, penalty * weights) / 2
+    gain = enough = steepness = 0.0
     for number in range(_MOST_STEPS):
         slopes, curvature = loss.derivatives(scores)
-        gradient = rows.T @ slopes + penalty * weights
+        gradient = rows.transposed_times(slopes) + penalty * weights
         diagonal = np.outer(squares, _DIAGONAL_SHARE * np.einsum("ij->j", np.abs(slopes)) + 1e-12) + penalty
+        # Close to the minimum, gains fall as the gradient's square does, so the last step can be foreseen.
+        before, steepness = steepness, float(np.vdot(gradient, gradient / diagonal))
+        if number > 1 and _CAUTION * gain * steepness <= enough * before:
+            break
         # Far from the minimum the curvature soon changes, so the first steps are not worth many products.
         step = _newton_step(rows, curvature, penalty, gradient, diagonal, products=2 + number + number**2 // 8)
-        line = _Line(loss, penalty, weights, step, scores, rows @ step)
+        line = _Line(loss, penalty, weights, step, scores, rows.times(step))
         lengths, values = line.descend(slopes, curvature, least)
         weights += lengths * step
         scores += lengths * line.change
         gain, least = (least - values).sum(), values
-        if number and gain <= tolerance * min(least.sum(), abs(unfitted.sum() - least.sum())):
+        enough = tolerance * min(least.sum(), abs(unfitted.sum() - least.sum()))
+        if number and gain <= enough:
             break
     return weights
 
 
-def _mean_squares(rows: Any, weights: np.ndarray) -> np.ndarray:
-    shares = weights / (weights.sum() or 1)
-    if isinstance(rows, np.ndarray):
-        return np.einsum("i,ij,ij->j", shares, rows, rows)
-    return shares @ type(rows)((rows.data**2, rows.indices, rows.indptr), shape=rows.shape)
-
-
 def _newton_step(
-    rows: Any, curvature: Curvature, penalty: Any, gradient: np.ndarray, diagonal: np.ndarray, products: int
+    rows: Blocks, curvature: Curvature, penalty: Any, gradient: np.ndarray, diagonal: np.ndarray, products: int
 ) -> np.ndarray:
-    columns, shape = rows.T, (gradient.size, gradient.size)
-
     def hessian_times(flat: np.ndarray) -> np.ndarray:
         direction = flat.reshape(gradient.shape)
-        product = columns @ curvature(rows @ direction)
+        product = rows.transposed_times(curvature(rows.times(direction)))
         product += penalty * direction
         return product.ravel()
 
+    shape = gradient.size, gradient.size
     hessian = LinearOperator(shape, hessian_times, dtype=gradient.dtype)
     scaling = LinearOperator(shape, lambda flat: flat / diagonal.ravel(), dtype=gradient.dtype)
     return cg(hessian, -gradient.ravel(), rtol=_STEP_ERROR, maxiter=products, M=scaling)[0].reshape(gradient.shape)

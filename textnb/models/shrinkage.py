@@ -137,12 +137,13 @@ def tempered_loss(
     scores, labels, weights = scores[judged], labels[judged], weights[judged]
     gaps = (scores - scores.max(axis=1, keepdims=True)).clip(-1e30).astype(np.float32)
     priors, truth = np.exp(log_priors - log_priors.max()).astype(np.float32), (np.arange(len(labels)), labels)
+    shares = weights / weights.sum()
     doubt = 1 / (weights.sum() + 2)  # Laplace's rule: a few rows, all right, do not justify certainty
 
     def loss(log_factor: float) -> float:
-        odds = np.exp((gaps * math.exp(log_factor)).clip(-40))  # Subnormal numbers are slow.
-        right = np.clip(odds[truth] * priors[labels] / (odds @ priors), 1e-12, 1 - 1e-7).astype(float)
-        return float(np.average(-(1 - doubt) * np.log(right) - doubt * np.log1p(-right), weights=weights))
+        odds = np.exp(np.maximum(gaps * math.exp(log_factor), -40))  # Subnormal numbers are slow.
+        right = (odds[truth] * priors[labels] / (odds @ priors)).clip(1e-12, 1 - 1e-7)
+        return -float(shares @ ((1 - doubt) * np.log(right) + doubt * np.log1p(-right)))
 
     loss, best = cache(loss), 0.0
     best = min(np.arange(-12.0, 3.0, 2.0).tolist()[::-1], key=loss)

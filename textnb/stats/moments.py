@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from textnb.arrays import narrowed
 from textnb.stats import triangles
 from textnb.stats.statistic import placed_rows
 from textnb.value import Value
@@ -157,7 +158,7 @@ def _scatter_shape(form: Form, classes: int, columns: int) -> tuple[int, ...]:
 
 def _blocks(labels: np.ndarray, size: int) -> Iterator[tuple[int, np.ndarray]]:
     """Yield each class with its rows' positions, at most `size` at a time."""
-    order = np.argsort(labels, kind="stable")
+    order = narrowed(labels).argsort(kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
         for start in range(0, len(rows), size):
             yield int(labels[rows[0]]), rows[start : start + size]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from textnb.arrays import commonest, counted, offsets, selected
+from textnb.arrays import counted, offsets, selected
 from textnb.keytable import KeyTable
 from textnb.text.analyzer import Analyzer
 from textnb.text.terms import Terms
@@ -24,7 +25,7 @@ class BagOfWords(Value, frozen=True):
 
     analyzer: Analyzer
     keys: np.ndarray  # (terms,) uint64, ascending
-    vocabulary: Vocabulary | None  # None when terms are hashed, or their names are not wanted
+    vocabulary: Vocabulary | None  # None when terms are hashed, or their names are not needed
 
     @classmethod
     def learn(
@@ -32,14 +33,10 @@ class BagOfWords(Value, frozen=True):
         analyzer: Analyzer,
         texts: Sequence[str],
         fields: Fields | None = None,
-        *,
-        presence: bool = False,
-        min_count: int | None = None,
-        max_features: int | None = None,
-        named: bool = True,
+        dtype: Any = np.int64,
     ) -> tuple[BagOfWords, Any]:
-        """Return the terms of these texts, and the texts' counts as CSR. Pruning goes by those counts."""
-        table, builder = KeyTable(), VocabularyBuilder() if named and not analyzer.hash_bits else None
+        """Return the terms of these texts, and the texts' counts as CSR."""
+        table, builder = KeyTable(), None if analyzer.hash_bits else VocabularyBuilder()
 
         def number(terms: Terms) -> tuple[np.ndarray, np.ndarray]:
             numbers, firsts = table.add(terms.keys)
@@ -47,27 +44,26 @@ class BagOfWords(Value, frozen=True):
                 builder.add(terms, firsts, numbers[firsts])
             return numbers, terms.bounds
 
-        chunks = [number(terms) for _, terms in analyzer.chunks(texts, fields or {})]
+        chunks = deque(number(terms) for _, terms in analyzer.chunks(texts, fields or {}))
         order = table.keys.argsort()
-        keys, renumbered = table.keys[order], np.zeros(len(order) + 1, dtype=np.int32)
-        renumbered[order + 1] = np.arange(len(order))
-        matrix = _matrix([counted(renumbered.take(ids), bounds) for ids, bounds in chunks], len(keys), presence)
-        vocabulary = builder.result(keys, order + 1) if builder else None
-        if (min_count or 1) > 1 or max_features:
-            kept = commonest(np.bincount(matrix.indices, matrix.data, len(keys)), min_count, max_features)
-            keys, matrix = keys[kept], matrix[:, kept]
-            vocabulary = vocabulary and vocabulary.enough_for(keys)
-        return cls(analyzer, keys, vocabulary), matrix
+        keys, columns = table.keys[order], np.zeros(len(order) + 1, dtype=np.int32)
+        columns[order + 1] = np.arange(len(order))
+        released = (chunks.popleft() for _ in range(len(chunks)))
+        matrix = _matrix((counted(columns.take(numbers), bounds) for numbers, bounds in released), len(keys), dtype)
+        return cls(analyzer, keys, builder.result(keys, order + 1) if builder else None), matrix
+
+    def only(self, columns: np.ndarray) -> BagOfWords:
+        keys = self.keys[columns]
+        return BagOfWords(self.analyzer, keys, self.vocabulary and self.vocabulary.enough_for(keys))
 
     @cached_property
     def table(self) -> KeyTable:
         """Finds a key's column, plus one."""
         return KeyTable(self.keys)
 
-    def counts(self, texts: Sequence[str], fields: Fields | None = None, *, presence: bool = False) -> Any:
+    def counts(self, texts: Sequence[str]) -> Any:
         """Return the texts' counts of the known terms as CSR."""
-        chunks = [self.counted(terms) for _, terms in self.analyzer.chunks(texts, fields or {})]
-        return _matrix(chunks, len(self.keys), presence)
+        return _matrix((self.counted(terms) for _, terms in self.analyzer.chunks(texts, {})), len(self.keys), np.int64)
 
     def counted(self, terms: Terms) -> Counts:
         numbers = self.table.find(terms.keys)
@@ -78,18 +74,26 @@ class BagOfWords(Value, frozen=True):
         return spelled(self.vocabulary, self.keys)
 
 
-def _matrix(chunks: list[Counts], width: int, presence: bool) -> Any:
+def _matrix(chunks: Iterable[Counts], width: int, dtype: Any) -> Any:
     from scipy.sparse import csr_matrix
 
-    columns, bounds, counts = zip(*chunks, strict=True)
-    indices, rows = np.concatenate(columns, dtype=np.int32), offsets(np.concatenate(list(map(np.diff, bounds))))
-    data = np.ones(len(indices), dtype=np.int64) if presence else np.concatenate(counts)
-    return csr_matrix((data, indices, rows), shape=(len(rows) - 1, width))
+    compact = (
+        (columns.astype(np.int32, copy=False), np.diff(bounds), counts.astype(dtype, copy=False))
+        for columns, bounds, counts in chunks
+    )
+    columns, sizes, counts = map(np.concatenate, zip(*compact, strict=True))
+    return csr_matrix((counts, columns, offsets(sizes)), shape=(len(sizes), width))
+
+
+def document_frequency(counts: Any) -> np.ndarray:
+    documents = np.zeros(counts.shape[1], dtype=np.intp)
+    np.add.at(documents, counts.indices, 1)  # `bincount` would first copy them all to 64 bits.
+    return documents
 
 
 def inverse_document_frequency(counts: Any) -> np.ndarray:
     """Smoothed as if one more document had every term."""
-    return np.log((counts.shape[0] + 1) / (np.bincount(counts.indices, minlength=counts.shape[1]) + 1)) + 1
+    return np.log((counts.shape[0] + 1) / (document_frequency(counts) + 1)) + 1
 
 
 def damped(counts: np.ndarray, dtype: Any = np.float32) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 from textnb.arrays import commonest
 from textnb.errors import InputError
 from textnb.text.analyzer import Analyzer
-from textnb.text.bag_of_words import BagOfWords, Fields, damped, inverse_document_frequency, tf_idf
+from textnb.text.bag_of_words import BagOfWords, Fields, damped, document_frequency, inverse_document_frequency, tf_idf
 from textnb.text.vocabulary import spelled
 from textnb.value import Value
 
@@ -52,8 +52,8 @@ class LSA(Value, frozen=True):
         most_terms: int = MOST_TERMS,
         dimensions: int | None = None,
     ) -> LSA:
-        bag, counts = BagOfWords.learn(analyzer, texts, fields)
-        documents = np.bincount(counts.indices, minlength=len(bag.keys))
+        bag, counts = BagOfWords.learn(analyzer, texts, fields, np.float32)
+        documents = document_frequency(counts)
         if not len(kept := commonest(documents, min_count, most_terms)):
             raise InputError("the texts have no terms to build LSA from; check the text column and --min-count")
         keys, counts = bag.keys[kept], counts[:, kept]

@@ -1,0 +1,52 @@
+"""The products that fitting a linear model spends its time on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+_BLOCK_CELLS, _MOST_BLOCKS = 2_000_000, 8
+
+
+class Blocks:
+    """A dense or CSR matrix. SciPy uses one core, so a large sparse one is cut into blocks of rows for threads to share.
+
+    The cuts do not depend on the number of threads, so neither does the rounding.
+    """
+
+    def __init__(self, rows: Any, threads: int = 1) -> None:
+        self.shape, self.dtype, self._threads = rows.shape, rows.dtype, threads
+        count = 1 if isinstance(rows, np.ndarray) else min(2 * (rows.nnz // (2 * _BLOCK_CELLS)) or 1, _MOST_BLOCKS)
+        self._parts = [
+            slice(*ends) for ends in pairwise(rows.shape[0] * number // count for number in range(count + 1))
+        ]
+        self._blocks = [rows] if count == 1 else [rows[part] for part in self._parts]
+
+    def times(self, weights: np.ndarray) -> np.ndarray:
+        products = self._each(lambda block, _: block @ weights)
+        return products[0] if len(products) == 1 else np.concatenate(products)
+
+    def transposed_times(self, values: np.ndarray) -> np.ndarray:
+        # In this order BLAS reads a dense matrix as it lies.
+        return np.ascontiguousarray(reduce(np.add, self._each(lambda block, part: (values[part].T @ block).T)))
+
+    def mean_squares(self, weights: np.ndarray) -> np.ndarray:
+        """Return each column's, given a weight for each row."""
+        return sum(self._each(lambda block, part: _sum_of_squares(block, weights[part]))) / (weights.sum() or 1)
+
+    def _each(self, function: Callable[[Any, slice], np.ndarray]) -> list[np.ndarray]:
+        if len(self._blocks) == 1:
+            return [function(self._blocks[0], self._parts[0])]
+        with ThreadPoolExecutor(self._threads) as pool:
+            return list(pool.map(function, self._blocks, self._parts))
+
+
+def _sum_of_squares(rows: Any, weights: np.ndarray) -> np.ndarray:
+    if isinstance(rows, np.ndarray):
+        return np.einsum("i,ij,ij->j", weights, rows, rows)
+    return weights @ type(rows)((rows.data**2, rows.indices, rows.indptr), shape=rows.shape)
