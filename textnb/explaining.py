@@ -68,42 +68,53 @@ def _by_label(probabilities: dict[str, float] | None) -> str:
 def explanations(
     scorer: Scorer, batch: Batch, scores: Scores, predictions: Predictions, decider: Decider, top: int | None
 ) -> Iterator[Explanation]:
-    labels, calibration, classes = decider.labels.names, decider.calibration, predictions.classes
-    rows = np.arange(len(batch))
-    # The log odds are the label's score less the others', each weighted by its share of the doubt.
-    rivals = softmax(without(predictions.log_posteriors, classes)) if len(labels) > 1 else np.ones((len(batch), 1))
-    contrasts = -rivals
-    contrasts[rows, classes] += 1
+    labels, calibration, log_priors = decider.labels.names, decider.calibration, decider.log_priors
+    contrasts, runners_up = _contrasts(predictions)
     scaled = contrasts * calibration.multipliers(scores.values)
     raw = scorer.exact_likelihoods and calibration.is_none
-    for row, parts in zip(rows.tolist(), scorer.explain(batch), strict=True):
-        if not scores.evidence[row]:
-            parts = Contributions([], parts.values[:0])
-        plain = raw and scores.evidence[row] and scores.values[row].max() > _SMALLEST_LOG
-        shares = parts.values @ scaled[row]
-        evidence = [
-            Share(parts.names[at], float(shares[at]), _named(labels, parts.values[at]) if plain else None)
-            for at in np.argsort(-np.abs(shares), kind="stable")[:top].tolist()
-        ]
-        prior, log_odds = float(decider.log_priors @ contrasts[row]), float(predictions.log_odds[row])
-        yield Explanation(
-            label=labels[classes[row]],
-            probability=float(predictions.probability[row]),
-            log_odds=log_odds,
-            against=labels[rivals[row].argmax()],
-            prior=prior,
-            evidence=evidence,
-            remainder=log_odds - prior - sum(item.share for item in evidence),
-            bayes_rule=_bayes_rule(labels, decider.log_priors, scores.values[row]) if plain else None,
-        )
+    are_plain = (scores.evidence & (scores.values.max(axis=1) > _SMALLEST_LOG) & raw).tolist()
+    columns = predictions.classes, predictions.probability, predictions.log_odds, runners_up, contrasts @ log_priors
+    rows = zip(scorer.explain(batch), *(column.tolist() for column in columns), strict=True)
+    for row, (parts, label, probability, log_odds, against, prior) in enumerate(rows):
+        plain = are_plain[row]
+        evidence = _heaviest(parts, scaled[row], top, labels if plain else None) if scores.evidence[row] else []
+        remainder = log_odds - prior - sum([item.share for item in evidence])
+        rule = _bayes_rule(labels, log_priors, scores.values[row]) if plain else None
+        yield Explanation(labels[label], probability, log_odds, labels[against], prior, evidence, remainder, rule)
+
+
+def _contrasts(predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
+    """Return the weight of each class's score in each record's log odds, and the runners-up.
+
+    The log odds are the label's score less the others', each weighted by its share of the doubt.
+    """
+    scores, classes = predictions.log_posteriors, predictions.classes
+    rivals = softmax(without(scores, classes)) if scores.shape[1] > 1 else np.ones(scores.shape)
+    contrasts = -rivals
+    contrasts[np.arange(len(scores)), classes] += 1
+    return contrasts, rivals.argmax(axis=1)
+
+
+def _heaviest(parts: Contributions, contrast: np.ndarray, top: int | None, labels: list[Any] | None) -> list[Share]:
+    """With `labels`, the parts are log probabilities to be shown."""
+    shares = parts.values @ contrast
+    places = (-np.abs(shares)).argsort(kind="stable")[:top]
+    names, sizes = map(parts.names.__getitem__, places.tolist()), shares[places].tolist()
+    if labels is None:
+        return list(map(Share, names, sizes))
+    return list(map(Share, names, sizes, _named(labels, parts.values[places])))
 
 
 def _bayes_rule(labels: list[Any], log_priors: np.ndarray, log_likelihoods: np.ndarray) -> BayesRule:
     joint = log_priors + log_likelihoods
     evidence = log_sum_exp(joint[None])[0]
-    named = [_named(labels, logs) for logs in (log_priors, log_likelihoods, joint, joint - evidence)]
-    return BayesRule(named[0], named[1], named[2], float(np.exp(min(evidence, -_SMALLEST_LOG))), named[3])
+    prior, likelihood, both, posterior = _named(
+        labels, np.array([log_priors, log_likelihoods, joint, joint - evidence])
+    )
+    return BayesRule(prior, likelihood, both, float(np.exp(min(evidence, -_SMALLEST_LOG))), posterior)
 
 
-def _named(labels: list[Any], logs: np.ndarray) -> dict[str, float]:
-    return dict(zip(map(str, labels), np.exp(logs.clip(max=-_SMALLEST_LOG)).tolist(), strict=True))
+def _named(labels: list[Any], logs: np.ndarray) -> list[dict[str, float]]:
+    """Return each row of log probabilities as probabilities by label."""
+    names = list(map(str, labels))
+    return [dict(zip(names, row, strict=True)) for row in np.exp(np.minimum(logs, -_SMALLEST_LOG)).tolist()]

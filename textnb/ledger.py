@@ -25,9 +25,9 @@ def learned_as(state: State, digests: np.ndarray) -> dict[int, Counter[int]]:
 
 def to_forget(state: State, batch: Batch, source: str) -> Batch:
     """Return the records with the labels that they were learned under, or refuse them all."""
-    known, labels = learned_as(state, digests_of(batch)), []
-    given = batch.labels or [None] * len(batch)
-    for row, (digest, label) in enumerate(zip(digests_of(batch).tolist(), given, strict=True)):
+    digests = digests_of(batch)
+    known, given, labels = learned_as(state, digests), batch.labels or [None] * len(batch), []
+    for row, (digest, label) in enumerate(zip(digests.tolist(), given, strict=True)):
         copies, unlabelled = known[digest], class_key(label, exact=True) is None
         number = next(iter(copies)) if unlabelled and len(copies) == 1 else state.names.position(label)
         if number is None or not copies.get(number):
@@ -40,17 +40,20 @@ def to_forget(state: State, batch: Batch, source: str) -> Batch:
 
 def corrections(state: State, batch: Batch) -> tuple[Batch, Batch]:
     """Return what to add and remove so that each record is learned under the labels that it has here, and no other."""
-    known, labels, rows_of = learned_as(state, digests_of(batch)), batch.labels or [], defaultdict[int, list[int]](list)
-    add: list[int] = []
+    digests, labels, rows_of = digests_of(batch), batch.labels or [], defaultdict[int, list[int]](list)
+    known = learned_as(state, digests)
+    add: list[int] = []  # Rows with no label go here too, to be counted as skipped.
     remove: list[tuple[int, Label]] = []
-    for row, digest in enumerate(digests_of(batch).tolist()):
+    for row, digest in enumerate(digests.tolist()):
         (add if class_key(labels[row], exact=True) is None else rows_of[digest]).append(row)
     for digest, rows in rows_of.items():
         wanted = {state.names.position(labels[row]) for row in rows}
         wrong = [number for number, copies in known[digest].items() if number not in wanted for _ in range(copies)]
         new = [row for row in rows if state.names.position(labels[row]) not in known[digest]]
         remove += [(rows[0], state.labels[number]) for number in wrong]
-        add += new + (new or rows)[-1:] * (0 if batch.digests is not None else len(wrong) - len(new))
+        add += new
+        if batch.digests is None:  # Every copy of a text moves; a message is only ever learned once.
+            add += (new or rows)[-1:] * (len(wrong) - len(new))
     return batch.take(add), replace(batch.take([row for row, _ in remove]), labels=[label for _, label in remove])
 
 
