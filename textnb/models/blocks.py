@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from itertools import pairwise
@@ -14,7 +14,7 @@ _BLOCK_CELLS, _MOST_BLOCKS = 2_000_000, 8
 
 
 class Blocks:
-    """A dense or CSR matrix. SciPy uses one core, so a large sparse one is cut into blocks of rows for threads to share.
+    """A dense or CSR matrix. SciPy uses one core, so threads share a large sparse one by blocks of rows.
 
     The cuts do not depend on the number of threads, so neither does the rounding.
     """
@@ -40,10 +40,15 @@ class Blocks:
         return sum(self._each(lambda block, part: _sum_of_squares(block, weights[part]))) / (weights.sum() or 1)
 
     def _each(self, function: Callable[[Any, slice], np.ndarray]) -> list[np.ndarray]:
-        if len(self._blocks) == 1:
-            return [function(self._blocks[0], self._parts[0])]
-        with ThreadPoolExecutor(self._threads) as pool:
-            return list(pool.map(function, self._blocks, self._parts))
+        return in_threads(self._threads, function, self._blocks, self._parts)
+
+
+def in_threads(threads: int, function: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
+    """Do `map`. A lone task stays in this thread, whose heap has room left from earlier work."""
+    if min(threads, len(arguments[0])) == 1:
+        return list(map(function, *arguments))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, *arguments))
 
 
 def _sum_of_squares(rows: Any, weights: np.ndarray) -> np.ndarray:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from textnb.models.blocks import Blocks
+from textnb.models.blocks import Blocks, in_threads
 from textnb.models.losses import Loss
 from textnb.models.newton import minimise
 
@@ -80,8 +79,7 @@ class Problem:
             return minimise(rows, self._loss(used, copies), penalty, tolerance, start)
 
         # Sparse products release the interpreter's lock; dense ones use every core already.
-        with ThreadPoolExecutor(1 if small or dense else self.threads) as pool:
-            return list(pool.map(fit, folds, starts))
+        return in_threads(1 if small or dense else self.threads, fit, folds, starts)
 
     def _held_out_loss(self, fold: int, weights: np.ndarray) -> float:
         held = self._held(fold)
