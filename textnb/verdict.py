@@ -47,13 +47,13 @@ class Judge:
         if self.decider is None:
             return UNINFORMED
         predictions = self.decider(self.model.score(records([message])))
-        (label,), (status,), (choice,) = predictions.labels, predictions.status, predictions.choices
-        probability = float(predictions.probability[0])
-        spamminess = probability if self.spam is None else float(predictions.probabilities[0, self.spam])
-        if status != "ok":
+        probabilities, (choice,) = predictions.probabilities[0].tolist(), predictions.choices.tolist()
+        probability = probabilities[choice] if choice < len(probabilities) else max(probabilities)
+        spamminess = probability if self.spam is None else probabilities[self.spam]
+        if predictions.status != ["ok"]:
             return Verdict("unsure", "Unsure", spamminess, spamminess)
         kind: Literal["spam", "ham"] = "spam" if choice == self.spam else "ham"
-        if str(label).casefold() == kind:
+        if str(label := self.decider.decisions[choice]).casefold() == kind:
             return Verdict(kind, kind.title(), spamminess, spamminess)
         return Verdict(kind, printable(label)[:_LONGEST_LABEL], probability, spamminess)
 

@@ -4,11 +4,11 @@ import asyncio
 import socket
 from typing import Any
 
-from textnb.server import spamd_replies
 from textnb.server import spamd_wire as wire
 from textnb.server.config import Config
 from textnb.server.learner import Learner
 from textnb.server.resident import Resident, log
+from textnb.server.spamd_replies import reply_to
 from textnb.server.spamd_tell import told
 from textnb.server.spamd_wire import RefusalError, Request
 
@@ -29,7 +29,7 @@ class Spamd:
 
 
 class _Conversation(asyncio.Protocol):
-    """One request and its reply. Streams and a task for each would add a tenth to the time that a message takes."""
+    """One request and its reply. Streams and a task for each would slow every message."""
 
     def __init__(self, server: Spamd, loop: asyncio.AbstractEventLoop) -> None:
         self._server, self._config, self._loop = server, server.config, loop
@@ -68,9 +68,7 @@ class _Conversation(asyncio.Protocol):
             if request.command == "TELL":
                 self._received, self._telling = None, self._loop.create_task(self._tell(request))
             else:
-                self._finish(
-                    spamd_replies.reply(request, self._server.resident.current.judge, self._config.spam_headers)
-                )
+                self._finish(reply_to(request, self._server.resident.current.judge, self._config.spam_headers))
         except Exception as error:
             self._finish(_refused(error))
 

@@ -15,7 +15,7 @@ _REPORTED_CLUES = 8
 _FIXED_REPLIES = {"PING": b"SPAMD/1.5 0 PONG\r\n", "SKIP": b""}
 
 
-def reply(request: Request, judge: Judge, spam_headers: bool) -> bytes:
+def reply_to(request: Request, judge: Judge, spam_headers: bool) -> bytes:
     if request.command in _FIXED_REPLIES:
         return _FIXED_REPLIES[request.command]
     verdict = judge(request.message)
