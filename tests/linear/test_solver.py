@@ -43,7 +43,7 @@ def test_derivatives_are_those_of_the_loss(kind, seed):
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 def test_a_matrix_in_blocks_has_the_products_of_the_whole(form, monkeypatch):
-    monkeypatch.setattr("textnb.models.blocks._BLOCK_CELLS", 20)
+    monkeypatch.setattr("textnb.models.blocks._FEWEST_CELLS", 20)
     rows, values = blobs(3, rows=31)[0], np.random.default_rng(1).random((31, 2))
 
     blocks = Blocks(form(rows), threads=2)

@@ -10,18 +10,19 @@ from typing import Any
 
 import numpy as np
 
-_BLOCK_CELLS, _MOST_BLOCKS = 2_000_000, 8
+_FEWEST_CELLS, _CELLS_PER_PAIR, _MOST_PAIRS = 200_000, 4_000_000, 4
 
 
 class Blocks:
-    """A dense or CSR matrix. SciPy uses one core, so threads share a large sparse one by blocks of rows.
+    """A dense or CSR matrix. SciPy uses one core, so any `threads` share a large sparse one by blocks of rows.
 
-    The cuts do not depend on the number of threads, so neither does the rounding.
+    The cuts do not depend on how many threads there are, so neither does the rounding.
     """
 
-    def __init__(self, rows: Any, threads: int = 1) -> None:
-        self.shape, self.dtype, self._threads = rows.shape, rows.dtype, threads
-        count = 1 if isinstance(rows, np.ndarray) else min(2 * (rows.nnz // (2 * _BLOCK_CELLS)) or 1, _MOST_BLOCKS)
+    def __init__(self, rows: Any, threads: int | None = None) -> None:
+        self.shape, self.dtype, self._threads = rows.shape, rows.dtype, threads or 1
+        cells = getattr(rows, "nnz", 0) if threads else 0
+        count = 1 if cells < _FEWEST_CELLS else 2 * min(cells // _CELLS_PER_PAIR or 1, _MOST_PAIRS)
         self._parts = [
             slice(*ends) for ends in pairwise(rows.shape[0] * number // count for number in range(count + 1))
         ]

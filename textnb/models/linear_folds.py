@@ -42,7 +42,8 @@ class Problem:
     def solve(self, penalties: tuple[float, ...] = PENALTIES) -> Fitted:
         """Fit the folds and then all rows. No fold starts from weights that have seen its own rows."""
         folds = list(range(self._fold_of.max() + 1))
-        tuning = folds[: math.ceil(_TUNING_ROWS / len(self.judged) * len(folds))] if len(penalties) > 1 else folds[:2]
+        needed = math.ceil(_TUNING_ROWS / len(self.judged) * len(folds))
+        tuning = folds[: needed if len(penalties) > 1 else len(folds) // 2 * 2 or 1]  # Pairs keep two cores busy.
         penalty, fits = self._tuned(penalties, tuning)
         others, start = folds[len(tuning) :], sum(fits[1:], fits[0]) / len(fits)
         *rest, whole = self._fits(penalty, [*others, None], [None] * len(others) + [start])
@@ -72,9 +73,11 @@ class Problem:
 
         def fit(fold: int | None, start: np.ndarray | None) -> np.ndarray:
             copies = self.copies if fold is None else self.copies - self._held(fold)
-            # Rows of no weight do no harm, so they are left in unless that saves more than copying the others costs.
+            # Rows of no weight do no harm, so a few are not worth a copy of all the others.
             used: Any = copies.nonzero()[0] if 0 < np.mean(copies > 0) < 0.9 else slice(None)
-            rows = self._blocks if isinstance(used, slice) else Blocks(self.rows[used], self.threads)
+            rows = Blocks(
+                self.rows if isinstance(used, slice) else self.rows[used], self.threads if len(folds) == 1 else None
+            )
             tolerance = (_TOLERANCE if fold is None else _FOLD_TOLERANCE) / closeness
             return minimise(rows, self._loss(used, copies), penalty, tolerance, start)
 
@@ -86,10 +89,6 @@ class Problem:
         own = held[self.judged] > 0
         loss = self._loss(self.judged[own], held if self.groups is None else held > 0)
         return loss.values(self._judged_rows[own] @ weights).sum()
-
-    @cached_property
-    def _blocks(self) -> Blocks:
-        return Blocks(self.rows, self.threads)
 
     @cached_property
     def _judged_rows(self) -> Any:

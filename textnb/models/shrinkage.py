@@ -20,7 +20,7 @@ SPHERE = (1e-5, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 1.0)
 # The amounts tried, toward the pooled covariance and toward a sphere, and the places where the search starts.
 LADDERS = {
     "qda": (POOLED, SPHERE, (3, 6)),
-    "lda": ((1.0,), SPHERE, (0, 4)),
+    "lda": ((1.0,), SPHERE, (0, 6)),
     "gaussian": (POOLED, (1e-5,), (3, 0)),
     "centroid": ((1.0,), (0.0, 1.0), (0, 1)),
 }
