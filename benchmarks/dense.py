@@ -1,7 +1,7 @@
 """Gaussian models beside scikit-learn's. Sections: lsa, arrays, hub."""
 
 import json
-import os
+import tempfile
 
 import harness
 from harness import TEXTNB, python, run, table
@@ -73,7 +73,7 @@ def lsa(options):
 
 def arrays(options):
     def best(dtype, *models):
-        runs = (run(*python(ARRAYS, model, dtype)) for model in models for _ in range(options.repeats))
+        runs = (run(*python(ARRAYS, model, dtype)) for model in models)
         return min(tuple(map(float, result.output.split())) for result in runs)
 
     rows = []
@@ -84,22 +84,24 @@ def arrays(options):
                 [f"{name}, {dtype}", ours[0], theirs[0], theirs[0] / ours[0], ours[1], theirs[1], ours[2], theirs[2]]
             )
     header = ["Model", "textnb, s", "scikit-learn, s", "Speed-up", "textnb, MB", "scikit-learn, MB"]
-    title = f"Fit and predict {ROWS:,} x {COLUMNS}, {CLASSES} classes; memory is that beyond the input"
+    title = f"One run each: fit and predict {ROWS:,} x {COLUMNS}, {CLASSES} classes; memory is that beyond the input"
     table(title, [*header, "textnb, accuracy", "scikit-learn, accuracy"], rows)
 
 
 def hub(options):
-    harness.ENVIRONMENT["TEXTNB_CACHE"] = os.environ.get("TEXTNB_CACHE", "off")
-    rows = [
-        [corpus, method, *train_and_test(options, corpus, "--method", method, "--embed", MODEL)]
-        for corpus in ("banking77", "trec_questions")
-        for method in ("qda", "lda")
-    ]
-    table(f"On {MODEL}", ["Corpus", "Method", "Train, s", "Classify, s", "Accuracy, %"], rows)
+    """The first method embeds the texts, and the others find them in the cache."""
+    with tempfile.TemporaryDirectory() as folder:
+        harness.ENVIRONMENT.setdefault("TEXTNB_CACHE", folder)
+        rows = [
+            [method, *train_and_test(options, "banking77", "--method", method, "--embed", MODEL)]
+            for method in ("lda", "logistic", "qda", "blend")
+        ]
+    table(f"banking77 on {MODEL}", ["Method", "Train, s", "Classify, s", "Accuracy, %"], rows)
 
 
 if __name__ == "__main__":
     parsed = harness.arguments(__doc__)
+    parsed.repeats = min(parsed.repeats, 2)
     for section in (lsa, arrays, hub):
         if section.__name__ in parsed.sections or not parsed.sections:
             section(parsed)

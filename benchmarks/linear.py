@@ -1,49 +1,53 @@
-"""`blend`, `logistic` and `--multi-label`, beside scikit-learn's linear SVM and logistic regression on tf-idf bigrams.
+"""`blend` and `logistic` beside scikit-learn's linear SVM on tf-idf bigrams; with `lda`, beside fastText on large text.
 
-Sections: corpora, embedded, tags, large.
+Sections: corpora, tags, large. To keep this to a few minutes, no time is the best of more than two runs.
 """
 
+import json
 import pickle
+import random
+import re
+import timeit
 
 import numpy as np
 from harness import CORPORA, TEXTNB, arguments, corpus, peak_megabytes, python, run, table
-from peers import large
+from peers import CJK_PATTERN
 from sklearn.metrics import f1_score
 
 import textnb
 
-EMBEDDING = "Xenova/all-MiniLM-L6-v2"
-# Arguments: the data, the model to write, and "svm", "logistic" or "tags".
+# Arguments: the data, the model to write, the token pattern, and "tags" if the labels are lists.
 SKLEARN = """
 import gzip, json, pickle, sys
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
-source, output, kind = sys.argv[1:]
+source, output, pattern, *tags = sys.argv[1:]
 with (gzip.open if source.endswith(".gz") else open)(source, "rb") as file:
     texts, labels = zip(*((record["text"], record["label"]) for record in map(json.loads, file)))
-model = {"svm": LinearSVC(), "logistic": LogisticRegression(C=100), "tags": OneVsRestClassifier(LinearSVC())}[kind]
-labels = MultiLabelBinarizer().fit_transform(labels) if kind == "tags" else labels
-pattern = r"[\\u3040-\\u30ff\\u3130-\\u318f\\u3400-\\u9fff\\uac00-\\ud7af!?%$]|[a-z0-9_]+"
+model = OneVsRestClassifier(LinearSVC()) if tags else LinearSVC()
+labels = MultiLabelBinarizer().fit_transform(labels) if tags else labels
 vectorizer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=pattern)
 pickle.dump(make_pipeline(vectorizer, model).fit(texts, labels), open(output, "wb"))
 """
+LARGE = [("ag_news", 3), ("ag_news", 12), ("20newsgroups", 2)]  # a corpus, and how many variants of each text
+# Its defaults leave out pairs and learn too slowly to come near the accuracy of the others.
+FASTTEXT = "-wordNgrams", 2, "-epoch", 5, "-lr", 1, "-dim", 10, "-thread", 2
 
 
 def ours(options, source, *flags):
-    """Return the model, the seconds that training took, and its megabytes."""
+    """Return the model, and the seconds that training took."""
     path = options.work / "linear.tnb"
     seconds = run(TEXTNB, "train", source, "-o", path, *flags, repeats=options.repeats).seconds
-    return textnb.load(path), seconds, path.stat().st_size / 1e6
+    return textnb.load(path), seconds
 
 
-def theirs(options, source, kind):
+def svm(options, source, *tags):
     path = options.work / "linear.pkl"
-    seconds = run(*python(SKLEARN, source, path, kind), repeats=options.repeats).seconds
-    return pickle.loads(path.read_bytes()), seconds, path.stat().st_size / 1e6
+    seconds = run(*python(SKLEARN, source, path, CJK_PATTERN, *tags), repeats=options.repeats).seconds
+    return pickle.loads(path.read_bytes()), seconds
 
 
 def training_file(options, name):
@@ -54,34 +58,27 @@ def accuracy(model, texts, truth):
     return 100 * float(np.mean(np.array(model.predict(texts)) == truth))
 
 
+def microseconds_for_one(model):
+    return 1e6 * min(timeit.repeat(lambda: model.predict(["Senate passes the budget"]), number=1, repeat=50))
+
+
 def corpora(options):
-    for method, peer in (("blend", "svm"), ("logistic", "logistic")):
-        rows = []
-        for name in CORPORA:
-            source, test = training_file(options, name), corpus(options.data, name, "test")
-            pair = ours(options, source, "--method", method), theirs(options, source, peer)
-            models, seconds, sizes = zip(*pair, strict=True)
-            rows.append([*(accuracy(model, *test) for model in models), *seconds, *sizes])
-        rows.append(np.mean(rows, axis=0).tolist())
-        named = [[name, *row] for name, row in zip([*CORPORA, "**mean**"], rows, strict=True)]
-        header = ["", "Accuracy, %", "scikit-learn", "Train, s", "scikit-learn", "Model, MB", "scikit-learn"]
-        table(f"{method}, and scikit-learn's {peer}", header, named)
-
-
-def embedded(options):
-    rows, test = [], corpus(options.data, "banking77", "test")
-    for method in ("logistic", "blend"):
-        model, _, size = ours(options, training_file(options, "banking77"), "--method", method, "--embed", EMBEDDING)
-        rows.append([method, accuracy(model, *test), size])
-    table(f"banking77 with {EMBEDDING}", ["", "Accuracy, %", "Model, MB"], rows)
+    rows = []
+    for name in CORPORA:
+        source, test = training_file(options, name), corpus(options.data, name, "test")
+        trained = [*(ours(options, source, "--method", how) for how in ("logistic", "blend")), svm(options, source)]
+        models, seconds = zip(*trained, strict=True)
+        rows.append([*(accuracy(model, *test) for model in models), *seconds, *map(microseconds_for_one, models)])
+    rows.append(np.mean(rows, axis=0).tolist())
+    header = [f"{what}, {unit}" for unit in ("%", "s", "µs") for what in ("logistic", "blend", "SVM")]
+    named = [[name, *row] for name, row in zip([*CORPORA, "**mean**"], rows, strict=True)]
+    table("Test accuracy; training, whole process; one short text, in process", ["", *header], named)
 
 
 def tags(options):
-    source, (texts, sets) = (
-        training_file(options, "reuters_multilabel"),
-        corpus(options.data, "reuters_multilabel", "test"),
-    )
-    labels = sorted({label for row in corpus(options.data, "reuters_multilabel", "train")[1] for label in row})
+    name = "reuters_multilabel"
+    source, (texts, sets) = training_file(options, name), corpus(options.data, name, "test")
+    labels = sorted({label for row in corpus(options.data, name, "train")[1] for label in row})
 
     def matrix(rows):
         return [[label in row for label in labels] for row in rows]
@@ -91,31 +88,57 @@ def tags(options):
 
     rows = []
     for method in ("auto", "logistic", "blend"):
-        model, *costs = ours(options, source, "--multi-label", "--method", method)
-        rows.append([method, *scores(matrix(model.predict(texts))), *costs])
-    pipeline, *costs = theirs(options, source, "tags")
-    rows.append(["scikit-learn SVM", *scores(pipeline.predict(texts)), *costs])
-    table("reuters_multilabel", ["", "Micro-F1", "Macro-F1", "Train, s", "Model, MB"], rows)
+        model, seconds = ours(options, source, "--multi-label", "--method", method)
+        rows.append([method, *scores(matrix(model.predict(texts))), seconds])
+    pipeline, seconds = svm(options, source, "tags")
+    rows.append(["scikit-learn SVM", *scores(pipeline.predict(texts)), seconds])
+    table(name, ["", "Micro-F1", "Macro-F1", "Train, s"], rows)
 
 
-def large_inputs(options):
-    """Each copy of a record gets a word of its own, as textnb would otherwise fit it only once."""
-    rows, path = [], options.work / "linear.tnb"
-    for name in ("long", "short"):
-        source = options.work / f"{name}-distinct.jsonl"
-        with large(options.data, options.work, name, "jsonl").open("rb") as lines:
-            source.write_bytes(b"".join(b'%s n%d"}\n' % (line[:-3], number) for number, line in enumerate(lines)))
-        for method in ("logistic", "blend"):
-            train = TEXTNB, "train", source, "-o", path, "--method", method
-            seconds, memory = run(*train).seconds, peak_megabytes(*train)
-            classify = run(TEXTNB, "classify", "-m", path, source, stdout=options.work / "out.csv").seconds
-            rows.append([name, method, seconds, round(memory), classify])
-        rows.append([name, "scikit-learn SVM", theirs(options, source, "svm")[1], "", ""])
-    table("About 100 MB", ["", "", "Train, s", "Memory, MB", "Classify, s"], rows)
+def varied(options, name, variants):
+    """Return texts that each lack a random seventh of their words, as textnb would fit exact copies only once."""
+    chance, records = random.Random(0), [*zip(*corpus(options.data, name, "train"), strict=True)] * variants
+    chance.shuffle(records)
+    texts = [" ".join(word for word in text.split() if chance.random() > 1 / 7) for text, _ in records]
+    return texts, [label for _, label in records]
+
+
+def fasttext(options, train, test):
+    """Return the accuracy, and the seconds to train and to classify. It is given text that is already tokenized."""
+    paths, model = [options.work / f"varied-{split}.ft" for split in ("train", "test")], options.work / "varied"
+    for path, (texts, labels) in zip(paths, (train, test), strict=True):
+        words = (" ".join(re.findall(r"\w+", text.lower())) for text in texts)
+        path.write_text("".join(f"__label__{label} {line}\n" for label, line in zip(labels, words, strict=True)))
+    trained = run("fasttext", "supervised", "-input", paths[0], "-output", model, *FASTTEXT)
+    classified = run("fasttext", "predict-prob", f"{model}.bin", paths[0], stdout=options.work / "out.txt")
+    precision = run("fasttext", "test", f"{model}.bin", paths[1]).output.split()[3]
+    return 100 * float(precision), trained.seconds, classified.seconds
+
+
+def large(options):
+    rows, source, path = [], options.work / "varied.jsonl", options.work / "linear.tnb"
+    for name, variants in LARGE:
+        train, test = varied(options, name, variants), corpus(options.data, name, "test")
+        source.write_text(
+            "".join(json.dumps({"text": t, "label": label}) + "\n" for t, label in zip(*train, strict=True))
+        )
+        title = f"{name}, {source.stat().st_size / 1e6:.0f} MB"
+        for method in ("logistic", "blend", "lda"):
+            command = TEXTNB, "train", source, "-o", path, "--method", method
+            trained = run(*command).seconds
+            classified = run(TEXTNB, "classify", "-m", path, source, stdout=options.work / "out.txt").seconds
+            memory = round(peak_megabytes(*command)) if name == LARGE[0][0] else ""
+            rows.append([title, method, accuracy(textnb.load(path), *test), trained, classified, memory])
+        rows.append([title, "fastText", *fasttext(options, train, test), ""])
+        if (name, variants) == LARGE[0]:  # On the others it takes about a minute each.
+            pipeline, seconds = svm(options, source)
+            rows.append([title, "scikit-learn SVM", accuracy(pipeline, *test), seconds, "", ""])
+    table("Large text, one run each", ["", "", "Test accuracy, %", "Train, s", "Classify it, s", "Training, MB"], rows)
 
 
 if __name__ == "__main__":
-    chosen = arguments(__doc__)
-    sections = {"corpora": corpora, "embedded": embedded, "tags": tags, "large": large_inputs}
-    for section in chosen.sections or sections:
-        sections[section](chosen)
+    parsed = arguments(__doc__)
+    parsed.repeats = min(parsed.repeats, 2)
+    for section in (corpora, tags, large):
+        if section.__name__ in parsed.sections or not parsed.sections:
+            section(parsed)
