@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from textnb.digests import digests_of
 from textnb.errors import InputError
 from textnb.records import Batch
-from textnb.text.columns import EMPTY, UNSEEN, Categories, Schema, factorized
+from textnb.text.categories import EMPTY, UNSEEN, Categories, factorized
+from textnb.text.columns import Schema
 from textnb.text.numerals import leniently
 
 nan = np.nan

@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 from sklearn.neighbors import KNeighborsClassifier
 
-from textnb.models import neighbours
+from textnb.models import search
 from textnb.models.neighbours import Points
 
 
@@ -16,7 +16,7 @@ def sample(count, dimensions, seed=0):
 
 @pytest.mark.parametrize(("count", "dimensions"), [(19, 2), (5003, 3), (5003, 30)])
 def test_votes_are_scikit_learns(count, dimensions, monkeypatch):
-    monkeypatch.setattr(neighbours, "_TREE_PAIRS", 10_000)
+    monkeypatch.setattr(search, "_TREE_PAIRS", 10_000)
     (rows, labels), (queries, _) = sample(count, dimensions), sample(1000, dimensions, seed=1)
 
     votes = Points.of(rows, labels)[0].votes(queries, [1, 7], 3)
@@ -69,7 +69,7 @@ def test_the_size_of_blocks_changes_nothing(monkeypatch):
     points, own = Points.of(rows, labels)
     votes, densities = points.votes(rows, [3], 3, own), points.log_densities(rows, [1], 3, own)
 
-    monkeypatch.setattr(neighbours, "_BLOCK_CELLS", 2000)
+    monkeypatch.setattr(search, "_BLOCK_CELLS", 2000)
 
     assert_array_equal(points.votes(rows, [3], 3, own), votes)
     assert_allclose(points.log_densities(rows, [1], 3, own), densities, atol=1e-4)
@@ -77,7 +77,7 @@ def test_the_size_of_blocks_changes_nothing(monkeypatch):
 
 @pytest.mark.parametrize("tree_pairs", [0, 10**12])
 def test_on_a_lattice_every_tie_votes_however_it_is_searched(tree_pairs, monkeypatch):
-    monkeypatch.setattr(neighbours, "_TREE_PAIRS", tree_pairs)
+    monkeypatch.setattr(search, "_TREE_PAIRS", tree_pairs)
     rng = np.random.default_rng(0)
     codes, labels, asked = rng.integers(0, 3, (900, 7)), rng.integers(0, 3, 900), rng.integers(0, 3, (200, 7))
     distances = cdist(asked, codes, "sqeuclidean")
@@ -86,3 +86,16 @@ def test_on_a_lattice_every_tie_votes_however_it_is_searched(tree_pairs, monkeyp
 
     for k, counted in zip([1, 5], votes, strict=True):
         assert_array_equal(counted, (distances <= np.sort(distances)[:, [k - 1]]) @ np.eye(3)[labels])
+
+
+def test_streets_are_told_apart_on_a_map_of_the_world():
+    (streets, labels), (asked, _) = sample(400, 2), sample(50, 2, seed=1)
+    rows, queries = (np.float32([1.5, -1] + 1e-4 * places) for places in (streets, asked))
+    points, _ = Points.of(rows, labels)
+
+    votes, densities = points.votes(queries, [5], 3)[0], points.log_densities(queries, [3e-5], 3)[0]
+
+    distances = cdist(queries, rows, "sqeuclidean")
+    assert_array_equal(votes, np.eye(3)[labels[distances.argsort()[:, :5]]].sum(axis=1))
+    expected = [logsumexp(-distances[:, labels == c] / 18e-10, 1, 1 / sum(labels == c)) for c in range(3)]
+    assert_allclose(np.diff(densities), np.diff(np.transpose(expected)), atol=1e-3)

@@ -6,7 +6,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from textnb.records import Batch
-from textnb.text.columns import category, factorized
+from textnb.text.categories import category, factorized
 from textnb.text.numerals import Cells, decimal_marks, leniently, mostly_words
 from textnb.utf8 import utf8
 

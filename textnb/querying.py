@@ -14,7 +14,8 @@ from textnb.methods.base import Scorer
 from textnb.methods.graph import known_name
 from textnb.methods.network import BeliefNetwork, impossible
 from textnb.records import Label
-from textnb.text.columns import Schema, category
+from textnb.text.categories import category
+from textnb.text.columns import Schema
 from textnb.text.numerals import is_word
 
 

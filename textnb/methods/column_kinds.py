@@ -16,7 +16,8 @@ from textnb.models.likelihood_choice import likeliest
 from textnb.models.likelihoods import silverman_bandwidth
 from textnb.settings import Settings
 from textnb.summary import Summary
-from textnb.text.columns import Categories, Column, Schema, are_codes, are_whole, distinct_count
+from textnb.text.categories import Categories
+from textnb.text.columns import Column, Schema, are_codes, are_whole, distinct_count
 from textnb.text.numerals import Cells, is_word
 from textnb.text.variables import Kind, Variable, even_cuts
 

@@ -14,7 +14,8 @@ from textnb.models.likelihoods import lattice_cells
 from textnb.records import Batch
 from textnb.stats.contingency import Contingency, checked_shape
 from textnb.stats.moments import Moments
-from textnb.text.columns import Categories, Schema
+from textnb.text.categories import Categories
+from textnb.text.columns import Schema
 from textnb.text.variables import Variable
 from textnb.value import Value
 

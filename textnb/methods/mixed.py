@@ -20,7 +20,7 @@ from textnb.methods.layout import Layout, Observed
 from textnb.models import likelihoods
 from textnb.records import Batch, Label
 from textnb.stats.contingency import Contingency
-from textnb.text.columns import EMPTY, Categories
+from textnb.text.categories import EMPTY, Categories
 from textnb.value import Value
 
 Term = tuple[np.ndarray, np.ndarray, np.ndarray]  # (rows, classes) logs; the rows that they count for; those known

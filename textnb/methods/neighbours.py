@@ -54,8 +54,7 @@ class Neighbours(Value, Scorer, frozen=True, tag="neighbours"):
         return self.points.class_sizes(self.classes)
 
     def score(self, batch: Batch) -> Scores:
-        rows = self.embedding.rows(batch)
-        return Scores(self._scores(rows), self.embedding.evidence(rows))
+        return self.embedding.scored(batch, self._scores)
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         step = max(1, _BLOCK_VOTES // (self.neighbours or 1))
@@ -94,15 +93,16 @@ class Neighbours(Value, Scorer, frozen=True, tag="neighbours"):
 
 
 def _scaled(rows: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    return ((rows - centre) / scale).clip(-1e15, 1e15).astype(np.float32)  # Squares must fit in a float32.
+    scaled = rows - centre
+    scaled /= scale
+    return scaled.clip(-1e15, 1e15, out=scaled).astype(np.float32)  # Squares must fit in a float32.
 
 
 def train(job: Job) -> Fit:
     check_settings(job)
     is_table = job.data.columns.features and not job.data.columns.text
-    summary = job.summarize(
-        None, ColumnScorer.budget if is_table else FITTING, again=True, in_workers=not job.data.vectors
-    )
+    budget = ColumnScorer.budget if is_table else FITTING
+    summary = job.summarize(None, budget, again=True, in_workers=not job.data.vectors)
     scorer, cells, own = _stored(job, summary, Embedding.fit(job, summary.sample.batch, summary.copies))
     budget = Budget(rows=int(np.clip(_HELD_OUT_PAIRS // len(scorer.points.rows), _TUNING_ROWS, 10_000)))
     sample, _ = pooled([summary.sample], budget, scorer.classes)
@@ -117,13 +117,14 @@ def train(job: Job) -> Fit:
 
 def _tuned(scorer: Neighbours, choices: list[Any], own: np.ndarray, copies: np.ndarray) -> tuple[Any, np.ndarray]:
     """Return the best choice for these stored points, each left out in turn, and their scores under it."""
-    points = scorer.points
+    points, centre, scale = scorer.points, scorer.centre, scorer.scale
+    queries = _scaled(scorer.embedding.as_if_new(points.rows[own] * scale + centre), centre, scale)
     # One search serves every number of neighbours, but each bandwidth costs a pass over all pairs.
     step = 1 if scorer.neighbours or len(choices) == 1 else max(len(own) // _TUNING_ROWS, 1)
     judged, log_priors = own[::step], np.log(scorer.class_sizes)
-    scores = scorer.trying(choices, points.rows[judged], judged)
+    scores = scorer.trying(choices, queries[::step], judged)
     best = np.argmin([squared_errors(values + log_priors, points.labels[judged]) @ copies[::step] for values in scores])
-    return choices[best], scores[best] if step == 1 else scorer.trying([choices[best]], points.rows[own], own)[0]
+    return choices[best], scores[best] if step == 1 else scorer.trying([choices[best]], queries, own)[0]
 
 
 def _stored(job: Job, summary: Summary, embedding: Embedding) -> tuple[Neighbours, np.ndarray, np.ndarray]:
@@ -143,7 +144,8 @@ def _stored(job: Job, summary: Summary, embedding: Embedding) -> tuple[Neighbour
     table = [c.numeric for c in embedding.schema.columns] if embedding.schema else []
     in_units = np.repeat([False] * embedding.given + table, np.diff(embedding.bounds)).astype(bool)
     centre, scale = standardizing(rows, np.pad(in_units, (width - len(in_units), 0)))
-    points, own = Points.of(np.nan_to_num(_scaled(rows, centre, scale), copy=False), classes)
+    rows = np.concatenate([np.nan_to_num(_scaled(block, centre, scale)) for block in np.array_split(rows, 16)])
+    points, own = Points.of(rows, classes)
     neighbours = 1 if job.settings.method == "knn" else None
     return Neighbours(embedding, centre, scale, points, len(summary.keys), neighbours), cells, own[firsts]
 

@@ -12,7 +12,7 @@ from textnb.methods.term_counter import Counting
 from textnb.methods.term_counts import TermCounts
 from textnb.models.tree import information_gain
 from textnb.records import Batch
-from textnb.text.columns import Categories
+from textnb.text.categories import Categories
 from textnb.value import Value
 
 

@@ -61,10 +61,11 @@ class Copies:
 
 def _alike(signatures: np.ndarray) -> np.ndarray:
     """Return pairs of alike rows, (2, pairs). Only neighbours among those that agree on four hashes are compared."""
-    pairs = [np.zeros((2, 0), dtype=np.intp)]
+    pairs, rows = [np.zeros((2, 0), dtype=np.intp)], np.arange(len(signatures), dtype=np.uint64)
+    bits = len(rows).bit_length()
     for band in signatures.view(np.uint64).T:
-        order = band.argsort(kind="stable")
-        met = (np.diff(band[order]) == 0).nonzero()[0]
+        ranked = np.sort(mixed(band.copy()) >> bits << bits | rows)  # far faster than a stable argsort
+        order, met = (ranked & (2**bits - 1)).astype(np.intp), (np.diff(ranked >> bits) == 0).nonzero()[0]
         candidates = np.stack([order[met], order[met + 1]])
         agreeing = np.count_nonzero(signatures[candidates[0]] == signatures[candidates[1]], axis=1)
         pairs.append(candidates[:, agreeing >= LIKENESS * _HASHES])

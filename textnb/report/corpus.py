@@ -14,7 +14,8 @@ from textnb.report.examples import excerpt, id_of
 from textnb.report.plain import rows_of, whole_characters
 from textnb.report.terms import Terms, count_terms
 from textnb.report.truth import Truth
-from textnb.text.columns import Categories, Column, Schema
+from textnb.text.categories import Categories
+from textnb.text.columns import Column, Schema
 from textnb.workers import Workers
 
 _BINS_PER_DOUBLING = 3

@@ -16,7 +16,8 @@ from textnb.report import Results
 from textnb.report.truth import Truth
 from textnb.report.verdicts import Judge
 from textnb.stats.moments import Moments
-from textnb.text.columns import Categories, Column, Schema
+from textnb.text.categories import Categories
+from textnb.text.columns import Column, Schema
 
 _SAMPLED, _DRAWN = 4_000, 1_500  # records
 _GRID = 140

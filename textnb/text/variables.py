@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from textnb.text.columns import Categories
+from textnb.text.categories import Categories
 from textnb.value import Value
 
 Kind = Literal["categorical", "gaussian", "exponential", "poisson", "kernel"]
