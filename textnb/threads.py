@@ -1,7 +1,10 @@
 """How many threads to use."""
 
 import os
+import sys
 from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any
 
 
 def cores() -> int:
@@ -10,6 +13,12 @@ def cores() -> int:
 
 def one_blas_thread() -> AbstractContextManager[object]:
     """BLAS's own threads only slow small products down, and badly so when the cores are busy."""
-    from threadpoolctl import threadpool_limits
+    return _controller("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
 
-    return threadpool_limits(1, user_api="blas")
+
+@cache
+def _controller(with_scipy: bool) -> Any:
+    """Search the loaded libraries once, and again when SciPy has brought its own BLAS."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
