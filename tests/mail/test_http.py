@@ -89,6 +89,7 @@ def test_a_mailbox_is_many_messages_unless_it_is_called_one(serve, model, letter
 
 def test_a_body_over_the_limit_is_refused(server):
     assert server.http("/classify", b"", **{"Content-Length": "3000000"})[0] == 413
+    assert [server.http("/classify", iter([bytes(size)]))[0] for size in (2_000_000, 2_000_001)] == [200, 413]
 
 
 def test_health_and_openapi_describe_the_server(server):

@@ -8,7 +8,7 @@ from functools import partial
 import uvicorn
 
 from textnb.server.config import Config
-from textnb.server.http_app import application
+from textnb.server.http_app import Application
 from textnb.server.http_protocol import Protocol
 from textnb.server.learner import Learner
 from textnb.server.resident import Resident
@@ -16,7 +16,7 @@ from textnb.server.resident import Resident
 
 class Http:
     def __init__(self, config: Config, resident: Resident, learner: Learner | None) -> None:
-        self._config, self._application = config, application(config, resident, learner)
+        self._config, self._application = config, Application(config, resident, learner)
 
     async def serve(self, listener: socket.socket, stop: asyncio.Event, grace: float) -> None:
         settings = uvicorn.Config(
