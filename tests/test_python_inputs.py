@@ -73,6 +73,7 @@ def test_labels_that_became_floats_are_the_same_classes():
     [
         (lambda: textnb.train(TEXTS, set(LABELS)), "not set"),
         (lambda: textnb.train(TEXTS, dict(enumerate(LABELS))), "not dict"),
+        (lambda: textnb.train([{"a": 1}, None], LABELS), "named cells"),
         (lambda: textnb.train(Path("a.csv")), "textnb.read"),
         (lambda: textnb.train(zip(TEXTS, LABELS, strict=True)), "a list of their own"),
         (lambda: textnb.train({"text": TEXTS}, "label"), "no column 'label'"),

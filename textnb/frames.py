@@ -1,6 +1,7 @@
 """Columns and tables as Python callers hold them: lists, mappings, NumPy, pandas, Polars and Arrow."""
 
 from collections.abc import Mapping
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -52,9 +53,9 @@ def table_of(data: Any) -> Table | None:
     if isinstance(data, list | tuple):
         if not data or not hasattr(data[0], "keys"):  # A row of a data frame has keys, but is no Mapping.
             return None
-        rows = list(map(dict, data))
-        names = dict.fromkeys(name for row in rows for name in row)
-        return {str(name): listed_values(row.get(name) for row in rows) for name in names}
+        rows = data if set(map(type, data)) == {dict} else list(map(_row, data))
+        names = dict.fromkeys(chain.from_iterable(rows))
+        return {str(name): listed_values(map(dict.get, rows, repeat(name))) for name in names}
     if hasattr(data, "collect") and hasattr(data, "collect_schema"):  # a Polars LazyFrame
         data = data.collect()
     header = data if isinstance(data, Mapping) else getattr(data, "column_names", getattr(data, "columns", None))
@@ -63,6 +64,12 @@ def table_of(data: Any) -> Table | None:
     if len(set(map(str, header))) < len(header):
         raise InputError("two of the table's columns have the same name")
     return {str(name): _cells(data[name]) for name in header}
+
+
+def _row(row: Any) -> dict[Any, Any]:
+    if not hasattr(row, "keys"):
+        raise InputError(f"every row of a table needs named cells, as the first has; not {row!r:.40}")
+    return dict(row)
 
 
 def _cells(column: Any) -> Any:

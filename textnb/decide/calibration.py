@@ -16,6 +16,7 @@ from textnb.value import Value
 _TYPICAL_MARGIN = 6.0  # Between the two best classes, calibrated scores seldom differ by more.
 _WIDEST_GAP = 100.0  # A class this far behind is out of the running, and must not set the temperature for the rest.
 _LEAST_TAPER = 0.05  # So that overwhelming evidence can still overcome any prior.
+_FEW_CLASSES = 8
 _EXPECTED, _SPREAD = np.array([1.0, 0.0]), np.array([0.5, 1.0])
 
 
@@ -60,14 +61,16 @@ class Calibration(Value, frozen=True):
 
     def log_posteriors(self, scores: Scores, log_priors: np.ndarray) -> np.ndarray:
         """Return log P(class | record) up to a constant per record. Without evidence it is the prior."""
-        result = np.multiply(scores.values, self.multipliers(scores.values), dtype=np.float64)
+        # NumPy is ten times as slow along short rows as down long columns.
+        result = np.array(scores.values, dtype=np.float64, order="F" if len(log_priors) < _FEW_CLASSES else "C")
+        result *= self.multipliers(result)
         result += self.biases + log_priors
         result[~scores.evidence] = log_priors
         return result
 
 
 def _gaps(values: np.ndarray, unit: float) -> np.ndarray:
-    gaps = values - values.max(axis=1, keepdims=True)
+    gaps = values - np.maximum.reduce(values, axis=1, keepdims=True)
     gaps *= unit
     return np.maximum(gaps, -_WIDEST_GAP, out=gaps)
 

@@ -81,16 +81,19 @@ class Decider:
         if self.least_log_odds is not None and self.positive is not None:
             reached = log_odds(log_posteriors, self.positive) >= self.least_log_odds - 1e-12
             return np.where(reached, self.positive, without(log_posteriors, self.positive).argmax(axis=1))
-        if self.spam is not None and log_posteriors.shape[1] > 1:
-            # Cutoffs on one side of a half move the decision with them.
-            spam_cutoff, ham_cutoff = self.cutoffs
+        spam_cutoff, ham_cutoff = self.cutoffs
+        classes = log_posteriors.shape[1]
+        # Only cutoffs that the likeliest class may fail to meet, or another may meet, move the decision.
+        if self.spam is not None and classes > 1 and not ham_cutoff < 1 / classes <= 0.5 < spam_cutoff:
             chance, likeliest = softmax(log_posteriors)[:, self.spam], log_posteriors.argmax(axis=1)
             other = np.where(chance <= ham_cutoff, without(log_posteriors, self.spam).argmax(axis=1), likeliest)
             return np.where(chance >= spam_cutoff, self.spam, other)
         return log_posteriors.argmax(axis=1)
 
     def _is_unsure(self, predictions: Predictions) -> np.ndarray:
-        unsure = (predictions.probability < (self.policy.min_confidence or 0)) | self._immature
+        unsure = np.full(len(predictions), self._immature)
+        if self.policy.min_confidence:
+            unsure |= predictions.probability < self.policy.min_confidence
         if self.spam is not None:
             unsure |= cutoffs.is_unsure(predictions.probabilities[:, self.spam], *self.cutoffs)
         return unsure

@@ -42,12 +42,13 @@ class Predictions:
     @cached_property
     def classes(self) -> np.ndarray:
         """The class that `probability` is about: the decision, or the likeliest class if the decision is none."""
-        is_class = self.choices < self.log_posteriors.shape[1]
-        return self.choices if is_class.all() else np.where(is_class, self.choices, self.log_posteriors.argmax(axis=1))
+        if len(self.decisions) == (classes := self.log_posteriors.shape[1]):
+            return self.choices
+        return np.where(self.choices < classes, self.choices, self.log_posteriors.argmax(axis=1))
 
     @cached_property
     def probabilities(self) -> np.ndarray:
-        return softmax(self.log_posteriors)
+        return np.ascontiguousarray(softmax(self.log_posteriors))
 
     @cached_property
     def log_odds(self) -> np.ndarray:

@@ -13,18 +13,18 @@ class Scores(NamedTuple):
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return weights / weights.sum(axis=1, keepdims=True)
+    weights = np.exp(scores - np.maximum.reduce(scores, axis=1, keepdims=True))
+    return weights / np.add.reduce(weights, axis=1, keepdims=True)
 
 
 def log_sum_exp(scores: np.ndarray) -> np.ndarray:
-    top = scores.max(axis=1)
-    return top + np.log(np.exp(scores - top[:, None]).sum(axis=1))
+    top = np.maximum.reduce(scores, axis=1)
+    return top + np.log(np.add.reduce(np.exp(scores - top[:, None]), axis=1))
 
 
 def without(scores: np.ndarray, classes: np.ndarray | int) -> np.ndarray:
     """Return the scores with one class of each row ruled out."""
-    others = scores.copy()
+    others = scores.copy("K")
     others[np.arange(len(scores)), classes] = -np.inf
     return others
 
