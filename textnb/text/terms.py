@@ -1,11 +1,11 @@
 """The occurrences of terms in a few documents, and how to spell them."""
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
-from textnb.arrays import offsets, owners, ranges
+from textnb.arrays import offsets, ranges
 from textnb.text import scanner
 from textnb.text.keys import head_share, mixed, word_keys
 from textnb.text.spellings import Spellings
@@ -21,8 +21,10 @@ class Terms:
         """Take the words of a text per tag for each document. The first tag is empty: that of the text itself."""
         self._words, self._tags = words, tags
         if len(tags) > 1:
-            tagged = self._tag_numbers.nonzero()[0]
-            keys[tagged] = mixed(keys[tagged] ^ _spelled(tags)[3][self._tag_numbers[tagged]])
+            sizes = words.bounds[1:] - words.bounds[:-1]
+            self._tag_numbers = (np.arange(len(sizes)) % len(tags)).repeat(sizes)
+            self._tagged = tagged = (self._tag_numbers != 0).nonzero()[0]
+            keys[tagged] = mixed(keys.take(tagged) ^ _spelled(tags)[3].take(self._tag_numbers.take(tagged)))
         self.keys, self.bounds = keys, words.bounds[:: len(tags)]
         self._grid = keys[:, None]  # (words, n): the keys of the n-grams that end at each word
         self._places: np.ndarray | None = None  # where the occurrences are in the grid, unless they fill it
@@ -30,7 +32,7 @@ class Terms:
     def add_ngrams(self, reach: np.ndarray) -> None:
         """Add the n-grams that end at each untagged word and go back up to `reach` words."""
         if len(self._tags) > 1:
-            reach[self._tag_numbers != 0] = 0
+            reach[self._tagged] = 0
         words, longest = self.keys, int(reach.max(initial=0)) + 1
         self._grid = grid = np.empty((len(words), longest), dtype=np.uint64)
         exists = np.ones(grid.shape, dtype=bool)
@@ -75,10 +77,6 @@ class Terms:
             lengths = np.column_stack([tag_lengths[tags], lengths]).ravel()
             data = np.concatenate([data, tag_data])
         return Spellings(self._grid[rows, 0], total.astype(np.uint8), data[ranges(starts, lengths)])
-
-    @cached_property
-    def _tag_numbers(self) -> np.ndarray:
-        return owners(np.diff(self._words.bounds)) % len(self._tags)
 
 
 @lru_cache(maxsize=16)
