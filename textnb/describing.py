@@ -9,6 +9,9 @@ import numpy as np
 from textnb.decide.metrics import wilson_interval
 from textnb.state import State
 
+# Held-out records are scored by models of one another, so their hits vary about twice as much as independent ones.
+_DEPENDENCE = 2
+
 
 class Accuracy(NamedTuple):
     """To expect on more records like those learned."""
@@ -26,7 +29,7 @@ class Accuracy(NamedTuple):
         right = state.calibration.log_posteriors(rows.scores, state.log_priors).argmax(axis=1) == rows.classes
         weights = rows.weights(state.class_counts)
         rate, worth = float(np.average(right, weights=weights)), weights.sum() ** 2 / (weights @ weights)
-        return cls(rate, wilson_interval(rate, round(worth)), len(rows))
+        return cls(rate, wilson_interval(rate, max(round(worth / _DEPENDENCE), 1)), len(rows))
 
 
 def expectation(state: State) -> str | None:

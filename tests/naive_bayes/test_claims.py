@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy import stats
 
 import textnb
 from textnb.decide.metrics import Reliability
@@ -80,11 +79,12 @@ def test_tiny_classes_do_not_flatter_the_accuracy(topics):
     assert np.mean(gaps) < 0.1
 
 
-def test_the_accuracy_comes_with_wilsons_interval(news):
-    model = textnb.train(*news)
-    facts = model.inspect()
+def test_the_accuracys_interval_holds_the_truth_nearly_always_without_being_vague(topics):
+    test, models = topics(2000, seed=999), [textnb.train(*topics(100, seed=seed)) for seed in range(40)]
 
-    low, high = stats.binomtest(round(facts["held_out_accuracy"] * 260), 260).proportion_ci(method="wilson")
+    low, high = np.transpose([model.inspect()["accuracy_interval"] for model in models])
 
-    assert facts["accuracy_interval"] == pytest.approx([low, high])
-    assert f"likely {low:.1%} to {high:.1%}" in model.expectation
+    truth = [accuracy(model, *test) for model in models]
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.9
+    assert np.mean(high - low) < 0.3
+    assert f"likely {low[0]:.1%} to {high[0]:.1%}" in models[0].expectation
