@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from textnb import modelfile
+from textnb.arrays import locate
 from textnb.errors import ModelError, SettingError
 from textnb.methods.frozen import Frozen
 from textnb.methods.stack import Stack
@@ -15,7 +16,7 @@ from textnb.text.keys import bucketed
 
 _SHARE_FOR_HELD_OUT = 0.05  # These serve --max-fpr.
 _LEAST_KEPT = 0.9  # of the terms' worth; with less, the full model's held-out scores are not this one's
-_SLACK = 512  # bytes of framing and alignment
+_SLACK = 768  # bytes of framing and alignment
 
 
 def freeze(state: State, megabytes: float) -> State:
@@ -30,7 +31,9 @@ def freeze(state: State, megabytes: float) -> State:
     rows = int(len(state.held_out) * min(1, size * _SHARE_FOR_HELD_OUT / _size(state.held_out)))
     nothing = np.zeros(0, dtype=np.intp)
     held_out = replace(state.held_out.take(np.arange(rows)), digests=np.zeros(rows, dtype=np.uint8))
-    bare = replace(state, ledger=state.ledger.take(nothing), held_out=held_out, scorer=Frozen.of(scorer, 0))
+    weights, bias = scorer.linear
+    besides_terms = scorer.counting, weights.bases, bias  # stands in for the scorer, to be measured
+    bare = replace(state, ledger=state.ledger.take(nothing), held_out=held_out, scorer=besides_terms)
     frozen = Frozen.of(scorer, size - _size(bare) - _SLACK)
     if not len(frozen.buckets):
         raise ModelError(f"{size:,} bytes leave no room for any term; allow more")
@@ -41,7 +44,8 @@ def _kept(scorer: Stack | Textbook, frozen: Frozen) -> bool:
     """Say whether the terms that were left out hardly move scores."""
     keys, cells = scorer.live
     worth = cells.term_sums(cells.values * np.abs(scorer.linear.weights.values))
-    found = frozen.table.find(bucketed(keys, frozen.counting.analyzer.hash_bits or 0)) > 0
+    buckets = bucketed(keys, frozen.counting.analyzer.hash_bits or 0) >> np.uint64(32)
+    found = locate(frozen.buckets, buckets.astype(np.uint32))[1]
     return bool(worth[found].sum() >= _LEAST_KEPT * worth.sum())
 
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from textnb.editing import Edit
     from textnb.explaining import Explanation
 
-_MOST_SCORES = 1_000_000
+_SCORES_AT_ONCE = 1_000_000  # records times classes
 
 
 class Model:
@@ -196,7 +196,7 @@ class Model:
 
     def _decide(self, decider: Decider, batch: Batch) -> list[Any]:
         """Hold only so many scores at once: all of them might not fit in memory."""
-        step = _MOST_SCORES // len(self.state.labels)
+        step = _SCORES_AT_ONCE // len(self.state.labels)
         if len(batch) <= step:
             return decider(self.score(batch)).labels
         pieces = (batch.slice(slice(start, start + step)) for start in range(0, len(batch), step))

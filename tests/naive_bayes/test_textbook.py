@@ -61,6 +61,18 @@ def test_the_announced_accuracy_of_a_tiny_corpus_is_that_of_leaving_each_out(top
     assert model.inspect()["held_out_accuracy"] == pytest.approx(expected)
 
 
+def test_very_many_classes_score_and_explain_as_scikit_learns(topics):
+    texts, labels = topics(1500, (1,) * 500)
+    model, pipeline = textnb.train(texts, labels, method="multinomial"), theirs("multinomial").fit(texts, labels)
+
+    why = model.explain(texts[0], top=None)
+
+    np.testing.assert_allclose(model.predict_proba(texts[:50]), pipeline.predict_proba(texts[:50]), atol=1e-9)
+    assert sum(np.log(item.likelihood[why.label]) for item in why.evidence) == pytest.approx(
+        pipeline[-1].feature_log_prob_[model.labels.index(why.label)] @ pipeline[0].transform(texts[:1]).toarray()[0]
+    )
+
+
 def test_log_odds_rank_rows_whose_probabilities_round_to_one():
     model = textnb.train(["prize prize", "meeting notes"], ["spam", "ham"], method="multinomial")
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textnb.arrays import owners, ranks_within, selected
+from textnb.arrays import owners, ranks_within, selected, spans
 from textnb.decide.scores import Scores
 from textnb.keytable import KeyTable
 from textnb.methods.base import Contributions, Editable, Scorer
@@ -20,6 +20,8 @@ from textnb.models.weights import Cells
 from textnb.records import Batch, Label
 from textnb.summary import Counter
 from textnb.text.vocabulary import spelled
+
+_MOST_WEIGHTS = 50_000  # looked up at once, to stay in the cache
 
 
 class LinearTerms(Scorer):
@@ -45,16 +47,26 @@ class LinearTerms(Scorer):
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         for _, terms in self.counting.chunks(batch):
             numbers = self.table.find(terms.keys)
-            pairs = owners(terms.sizes) * (len(self.table) + 1) + numbers
-            _, firsts, repeats = np.unique(pairs, return_index=True, return_counts=True)
-            known, bounds = selected(numbers[firsts] != 0, np.searchsorted(np.sort(firsts), terms.bounds))
-            firsts, repeats = firsts[known], repeats[known]
-            names = terms.names(firsts)
-            for start, end in pairwise(bounds.tolist()):
-                values = self.linear.weights.of(numbers[firsts[start:end]])
-                if self.counting.weighting == "occurrences":
-                    values = values * repeats[start:end, None]
-                yield Contributions(names[start:end], self._scaled(values, np.array([end - start])))
+            known, bounds = selected(numbers != 0, terms.bounds)
+            _, firsts, repeats = np.unique(
+                owners(np.diff(bounds)) * (len(self.table) + 1) + numbers[known], return_index=True, return_counts=True
+            )
+            bounds, firsts = np.sort(firsts).searchsorted(bounds), known[firsts]
+            amounts = repeats if self.counting.weighting == "occurrences" else np.ones(len(firsts))
+            yield from self._contributions(terms.names(firsts), numbers[firsts], amounts, bounds)
+
+    def _contributions(
+        self, names: list[str], numbers: np.ndarray, amounts: np.ndarray, bounds: np.ndarray
+    ) -> Iterator[Contributions]:
+        """Look up the weights of several documents' terms at once."""
+        sizes = np.diff(bounds)
+        amounts = self._scaled(amounts[:, None], sizes.repeat(sizes))
+        for rows in spans(sizes * len(self.linear.bias), _MOST_WEIGHTS):
+            cuts = bounds[rows.start : rows.stop + 1].tolist()
+            first, last = cuts[0], cuts[-1]
+            values = self.linear.weights.of(numbers[first:last]) * amounts[first:last]
+            for start, end in pairwise(cuts):
+                yield Contributions(names[start:end], values[start - first : end - first])
 
     def _scaled(self, sums: np.ndarray, terms: np.ndarray) -> np.ndarray:
         return sums / np.sqrt(np.maximum(terms, 1))[:, None] if self.counting.weighting == "unit" else sums

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from textnb.arrays import owners, ranges, selected
 
 _PIECE_BYTES = 400_000  # Gathered rows are summed while they are still in the cache.
 _DENSE_SHARE = 8  # A term seen in at least one class in this many gets a row of its own.
+_WIDE = 400  # `reduceat` goes down one column at a time, which is slow across this many.
 _SMALL_BYTES = 32_000_000  # In a table this small, every term does.
 
 
@@ -98,7 +100,13 @@ class Weights:
 
     def of(self, terms: np.ndarray) -> np.ndarray:
         """Return these terms' weights, (terms, classes)."""
-        return self.sums(terms, np.arange(len(terms) + 1))
+        rows = self._row_of.take(terms)
+        weights, rare = self._rows.take(rows, axis=0, mode="clip")[:, : self.cells.width], (rows < 0).nonzero()[0]
+        sizes = self.cells.sizes.take(terms[rare] - 1)
+        own = ranges(self.cells.bounds.take(terms[rare] - 1), sizes)
+        weights[rare] = self.bases[-1 - rows[rare]]
+        weights[rare.repeat(sizes), self.cells.classes.take(own)] += self.values.take(own)
+        return weights
 
 
 def _some(amounts: np.ndarray | None, positions: np.ndarray) -> np.ndarray | None:
@@ -119,5 +127,9 @@ def row_sums(table: np.ndarray, rows: np.ndarray, bounds: np.ndarray, amounts: n
         first, last = starts.searchsorted((start, start + step - 1), side="right").tolist()
         cuts = starts[first - 1 : last] - start
         cuts[0] = 0
-        sums[filled[first - 1 : last]] += np.add.reduceat(piece.view(paired), cuts, axis=0)
+        if table.shape[1] < _WIDE:
+            sums[filled[first - 1 : last]] += np.add.reduceat(piece.view(paired), cuts, axis=0)
+            continue
+        for run, (top, bottom) in zip(filled[first - 1 : last], pairwise([*cuts, None]), strict=True):
+            sums[run] += np.add.reduce(piece[top:bottom]).view(paired)
     return sums.view(np.float64)
