@@ -88,3 +88,9 @@ def test_a_few_words_among_english_ones_tell_their_encoding(news, saved, encodin
     content = news.table([("label", "text"), *(("a", text) for text in texts)])
 
     assert read(saved("a.csv", content.encode(encoding))).collect().texts == texts
+
+
+def test_a_sign_in_every_row_of_numbers_does_not_drown_the_words(saved):
+    content = "Größe;Preis;Klasse\n" + "".join(f"{row},4;{7 * row} €;{'AB'[row % 2]}\n" for row in range(400))
+
+    assert list(read(saved("a.csv", content.encode("cp1252")), features="all").collect().features) == ["Größe", "Preis"]

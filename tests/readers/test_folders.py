@@ -158,3 +158,15 @@ def test_a_file_that_is_too_long_or_has_gone_is_named(saved, monkeypatch):
     Path("docs/a/2.txt").unlink()
     with pytest.raises(InputError, match=r"cannot read docs/a/2\.txt"):
         dataset.collect()
+
+
+def test_a_live_maildir_loses_only_what_was_deleted_or_moved(saved):
+    for path in ("ham/cur/1:2,ST", "ham/cur/2:2,S", "ham/new/3", "spam/cur/4:2,", "spam/new/5"):
+        saved(f"box/{path}", MESSAGE)
+    dataset = read("box")
+    Path("box/ham/new/3").rename("box/ham/cur/3:2,S")
+
+    (batch,) = dataset.batches()
+
+    assert (batch.ids, batch.labels) == (["ham/cur/2:2,S", "spam/cur/4:2,", "spam/new/5"], ["ham", "spam", "spam"])
+    assert [count for note, count in batch.remarks.items() if "moved" in note] == [1]

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from textnb.errors import InputError
 from textnb.readers import limits, read
+from textnb.records import Columns
 
 
 def lines(records, **style):
@@ -134,3 +135,20 @@ def test_what_the_standard_library_writes_is_read_with_null_for_nan(tmp_path_fac
     kept = read(path, labels="ignored", keep="x").collect().kept["x"]
 
     assert repr(kept) == repr(json.loads(json.dumps(values), parse_constant=lambda _: None))  # 1, 1.0 and True differ.
+
+
+def test_a_feature_that_comes_late_is_read_or_refused_but_never_dropped(saved, monkeypatch):
+    path = saved("a.jsonl", lines([{"a": 1, "label": "x"}] * 5000 + [{"late": 2, "label": "y"}]))
+
+    assert read(path, features="all").collect().features["late"] == [None] * 5000 + [2]
+    monkeypatch.setattr(limits, "PART_BYTES", 512)
+    with pytest.raises(InputError, match='line 5001: the key "late"'):
+        read(path, features="all").collect()
+
+
+def test_a_feature_that_every_record_leaves_out_is_missing(saved):
+    path, asked = saved("a.jsonl", '{"A": 1}'), {"labels": "ignored", "needs_text": False}
+
+    assert read(path, remembered=Columns(features=("a", "b")), **asked).collect().features == {"a": [1], "b": [None]}
+    with pytest.raises(InputError, match="lacks the features"):
+        read(path, remembered=Columns(features=("b", "c")), **asked)

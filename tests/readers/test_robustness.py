@@ -1,5 +1,7 @@
 """Damaged and oversized input meets only our own errors, and quickly."""
 
+import base64
+import bz2
 import gzip
 import io
 import json
@@ -147,3 +149,13 @@ def test_deeply_nested_html_is_read(saved):
     saved("a.html", "<div>" * 400_000 + "word")
 
     assert capped(600, "print(read('a.html', labels='ignored').collect().texts)") == "['word']"
+
+
+@linux
+def test_memory_does_not_grow_with_a_bzip2_file(saved):
+    text = base64.encodebytes(random.Random(0).randbytes(1 << 20))
+    saved("a.bz2", bz2.compress(text) * 100)
+
+    code = "print(sum(map(len, read('a.bz2', input_format='lines', labels='ignored').batches())))"
+
+    assert capped(90, code) == str(100 * text.count(b"\n"))

@@ -4,7 +4,8 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import compress
 
 import msgspec
 
@@ -35,34 +36,46 @@ class Files(msgspec.Struct, frozen=True):
     encoding: str | None
 
     def read(self) -> Batch:
-        groups = (self.paths[at : at + OPEN_AT_ONCE] for at in range(0, len(self.paths), OPEN_AT_ONCE))
-        contents = [content for paths in groups for content in self._contents(paths)]
+        found: dict[str, bytes] = {}
+        for at in range(0, len(self.paths), OPEN_AT_ONCE):
+            found.update(self._contents(self.paths[at : at + OPEN_AT_ONCE]))
         if self.kind == "mail":
             from textnb.readers import mail
 
-            batch = mail.read_messages(contents)
+            batch = mail.read_messages(list(found.values()))
         else:
-            batch = _documents([f"{self.name}/{path}" for path in self.paths], contents, self.kind, self.encoding)
-        batch.ids, batch.labels = [spelled_out(self.prefix + path) for path in self.paths], self.labels
+            batch = _documents([f"{self.name}/{path}" for path in found], found.values(), self.kind, self.encoding)
+        batch.ids = [spelled_out(self.prefix + path) for path in found]
+        batch.labels = self.labels and list(compress(self.labels, map(found.__contains__, self.paths)))
+        if gone := len(self.paths) - len(found):
+            batch.remarks["messages that were moved or deleted while the folder was read, and were skipped: {}"] = gone
         return batch
 
-    def _contents(self, paths: list[str]) -> list[bytes]:
+    def _contents(self, paths: list[str]) -> Iterator[tuple[str, bytes]]:
         """Ask the disk for all these files before waiting for any. A file object would cost more than a small file."""
-        files: list[int] = []
-        contents: list[bytes] = []
+        files: dict[str, int] = {}
         try:
             for path in paths:
-                files.append(os.open(f"{self.folder}/{path}", os.O_RDONLY))
-                if sys.platform == "linux":
-                    os.posix_fadvise(files[-1], 0, limits.PART_BYTES, os.POSIX_FADV_WILLNEED)
-            for path, file in zip(paths, files, strict=True):
-                contents.append(self._content(path, file))
+                if (file := self._open(path)) is not None:
+                    files[path] = file
+            for path, file in files.items():
+                yield path, self._content(path, file)
         except OSError as error:
             raise InputError(f"cannot read {self.name}/{path}: {error.strerror}") from error
         finally:
-            for file in files:
+            for file in files.values():
                 os.close(file)
-        return contents
+
+    def _open(self, path: str) -> int | None:
+        try:
+            file = os.open(f"{self.folder}/{path}", os.O_RDONLY)
+        except FileNotFoundError:
+            if self.kind == "mail":  # A live Maildir renames its files.
+                return None
+            raise
+        if sys.platform == "linux":
+            os.posix_fadvise(file, 0, limits.PART_BYTES, os.POSIX_FADV_WILLNEED)
+        return file
 
     def _content(self, path: str, file: int) -> bytes:
         if (size := os.lseek(file, 0, os.SEEK_END)) > limits.RECORD_BYTES:
@@ -71,7 +84,7 @@ class Files(msgspec.Struct, frozen=True):
         return Source(f"{self.folder}/{path}").whole(limits.RECORD_BYTES) if compression_of(content) else content
 
 
-def _documents(names: list[str], contents: list[bytes], kind: str | None, encoding: str | None) -> Batch:
+def _documents(names: list[str], contents: Iterable[bytes], kind: str | None, encoding: str | None) -> Batch:
     texts, encodings = [], []
     for name, content in zip(names, contents, strict=True):
         refuse_foreign(name, content)

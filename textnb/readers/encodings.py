@@ -37,14 +37,14 @@ def _is_utf8(sample: bytes) -> bool:
 
 
 def _evidence(sample: bytes) -> bytes:
-    """Take the lines that are not plain ASCII, as the others would crowd them out.
+    """Take the lines that are not plain ASCII, as the others would crowd them out, and of a table's like rows only one.
 
     A few accents alone could be any alphabet's, so the fewer they are, the more plain text goes with them.
     """
     if b"\0" in sample:
         return sample
     lines = sample.splitlines(keepends=True)
-    telling = b"".join(line for line in lines if not line.isascii())
+    telling = b"".join({line.translate(None, b"0123456789.,"): line for line in lines if not line.isascii()}.values())
     plain = b"".join(line for line in lines if line.isascii())
     accents = len(telling) - len(telling.decode("ascii", "ignore"))
     return telling + plain[: 20 * max(15 - accents, 0)]

@@ -21,6 +21,7 @@ from textnb.records import Dataset
 CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "_success", "icon\r"))
 COLLECTIONS = ("csv", "json", "xlsx", "parquet", "mbox")  # formats that hold many records in a file
 README = re.compile(r"(readme|licen[sc]e)[^/]*", re.IGNORECASE)
+TRASHED = re.compile(r":2,[A-Za-z]*T")  # a message that was deleted or moved, and not yet expunged
 DELIVERED = re.compile(rb"\AFrom \S+@|^(Received|Return-Path|Delivered-To|MIME-Version):", re.MULTILINE | re.IGNORECASE)
 MAILBOX = re.compile(rb"(?s)From .*?\n\r?\nFrom \S+ +\w{3} \w{3} +\d")  # with a second message
 FILE_COST = 512  # Opening a file takes at least as long as reading this many bytes.
@@ -48,6 +49,8 @@ class Folder:
         if {"cur", "new"} <= folders.keys():  # The rest of a Maildir is indexes, and messages still being written.
             self._maildirs.add(within)
             names = [name for name in names if name in ("cur", "new")]
+        elif within.removesuffix("cur/") in self._maildirs:
+            names = list(filterfalse(TRASHED.search, names))
         paths: list[str] = []
         for name in sorted(names):
             paths += self._walk(f"{within}{name}/", ancestors | {folders[name]}) if name in folders else [within + name]
@@ -99,8 +102,7 @@ class Folder:
     def _sizes(self, paths: list[str]) -> np.ndarray:
         """Estimate the work that each file is, for dividing them into parts and showing progress."""
         step = min(len(paths) // MEASURED_FILES + 1, MEASURED_STEP)
-        with reading(self.name):
-            sizes = [os.stat(f"{self.root}/{path}").st_size for path in paths[::step]]  # noqa: PTH116
+        sizes = [_size(f"{self.root}/{path}") for path in paths[::step]]
         return np.array(sizes, np.int64).repeat(step)[: len(paths)] + FILE_COST
 
     def _labels(self, paths: list[str]) -> Any:
@@ -121,6 +123,13 @@ class Folder:
 
     def _heads(self, paths: list[str]) -> list[bytes]:
         return [Source(f"{self.name}/{path}").head(limits.PART_BYTES) for path in paths[:: len(paths) // 8 + 1]]
+
+
+def _size(path: str) -> int:
+    try:
+        return os.stat(path).st_size  # noqa: PTH116
+    except OSError:  # It is reported when the file is read.
+        return 0
 
 
 def _is_visible(name: str) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 
 from textnb.arrays import run_offsets
 from textnb.readers import limits
+from textnb.readers.names import quoted
 from textnb.readers.plan import BadLineError
 
 Decode = Callable[[bytes], list[Any]]
@@ -88,7 +89,9 @@ def _problem(failure: Exception) -> str:
         return f"the record is nested more than {limits.JSON_DEPTH} levels deep; flatten it"
     reason = re.sub(r"^JSON is malformed: | \(byte \d+\)$| - at `\$.*", "", str(failure))
     if missing := re.fullmatch("Object missing required field `(.*)`", reason):
-        return f'the record has no key "{missing[1]}"; add it, or remove the record'
+        return f"the record has no key {quoted(missing[1])}; add it, or remove the record"
+    if unknown := re.fullmatch("Object contains unknown field `(.*)`", reason, re.DOTALL):
+        return f"the key {quoted(unknown[1])} is in none of the first records; add it to the first as null, or list --features"
     if reason.startswith("Expected `"):
         return NOT_AN_OBJECT
     return f"this is not valid JSON ({PLAINER.get(reason, reason.lower())}); repair or remove the record"

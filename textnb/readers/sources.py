@@ -35,9 +35,12 @@ class Source:
     def blocks(self, *, peek: bool = False, size: int | None = None) -> Iterator[tuple[bytes, int]]:
         """Yield the content from its start, each block with the number of stored bytes that it stands for."""
         size = size or limits.PART_BYTES
-        raw = self._raw(peek, size)
         with reading(self.name):
-            yield from _decompressed(raw, self._compression, size) if self._compression else ((b, len(b)) for b in raw)
+            if self._compression:
+                stored = _WatchedFile(self._file) if self._file else _BlockFile(self._raw(peek, size))
+                yield from _decompressed(stored, self._compression, size)
+            else:
+                yield from ((block, len(block)) for block in self._raw(peek, size))
 
     def head(self, size: int) -> bytes:
         """Return the first `size` bytes, or all if there are fewer, without using up a pipe."""
@@ -94,11 +97,11 @@ def compression_of(head: bytes) -> str | None:
     return match and match.lastgroup
 
 
-def _decompressed(blocks: Iterator[bytes], compression: str, size: int) -> Iterator[tuple[bytes, int]]:
-    stored, before = _BlockFile(blocks), 0
-    opener, failures = _decompressor(compression)
+def _decompressed(stored: Any, compression: str, size: int) -> Iterator[tuple[bytes, int]]:
+    opener, failures = _decompressor(compression, stored.seekable())
+    before = 0
     try:
-        with opener(stored) as file:
+        with stored, opener(stored) as file:
             while block := file.read(size):
                 yield block, stored.tell() - before
                 before = stored.tell()
@@ -108,19 +111,27 @@ def _decompressed(blocks: Iterator[bytes], compression: str, size: int) -> Itera
         raise OSError(f"it is damaged or cut short ({error}); get a fresh copy") from error
 
 
-def _decompressor(compression: str) -> tuple[Callable[[Any], Any], tuple[Any, ...]]:
+def _decompressor(compression: str, seekable: bool) -> tuple[Callable[[Any], Any], tuple[Any, ...]]:
     """Return what opens such a file, and what that raises. Two of the standard library's are several times slower."""
     if compression == "gzip":
         from isal import igzip, isal_zlib
 
         return igzip.open, (isal_zlib.error,)
-    if compression == "bzip2":
+    if compression == "bzip2" and seekable:  # It would hold all of a pipe in memory.
         import indexed_bzip2
 
         return partial(indexed_bzip2.open, parallelization=1), (RuntimeError, ValueError)
+    import bz2
     import lzma
 
-    return lzma.open, (lzma.LZMAError,)
+    return bz2.open if compression == "bzip2" else lzma.open, (lzma.LZMAError,)
+
+
+class _WatchedFile(io.FileIO):
+    """A file that hides its descriptor, so that it is read through us and `tell` shows the progress."""
+
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation
 
 
 class _BlockFile(io.RawIOBase):
