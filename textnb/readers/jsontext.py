@@ -91,7 +91,8 @@ def _problem(failure: Exception) -> str:
     if missing := re.fullmatch("Object missing required field `(.*)`", reason):
         return f"the record has no key {quoted(missing[1])}; add it, or remove the record"
     if unknown := re.fullmatch("Object contains unknown field `(.*)`", reason, re.DOTALL):
-        return f"the key {quoted(unknown[1])} is in none of the first records; add it to the first as null, or list --features"
+        remedy = "add it to the first record as null, or list the --features"
+        return f"the key {quoted(unknown[1])} is in none of the first records; {remedy}"
     if reason.startswith("Expected `"):
         return NOT_AN_OBJECT
     return f"this is not valid JSON ({PLAINER.get(reason, reason.lower())}); repair or remove the record"
