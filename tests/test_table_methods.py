@@ -278,3 +278,9 @@ def test_how_often_counts_are_added_up_changes_nothing(monkeypatch):
     monkeypatch.setattr("textnb.methods.layout._WAITING_BYTES", 0)
 
     assert_allclose(textnb.train(table, labels, method="tan").predict_proba(table), at_once)
+
+
+def test_numbers_whose_squares_underflow_give_finite_scores():
+    table = {"x": 1e-200 * np.random.default_rng(0).normal(size=40)}
+
+    assert np.isfinite(textnb.train(table, [0, 1] * 20, method="mixed").predict_proba(table)).all()

@@ -40,8 +40,12 @@ def _cell_keys(cells: Cells, mark: str | None = None) -> np.ndarray:
     keys, others = numbers.view(np.uint64), np.flatnonzero(~np.isfinite(numbers))
     if len(others):
         words = cells[others] if isinstance(cells, np.ndarray) else [cells[row] for row in others.tolist()]
-        keys[others] = _by_distinct(lambda distinct: _digests(utf8(map(category, distinct)), len(distinct)), words)
+        keys[others] = _by_distinct(_category_keys, words)
     return keys
+
+
+def _category_keys(cells: Cells) -> np.ndarray:
+    return _digests(utf8(list(map(category, cells))), len(cells))
 
 
 def _by_distinct(keys_of: Callable[[Cells], np.ndarray], cells: Cells) -> np.ndarray:

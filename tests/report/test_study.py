@@ -247,3 +247,21 @@ def test_a_curve_that_only_climbs_to_the_baseline_promises_nothing(topics, saved
 
     assert [row["accuracy"] for row in results["learning_curve"][-2:]] == pytest.approx([0.25, 0.5], abs=0.02)
     assert results["more_labels_would_help"] is False
+
+
+@pytest.mark.parametrize("row", range(5))
+def test_a_category_that_some_folds_lack_does_not_stop_the_report(saved, report, row):
+    stars, size = [str(1 + n % 5) for n in range(80)], [n % 5 + n / 100 for n in range(80)]
+    stars[row] = "unrated"
+    path = saved(stars=stars, size=size, label=["good" if n % 5 > 2 else "bad" for n in range(80)])
+
+    assert report(path, "--features", "all", "--method", "lda")["accuracy"] > 0.9
+
+
+def test_a_share_too_small_to_train_on_is_left_off_the_learning_curve(saved, report):
+    path = saved(x=[n / 2 if n < 3 else None for n in range(200)], label=list("ab") * 100)
+
+    sizes = [step["documents"] for step in report(path, "--features", "all", "--method", "knn")["learning_curve"]]
+
+    assert sizes[-1] == 160
+    assert 10 not in sizes

@@ -55,7 +55,8 @@ def class_means(counts: np.ndarray, means: np.ndarray, pull: float) -> np.ndarra
 def class_variances(counts: np.ndarray, means: np.ndarray, scatters: np.ndarray) -> np.ndarray:
     """Give each class one more row's worth of the pooled variance, so that none is certain of a constant."""
     between = counts @ (means - counts @ means / counts.sum()) ** 2
-    return (scatters + (scatters.sum() + 1e-3 * between) / counts.sum()) / (counts + 1)
+    pooled = max((scatters.sum() + 1e-3 * between) / counts.sum(), 1e-290)  # The squares of tiny numbers underflow.
+    return (scatters + pooled) / (counts + 1)
 
 
 def gaussian(values: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.ndarray:

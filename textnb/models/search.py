@@ -22,7 +22,7 @@ class Search:
     def __init__(self, points: np.ndarray) -> None:
         self._points, self._pairs_asked, self._few_dimensions = points, 0, points.shape[1] <= _FEW_DIMENSIONS
         # In few dimensions, as on a map, neighbours can be closer than single precision could tell.
-        self._precision = np.float64 if self._few_dimensions else np.float32
+        self._precision: type[np.floating] = np.float64 if self._few_dimensions else np.float32
 
     def nearest(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the nearest points and their squared distances, (queries, count) each, the nearest first."""

@@ -1,7 +1,5 @@
 """The page's charts, drawn from the results alone."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

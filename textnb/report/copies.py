@@ -4,8 +4,6 @@ Near-duplicates are found by MinHash: two texts have the same lowest hash among 
 equal to the share of pairs that they have in common.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import NamedTuple
 

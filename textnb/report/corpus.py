@@ -1,9 +1,7 @@
 """What is in the data, apart from any model."""
 
-from __future__ import annotations
-
 import math
-import statistics
+from statistics import median
 
 import numpy as np
 
@@ -43,12 +41,7 @@ def _lengths(batch: Batch, positions: np.ndarray, tokens: np.ndarray | None) -> 
     empty = (tokens == 0).nonzero()[0].tolist()
     shortest, longest = np.log2([max(tokens.min(), 1), tokens.max() + 2]) * _BINS_PER_DOUBLING
     edges = sorted({round(2 ** (step / _BINS_PER_DOUBLING)) for step in range(int(shortest), math.ceil(longest) + 1)})
-    spread = {
-        "least": tokens.min(),
-        "median": statistics.median(tokens.tolist()),
-        "mean": tokens.mean(),
-        "most": tokens.max(),
-    }
+    spread = {"least": tokens.min(), "median": median(tokens.tolist()), "mean": tokens.mean(), "most": tokens.max()}
     histogram = {"from": edges[:-1], "below": edges[1:], "documents": np.histogram(tokens, edges)[0]}
     return {
         "tokens_per_document": spread,

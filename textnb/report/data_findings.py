@@ -1,7 +1,5 @@
 """The opening sentences that are about the data rather than the model."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from textnb.report import Results

@@ -1,7 +1,5 @@
 """The few plain sentences that a report opens with: the score, then whatever most affects trust in it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from textnb.report import Results
@@ -45,12 +43,11 @@ def _score(r: Results) -> Iterator[str]:
             f"{percent(accuracy)} get exactly the right labels."
         )
         return
+    no_better = r["accuracy_interval"][0] <= baseline["accuracy"] < 1 and not r["cost"]
     yield (
         f"{where}, the model is right {accuracy_of(r)} of the time ({interval(r['accuracy_interval'])}). Its error "
         f"is {percent(1 - accuracy)}, against {percent(1 - baseline['accuracy'])} for always saying "
-        f"{quoted(baseline['label'])}."
-        + " That is not clearly better."
-        * (r["accuracy_interval"][0] <= baseline["accuracy"] < 1 and not r["cost"])
+        f"{quoted(baseline['label'])}.{' That is not clearly better.' * no_better}"
     )
 
 

@@ -1,7 +1,5 @@
 """Divide records for cross-validation: classes evenly, copies together, and whatever their order."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

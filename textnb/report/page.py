@@ -1,7 +1,5 @@
 """The report as one web page that has no script and fetches nothing."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -14,9 +12,10 @@ from markupsafe import Markup
 from textnb import __version__
 from textnb.arrays import run_offsets
 from textnb.escaping import printable
-from textnb.report import Results, data_tables, tables, wording
+from textnb.report import Results, figures, tables
 from textnb.report.charts import charts
 from textnb.report.examples import shares_by_character
+from textnb.report.wording import noun, percent, tags
 
 
 def page(results: Results) -> str:
@@ -28,12 +27,10 @@ def page(results: Results) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        percent=wording.percent, tags=wording.tags, breakable=_breakable, thousands="{:,}".format
-    )
-    environment.globals.update(tables=tables, data_tables=data_tables, highlighted=_highlighted, version=__version__)
+    environment.filters.update(percent=percent, tags=tags, breakable=_breakable, thousands="{:,}".format)
+    environment.globals.update(tables=tables, figures=figures, highlighted=_highlighted, version=__version__)
     results = tables.in_reading_order(results)
-    return environment.get_template("page.html").render(r=results, charts=charts(results), noun=wording.noun(results))
+    return environment.get_template("page.html").render(r=results, charts=charts(results), noun=noun(results))
 
 
 def _without_controls(value: Any) -> Any:
@@ -50,6 +47,5 @@ def _highlighted(mistake: Results) -> Iterator[tuple[str, float]]:
     text = mistake["text"]
     shares = shares_by_character(text, mistake["evidence"])
     strengths = shares / (np.abs(shares).max(initial=0) or 1)
-    bounds = run_offsets(strengths).tolist()
-    for start, end in pairwise(bounds):
+    for start, end in pairwise(run_offsets(strengths).tolist()):
         yield text[start:end], float(strengths[start])

@@ -1,7 +1,5 @@
 """A model's verdicts against the truth, as the measures of the report."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

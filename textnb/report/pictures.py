@@ -1,7 +1,5 @@
 """Dense models in two dimensions: the decision regions over two features, or else Fisher's view."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,21 +92,18 @@ def _category_axis(column: Column, sample: Batch) -> _Axis:
 
 def _regions(judge: Judge, axes: list[_Axis], truth: Truth, as_vectors: bool) -> Results:
     places = [coordinates.ravel() for coordinates in np.meshgrid(axes[0].grid, axes[1].grid)]
-    features = {axis.name: axis.cells(along) for axis, along in zip(axes, places, strict=True)}
-    grid = (
-        Batch(count=_GRID**2, vectors=np.column_stack(places))
-        if as_vectors
-        else Batch(count=_GRID**2, features=features)
-    )
+    if as_vectors:
+        grid = Batch(count=_GRID**2, vectors=np.column_stack(places))
+    else:
+        grid = Batch(count=_GRID**2, features={a.name: a.cells(along) for a, along in zip(axes, places, strict=True)})
     regions = {"decisions": list(map(str, judge.decisions)), "grid": judge(grid).choices.reshape(_GRID, _GRID)}
     return {"kind": "regions", **_points(axes, truth, np.arange(len(truth))), **regions}
 
 
 def _fisher(rows: np.ndarray, truth: Truth) -> Results | None:
-    everyone = np.arange(len(rows))
-    fitted, drawn = (
-        (everyone,) * 2 if len(rows) >= _ROWS_PER_COLUMN * rows.shape[1] else (everyone[::2], everyone[1::2])
-    )
+    fitted = drawn = np.arange(len(rows))
+    if len(rows) < _ROWS_PER_COLUMN * rows.shape[1]:
+        fitted, drawn = fitted[::2], drawn[1::2]
     classes = truth.values[fitted]
     if not 2 <= rows.shape[1] <= _MOST_COLUMNS or not 2 <= len(set(classes.tolist())) < len(fitted) - 1:
         return None

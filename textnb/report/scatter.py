@@ -1,7 +1,5 @@
 """The chart of a dense model's records, over its decision regions if it has two features."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The report without a model: describe the data, and cross-validate one on it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache, partial
 

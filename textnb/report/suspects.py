@@ -1,7 +1,5 @@
 """Labels that a model which never saw the record firmly disagrees with."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np
@@ -50,7 +48,6 @@ def _among_tags(truth: Truth, verdicts: Verdicts) -> tuple[np.ndarray, np.ndarra
     on_the_evidence = against - np.where(truth.values, by_priors, 0) > _ON_THE_EVIDENCE
     # That a tag is not found says little if the model often misses it.
     found = (truth.values & verdicts.choices).sum(axis=0) >= _USUALLY * truth.counts
-    margins = np.where(
-        on_the_evidence & (found | ~truth.values) & np.isfinite(against), against - _FIRMLY_OF_ONE_TAG, 0
-    )
+    doubted = on_the_evidence & (found | ~truth.values) & np.isfinite(against)
+    margins = np.where(doubted, against - _FIRMLY_OF_ONE_TAG, 0)
     return margins.max(axis=1), truth.values ^ (margins > 0), against[np.arange(len(truth)), margins.argmax(axis=1)]

@@ -1,19 +1,18 @@
 """The report as text. Users' text is escaped before any colour is added."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from operator import itemgetter
 
 from textnb.escaping import display_width, printable
-from textnb.report import Results, data_tables, tables
-from textnb.report.tables import Figure, Table
+from textnb.report import Results, figures, tables
+from textnb.report.tables import Table
 from textnb.report.wording import percent, tags
 
 _EXAMPLES = 5
 _LONGEST_NAME, _NARROWEST = 50, 12
 _FEWEST_MEASURES = 5  # columns of the table of classes
 _LARGEST_MATRIX = 30  # classes
+_MATRIX = "Confusion (rows are true labels, columns decisions)"
 
 
 class Terminal:
@@ -23,19 +22,19 @@ class Terminal:
 
     def text(self, r: Results) -> str:
         r = tables.in_reading_order(r)
-        blocks = [self._opening(r), self._figures("Scores", tables.figures(r))]
+        blocks = [self._opening(r), self._figures("Scores", figures.scores(r))]
         if r["accuracy"] is not None:
-            trade = tables.thresholds(r) if r["thresholds"] else tables.confidence(r)
-            shown = [tables.comparison(r), self._classes(r), *self._confusion(r), trade, tables.learning_curve(r)]
-            blocks += [*map(self._table, shown), self._examples("Most confident mistakes", r["mistakes"], _mistake)]
+            shown = [tables.comparison(r), self._classes(r), self._confusion(r), tables.trade_off(r)]
+            shown.append(tables.learning_curve(r))
+            blocks += [*map(self._table, shown), self._examples("Most confident mistakes", r["mistakes"], _verdict)]
         if "duplicates" in r:
-            blocks.append(self._figures("Corpus", data_tables.corpus(r)))
-            blocks += [self._table(data_tables.columns(r)), self._table(data_tables.terms(r))]
+            blocks.append(self._figures("Corpus", figures.corpus(r)))
+            blocks += [self._table(tables.columns(r)), self._table(tables.terms(r))]
             if common := r["common_terms"]:
                 blocks.append([self._title("Common terms"), *self._wrapped(", ".join(common), "  ")])
-            blocks.append(self._table(data_tables.giveaways(r), most=_EXAMPLES))
+            blocks.append(self._table(tables.giveaways(r), most=_EXAMPLES))
             blocks.append(self._examples("Duplicates", r["duplicate_groups"], _copies))
-            blocks.append(self._examples("Labels that may be wrong", r["suspect_labels"], _suspect))
+            blocks.append(self._examples("Labels that may be wrong", r["suspect_labels"], _verdict))
         return "\n\n".join("\n".join(block) for block in blocks if block)
 
     def _opening(self, r: Results) -> list[str]:
@@ -44,24 +43,21 @@ class Terminal:
         findings = [line for finding in r["findings"] for line in self._wrapped(finding, "• ")]
         return [self._title(r["source"]), *(self._style(line, dim=True) for line in about), "", *findings]
 
-    def _figures(self, title: str, figures: list[Figure]) -> list[str]:
-        return self._table(Table(title, [], list(map(list, figures)), "<><"))
+    def _figures(self, title: str, shown: list[figures.Figure]) -> list[str]:
+        return self._table(Table(title, [], list(map(list, shown)), "<><"))
 
-    def _confusion(self, r: Results) -> list[Table]:
+    def _confusion(self, r: Results) -> Table:
         """Head the columns with names if they fit, else with numbers; or list the worst cells if nothing fits."""
         if r["confusion"] is None or len(r["labels"]) > _LARGEST_MATRIX:
-            return [tables.commonest_confusions(r)]
+            return tables.commonest_confusions(r)
         cells = [[f"{count:,}" if count else "·" for count in row] for row in r["confusion"]]
         numbers = [str(number) for number in range(1, len(r["labels"]) + 1)]
         numbered = [f"{number:>2} {label}" for number, label in zip(numbers, r["labels"], strict=True)]
         for names, heads in ((r["labels"], r["decisions"]), (numbered, numbers + r["decisions"][len(numbers) :])):
             rows = [[name, *row] for name, row in zip(names, cells, strict=True)]
-            table = Table(
-                "Confusion (rows are true labels, columns decisions)", ["", *heads], rows, "<" + ">" * len(heads)
-            )
-            if self._fits(table):
-                return [table]
-        return [tables.commonest_confusions(r)]
+            if self._fits(table := Table(_MATRIX, ["", *heads], rows, "<" + ">" * len(heads))):
+                return table
+        return tables.commonest_confusions(r)
 
     def _classes(self, r: Results) -> Table:
         """Long labels matter more than the last columns."""
@@ -86,9 +82,9 @@ class Terminal:
         sizes, words = _sizes(rows), [at for at, align in enumerate(table.align) if align == "<"]
         if table.align[-1] == "<":  # The last column is running text, and may have the rest of the line.
             sizes[-1] = self._columns
-        while (
-            words and _span(sizes) > self._columns and sizes[widest := max(words, key=sizes.__getitem__)] > _NARROWEST
-        ):
+        while words and _span(sizes) > self._columns:
+            if sizes[widest := max(words, key=sizes.__getitem__)] <= _NARROWEST:
+                break
             sizes[widest] -= 1
         lines = ["  " + "  ".join(map(_padded, row, sizes, table.align)).rstrip() for row in rows]
         if table.header:
@@ -116,18 +112,13 @@ class Terminal:
         yield line
 
 
-def _mistake(row: Results) -> str:
-    return f"id {row['id']}: {tags(row['label'])}, taken for {row['decision']} ({percent(row['probability'])})"
-
-
-def _suspect(row: Results) -> str:
-    return (
-        f"id {row['id']}: {tags(row['label'])}, but looks like {tags(row['suggested'])} ({percent(row['probability'])})"
-    )
+def _verdict(row: Results) -> str:
+    other = f"taken for {row['decision']}" if "decision" in row else f"but looks like {tags(row['suggested'])}"
+    return f"id {row['id']}: {tags(row['label'])}, {other} ({percent(row['probability'])})"
 
 
 def _copies(group: Results) -> str:
-    ids, what, labels = data_tables.copies(group)
+    ids, what, labels = figures.copies(group)
     return f"ids {ids}: {what}" + f", labelled {labels}" * bool(labels)
 
 

@@ -1,9 +1,8 @@
 """The vocabulary, the terms that mark each class, and those that give its label away."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from textnb.text.vocabulary import spelled
 from textnb.workers import Workers
 
 _TERMS_A_CLASS, _COMMON_TERMS = 12, 40
-_CANDIDATES = 5  # per term shown, as runs of Han or Hangul letters overlap
+_CANDIDATES = 60  # for each class, as runs of Han or Hangul letters overlap
 _PRIOR_STRENGTH = 1.0  # of the corpus's own weight; a strong prior keeps common words from crowding out telling ones
 _LEAST_RATIO = 2  # of a term's rates inside and outside the class; "the" is always significant, but says little
 _FEWEST_FOR_GIVEAWAY = 8  # documents
@@ -74,7 +73,7 @@ class Terms:
         ratio = np.log(inside / (rest_inside - inside)) - np.log(outside / (rest_outside - outside))
         z = ratio / np.sqrt(1 / inside + 1 / outside)
         marked = self._inside * (total - mass) >= _LEAST_RATIO * self._outside * mass
-        found = self._best(z, marked & (self._inside > 1), _TERMS_A_CLASS)
+        found = self._best(z, marked & (self._inside > 1))
         return {
             label: [{"term": term, "z": z[cell], "documents": int(self._inside[cell])} for term, cell in terms]
             for label, terms in zip(self._labels, found, strict=True)
@@ -89,35 +88,25 @@ class Terms:
         # A label's name pasted into its documents is also an ordinary word in others.
         decisive = (pure & (coverage >= 0.8)) | ((coverage >= 0.98) & (precision >= 0.5) & (elsewhere <= 0.2))
         enough = (self._inside >= _FEWEST_FOR_GIVEAWAY) & (coverage * (self._documents - sizes) >= 5)
-        found = self._best(coverage - elsewhere, enough & (decisive | (pure & (coverage >= 0.4))), _TERMS_A_CLASS)
+        found = self._best(coverage - elsewhere, enough & (decisive | (pure & (coverage >= 0.4))))
         rows = [
-            {
-                "term": term,
-                "label": label,
-                "coverage": coverage[at],
-                "elsewhere": elsewhere[at],
-                "decisive": decisive[at],
-            }
+            {"term": term, "label": label, "coverage": coverage[i], "elsewhere": elsewhere[i], "decisive": decisive[i]}
             for label, terms in zip(self._labels, found, strict=True)
-            for term, at in terms
+            for term, i in terms
         ]
         return sorted(rows, key=lambda row: (not row["decisive"], row["elsewhere"] - row["coverage"]))
 
-    def _best(self, merit: np.ndarray, eligible: np.ndarray, most: int) -> list[list[tuple[str, int]]]:
+    def _best(self, merit: np.ndarray, eligible: np.ndarray) -> list[list[tuple[str, int]]]:
         """Return the spellings and cells of each class's best terms."""
         cells = eligible.nonzero()[0]
         cells = cells[np.lexsort((-merit[cells], self._classes[cells]))]
-        bounds = self._classes[cells].searchsorted(np.arange(1, len(self._labels)))
-        return [self._without_pieces(own[: most * _CANDIDATES])[:most] for own in np.split(cells, bounds)][
-            : len(self._labels)
-        ]
+        bounds = pairwise(self._classes[cells].searchsorted(np.arange(len(self._labels) + 1)))
+        return [self._without_pieces(cells[start:end][:_CANDIDATES])[:_TERMS_A_CLASS] for start, end in bounds]
 
     def _without_pieces(self, cells: np.ndarray) -> list[tuple[str, int]]:
         """Drop a run of letters that mostly occurs inside a longer one, and a longer one that adds little to it."""
         named = list(zip(self._spell(self._terms[cells]), cells.tolist(), strict=True))
-        runs = [
-            pair for pair, run in zip(named, is_ngram(self._counts.tally.keys[self._terms[cells]]), strict=True) if run
-        ]
+        runs = compress(named, is_ngram(self._counts.tally.keys[self._terms[cells]]))
         pieces = set()
         for run, longer in runs:
             for term, shorter in named:

@@ -1,7 +1,5 @@
 """A trained model on labelled data. The data streams through the workers, and only the verdicts are kept."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """What other thresholds would give: the curves, and the errors traded for each other."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

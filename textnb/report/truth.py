@@ -1,7 +1,5 @@
 """The labels that records came with, as numbered classes."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cached_property

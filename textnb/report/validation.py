@@ -1,7 +1,5 @@
 """Cross-validation: every record is judged by a model that saw neither it nor its copies, not even to tune itself."""
 
-from __future__ import annotations
-
 import statistics
 from collections.abc import Callable, Sequence
 from itertools import chain
@@ -12,9 +10,8 @@ from textnb.decide.metrics import differ, wilson_interval
 from textnb.report import Results
 from textnb.report.examples import MOST_MISTAKES
 from textnb.report.performance import performance
-from textnb.report.plan import ABLATION, SHARES, run_trials
 from textnb.report.suspects import suspects
-from textnb.report.trials import Bench, Options, Outcome
+from textnb.report.trials import ABLATION, SHARES, Bench, Options, Outcome, run_trials
 from textnb.report.verdicts import Verdicts
 from textnb.workers import Workers
 

@@ -57,9 +57,8 @@ class Judge:
         self.multi = state.settings.multi_label
         self.decisions = model.labels if self.multi else list(self.decider.decisions)
         # Raw posteriors would put the Bayes error near zero for any Naive Bayes.
-        self._calibration = (
-            None if state.calibrated or self.multi else Calibration.fit(state.held_out, state.class_counts)
-        )
+        is_raw = not (state.calibrated or self.multi)
+        self._calibration = Calibration.fit(state.held_out, state.class_counts) if is_raw else None
 
     def __call__(self, batch: Batch) -> Verdicts:
         scores = self.model.score(batch)

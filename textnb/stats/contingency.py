@@ -82,7 +82,7 @@ def _sum(tables: Sequence[Contingency], signs: Sequence[int], classes: int) -> t
     values = list(map(list, places))
     counts = np.zeros(checked_shape(classes, values), np.int64)
     for table, sign, where in zip(tables, signs, positions, strict=True):
-        counts[slice(len(table.counts)), *np.ix_(*where)] += sign * table.counts.astype(np.int64)
+        counts[np.ix_(np.arange(len(table.counts)), *where)] += sign * table.counts.astype(np.int64)
     return values, counts
 
 

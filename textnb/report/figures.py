@@ -1,10 +1,34 @@
-"""The report's tables about the data."""
+"""The report's headline numbers, and the captions of its duplicates."""
 
-from __future__ import annotations
+from typing import NamedTuple
 
 from textnb.report import Results
-from textnb.report.tables import Figure, Table, of_largest
-from textnb.report.wording import counted, noun, percent, plural, tags
+from textnb.report.wording import ABSENT, accuracy_of, counted, decimal, interval, noun, percent, plural, quoted, tags
+
+
+class Figure(NamedTuple):
+    name: str
+    value: str
+    remark: str
+
+
+def scores(r: Results) -> list[Figure]:
+    if r["accuracy"] is None:
+        return []
+    multi, baseline, bounds = r["multi_label"], r["baseline"], interval(r["accuracy_interval"])
+    shown = [
+        Figure("Exact match" if multi else "Accuracy", accuracy_of(r), f"95% interval {bounds}"),
+        Figure("Baseline", percent(baseline["accuracy"]), f"always {quoted(baseline['label'])}"),
+        Figure("Micro-F1", decimal(r["micro_f1"] if multi else None), "every label given counts alike"),
+        Figure("Macro-F1", decimal(r["macro_f1"]), "every class counts alike"),
+        Figure("AUC", decimal(r["auc"], 4), "0.5 is chance" if len(r["labels"]) == 2 else "mean over the classes"),
+        Figure("Calibration error", decimal(r["calibration_error"]), "0 is perfect"),
+        Figure("Bayes error", percent(r["bayes_error"]), "estimated from calibrated posteriors"),
+    ]
+    if cost := r["cost"]:
+        remark = f"{cost['baseline']:,.4g} for always {quoted(cost['baseline_decision'])}"
+        shown.append(Figure("Expected cost", f"{cost['expected']:,.4g}", remark))
+    return [figure for figure in shown if figure.value != ABSENT]
 
 
 def corpus(r: Results) -> list[Figure]:
@@ -22,29 +46,6 @@ def corpus(r: Results) -> list[Figure]:
         return [*shown, Figure("Repeated rows", f"{r['duplicates']:,}", "taken as separate observations")]
     near = counted(r["near_duplicates"], "near-duplicate")
     return [*shown, Figure("Duplicates", f"{r['duplicates']:,}", f"and {near}")]
-
-
-def balance(r: Results) -> Table:
-    sizes = sorted(((row["documents"], label) for label, row in r["classes"].items()), key=lambda pair: -pair[0])
-    rows = [[label, f"{size:,}", percent(size / r["documents"])] for size, label in sizes]
-    return Table(
-        "Class balance", ["Label", plural(r), "Share"], rows, "<>>", {1: of_largest([size for size, _ in sizes])}
-    )
-
-
-def columns(r: Results) -> Table:
-    rows = [[row["name"], f"{row['distinct']:,}", f"{row['missing']:,}", row["values"]] for row in r["columns"]]
-    return Table("Columns", ["Column", "Distinct", "Missing", "Values"], rows, "<>><")
-
-
-def terms(r: Results) -> Table:
-    rows = [[label, ", ".join(row["term"] for row in found)] for label, found in r["distinctive_terms"].items()]
-    return Table("Distinctive terms", ["Label", "Terms"], [row for row in rows if row[1]], "<<")
-
-
-def giveaways(r: Results) -> Table:
-    rows = [[row["term"], row["label"], percent(row["coverage"]), percent(row["elsewhere"])] for row in r["giveaways"]]
-    return Table("Terms that give the label away", ["Term", "Label", "In its class", "Elsewhere"], rows, "<<>>")
 
 
 def copies(group: Results) -> tuple[str, str, str]:
