@@ -49,15 +49,15 @@ class KeyTable:
             slots &= len(self._slots) - 1
             firsts.append(self._claim(keys, absent, slots))
             numbers[absent] = held = self._slots[slots]
-            taken = self._keys[held] != keys[absent]
-            absent, slots = absent[taken], slots[taken] + 1
+            lost = self._keys[held] != keys[absent]
+            absent, slots = absent[lost], slots[lost] + 1
         return numbers, np.concatenate(firsts)
 
     def _homes(self, keys: np.ndarray) -> np.ndarray:
         return (keys >> self._shift).view(np.int64)
 
     def _probe(self, keys: np.ndarray, slots: np.ndarray) -> np.ndarray:
-        """Move each slot on to its key or to a gap, and return the numbers there."""
+        """Move each slot, in place, on to its key or to a gap, and return the numbers there."""
         numbers = self._slots.take(slots, mode="wrap")  # Wrapping is also the quickest check of bounds.
         pending = (self._keys.take(numbers, mode="wrap") != keys).nonzero()[0]
         pending = pending[numbers[pending] != 0]
@@ -71,7 +71,7 @@ class KeyTable:
         """Give each free slot to one of the keys that want it, and return the winners' positions."""
         free = self._slots[slots] == 0
         positions, slots = positions[free], slots[free]
-        self._slots[slots] = positions
+        self._slots[slots] = positions  # Where several write to one slot, one write stands: that is the winner.
         won = self._slots[slots] == positions
         winners = positions[won]
         first, self._count = self._count + 1, self._count + len(winners)

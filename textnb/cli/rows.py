@@ -21,7 +21,7 @@ _json = msgspec.json.Encoder(enc_hook=str).encode
 _REPETITIVE = ("label", "status")
 _WIDTHS = {"id": 6, "probability": 11, "log_odds": 9, "status": 11}
 _PREVIEW = 60
-_MOST_SCORES = 200_000  # worked on at once, however many classes there are
+_SCORES_AT_ONCE = 200_000  # however many classes there are
 
 
 class Block(msgspec.Struct):
@@ -46,7 +46,7 @@ class Rows(msgspec.Struct):
     top: int | None
 
     def __call__(self, part: Part) -> Block:
-        batch, step = part.read(), _MOST_SCORES // len(self.decider.decisions)
+        batch, step = part.read(), _SCORES_AT_ONCE // len(self.decider.decisions)
         blocks = [self._block(batch.slice(slice(start, start + step))) for start in range(0, len(batch) or 1, step)]
         rows = "".join(block.rows for block in blocks)
         return Block(blocks[0].header, rows, len(batch), blocks[0].numbered, batch.remarks)
@@ -68,7 +68,8 @@ class Rows(msgspec.Struct):
             while name in columns or name == "id":
                 name = f"input_{name}"
             columns[name] = cells
-        header, number, rows = getattr(self, f"_{self.style}")(columns, batch.ids is None)
+        styled = {"csv": self._csv, "jsonl": self._jsonl, "table": self._table}[self.style]
+        header, number, rows = styled(columns, batch.ids is None)
         if self.terminal or self.style == "table":
             header, rows = printable(header), list(map(printable, rows))
         if explanations and self.style == "table":

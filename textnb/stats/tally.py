@@ -12,6 +12,7 @@ from textnb.value import Value
 
 _SCATTER = 0x9E3779B97F4A7C15  # Spreads a key's cells, which are neighbours, over the hash table.
 _GATHER = pow(_SCATTER, -1, 2**64)
+_CLASS_ROOM = 2**16  # Class numbers are below this, so they fit in uint16.
 
 
 class Tally(Value, frozen=True):
@@ -77,7 +78,7 @@ class Tally(Value, frozen=True):
     def find(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the positions of these keys' cells, and for each the position of its key in `keys`."""
         starts = self.cells.searchsorted(keys)
-        sizes = (self.cells.searchsorted(keys + np.uint64(2**16)) - starts).clip(0)
+        sizes = (self.cells.searchsorted(keys + np.uint64(_CLASS_ROOM)) - starts).clip(0)
         places, asked = ranges(starts, sizes), np.arange(len(keys)).repeat(sizes)
         own = self.cells[places] - self.classes[places] == keys[asked]
         return places[own], asked[own]

@@ -11,7 +11,7 @@ import numpy as np
 from textnb.arrays import locate, selected, spans
 from textnb.errors import SettingError
 from textnb.text import characters, scanner
-from textnb.text.keys import bucketed, word_keys
+from textnb.text.keys import word_keys
 from textnb.text.terms import Terms
 from textnb.utf8 import sizes_of
 from textnb.value import Value
@@ -19,8 +19,13 @@ from textnb.value import Value
 MAX_NGRAMS = 8
 CHUNK_CHARACTERS = 300_000  # Arrays for about this much text stay in the processor's cache.
 
-# Once it has freed a block this large, glibc keeps the memory of smaller ones instead of faulting it in for each chunk.
-np.empty(30 * 2**20, dtype=np.uint8)
+
+def _keep_freed_memory() -> None:
+    """Once glibc has freed a block this large, it reuses smaller ones instead of faulting them in for each chunk."""
+    np.empty(30 * 2**20, dtype=np.uint8)
+
+
+_keep_freed_memory()
 
 
 class Analyzer(Value, frozen=True):
@@ -35,9 +40,9 @@ class Analyzer(Value, frozen=True):
 
     def __post_init__(self) -> None:
         if self.ngrams < 1 or max(self.ngrams, self.character_ngrams) > MAX_NGRAMS:
-            raise SettingError(f"ngrams must be from 1 to {MAX_NGRAMS}, not {self.ngrams}")
+            raise SettingError(f"--ngrams must be from 1 to {MAX_NGRAMS}, not {self.ngrams}")
         if self.hash_bits is not None and not 4 <= self.hash_bits <= 32:
-            raise SettingError(f"hash bits must be from 4 to 32, not {self.hash_bits}")
+            raise SettingError(f"--hash-bits must be from 4 to 32, not {self.hash_bits}")
         if self.token_pattern is not None:
             _check_pattern(self.token_pattern)
 
@@ -54,7 +59,7 @@ class Analyzer(Value, frozen=True):
         if max(self.ngrams, self.character_ngrams) > 1:
             terms.add_ngrams(self._reach(words))
         if self.hash_bits:
-            terms.keys = bucketed(terms.keys, self.hash_bits)
+            terms.hash_into(self.hash_bits)
         return terms
 
     def chunks(self, texts: Sequence[str], fields: Mapping[str, Sequence[str]]) -> Iterator[tuple[slice, Terms]]:

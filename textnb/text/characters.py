@@ -29,7 +29,7 @@ _changes = np.zeros(0x110000, dtype="<u4")
 
 def can_join(folded: np.ndarray) -> np.ndarray:
     """Say which folded bytes are neither separators nor lone ASCII signs."""
-    return (folded > ord("%")) & (folded != ord("?"))
+    return (folded > ord("%")) & (folded != ord("?"))  # Zero, "!", "$" and "%" come before all digits and letters.
 
 
 @cache
@@ -50,7 +50,7 @@ def describe(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     traits = _traits.take(points)
     if not traits.all():
         for point in set(points[traits == 0].tolist()):
-            _changes[point], _traits[point] = _describe(chr(point))
+            _changes[point], _traits[point] = _describe(chr(point))  # Traits last: other threads go by them.
         traits = _traits.take(points)
     return traits, _changes.take(points)
 

@@ -17,7 +17,7 @@ def mixed(values: np.ndarray) -> np.ndarray:
     """Scramble the values, in place, into even keys."""
     values *= _ODD
     values ^= values >> _HALF
-    values *= _EVEN
+    values *= _EVEN  # This makes the key even.
     return values
 
 
@@ -56,4 +56,5 @@ def is_ngram(keys: np.ndarray) -> np.ndarray:
 def bucketed(keys: np.ndarray, bits: int) -> np.ndarray:
     """Map keys onto 2**bits evenly spaced ones: half for words and half for n-grams."""
     spacing = 2 ** (64 - bits)
+    # An n-gram takes the second of its pair of buckets, and stays odd.
     return (keys & np.uint64(2**64 - 2 * spacing)) | ((keys & _ONE) * np.uint64(spacing + 1))

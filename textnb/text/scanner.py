@@ -51,6 +51,7 @@ def _words(data: np.ndarray, text_bounds: np.ndarray, can_join: np.ndarray, cuts
     if cuts is not None:
         joined[cuts] = False
     inside = data != 0
+    # On booleans, `a > b` is `a & ~b` in one pass.
     starts, lengths = (inside[1:] > joined).nonzero()[0], (inside[:-1] > joined).nonzero()[0]
     lengths -= starts
     starts += 1

@@ -2,12 +2,13 @@
 
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from textnb.arrays import offsets, ranges
 from textnb.text import scanner
-from textnb.text.keys import head_share, mixed, word_keys
+from textnb.text.keys import bucketed, head_share, mixed, word_keys
 from textnb.text.spellings import Spellings
 
 
@@ -24,7 +25,7 @@ class Terms:
             sizes = words.bounds[1:] - words.bounds[:-1]
             self._tag_numbers = (np.arange(len(sizes)) % len(tags)).repeat(sizes)
             self._tagged = tagged = (self._tag_numbers != 0).nonzero()[0]
-            keys[tagged] = mixed(keys.take(tagged) ^ _spelled(tags)[3].take(self._tag_numbers.take(tagged)))
+            keys[tagged] = mixed(keys.take(tagged) ^ _spelled(tags).keys.take(self._tag_numbers.take(tagged)))
         self.keys, self.bounds = keys, words.bounds[:: len(tags)]
         self._grid = keys[:, None]  # (words, n): the keys of the n-grams that end at each word
         self._places: np.ndarray | None = None  # where the occurrences are in the grid, unless they fill it
@@ -42,6 +43,10 @@ class Terms:
             exists[:, extra_words] = reach >= extra_words
         self._places = exists.ravel().nonzero()[0]
         self.keys, self.bounds = grid.take(self._places), self._places.searchsorted(self.bounds * longest)
+
+    def hash_into(self, bits: int) -> None:
+        """Give each occurrence the key of its bucket. It can still be spelled."""
+        self.keys = bucketed(self.keys, bits)
 
     @property
     def sizes(self) -> np.ndarray:
@@ -71,18 +76,24 @@ class Terms:
         data, starts, lengths = self._words.data, self._words.starts[rows], self._words.lengths[rows]
         total = lengths
         if len(self._tags) > 1:
-            (tag_data, tag_starts, tag_lengths, _), tags = _spelled(self._tags), self._tag_numbers[rows]
-            total = lengths + tag_lengths[tags]
-            starts = np.column_stack([len(data) + tag_starts[tags], starts]).ravel()
-            lengths = np.column_stack([tag_lengths[tags], lengths]).ravel()
-            data = np.concatenate([data, tag_data])
+            tags, numbers = _spelled(self._tags), self._tag_numbers[rows]
+            total = lengths + tags.lengths[numbers]
+            starts = np.column_stack([len(data) + tags.starts[numbers], starts]).ravel()
+            lengths = np.column_stack([tags.lengths[numbers], lengths]).ravel()
+            data = np.concatenate([data, tags.data])
         return Spellings(self._grid[rows, 0], total.astype(np.uint8), data[ranges(starts, lengths)])
 
 
+class _Tags(NamedTuple):
+    data: np.ndarray  # their UTF-8, end to end
+    starts: np.ndarray
+    lengths: np.ndarray
+    keys: np.ndarray
+
+
 @lru_cache(maxsize=16)
-def _spelled(tags: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Return the tags' bytes, starts, lengths and keys."""
+def _spelled(tags: tuple[str, ...]) -> _Tags:
     encoded = [tag.encode()[: scanner.MAX_WORD_BYTES] for tag in tags]
     data, lengths = np.frombuffer(b"".join([*encoded, bytes(8)]), dtype=np.uint8), np.array(list(map(len, encoded)))
     starts = offsets(lengths)[:-1]
-    return data, starts, lengths, word_keys(data, starts, lengths)
+    return _Tags(data, starts, lengths, word_keys(data, starts, lengths))
