@@ -41,9 +41,6 @@ for method in ("multinomial", "auto"):
 for n in (1, 2):
     times = [best(v.fit_transform, texts) for v in (textnb.Vectorizer(ngrams=n), CountVectorizer(ngram_range=(1, n)))]
     print(f"Vectorizer(ngrams={n}).fit_transform", *times, sep="|")
-counts = theirs[0].transform(texts)
-times = [best(lambda: nb.fit(counts, labels).predict(counts)) for nb in (textnb.MultinomialNB(), MultinomialNB())]
-print("MultinomialNB, fit and predict", *times, sep="|")
 """
 
 
