@@ -46,7 +46,7 @@ def first(options, name: str, most: int | None, split: str) -> tuple[list[str], 
 
 
 def in_each_format(options, *command: object) -> list[float]:
-    """Return the seconds of a report as text, as JSON and as a page. The page is the slowest, so only it is repeated."""
+    """Return the seconds of a report as text, as JSON and as a page. Only the page, the slowest, is repeated."""
     page = "--html", options.work / "report.html"
     once = [run(TEXTNB, "report", *command, "--format", style).seconds for style in ("text", "json")]
     return [*once, run(TEXTNB, "report", *command, *page, repeats=options.repeats).seconds]

@@ -259,9 +259,10 @@ def test_a_category_that_some_folds_lack_does_not_stop_the_report(saved, report,
 
 
 def test_a_share_too_small_to_train_on_is_left_off_the_learning_curve(saved, report):
-    path = saved(x=[n / 2 if n < 3 else None for n in range(200)], label=list("ab") * 100)
+    path = saved(town=[f"t{n % 60}" for n in range(600)], label=list("ab") * 300)
 
-    sizes = [step["documents"] for step in report(path, "--features", "all", "--method", "knn")["learning_curve"]]
+    curve = report(path, "--features", "all", "--method", "lda")["learning_curve"]
 
-    assert sizes[-1] == 160
-    assert 10 not in sizes
+    # In the smaller shares no town has the five rows that a column of its own takes.
+    assert [step["documents"] for step in curve][-2:] == [240, 480]
+    assert len(curve) < 5

@@ -178,3 +178,11 @@ def test_decision_regions_are_drawn_in_the_features_own_units(origin, unit, tick
     places = sorted(float(dot.attributes["cx"]) for dot in svg.css("circle"))
     np.testing.assert_allclose(np.diff(places), (places[-1] - places[0]) / 40, atol=0.11)
     assert len(svg.css(".region")) == 2
+
+
+def test_the_cells_that_led_to_a_mistake_are_highlighted():
+    model = textnb.train({"sky": ["sun", "rain"] * 5, "wind": [1.5, 9.5] * 5}, ["go", "stay"] * 5, method="mixed")
+
+    shown = LexborHTMLParser(page(textnb.evaluate(model, {"sky": ["sun"], "wind": [1.5]}, ["stay"])))
+
+    assert [mark.text() for mark in shown.css(".text mark.for")] == ["sky=sun", "wind=1.5"]

@@ -110,7 +110,7 @@ def _passage(text: str, evidence: Sequence[Results]) -> str:
 
 
 def _content(batch: Batch, at: int, most: int) -> str:
-    cells = ", ".join(f"{name} = {_cell(column[at])}" for name, column in batch.features.items())
+    cells = ", ".join(f"{name}={_cell(column[at])}" for name, column in batch.features.items())
     text = "" if batch.texts is None else batch.texts[at][:most]
     return whole_characters(" ".join(f"{cells} {text}".split()))
 
