@@ -91,7 +91,7 @@ class Joint(Value, Editable, frozen=True, tag="joint"):
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         for words, columns in zip(self.words.explain(batch), self.columns.explain(batch), strict=True):
             values = np.vstack([self.weights[0] * words.values, self.weights[1] * columns.values])
-            yield Contributions(words.names + columns.names, values)
+            yield Contributions([*words.names, *columns.names], values)
 
     def headline(self) -> str:
         return f"{self.words.headline()}; plus {self.columns.headline()}"
