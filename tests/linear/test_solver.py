@@ -4,8 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn import linear_model, svm
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils.estimator_checks import check_estimator
 
+from textnb.errors import InputError
 from textnb.estimators.logistic import LogisticRegression
 from textnb.models.blocks import Blocks
 from textnb.models.linear_folds import FOLDS, PENALTIES, Problem
@@ -74,6 +76,27 @@ def test_the_estimator_is_scikit_learns(classes, form):
     theirs = linear_model.LogisticRegression(C=0.5, solver="newton-cholesky", tol=1e-10).fit(rows, labels, weights)
     np.testing.assert_allclose(ours.coef_, theirs.coef_, atol=1e-4)
     np.testing.assert_allclose(ours.predict_proba(rows), theirs.predict_proba(rows), atol=1e-4)
+
+
+def test_the_estimator_refuses_numbers_that_overflow():
+    rows, labels = blobs(2)
+
+    with pytest.raises(InputError, match="too large"):
+        LogisticRegression().fit(rows * 1e200, labels)
+
+
+def test_a_weak_penalty_on_many_rare_classes_takes_few_products(topics, monkeypatch):
+    texts, labels = topics(2000, shares=[1] * 40)
+    rows, products = TfidfVectorizer().fit_transform(texts), []
+    loss = Softmax(np.equal.outer(labels, np.unique(labels)), np.ones(2000), np.zeros(40))
+    best = minimise(Blocks(rows), loss, 0.01, 1e-6)
+    monkeypatch.setattr(Blocks, "times", lambda _, weights: products.append(1) or rows @ weights)
+
+    rough = minimise(Blocks(rows), loss, 0.01, 0.05)
+
+    least, reached = (loss.values(rows @ weights).sum() + 0.01 * np.sum(weights**2) / 2 for weights in (best, rough))
+    assert reached < 1.05 * least
+    assert len(products) < 40
 
 
 @pytest.mark.filterwarnings("ignore:Estimator .* does not inherit", "ignore::sklearn.exceptions.SkipTestWarning")

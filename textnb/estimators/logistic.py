@@ -43,7 +43,11 @@ class LogisticRegression(Discriminant):
             targets, weights.astype(rows.dtype), np.zeros(1, dtype=rows.dtype)
         )
         penalty = np.append(np.full(X.shape[1], 1 / self.C), 0).astype(rows.dtype)[:, None]
-        fitted = minimise(Blocks(rows, cores()), loss, penalty, self.tol).astype(np.float64)
+        try:
+            with np.errstate(over="raise"):
+                fitted = minimise(Blocks(rows, cores()), loss, penalty, self.tol).astype(np.float64)
+        except FloatingPointError:
+            raise InputError("Input X contains numbers too large to square; rescale it") from None
         self.classes_, self.coef_ = classes, fitted[:-1].T
         self.intercept_ = fitted[-1] - self.coef_ @ centre
         return self

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from textnb.arrays import locate
 from textnb.decide.scores import Scores
 from textnb.errors import SettingError
 from textnb.methods.base import Contributions, Editable, Scorer
 from textnb.methods.column_scorer import counted
 from textnb.methods.embedding import FITTING, Embedding, first_look
 from textnb.methods.embedding_shares import contributions, shares
+from textnb.methods.examples import positions
 from textnb.methods.job import Fit, Job
 from textnb.methods.moment_counter import MomentCounter, RowMoments, moments_of
 from textnb.models.gaussian import FORMS, Family, Shrinkage, Spread
@@ -139,7 +139,7 @@ def train(job: Job) -> Fit:
         raise SettingError(f"--shrinkage must be from 0 to 1, not {amount:g}")
     embedding, summary, statistic, rows = _read(job, family)
     sample, _ = pooled([summary.sample], Gaussian.budget, len(summary.keys))
-    kept = locate(np.sort(_pairs(sample)), _pairs(summary.sample))[1]
+    kept = positions(summary.sample, sample)
     rows = embedding.rows(sample.batch) if rows is None else rows[kept]
     unseen = embedding.as_if_new(rows)
     folds = Folds(statistic.moments, family, rows, sample.classes, sample.digests, summary.copies[kept], unseen)
@@ -164,10 +164,6 @@ def _read(job: Job, family: Family) -> tuple[Embedding, Summary, RowMoments, np.
     rows = embedding.rows(sample.batch)
     statistic = moments_of(embedding, form, rows, sample.classes, len(summary.keys), summary.copies)
     return embedding, summary, statistic, rows
-
-
-def _pairs(sample: Sample) -> np.ndarray:
-    return sample.digests + sample.classes.astype(np.uint64)
 
 
 def _finite(values: np.ndarray, evidence: np.ndarray, classes: np.ndarray) -> Scores:

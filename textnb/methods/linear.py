@@ -10,12 +10,35 @@ import numpy as np
 
 from textnb.decide.scores import Scores
 from textnb.methods.base import Contributions, Scorer
-from textnb.methods.linear_columns import ColumnWeights
+from textnb.methods.embedding import Embedding
+from textnb.methods.embedding_shares import contributions
 from textnb.methods.tf_idf import TermWeights
 from textnb.records import Batch, Label
 from textnb.value import Value
 
 Kind = Literal["logistic regression", "linear SVM"]
+
+
+class ColumnWeights(Value, frozen=True):
+    embedding: Embedding
+    centre: np.ndarray  # (columns,)
+    weights: np.ndarray  # (columns, outputs), in the columns' own units
+
+    def __post_init__(self) -> None:
+        if self.weights.ndim != 2 or self.centre.shape != self.weights.shape[:1]:
+            raise ValueError("the columns and their weights differ in number")
+
+    def __str__(self) -> str:
+        return str(self.embedding)
+
+    def score(self, batch: Batch) -> Scores:
+        return self.embedding.scored(batch, self._scores)
+
+    def explain(self, batch: Batch) -> Iterator[Contributions]:
+        return contributions(self.embedding, batch, self._scores, self.centre)
+
+    def _scores(self, rows: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(rows - self.centre, copy=False) @ self.weights
 
 
 class Linear(Value, Scorer, frozen=True, tag="linear"):

@@ -38,7 +38,8 @@ class Blocks:
 
     def mean_squares(self, weights: np.ndarray) -> np.ndarray:
         """Return each column's, given a weight for each row."""
-        return sum(self._each(lambda block, part: _sum_of_squares(block, weights[part]))) / (weights.sum() or 1)
+        shares = weights / (weights.sum() or 1)
+        return reduce(np.add, self._each(lambda block, part: _sum_of_squares(block, shares[part])))
 
     def _each(self, function: Callable[[Any, slice], np.ndarray]) -> list[np.ndarray]:
         return in_threads(self._threads, function, self._blocks, self._parts)

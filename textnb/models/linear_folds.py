@@ -53,31 +53,31 @@ class Problem:
             held_out[own] = self._judged_rows[own] @ weights
         return Fitted(whole, penalty, held_out)
 
-    def _tuned(self, penalties: tuple[float, ...], folds: list[int]) -> tuple[float, list[np.ndarray]]:
+    def _tuned(self, penalties: tuple[float, ...], folds: list[int]) -> tuple[float, list[Any]]:
         """Weaken the penalty while that helps, each fit starting from the one before."""
-        best, least, fits = penalties[0], np.inf, [None] * len(folds)
+        best, least = penalties[0], np.inf
+        fits: list[Any] = [None] * len(folds)
         for penalty in penalties:
             trials = self._fits(penalty, folds, fits)
             loss = sum(map(self._held_out_loss, folds, trials))
             if loss < least:
-                best, fits = penalty, trials  # type: ignore[assignment]
+                best, fits = penalty, trials
             # While the penalty still flattens the model, little changes from one step to the next.
             if not loss < least * (_WORTHWHILE if penalty < 1 else 1):
                 break
             least = loss
-        return best, fits  # type: ignore[return-value]
+        return best, fits
 
     def _fits(self, penalty: float, folds: list[Any], starts: list[Any]) -> list[np.ndarray]:
         small, dense = self.rows.size * self.targets.shape[1] < _SMALL, isinstance(self.rows, np.ndarray)
         closeness = 1000 if small else 20 if dense else 1
+        spare_threads = self.threads if len(folds) == 1 else None
 
         def fit(fold: int | None, start: np.ndarray | None) -> np.ndarray:
             copies = self.copies if fold is None else self.copies - self._held(fold)
             # Rows of no weight do no harm, so a few are not worth a copy of all the others.
             used: Any = copies.nonzero()[0] if 0 < np.mean(copies > 0) < 0.9 else slice(None)
-            rows = Blocks(
-                self.rows if isinstance(used, slice) else self.rows[used], self.threads if len(folds) == 1 else None
-            )
+            rows = Blocks(self.rows if isinstance(used, slice) else self.rows[used], spare_threads)
             tolerance = (_TOLERANCE if fold is None else _FOLD_TOLERANCE) / closeness
             return minimise(rows, self._loss(used, copies), penalty, tolerance, start)
 
