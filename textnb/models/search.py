@@ -13,7 +13,7 @@ _BLOCK_CELLS = 4_000_000  # of the distances held at once
 _CACHE_CELLS = 100_000
 _FEWEST_QUERIES = 32  # in a block, if memory allows; a product with fewer mostly waits for memory
 _FEW_DIMENSIONS = 8  # above this a k-d tree visits most of its points
-_TREE_PAIRS = 50_000_000  # Comparing this many costs about as much as importing and building SciPy's tree.
+_TREE_PAIRS = 100_000_000  # Comparing this many costs about as much as importing and building SciPy's tree.
 _WORTH_THREADS = 2_000  # neighbours to find
 _GROUP = 16  # values that one maximum stands for
 
