@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Contributions(NamedTuple):
     """The parts of one record's scores. Whatever they leave out is shown as the remainder."""
 
-    names: list[str]
+    names: Sequence[str]
     values: np.ndarray  # (names, classes)
 
 

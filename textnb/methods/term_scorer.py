@@ -53,10 +53,10 @@ class LinearTerms(Scorer):
             )
             bounds, firsts = np.sort(firsts).searchsorted(bounds), known[firsts]
             amounts = repeats if self.counting.weighting == "occurrences" else np.ones(len(firsts))
-            yield from self._contributions(terms.names(firsts), numbers[firsts], amounts, bounds)
+            yield from self._contributions(terms.lazy_names(firsts), numbers[firsts], amounts, bounds)
 
     def _contributions(
-        self, names: list[str], numbers: np.ndarray, amounts: np.ndarray, bounds: np.ndarray
+        self, names: Sequence[str], numbers: np.ndarray, amounts: np.ndarray, bounds: np.ndarray
     ) -> Iterator[Contributions]:
         """Look up the weights of several documents' terms at once."""
         sizes = np.diff(bounds)

@@ -1,8 +1,8 @@
 """The occurrences of terms in a few documents, and how to spell them."""
 
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,10 +64,12 @@ class Terms:
 
     def names(self, occurrences: np.ndarray) -> list[str]:
         """Spell these occurrences."""
+        return list(self.lazy_names(occurrences))
+
+    def lazy_names(self, occurrences: np.ndarray) -> "Names":
         last, extra_words = self._in_grid(occurrences)
-        words = self._spell_words(ranges(last - extra_words, extra_words + 1)).words()
-        bounds = offsets(extra_words + 1).tolist()
-        return [" ".join(words[start:end]) for start, end in pairwise(bounds)]
+        bounds = offsets(extra_words + 1)
+        return Names(self._spell_words(ranges(last - extra_words, extra_words + 1)).words(), bounds[:-1], bounds[1:])
 
     def _in_grid(self, occurrences: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.divmod(occurrences if self._places is None else self._places[occurrences], self._grid.shape[1])
@@ -89,6 +91,24 @@ class _Tags(NamedTuple):
     starts: np.ndarray
     lengths: np.ndarray
     keys: np.ndarray
+
+
+class Names(Sequence[str]):
+    """Runs of words, joined only when asked for: an explanation shows few of a document's terms."""
+
+    def __init__(self, words: list[str], starts: np.ndarray, stops: np.ndarray) -> None:
+        self._words, self._starts, self._stops = words, starts, stops
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(at, slice):
+            return Names(self._words, self._starts[at], self._stops[at])
+        return " ".join(self._words[self._starts[at] : self._stops[at]])
+
+    def __iter__(self) -> Iterator[str]:
+        return map(" ".join, map(self._words.__getitem__, map(slice, self._starts.tolist(), self._stops.tolist())))
 
 
 @lru_cache(maxsize=16)
