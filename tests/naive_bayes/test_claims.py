@@ -70,6 +70,17 @@ def test_an_export_claims_the_accuracy_only_if_it_lost_little(topics):
     assert model.frozen(0.005).inspect()["held_out_accuracy"] is None
 
 
+def test_near_copies_are_noticed_and_do_not_spoil_the_mix(topics):
+    (texts, labels), test, random = topics(1500), topics(4000, seed=1), np.random.default_rng(0)
+    variants = [" ".join(word for word in text.split() if random.random() > 1 / 7) for text in texts * 3]
+
+    plain, augmented = textnb.train(texts, labels), textnb.train(variants, labels * 3)
+
+    assert "near copies" in augmented.notes[0]
+    assert not plain.notes + textnb.train(texts * 3, labels * 3).notes
+    assert accuracy(augmented, *test) > accuracy(plain, *test) - 0.05
+
+
 def test_tiny_classes_do_not_flatter_the_accuracy(topics):
     test = topics(500, MANY, seed=99, length=150)
     models = [textnb.train(*topics(50, MANY, seed=seed, length=150)) for seed in range(5)]

@@ -13,6 +13,7 @@ from textnb.arrays import distinct, grouped, owners
 from textnb.decide.scores import Scores
 from textnb.decide.stacking import Stacking
 from textnb.keytable import KeyTable
+from textnb.methods import near_copies
 from textnb.methods.job import Fit, Job
 from textnb.methods.term_counter import WHOLE, Counting, unit_weights
 from textnb.methods.term_counts import TermCounts
@@ -136,8 +137,13 @@ def counting_for(settings: Settings) -> Counting:
     return Counting(settings.analyzer(**NGRAMS), "unit", frequencies=pruned)
 
 
-def tuned(settings: Settings, statistic: TermCounts, sample: Sample, copies: np.ndarray) -> tuple[Stack, Scores]:
-    """Weigh the members on a sample of the counted records; return the stack and the sample's held-out scores."""
+def tuned(
+    settings: Settings, statistic: TermCounts, sample: Sample, copies: np.ndarray, freedom: float = 1
+) -> tuple[Stack, Scores]:
+    """Weigh the members on a sample of the counted records; return the stack and the sample's held-out scores.
+
+    With less `freedom`, the mix stays nearer the default.
+    """
     alphas = ALPHAS if settings.alpha is None else (settings.alpha,)
     expected, spread = _prior(alphas)
     stack = Stack(
@@ -152,7 +158,7 @@ def tuned(settings: Settings, statistic: TermCounts, sample: Sample, copies: np.
     members, evidence = stack.member_scores(sample, copies)
     documents, classes = statistic.documents, sample.classes
     weights = documents[classes] / np.bincount(classes)[classes]
-    freedom = min(1, documents @ documents / documents.sum() / _CLASS_SIZE_TO_TUNE)
+    freedom *= min(1, documents @ documents / documents.sum() / _CLASS_SIZE_TO_TUNE)
     spreads = freedom * np.broadcast_to(spread, expected.shape).ravel()
     rows = members[evidence], classes[evidence], weights[evidence]
     stacking, scores = Stacking(*rows, np.log(documents), expected.ravel(), spreads), np.zeros(members.shape[:2])
@@ -161,6 +167,9 @@ def tuned(settings: Settings, statistic: TermCounts, sample: Sample, copies: np.
 
 
 def train(job: Job) -> Fit:
-    summary = job.summarize(counting_for(job.settings), Stack.budget)
-    stack, held_out = tuned(job.settings, summary.statistic, summary.sample, summary.copies)
-    return Fit(stack, summary, held_out)
+    counting = counting_for(job.settings)
+    summary = job.summarize(counting, Stack.budget)
+    counted = summary.statistic, summary.sample, summary.copies
+    misleading = near_copies.abound(counting, *counted)
+    stack, held_out = tuned(job.settings, *counted, freedom=1e-3 if misleading else 1)
+    return Fit(stack, summary, held_out, notes=[near_copies.NOTE] * misleading)

@@ -1,0 +1,39 @@
+"""Notice a corpus of near copies, such as augmented data. Leaving one out then rewards memorising its twins."""
+
+import numpy as np
+
+from textnb.arrays import distinct
+from textnb.keytable import KeyTable
+from textnb.methods.term_counter import Counting, unit_weights
+from textnb.methods.term_counts import TermCounts
+from textnb.sampling import Sample
+from textnb.text.keys import is_ngram
+
+_DOCUMENTS, _CHARACTERS = 200, 50_000  # looked at
+_FEW = 5  # other documents
+_MOST_ECHOES, _SLACK = 2.25, 100
+NOTE = (
+    "many records are near copies of others, so the default mix was kept, and the accuracy and probabilities are "
+    "too high for texts that are new; judge those with `textnb report -m MODEL` on separate data"
+)
+
+
+def abound(counting: Counting, statistic: TermCounts, sample: Sample, copies: np.ndarray) -> bool:
+    """In independent texts, about as many n-grams occur nowhere else as occur in a few other documents."""
+    if counting.analyzer.hash_bits:  # Terms that share a bucket would pass for echoes.
+        return False
+    others = _other_documents(counting, statistic, sample, copies)
+    unique = np.count_nonzero(others == 0)
+    return bool(np.count_nonzero(others < _FEW) - unique > _MOST_ECHOES * unique + _SLACK)
+
+
+def _other_documents(counting: Counting, statistic: TermCounts, sample: Sample, copies: np.ndarray) -> np.ndarray:
+    """For each n-gram of some sampled documents, say about how many other documents have it."""
+    texts = (sample.batch.texts or [])[:_DOCUMENTS]
+    count = int(np.cumsum(list(map(len, texts))).searchsorted(_CHARACTERS)) + 1
+    terms, table = counting.analyzer.terms(texts[:count]), KeyTable()
+    numbers, bounds = distinct(table.add(terms.keys)[0] - 1, terms.bounds)
+    places, asked = statistic.tally.find(table.keys)
+    totals, sizes = np.bincount(asked, statistic.tally.counts[places], len(table)), np.diff(bounds)
+    others = totals[numbers] / unit_weights(sizes).repeat(sizes) - copies[: len(sizes)].repeat(sizes)
+    return others[is_ngram(table.keys)[numbers]]
