@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from itertools import pairwise
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -34,12 +35,12 @@ class Blocks:
 
     def transposed_times(self, values: np.ndarray) -> np.ndarray:
         # In this order BLAS reads a dense matrix as it lies.
-        return np.ascontiguousarray(reduce(np.add, self._each(lambda block, part: (values[part].T @ block).T)))
+        return np.ascontiguousarray(reduce(iadd, self._each(lambda block, part: (values[part].T @ block).T)))
 
     def mean_squares(self, weights: np.ndarray) -> np.ndarray:
         """Return each column's, given a weight for each row."""
         shares = weights / (weights.sum() or 1)
-        return reduce(np.add, self._each(lambda block, part: _sum_of_squares(block, shares[part])))
+        return reduce(iadd, self._each(lambda block, part: _sum_of_squares(block, shares[part])))
 
     def _each(self, function: Callable[[Any, slice], np.ndarray]) -> list[np.ndarray]:
         return in_threads(self._threads, function, self._blocks, self._parts)
