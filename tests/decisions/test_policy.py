@@ -113,7 +113,9 @@ def test_the_threshold_lets_through_what_the_binomial_bound_allows(count, rate):
     assert stats.binom.cdf(errors, count, rate) <= 0.05 < stats.binom.cdf(errors + 1, count, rate)
 
 
-def test_the_stack_reaches_the_optimum_that_scipy_finds():
+@pytest.mark.parametrize("block_scores", [200, 10**6])
+def test_the_stack_reaches_the_optimum_that_scipy_finds(block_scores, monkeypatch):
+    monkeypatch.setattr("textnb.decide.stacking._BLOCK_SCORES", block_scores)
     random = np.random.default_rng(0)
     members, weights, log_priors = random.normal(size=(400, 3, 2)), random.random(400), np.log([0.5, 0.3, 0.2])
     classes = (members @ [2, 0.5] + random.gumbel(size=(400, 3))).argmax(axis=1)

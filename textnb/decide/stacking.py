@@ -1,13 +1,16 @@
 """Weigh several held-out scores into one posterior. Calibration is the case of a single score."""
 
+import math
+
 import numpy as np
 
-from textnb.decide.scores import log_sum_exp
 from textnb.threads import one_blas_thread
 
 _BIAS_SPREAD = 0.5  # the standard deviation of the prior on each class's bias
 _MOST_BIASES = 256  # A Newton step is cubic in their number, and rarer classes have too few rows to need one.
 _MOST_STEPS = 40
+_LEAST_LOG = np.float32(-28)  # Smaller probabilities would make subnormal numbers, which slow every product.
+_BLOCK_SCORES = 300_000  # Rows are worked on a cacheful at a time.
 _CLOSE_ENOUGH = 0.05  # nats of total loss
 
 
@@ -27,10 +30,11 @@ class Stacking:
         expected: np.ndarray,
         spread: np.ndarray,
     ) -> None:
-        self._truth = np.arange(len(members)), classes
-        # Against the true class's, so that the loss's gradient is simply the members' posterior mean.
-        self._members = np.subtract(members, members[self._truth][:, None], dtype=np.float32)
         self._weights, self._log_priors = weights * len(weights) / (weights.sum() or 1), log_priors
+        self._classes, self._count = classes, members.shape[2]
+        step = max(_BLOCK_SCORES // math.prod(members.shape[1:]), 16)
+        self._rows = [slice(start, start + step) for start in range(0, len(members), step)]
+        self._blocks = [_block(members[rows], classes[rows]) for rows in self._rows]
         self._wanted = np.bincount(classes, self._weights, minlength=len(log_priors))
         self._biased = np.sort(np.argsort(-self._wanted, kind="stable")[:_MOST_BIASES])
         self._centre = np.concatenate([expected, np.zeros(len(self._biased))])
@@ -43,46 +47,67 @@ class Stacking:
 
         Scored with the mix that was fitted to them, a few rows would look better than they are.
         """
-        count = len(self.mix)
+        count = self._count
         return self.mix + (self._means * self._weights[:, None]) @ np.linalg.inv(self._hessian)[:count, :count]
 
     def _minimum(self) -> np.ndarray:
-        parameters, (best, posterior) = self._centre, self._loss(self._centre)
+        parameters, (best, posteriors) = self._centre, self._loss(self._centre)
         for _ in range(_MOST_STEPS):
-            gradient = self._differentiate(posterior) + self._precision * (parameters - self._centre)
+            gradient = self._differentiate(posteriors) + self._precision * (parameters - self._centre)
             step = np.linalg.solve(self._hessian, gradient)
             if (gain := gradient @ step / 2) < _CLOSE_ENOUGH:
                 return parameters - step
             while (trial := self._loss(parameters - step))[0] > best and gain > _CLOSE_ENOUGH / 1000:
                 step, gain = step / 2, gain / 2
-            parameters, (best, posterior) = parameters - step, trial
+            parameters, (best, posteriors) = parameters - step, trial
         return parameters
 
     def _split(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        count = self._members.shape[2]
-        return parameters[:count], np.bincount(self._biased, parameters[count:], minlength=len(self._log_priors))
+        mix, biases = parameters[: self._count], parameters[self._count :]
+        return mix, np.bincount(self._biased, biases, minlength=len(self._log_priors))
 
-    def _loss(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
+    def _loss(self, parameters: np.ndarray) -> tuple[float, list[np.ndarray]]:
+        """Return the loss, and each block's posteriors."""
         mix, biases = self._split(parameters)
-        scores = np.tensordot(self._members, mix.astype(np.float32), axes=1) + (biases + self._log_priors)
-        scores -= log_sum_exp(scores)[:, None]
-        penalty = self._precision @ (parameters - self._centre) ** 2 / 2
-        return penalty - self._weights @ scores[self._truth], np.exp(scores)
+        offsets, posteriors = biases + self._log_priors, []
+        loss = self._precision @ (parameters - self._centre) ** 2 / 2 - self._weights @ offsets[self._classes]
+        for rows, members in zip(self._rows, self._blocks, strict=True):
+            scores = (mix.astype(np.float32) @ members.reshape(self._count, -1)).reshape(members.shape[1:])
+            scores += offsets.astype(np.float32)[:, None]
+            top = scores.max(axis=0)
+            odds = np.exp(np.maximum(scores - top, _LEAST_LOG))
+            total = odds.sum(axis=0)
+            loss += self._weights[rows] @ (top + np.log(total, dtype=np.float64))
+            posteriors.append(odds / total)
+        return loss, posteriors
 
-    def _differentiate(self, posterior: np.ndarray) -> np.ndarray:
+    def _differentiate(self, posteriors: list[np.ndarray]) -> np.ndarray:
         """Return the gradient of the data's loss, and note the whole loss's Hessian."""
-        members, biased, count = self._members, self._biased, self._members.shape[2]
-        posterior[posterior < 1e-12] = 0  # Subnormal numbers would slow every product below.
-        weighted = posterior * self._weights[:, None]
-        pulled = members * weighted.astype(np.float32)[:, :, None]
-        self._means = np.matmul(posterior.astype(np.float32)[:, None], members)[:, 0]
-        means = np.hstack([self._means, posterior[:, biased]])
-        cross, got = pulled.sum(axis=0, dtype=np.float64)[biased], weighted.sum(axis=0)[biased]
-        squares = pulled.reshape(-1, count).T @ members.reshape(-1, count)
-        second = np.block([[squares, cross.T], [cross, np.diag(got)]])
+        count, biased, size = self._count, self._biased, len(self._centre)
+        gradient, second, outer = np.zeros(size), np.zeros((size, size)), np.zeros((size, size))
+        self._means = np.empty((len(self._weights), count))
+        for rows, members, posterior in zip(self._rows, self._blocks, posteriors, strict=True):
+            weights = self._weights[rows].astype(np.float32)
+            pulled = members * posterior
+            means = np.vstack([pulled.sum(axis=1), posterior[biased]])
+            self._means[rows] = means[:count].T
+            pulled *= weights
+            second[:count, :count] += pulled.reshape(count, -1) @ members.reshape(count, -1).T
+            second[:count, count:] += (pulled @ np.ones_like(weights))[:, biased]
+            gradient += means @ weights
+            outer += (means * weights) @ means.T
+        second[count:, :count], second[count:, count:] = second[:count, count:].T, np.diag(gradient[count:])
         rounding = 1e-5 * second.diagonal()  # Outweighs float32's, so that the Hessian stays positive.
-        self._hessian = second - (means.T * self._weights) @ means + np.diag(self._precision + rounding)
-        return self._weights @ means - np.concatenate([np.zeros(count), self._wanted[biased]])
+        self._hessian = second - outer + np.diag(self._precision + rounding)
+        return gradient - np.concatenate([np.zeros(count), self._wanted[biased]])
+
+
+def _block(members: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Return scores as (members, classes, rows), because NumPy is quick only along a long last axis.
+
+    They are taken against the true class's, so that the loss's gradient is simply their posterior mean.
+    """
+    return np.subtract(members, members[np.arange(len(members)), classes][:, None], dtype=np.float32).T.copy()
 
 
 def fit_stack(*problem: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
