@@ -176,6 +176,15 @@ def test_learning_merging_and_forgetting_equal_retraining(first, second):
     assert counts(grown.forget(*zip(*second, strict=True))) == counts(trained(first))
 
 
+def test_a_merged_model_does_not_claim_the_f1_of_its_parts():
+    parts = [textnb.train(*tagged(200, seed=seed), multi_label=True) for seed in range(4)]
+
+    merged = textnb.merge(parts)
+
+    assert "micro-F1" in parts[0].expectation
+    assert (merged.expectation, merged.inspect()["held_out_micro_f1"]) == (None, None)
+
+
 def test_a_model_grown_from_a_few_records_is_calibrated():
     (texts, tags), (later, truth) = tagged(1500), tagged(2000, seed=1)
     model = textnb.train(texts[:15], tags[:15], multi_label=True).learn(texts[15:], tags[15:])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -70,7 +70,7 @@ def explanations(
         yield TagExplanation(predictions.labels[row], reasons)
 
 
-def _heaviest(names: list[str], shares: np.ndarray, top: int | None) -> list[Share]:
+def _heaviest(names: Sequence[str], shares: np.ndarray, top: int | None) -> list[Share]:
     return [Share(names[at], float(shares[at])) for at in np.argsort(-np.abs(shares), kind="stable")[:top].tolist()]
 
 

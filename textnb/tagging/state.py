@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from textnb.decide.held_out import HeldOut
 from textnb.decide.policy import Policy
 from textnb.decide.scores import Scores
 from textnb.decide.tag_calibration import HeldOutTags, TagCalibration
@@ -35,7 +36,7 @@ class TagState(Value, frozen=True):
     def calibrated(cls, settings: Settings, spread: State) -> TagState:
         having, records = spread.class_counts[EVERY + 1 :], spread.class_counts[: EVERY + 1]
         log_prior_odds = np.log((having + 0.5) / (records - having + 0.5))
-        return cls(settings, spread, TagCalibration.fit(_held_out(spread), log_prior_odds))
+        return cls(settings, spread, TagCalibration.fit(_as_tags(spread, spread.held_out), log_prior_odds))
 
     @property
     def inputs(self) -> Inputs:
@@ -59,7 +60,10 @@ class TagState(Value, frozen=True):
 
     @cached_property
     def held_out(self) -> HeldOutTags:
-        return _held_out(self.spread)
+        """Only the records that were scored by a model of about today's size."""
+        counts = self.spread.class_counts
+        # The class of every record speaks for all the others.
+        return _as_tags(self.spread, self.spread.held_out.current((np.arange(len(counts)) == EVERY) * counts.sum()))
 
     @cached_property
     def default_decider(self) -> TagDecider:
@@ -71,8 +75,8 @@ class TagState(Value, frozen=True):
         return TagDecider(policy, self.names, self.calibration)
 
 
-def _held_out(spread: State) -> HeldOutTags:
-    rows = spread.held_out.take(spread.held_out.classes == EVERY)
+def _as_tags(spread: State, rows: HeldOut) -> HeldOutTags:
+    rows = rows.take(rows.classes == EVERY)
     truth = tag_matrix(spread.ledger, rows.digests, len(spread.labels))
     scores = Scores(by_label(rows.scores.values), rows.evidence)
     return HeldOutTags(rows.digests, truth, scores, rows.weights(spread.class_counts))
