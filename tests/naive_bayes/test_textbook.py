@@ -6,6 +6,9 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import textnb
+from textnb.inputs import as_dataset
+from textnb.methods.repeats import folds
+from textnb.summary import Plan, summarize
 
 VARIANTS = {"multinomial": "MultinomialNB", "bernoulli": "BernoulliNB", "complement": "ComplementNB"}
 
@@ -59,6 +62,24 @@ def test_the_announced_accuracy_of_a_tiny_corpus_is_that_of_leaving_each_out(top
 
     expected = np.mean(cross_val_predict(pipeline, texts, labels, cv=LeaveOneOut()) == np.array(labels))
     assert model.inspect()["held_out_accuracy"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("method", ["multinomial", "bernoulli", "complement"])
+@pytest.mark.parametrize("settings", [{}, {"min_count": 3, "ngrams": 2}, {"max_features": 40}, {"hash_bits": 8}])
+def test_held_out_scores_are_those_of_training_without_each_fold(topics, method, settings):
+    texts, labels = topics(60)
+    texts, labels = [*texts, *texts[:9], "", "unheard"], [*labels, *labels[:9], *labels[:2]]
+    summary = summarize(Plan(None, None, True, ""), enumerate(as_dataset(texts, labels).parts())).in_order()
+    sample, scorer = summary.sample, textnb.train(texts, labels, method=method, **settings).state.scorer
+
+    values, evidence = scorer.held_out(sample, summary.copies, summary.class_counts)
+
+    for rows in folds(sample, 10):
+        fold = sample.batch.take(rows)
+        rest = [(text, label) for text, label in zip(texts, labels, strict=True) if text not in fold.texts]
+        expected = textnb.train(*zip(*rest, strict=True), method=method, **settings).score(fold)
+        np.testing.assert_allclose(values[rows], expected.values, atol=1e-9)
+        assert evidence[rows].tolist() == expected.evidence.tolist()
 
 
 def test_very_many_classes_score_and_explain_as_scikit_learns(topics):

@@ -4,12 +4,18 @@ from typing import Literal
 
 import numpy as np
 
+from textnb.arrays import commonest, offsets, ranges, selected
+from textnb.decide.scores import Scores
+from textnb.keytable import KeyTable
 from textnb.methods.job import Fit, Job
+from textnb.methods.repeats import scored_by_folds
 from textnb.methods.term_counter import Counting
 from textnb.methods.term_counts import TermCounts
 from textnb.methods.term_scorer import TermScorer
 from textnb.models import naive_bayes
 from textnb.models.weights import Cells
+from textnb.records import Batch
+from textnb.sampling import Sample
 from textnb.value import Value
 
 
@@ -29,6 +35,34 @@ class Textbook(Value, TermScorer, frozen=True, tag="textbook"):
 
     def estimate(self, keys: np.ndarray, cells: Cells) -> naive_bayes.Linear:
         return naive_bayes.estimate(self.variant, cells, self.statistic.documents, self.alpha)
+
+    def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
+        """Read the sample once, and subtract each fold from the cells, which is quicker than from the statistic."""
+        keys, cells = self.statistic.live()
+        terms, sizes = self._terms_of(sample.batch, KeyTable(keys))
+        starts, own_cells = offsets(sizes), cells.find(terms, sample.classes.repeat(sizes))
+
+        def score(rows: np.ndarray, leaving: np.ndarray) -> Scores:
+            own, bounds = ranges(starts[rows], sizes[rows]), offsets(sizes[rows])
+            counts = cells.values - np.bincount(own_cells[own], leaving.repeat(sizes[rows]), len(cells.values))
+            documents = self.statistic.documents - np.bincount(sample.classes[rows], leaving, cells.width)
+            live = commonest(cells.term_sums(counts), self.min_count, self.max_features)
+            weights, bias = naive_bayes.estimate(self.variant, cells.of_terms(live, counts), documents, self.alpha)
+            numbers = np.zeros(len(cells), dtype=np.intp)
+            numbers[live] = np.arange(1, len(live) + 1)
+            known = numbers[terms[own]]
+            return Scores(weights.sums(known, bounds) + bias, np.diff(selected(known != 0, bounds)[1]) > 0)
+
+        return scored_by_folds(score, sample, copies, class_counts)
+
+    def _terms_of(self, batch: Batch, table: KeyTable) -> tuple[np.ndarray, np.ndarray]:
+        """Return what counted documents added to, as term numbers from 0, and how many each has."""
+        numbers, sizes = [np.zeros(0, dtype=np.intp)], [np.zeros(0, dtype=np.intp)]
+        for _, terms in self.counting.chunks(batch):
+            found, _, known = self.counting.known(table, terms)
+            numbers.append(found - 1)
+            sizes.append(known)
+        return np.concatenate(numbers), np.concatenate(sizes)
 
     def headline(self) -> str:
         return f"{self.variant} Naive Bayes on {len(self.live[0]):,} terms, alpha {self.alpha:g}"

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from textnb.arrays import owners, ranges, selected
+from textnb.arrays import offsets, owners, ranges, selected
 
 _PIECE_BYTES = 400_000  # Gathered rows are summed while they are still in the cache.
 _DENSE_SHARE = 8  # A term seen in at least one class in this many gets a row of its own.
@@ -46,6 +46,12 @@ class Cells:
             left[pending] = rest = left[pending] - half
             pending = pending[rest > 1]
         return found
+
+    def of_terms(self, terms: np.ndarray, values: np.ndarray) -> Cells:
+        """Return the cells of just these terms, with other values."""
+        sizes = self.sizes.take(terms)
+        own = ranges(self.bounds.take(terms), sizes)
+        return Cells(offsets(sizes), self.classes.take(own), values.take(own), self.width)
 
     def term_sums(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.terms, values, minlength=len(self))
