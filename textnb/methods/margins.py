@@ -36,13 +36,13 @@ def inflations(parts: Sequence[Stack], whole: Stack) -> list[float]:
 
 def _margin(stack: Stack) -> Margin | None:
     """Return None where the counts show too little."""
-    cells, documents = stack.live[1], stack.statistic.documents.sum()
-    if not len(cells):
+    tally, documents = stack.statistic.tally, stack.statistic.documents
+    if not len(tally.cells):
         return None
-    root_length = stack.statistic.tally.counts.sum() / (WHOLE * documents)
-    draws = min(_MOST_DRAWS, _MOST_WEIGHTS // cells.width)
+    root_length = tally.counts.sum() / (WHOLE * documents.sum())
+    draws = min(_MOST_DRAWS, _MOST_WEIGHTS // len(documents))
     weights, classes = _left_out_weights(stack, draws, WHOLE / root_length)
-    shares = np.bincount(classes, minlength=cells.width) / max(len(classes), 1)
+    shares = np.bincount(classes, minlength=len(documents)) / max(len(classes), 1)
     if len(classes) < _FEWEST_DRAWS or shares.max() == 1:
         return None
     weights -= weights.mean(axis=0)  # A class's bias is no part of a margin.
@@ -66,17 +66,27 @@ def _inflation(part: Margin | None, whole: Margin | None) -> float:
 
 
 def _left_out_weights(stack: Stack, draws: int, typical: float) -> tuple[np.ndarray, np.ndarray]:
-    """Draw occurrences evenly. Return the weights and classes of those whose term is known without their document."""
-    keys, cells = stack.live
-    ends = cells.values.cumsum()
-    drawn = ends.searchsorted((np.arange(draws) + 0.5) * ends[-1] / draws)
-    terms, counts = cells.bounds.searchsorted(drawn, side="right") - 1, cells.values[drawn]
+    """Return the weights and classes of drawn occurrences whose term is known without their own document."""
+    keys, cells, terms, drawn = _drawn(stack, draws)
+    counts = cells.values[drawn]
     # A count does not say how many documents made it. Rounding down keeps a short one from vouching for itself.
     own = counts / np.maximum(1, np.round(counts / typical - 0.25))
     known = (own < counts) | (cells.sizes[terms] > 1)
-    drawn, terms, own = drawn[known], terms[known], own[known]
+    keys, terms, drawn, own = keys[known], terms[known], drawn[known], own[known]
     places, bounds = ranges(cells.bounds[terms], cells.sizes[terms]), offsets(cells.sizes[terms])
     values = cells.values[places]
     values[bounds[:-1] + drawn - cells.bounds[terms]] -= own
-    linear = stack.estimate(keys[terms], Cells(bounds, cells.classes[places], values, cells.width))
+    linear = stack.estimate(keys, Cells(bounds, cells.classes[places], values, cells.width))
     return linear.weights.of(np.arange(1, len(terms) + 1)), cells.classes[drawn]
+
+
+def _drawn(stack: Stack, draws: int) -> tuple[np.ndarray, Cells, np.ndarray, np.ndarray]:
+    """Draw occurrences evenly. Of those not pruned, return the keys, the cells, and each one's term and cell."""
+    tally = stack.statistic.tally
+    ends = tally.counts.cumsum(dtype=np.int64)
+    drawn = tally.take(ends.searchsorted(np.linspace(0, ends[-1], 2 * draws + 1, dtype=np.int64)[1::2]))
+    numbers, cells = stack.statistic.among(drawn.keys, stack.min_count, stack.max_features)
+    sizes = np.diff(drawn.bounds)
+    keys, terms = drawn.keys.repeat(sizes), numbers.repeat(sizes) - 1
+    live = terms >= 0
+    return keys[live], cells, terms[live], cells.find(terms[live], drawn.classes[live].astype(np.intp))
