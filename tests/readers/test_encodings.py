@@ -37,7 +37,19 @@ def test_other_scripts(news, saved, encoding):
     assert read(saved("a.csv", content.encode(encoding))).collect().texts == [SENTENCES[encoding]] * 3
 
 
-@pytest.mark.parametrize("texts", [["È più buono"], ["¿Qué tal?"], ["José in São Paulo", "crème brûlée"]])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["È più buono"],
+        ["¿Qué tal?"],
+        ["José in São Paulo", "crème brûlée"],
+        ["Can u send me d £5 amt"],
+        ["No my mum — went 2 — work"],
+        ["Today is holiday..so no work.. naïve"],
+        ["Life ™ style garments account no please."],
+        ["sortida estàndard"],
+    ],
+)
 def test_a_few_western_accents_are_not_taken_for_another_alphabet(news, saved, texts):
     content = news.table([("label", "text"), *(("a", text) for text in texts)])
 
@@ -90,7 +102,10 @@ def test_a_few_words_among_english_ones_tell_their_encoding(news, saved, encodin
     assert read(saved("a.csv", content.encode(encoding))).collect().texts == texts
 
 
-def test_a_sign_in_every_row_of_numbers_does_not_drown_the_words(saved):
-    content = "Größe;Preis;Klasse\n" + "".join(f"{row},4;{7 * row} €;{'AB'[row % 2]}\n" for row in range(400))
+@pytest.mark.parametrize("sign", ["€", "£", "°C", "m²"])
+@pytest.mark.parametrize("names", [["Größe", "Preis"], ["Âge", "Coût"]])
+def test_a_sign_in_every_row_of_numbers_does_not_drown_the_words(saved, names, sign):
+    rows = [[*names, "Klasse"], *([f"{row},4", f"{7 * row} {sign}", "AB"[row % 2]] for row in range(400))]
+    content = "".join(";".join(row) + "\n" for row in rows)
 
-    assert list(read(saved("a.csv", content.encode("cp1252")), features="all").collect().features) == ["Größe", "Preis"]
+    assert list(read(saved("a.csv", content.encode("cp1252")), features="all").collect().features) == names

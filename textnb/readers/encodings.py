@@ -1,7 +1,9 @@
 """Bytes in any encoding to UTF-8."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 
 import numpy as np
 
@@ -14,6 +16,8 @@ CANDIDATES = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
     *("cp932", "euc_jp", "cp949", "gb18030", "big5hkscs", "iso8859-2", "koi8-r", "mac-roman"),
 )
+# It has no option for which are likelier, and so would read a lone "£" as Polish.
+PRIORS = {"Windows-1252": 2.0, "MacRoman": 1.5}
 
 
 def encoding_of(sample: bytes) -> str | None:
@@ -25,8 +29,9 @@ def encoding_of(sample: bytes) -> str | None:
         return UTF8
     import chardet
 
-    found = chardet.detect(_evidence(sample), include_encodings=CANDIDATES)["encoding"]
-    return codecs.lookup(found or UTF8).name.removesuffix("-sig")
+    guesses = chardet.detect_all(_evidence(sample), ignore_threshold=True, include_encodings=CANDIDATES)
+    best = max(guesses, key=lambda guess: guess["confidence"] * PRIORS.get(guess["encoding"] or "", 1))
+    return codecs.lookup(best["encoding"] or UTF8).name.removesuffix("-sig")
 
 
 def _is_utf8(sample: bytes) -> bool:
@@ -37,17 +42,11 @@ def _is_utf8(sample: bytes) -> bool:
 
 
 def _evidence(sample: bytes) -> bytes:
-    """Take the lines that are not plain ASCII, as the others would crowd them out, and of a table's like rows only one.
-
-    A few accents alone could be any alphabet's, so the fewer they are, the more plain text goes with them.
-    """
+    """Take the words of the lines that are not plain ASCII, once each, so that a table's "€" cannot drown the rest."""
     if b"\0" in sample:
         return sample
-    lines = sample.splitlines(keepends=True)
-    telling = b"".join({line.translate(None, b"0123456789.,"): line for line in lines if not line.isascii()}.values())
-    plain = b"".join(line for line in lines if line.isascii())
-    accents = len(telling) - len(telling.decode("ascii", "ignore"))
-    return telling + plain[: 20 * max(15 - accents, 0)]
+    telling = b" ".join(filterfalse(bytes.isascii, sample.splitlines()))
+    return b" ".join({word.translate(None, b"0123456789."): word for word in re.split(rb'[\s,;"]+', telling)}.values())
 
 
 class Transcoder:
