@@ -1,4 +1,5 @@
 import csv
+import gzip
 
 import pytest
 
@@ -20,7 +21,9 @@ RESAVED = {
         "# News\n\n" + markdown(news, "| :-- | :-: |").replace("\n", "\r\n")
     ),
     "markdown with no outer bars": lambda news: markdown(news, "--- | ---", edge=""),
-    "psql": lambda news: markdown(news, "------+------", edge=""),
+    "psql": lambda news: markdown(news, "------+------", edge="") + "(8 rows)\n\n",
+    "sqlcmd": lambda news: news.csv().replace("\n", "\n----,-----\n", 1) + "\n(8 rows affected)\n",
+    "dos": lambda news: news.csv(lineterminator="\r\n") + "\x1a",
     "mysql": lambda news: "+---+---+\n" + markdown(news, "+---+---+") + "+---+---+\n",
     "clean": lambda news: news.csv(),
     "crlf": lambda news: news.csv(lineterminator="\r\n"),
@@ -221,3 +224,23 @@ def test_a_markdown_cell_may_have_an_escaped_bar(saved):
     batch = read(saved("a.md", content)).collect()
 
     assert (batch.texts, batch.labels) == (["ls \\| wc", "-"], ["shell", "dash"])
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+@pytest.mark.parametrize("stored", [bytes, gzip.compress])
+def test_quotes_escaped_by_a_backslash_as_r_and_spark_write_them(news, saved, small_parts, delimiter, stored):
+    texts = ['She said "no", and left', 'a 5" disk', 'one\n"two"\nthree', '"all of it"', "plain"] * 60
+    rows = [("label", "text"), *(("a", text) for text in texts)]
+    content = news.table(rows, delimiter=delimiter, quoting=csv.QUOTE_ALL, doublequote=False, escapechar="\\")
+
+    batch = read(saved("a.csv", stored(content.encode()))).collect()
+
+    assert (batch.texts, set(batch.labels)) == (texts, {"a"})
+
+
+@pytest.mark.parametrize("texts", [["in C:\\temp, or C:\\", 'he wrote \\"this\\", twice'], ['print(\\"hi\\") now']])
+def test_a_backslash_before_a_quote_is_otherwise_text(news, saved, texts):
+    rows = [("label", "text"), *(("a", text) for text in texts)]
+
+    assert read(saved("a.csv", news.table(rows))).collect().texts == texts
+    assert read(saved("a.tsv", "\n".join(map("\t".join, rows)))).collect().texts == texts

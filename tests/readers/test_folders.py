@@ -170,3 +170,20 @@ def test_a_live_maildir_loses_only_what_was_deleted_or_moved(saved):
 
     assert (batch.ids, batch.labels) == (["ham/cur/2:2,S", "spam/cur/4:2,", "spam/new/5"], ["ham", "spam", "spam"])
     assert [count for note, count in batch.remarks.items() if "moved" in note] == [1]
+
+
+def test_what_spark_and_dask_leave_beside_their_shards_is_skipped(saved):
+    saved("out/part-0.csv", "")
+    saved("out/part-1.csv", "text,label\none,x\ntwo,y\n")
+    saved("out/_committed_123", '{"added": ["part-1.csv"]}')
+
+    assert read("out").collect().texts == ["one", "two"]
+
+
+def test_a_stray_file_does_not_turn_each_table_into_one_document(saved):
+    for name in ("data/a/one.csv", "data/b/two.csv", "data/b/notes.txt"):
+        saved(name, "text\nfirst\nsecond\n")
+
+    with pytest.raises(InputError, match=r"both tables and other files.*b/notes\.txt"):
+        read("data")
+    assert len(read("data", input_format="text").collect()) == 3

@@ -152,3 +152,11 @@ def test_a_feature_that_every_record_leaves_out_is_missing(saved):
     assert read(path, remembered=Columns(features=("a", "b")), **asked).collect().features == {"a": [1], "b": [None]}
     with pytest.raises(InputError, match="lacks the features"):
         read(path, remembered=Columns(features=("b", "c")), **asked)
+
+
+def test_infinity_as_sqlite_writes_it_is_missing(saved):
+    content = '{"a": 9e999, "label": "9e999"}\n{"a": -9.0e+999, "label": "x"}\n{"a": 1e99, "label": "x"}\n'
+
+    batch = read(saved("a.jsonl", content), features="a").collect()
+
+    assert (batch.features["a"], batch.labels[0]) == ([None, None, 1e99], "9e999")

@@ -2,11 +2,12 @@
 
 import re
 from itertools import filterfalse
+from typing import Self
 
 import numpy as np
 
 from textnb.arrays import offsets, ranges
-from textnb.readers.quotes import LINE_FEED, QUOTE, RETURN, SPACE, Dialect, Quotes
+from textnb.readers.quotes import LINE_FEED, QUOTE, RETURN, SPACE, Dialect, Quotes, doubled
 from textnb.utf8 import Encoded
 
 RULE = re.compile(rb"(?m)^(?=.*[|+])[ |+:]*+-[-|+: ]*+(?=\r?$)")
@@ -22,10 +23,11 @@ class Cells:
 
     def __init__(self, data: bytes, dialect: Dialect) -> None:
         data = data.replace(DROPPED, b"\xfe")  # As invalid, so still refused when it is decoded.
+        data = doubled(data) if dialect.escaped else data
         data = RULE.sub(lambda rule: b" " * len(rule[0]), data) if dialect.ruled else data
         codes = np.frombuffer(bytearray().join([data, PADDING]), np.uint8)
-        self.quotes = Quotes(codes, dialect)
-        stops = _cell_ends(data, codes, self.quotes.edges, dialect)
+        self._data, self._quotes = data, Quotes(codes, dialect)
+        stops = _cell_ends(data, codes, self._quotes.edges, dialect)
         self.lasts = np.flatnonzero(codes.take(stops) == LINE_FEED)  # the last cell of each row
         self.firsts = np.append(0, self.lasts + 1)[:-1]
         self.row_offsets = np.append(0, stops[self.lasts] + 1)  # in the data, then where the last row ends
@@ -37,7 +39,7 @@ class Cells:
 
     def _unquote(self, codes: np.ndarray) -> None:
         """Move each cell's bounds past its outer quotes. Mark the other markup, and allow for its being dropped."""
-        markup = self.quotes.markup()
+        markup = self._quotes.markup()
         codes[markup] = DROPPED[0]
         self._starts += codes.take(self._starts) == QUOTE
         closed = np.flatnonzero(codes.take(self._stops - 1) == DROPPED[0])
@@ -46,6 +48,11 @@ class Cells:
         shifts = markup[codes.take(markup) == DROPPED[0]].searchsorted(self._stops)
         self._stops -= shifts
         self._starts[1:] -= shifts[:-1]
+
+    def checked(self) -> Self:
+        """Raise BadLineError if a quote is left open."""
+        self._quotes.check(self._data)
+        return self
 
     def rows(self, numbers: np.ndarray | slice, errors: str = "strict") -> list[list[str]]:
         """Return these rows' cells. An empty line has none."""

@@ -27,17 +27,15 @@ class DelimitedParser(msgspec.Struct, frozen=True):
     plan: Plan
 
     def columns(self, data: bytes, last: bool, remarks: dict[str, int]) -> dict[str, Any]:
-        cells = Cells(data, self.dialect)
-        cells.quotes.check(data)
+        cells = Cells(data, self.dialect).checked()
         records, untidy = self._records(cells)
         found = cells.columns(records, list(self.grid.positions.values()))
         columns = self._usable(dict(zip(self.grid.positions, found, strict=True)))
         joined = ((record, self.grid.spilt_text(row, record)) for record, row in untidy.items())
         if (spilt := {record: text for record, text in joined if text is not None}) and (name := self.grid.overflow):
             columns[name] = [spilt.get(record, text) for record, text in enumerate(columns[name])]
-            remarks[f"{{}} rows spill past {remark(quoted(name))}; the extra cells were joined to their text"] = len(
-                spilt
-            )
+            note = f"{{}} rows spill past {remark(quoted(name))}; the extra cells were joined to their text"
+            remarks[note] = len(spilt)
         return columns
 
     def line_of(self, data: bytes, last: bool, record: int) -> int:
@@ -135,7 +133,7 @@ def _offset(name: str, sample: bytes, dialect: Dialect, row: int) -> int:
     """Return where this row starts. A quote that is left open above it would have swallowed records."""
     above = sample[: Cells(sample, dialect).row_offsets[row]]
     try:
-        Cells(above, dialect).quotes.check(above)
+        Cells(above, dialect).checked()
     except BadLineError as error:
         raise error.located(name) from None
     return len(above)

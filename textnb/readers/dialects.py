@@ -5,8 +5,8 @@ from collections import Counter
 
 from textnb.readers import limits
 from textnb.readers.csvtext import Cells
-from textnb.readers.headers import TITLE_ROWS, Rows, expected_names, named_cells
-from textnb.readers.quotes import Dialect
+from textnb.readers.headers import TITLE_ROWS, Rows, expected_names, is_footer, named_cells
+from textnb.readers.quotes import Dialect, doubled
 from textnb.readers.request import Request
 
 DELIMITERS = "\t;|,"  # Text is least likely to contain the first, so it wins a tie.
@@ -14,7 +14,7 @@ MARKDOWN = re.compile(rb"(?:.*+\n){0,%d}?[^|\n]*+\|.*+\n[ |+:]*+-[- :]*+[|+][-|+
 
 
 def first_rows(sample: bytes, dialect: Dialect, most: int | None = limits.SAMPLE_ROWS) -> list[list[str]]:
-    return Cells(sample, dialect).rows(slice(most), errors="replace")
+    return [[] if is_footer(row) else row for row in Cells(sample, dialect).rows(slice(most), errors="replace")]
 
 
 def find_dialect(sample: bytes, request: Request) -> Dialect:
@@ -50,7 +50,10 @@ def _quoting(sample: bytes, delimiter: str) -> Dialect:
     if b'"' not in sample:
         return Dialect(delimiter)
     edge = re.escape(delimiter.encode())
-    outside = re.sub(rb'"(?<![^%s\n]")[^"]*+(?:""[^"]*+)*+"(?![^%s\r\n])' % (edge, edge), b"", sample)
+    cell = re.compile(rb'"(?<![^%s\n]")[^"]*+(?:""[^"]*+)*+(?:"(?![^%s\r\n])|\Z)' % (edge, edge))
+    outside = cell.sub(b"", sample)
+    if b'"' in outside and b'\\"' in sample and b'"' not in cell.sub(b"", doubled(sample)):
+        return Dialect(delimiter, escaped=True)
     if delimiter == "\t":
         return Dialect(delimiter, quoted=_tabs_are_quoted(sample, strays=b'"' in outside))
     spaced = delimiter != " " and f'{delimiter} "'.encode() in outside

@@ -14,13 +14,15 @@ from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.documents import Files, keeping
 from textnb.readers.formats import MAIL_START, SUFFIXES
+from textnb.readers.names import quoted
 from textnb.readers.request import Request
 from textnb.readers.sources import Source, reading, spelled_out, suffix_of
 from textnb.records import Dataset
 
 CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "_success", "icon\r"))
 COLLECTIONS = ("csv", "json", "xlsx", "parquet", "mbox")  # formats that hold many records in a file
-README = re.compile(r"(readme|licen[sc]e)[^/]*", re.IGNORECASE)
+# What is kept beside tables: a read-me, or Spark's and Dask's records such as _metadata.
+ABOUT = re.compile(r"(readme|licen[sc]e)[^/]*|(.*/)?_[^/.]*", re.IGNORECASE)
 TRASHED = re.compile(r":2,[A-Za-z]*T")  # a message that was deleted or moved, and not yet expunged
 DELIVERED = re.compile(rb"\AFrom \S+@|^(Received|Return-Path|Delivered-To|MIME-Version):", re.MULTILINE | re.IGNORECASE)
 MAILBOX = re.compile(rb"(?s)From .*?\n\r?\nFrom \S+ +\w{3} \w{3} +\d")  # with a second message
@@ -64,14 +66,22 @@ class Folder:
         """Whether its files are tables or mailboxes, each to be read as if it had been named."""
         if self.request.input_format:
             return self.request.input_format not in ("text", "html", "mail")
-        paths = list(filterfalse(README.fullmatch, self.paths))
-        if all(SUFFIXES.get(suffix_of(path)) in COLLECTIONS for path in paths):
-            return bool(paths)
-        return not self._maildirs and any(map(MAILBOX.match, self._heads(paths)))
+        if self._maildirs:
+            return False
+        paths = list(filterfalse(ABOUT.fullmatch, self.paths))
+        judged = paths[:: len(paths) // MEASURED_FILES + 1]
+        if 2 * sum(map(_is_collection, judged)) < len(judged):
+            return any(map(MAILBOX.match, self._heads(paths)))
+        other = next(filterfalse(_is_collection, paths), None)
+        if other and not any(map(MAILBOX.match, self._heads(paths))):
+            remedy = "name the files that you mean, or pass --input-format text if each is one document"
+            raise InputError(f"{self.name} has both tables and other files, such as {quoted(other)}; {remedy}")
+        return bool(paths)
 
     def collections(self) -> list[tuple[str | None, str]]:
-        """Return each file with the name of its subfolder."""
-        paths = list(filterfalse(README.fullmatch, self.paths))
+        """Return each file with the name of its subfolder, but for the empty shards that Spark leaves."""
+        paths = list(filterfalse(ABOUT.fullmatch, self.paths))
+        paths = [path for path in paths if _size(f"{self.root}/{path}") != 0] or paths
         self._refuse_both_halves(path.partition("/")[0].partition(".")[0] for path in paths)
         return [(_partition_value(self._subfolder(path)), f"{self.name}/{path}") for path in paths]
 
@@ -129,7 +139,11 @@ def _size(path: str) -> int:
     try:
         return os.stat(path).st_size  # noqa: PTH116
     except OSError:  # It is reported when the file is read.
-        return 0
+        return -1
+
+
+def _is_collection(path: str) -> bool:
+    return SUFFIXES.get(suffix_of(path)) in COLLECTIONS
 
 
 def _is_visible(name: str) -> bool:

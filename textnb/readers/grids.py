@@ -8,7 +8,7 @@ import msgspec
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.cells import string
-from textnb.readers.headers import Heading, Rows
+from textnb.readers.headers import Heading, Rows, is_footer
 from textnb.readers.names import distinct, folded, quoted
 from textnb.readers.plan import BadRecordError, Plan
 from textnb.readers.request import Request
@@ -29,11 +29,7 @@ class Grid(msgspec.Struct, frozen=True):
         """In a single column an empty row is an empty text. In a wider table it is spacing."""
         if self.width == 1:
             return True
-        if row == ["```"]:  # It ends a table that was pasted from Markdown.
-            return False
-        if row and isinstance(row[0], str) and row[0] and not row[0].isspace():
-            return not self._repeats_header(row)
-        return any(string(cell).strip() for cell in row) and not self._repeats_header(row)
+        return any(map(str.strip, map(string, row))) and not (is_footer(row) or self._repeats_header(row))
 
     def _repeats_header(self, row: Sequence[Any]) -> bool:
         if not self.header or len(row) < self.width or row[self.width - 1] != self.header[-1]:

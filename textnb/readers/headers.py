@@ -1,5 +1,6 @@
 """Where a table starts among the rows of a CSV file or sheet, and what its columns are called."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -13,6 +14,8 @@ Rows = Sequence[Sequence[str]]
 TITLE_ROWS = 30
 JUDGED_COLUMNS = 40
 KNOWN = (names.TEXT | names.LABEL | names.ID) - {"y"}  # which is as often a cell that means yes
+FOOTER = re.compile(r"```|\(\d+ rows?( affected)?\)|\x1a")
+UNDERLINE = re.compile(r" *--+ *")
 
 
 class Heading(msgspec.Struct, frozen=True):
@@ -34,7 +37,8 @@ def find_heading(rows: Rows, request: Request) -> Heading:
             return Heading([table[0][0].strip()], table[0], filled[0] + 1, 0)
         return Heading([""], None, 0, 0)
     if headed:
-        return Heading(_names(table[first], table[first + 1 :]), table[first], filled[first] + 1, first)
+        last = first + any(all(map(UNDERLINE.fullmatch, row)) for row in table[first + 1 : first + 2])
+        return Heading(_names(table[first], table[last + 1 :]), table[first], filled[last] + 1, first)
     width = _plain_width(table[first:])
     leading = Profile([row[0] for row in table[first:]])
     first = next((number for number, row in enumerate(table[:first]) if _is_record(row, width, leading)), first)
@@ -56,6 +60,11 @@ def extent(row: Sequence[str]) -> int:
     while length and not row[length - 1].strip():
         length -= 1
     return length
+
+
+def is_footer(row: Sequence[str]) -> bool:
+    """Whether it ends a table that was pasted from Markdown, printed by a database's shell or saved under DOS."""
+    return len(row) == 1 and bool(FOOTER.fullmatch(row[0]))
 
 
 def _count(row: Sequence[str]) -> int:

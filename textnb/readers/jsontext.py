@@ -24,7 +24,7 @@ PLAINER = {
     "expected ',' or ']'": "a comma or a closing bracket is missing",
 }
 ESCAPE = rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))"
-STRAY = rb'"(?:[^"\\\n]++|\\.)*+"?|(NaN|-?Infinity)|(%s)' % BOM_UTF8
+STRAY = rb'"(?:[^"\\\n]++|\\.)*+"?|(NaN|-?Infinity|-?\d(?:\.0)?e\+?999\b)|(%s)' % BOM_UTF8
 
 
 class CutShortError(BadLineError):
@@ -99,7 +99,7 @@ def _problem(failure: Exception) -> str:
 
 
 def _standardized(data: bytes) -> bytes:
-    """Replace what programs write but JSON forbids: half an emoji, NaN, and the byte-order marks of joined files."""
+    """Replace what programs write but JSON forbids: half an emoji, NaN, infinity, joined files' byte-order marks."""
     data = re.sub(ESCAPE, lambda escape: rb"\ufffd" if escape[1] else escape[0], data)
     return re.sub(STRAY, lambda token: b"null" if token[1] else b"" if token[2] else token[0], data)
 

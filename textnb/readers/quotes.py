@@ -21,6 +21,7 @@ class Dialect(msgspec.Struct, frozen=True):
     quoted: bool = True  # False: quotes are text like any other
     spaced: bool = False  # True: spaces around a delimiter are not part of the cell
     ruled: bool = False  # True: lines such as |---|---| are drawn between the rows, as in Markdown
+    escaped: bool = False  # True: a quote within a cell has a backslash before it, as R, Spark and MySQL write it
 
     def is_edge(self, codes: np.ndarray) -> np.ndarray:
         return (codes == LINE_FEED) | (codes == ord(self.delimiter))
@@ -29,6 +30,7 @@ class Dialect(msgspec.Struct, frozen=True):
         """Return the offset of a line that surely starts a record (the last such, if `aligned`), or 0."""
         if not self.quoted or (aligned and b'"' not in window):
             return window.rfind(b"\n") + 1
+        window = doubled(window) if self.escaped else window
         if not aligned:
             return self._sure_start(window, 0)
         known = self._sure_start(window, max(len(window) - TAIL, 0))
@@ -90,6 +92,11 @@ class Quotes:
             return offsets - 1
         solid = np.append(-1, np.flatnonzero(self._codes != SPACE))
         return solid[solid.searchsorted(offsets) - 1]
+
+
+def doubled(data: bytes) -> bytes:
+    """Turn each escaped quote into the usual pair, which moves no offset."""
+    return b"\\\\".join(piece.replace(b'\\"', b'""') for piece in data.split(b"\\\\"))
 
 
 def _inside(odd: np.ndarray, starts_cell: np.ndarray) -> np.ndarray:
