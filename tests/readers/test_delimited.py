@@ -196,6 +196,11 @@ def test_tabs_whose_first_stray_quote_comes_late(saved):
     assert read(saved("a.tsv", "".join(f"a\t{text}\n" for text in texts))).collect().texts == texts
 
 
+@pytest.mark.parametrize("end", ["", "\n"])
+def test_tabs_whose_only_quote_opens_the_last_cell(saved, end):
+    assert read(saved("a.tsv", f'label\ttext\na\tone\nb\t"two{end}')).collect().texts == ["one", '"two']
+
+
 def test_raw_tsv_takes_every_quote_as_text(saved):
     path = saved("a.tsv", 'text\tlabel\n"one"\ta\n')
 

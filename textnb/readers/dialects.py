@@ -10,6 +10,7 @@ from textnb.readers.quotes import Dialect, doubled
 from textnb.readers.request import Request
 
 DELIMITERS = "\t;|,"  # Text is least likely to contain the first, so it wins a tie.
+QUOTED_CELL = rb'"(?<![^%s\n]")[^"]*+(?:""[^"]*+)*+(?:"(?![^%s\r\n])|(?<=\n)\Z)'  # The sample may end within one.
 MARKDOWN = re.compile(rb"(?:.*+\n){0,%d}?[^|\n]*+\|.*+\n[ |+:]*+-[- :]*+[|+][-|+: ]*+\r?\n" % TITLE_ROWS)
 
 
@@ -50,7 +51,7 @@ def _quoting(sample: bytes, delimiter: str) -> Dialect:
     if b'"' not in sample:
         return Dialect(delimiter)
     edge = re.escape(delimiter.encode())
-    cell = re.compile(rb'"(?<![^%s\n]")[^"]*+(?:""[^"]*+)*+(?:"(?![^%s\r\n])|\Z)' % (edge, edge))
+    cell = re.compile(QUOTED_CELL % (edge, edge))
     outside = cell.sub(b"", sample)
     if b'"' in outside and b'\\"' in sample and b'"' not in cell.sub(b"", doubled(sample)):
         return Dialect(delimiter, escaped=True)

@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from itertools import filterfalse
 
 import numpy as np
 
@@ -45,7 +44,7 @@ def _evidence(sample: bytes) -> bytes:
     """Take the words of the lines that are not plain ASCII, once each, so that a table's "€" cannot drown the rest."""
     if b"\0" in sample:
         return sample
-    telling = b" ".join(filterfalse(bytes.isascii, sample.splitlines()))
+    telling = b" ".join(line for line in sample.splitlines() if not line.isascii())
     return b" ".join({word.translate(None, b"0123456789."): word for word in re.split(rb'[\s,;"]+', telling)}.values())
 
 
