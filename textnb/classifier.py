@@ -88,7 +88,7 @@ def merge(models: Iterable[Model | AnyPath]) -> Model:
     else:
         merged = _model(editing.merge(states, names), parts[0].embed)
     if merged.expectation is None:
-        merged.notes.append(f"the parts' accuracy and --max-fpr do not hold for the whole; {TO_SCORE_AFRESH}")
+        merged.notes.append(f"the parts' held-out scores do not hold for the whole; {TO_SCORE_AFRESH}")
     return merged
 
 

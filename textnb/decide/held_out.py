@@ -15,6 +15,7 @@ MOST_SCORES = 500_000  # rows times classes
 MOST_ROWS = 20_000
 TO_SCORE_AFRESH = "to score it afresh, learn records of every label, or forget some and learn them again"
 _FRESH_ENOUGH = 0.44  # The model had between two thirds and one and a half times today's records.
+_MOST_GAINED = 1 / 3  # of a positive class's records: its new ones raise its score for negatives too
 _MINOR_SHARE = 0.05  # of the records
 
 
@@ -88,7 +89,8 @@ class HeldOut(Value, frozen=True):
         # Among very many classes, the sample has only some.
         wanted = shares * ((self._class_sums(self.stands_for) > 0) | (shares > _MINOR_SHARE))
         if against is not None:
-            holds &= (self.classes != against) & ~unmet[:, against]
+            is_alike = self._gained_since(against, class_counts) <= _MOST_GAINED * class_counts[against]
+            holds &= (self.classes != against) & ~unmet[:, against] & is_alike
             wanted[against] = 0
         missed = wanted[self._class_sums(holds) == 0].sum()
         return self.take(holds & (missed <= _MINOR_SHARE * wanted.sum()))
@@ -107,6 +109,15 @@ class HeldOut(Value, frozen=True):
         totals = self._class_sums(weights)
         by_class = self._class_sums(weights * self.freshness(class_counts))[totals > 0] / totals[totals > 0]
         return by_class.min() / by_class.max() * np.average(~np.isnan(self.values), axis=0, weights=weights)
+
+    def _gained_since(self, number: int, class_counts: np.ndarray) -> np.ndarray:
+        """Say about how many of a class's records were learned after each row was scored."""
+        own = self.take(self.classes == number)
+        order = own.model_size.argsort()
+        earlier = own.model_size[order].searchsorted(self.model_size, side="right")
+        had = np.append(0, own.stands_for[order].cumsum(dtype=np.float64))[earlier]
+        # A class's old rows may have made way for new ones, but it has gained no more than the whole model has.
+        return np.minimum(class_counts[number] - had, class_counts.sum() - self.model_size)
 
     def _class_sums(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.classes, values, minlength=self.values.shape[1])

@@ -108,8 +108,8 @@ class Decider:
             negatives = rows.current(class_counts, against=self.positive)
             if not len(negatives):
                 raise ModelError(
-                    "--max-fpr needs held-out scores, and this model has none since it was merged, gained that label, "
-                    f"changed much in size or was exported very small; {TO_SCORE_AFRESH}"
+                    "--max-fpr needs held-out scores, and this model has none since it was merged, gained much of that "
+                    f"label, changed much in size or was exported very small; {TO_SCORE_AFRESH}"
                 )
             scores = self.calibration.log_posteriors(negatives.scores, self.log_priors)
             return threshold_for_rate(log_odds(scores, self.positive), rate)
