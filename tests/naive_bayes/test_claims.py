@@ -7,6 +7,7 @@ import textnb
 from textnb.decide.metrics import Reliability
 
 MANY = (1,) * 30
+BOUND = {"positive": "c0", "max_fpr": 0.05}
 
 
 def shards(texts, labels, count):
@@ -63,6 +64,28 @@ def test_a_class_that_was_learned_later_has_no_negatives_to_bound_its_errors(top
     assert model.predict(texts[:50], positive="c0", max_fpr=0.05).count("c0")
 
 
+def test_old_negatives_bound_no_errors_once_the_positive_class_has_grown_much(topics):
+    (texts, labels), (new, truth) = (map(np.array, topics(4000, seed=seed)) for seed in (0, 1))
+    late = (labels == "c0") & (np.arange(4000) > 1000)
+    model = textnb.train(texts[~late], labels[~late], method="multinomial").learn(texts[late], labels[late])
+
+    with pytest.raises(textnb.TextNBError, match="gained much of that label"):
+        model.predict(new, **BOUND)
+
+    called = np.array(model.forget(texts[:1500]).learn(texts[:1500], labels[:1500]).predict(new, **BOUND)) == "c0"
+    assert 0.02 < called[truth != "c0"].mean() < 0.05
+
+
+def test_a_large_model_still_bounds_errors_when_new_positives_crowd_out_the_scores_of_old_ones(topics, monkeypatch):
+    monkeypatch.setattr("textnb.decide.held_out.MOST_ROWS", 800)
+    model = textnb.train(*topics(9000))
+    texts, labels = map(np.array, topics(2700, seed=1))
+
+    model.learn(texts[labels == "c0"], labels[labels == "c0"])
+
+    assert "c0" in model.predict(texts[:50], **BOUND)
+
+
 def test_an_export_claims_the_accuracy_only_if_it_lost_little(topics):
     model = textnb.train(*topics(2000))
 
@@ -79,6 +102,14 @@ def test_near_copies_are_noticed_and_do_not_spoil_the_mix(topics):
     assert "near copies" in augmented.notes[0]
     assert not plain.notes + textnb.train(texts * 3, labels * 3).notes
     assert accuracy(augmented, *test) > accuracy(plain, *test) - 0.05
+
+
+@pytest.mark.parametrize("share", [0.5, 0.9])
+def test_a_small_vocabulary_is_not_taken_for_near_copies(share):
+    random = np.random.default_rng(0)
+    texts = [" ".join(f"w{word}" for word in row) for row in random.integers(60, size=(1500, 8))]
+
+    assert textnb.train(texts, random.random(1500) < share).notes == []
 
 
 def test_tiny_classes_do_not_flatter_the_accuracy(topics):

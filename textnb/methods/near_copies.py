@@ -22,13 +22,17 @@ def abound(counting: Counting, statistic: TermCounts, sample: Sample, copies: np
     """In independent texts, about as many n-grams occur nowhere else as occur in a few other documents."""
     if counting.analyzer.hash_bits:  # Terms that share a bucket would pass for echoes.
         return False
-    others = _other_documents(counting, statistic, sample, copies)
-    unique = np.count_nonzero(others == 0)
-    return bool(np.count_nonzero(others < _FEW) - unique > _MOST_ECHOES * unique + _SLACK)
+    others, classes = _occurrences(counting, statistic, sample, copies)
+    unique, echoes = np.count_nonzero(others == 0), classes[(others != 0) & (others < _FEW)]
+    # A small vocabulary makes n-grams recur too, but under any label, where a twin has its original's.
+    by_chance = np.sum((statistic.documents / statistic.documents.sum()) ** 2)
+    return bool(len(echoes) > _MOST_ECHOES * unique + _SLACK and np.mean(echoes == 1) > (1 + by_chance) / 2)
 
 
-def _other_documents(counting: Counting, statistic: TermCounts, sample: Sample, copies: np.ndarray) -> np.ndarray:
-    """For each n-gram of some sampled documents, say about how many other documents have it."""
+def _occurrences(
+    counting: Counting, statistic: TermCounts, sample: Sample, copies: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each n-gram of some sampled documents, say about how many other documents have it, and how many classes."""
     texts = (sample.batch.texts or [])[:_DOCUMENTS]
     count = int(np.cumsum(list(map(len, texts))).searchsorted(_CHARACTERS)) + 1
     terms, table = counting.analyzer.terms(texts[:count]), KeyTable()
@@ -36,4 +40,5 @@ def _other_documents(counting: Counting, statistic: TermCounts, sample: Sample, 
     places, asked = statistic.tally.find(table.keys)
     totals, sizes = np.bincount(asked, statistic.tally.counts[places], len(table)), np.diff(bounds)
     others = totals[numbers] / unit_weights(sizes).repeat(sizes) - copies[: len(sizes)].repeat(sizes)
-    return others[is_ngram(table.keys)[numbers]]
+    wanted = is_ngram(table.keys)[numbers]
+    return others[wanted], np.bincount(asked, minlength=len(table))[numbers[wanted]]
