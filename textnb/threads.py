@@ -2,7 +2,7 @@
 
 import os
 import sys
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -13,7 +13,9 @@ def cores() -> int:
 
 def one_blas_thread() -> AbstractContextManager[object]:
     """BLAS's own threads only slow small products down, and badly so when the cores are busy."""
-    return _controller("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
+    blas = _controller("scipy.linalg" in sys.modules)
+    # The limit is the whole process's. A thread that found another's in force would restore that one, for good.
+    return blas.limit(limits=1) if any(each.num_threads > 1 for each in blas.lib_controllers) else nullcontext()
 
 
 @cache
@@ -21,4 +23,4 @@ def _controller(with_scipy: bool) -> Any:
     """Search the loaded libraries once, and again when SciPy has brought its own BLAS."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas")
