@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import BinaryIO
 
 AnyPath = str | os.PathLike[str]
+_DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 _held: ContextVar[tuple[Path, ...]] = ContextVar("held", default=())
 
 
 @contextmanager
 def replacing(path: AnyPath, *, private: bool = False) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path`, with its owner and permissions, only once completely written."""
-    if Path(path).exists() and not Path(path).is_file():  # A device or a pipe cannot be replaced.
-        with _blaming(path), Path(path).open("wb") as file:
+    if _is_stream(Path(path)):
+        with _blaming(path), Path(path).open("ab") as file:
             yield file
         return
     target = Path(path).resolve()
@@ -34,6 +35,11 @@ def replacing(path: AnyPath, *, private: bool = False) -> Iterator[BinaryIO]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe cannot be replaced. Nor may the file that the shell has put behind /dev/stdout."""
+    return str(path).startswith(_DESCRIPTORS) or (path.exists() and not path.is_file())
 
 
 @contextmanager

@@ -91,6 +91,15 @@ def test_a_full_device_is_an_error(model, command):
     assert (result.returncode, result.stderr) == (1, b"Error: cannot write the output: No space left on device\n")
 
 
+def test_output_to_dev_stdout_keeps_what_the_shell_is_appending_to(model, tmp_path):
+    (log := tmp_path / "log").write_text("earlier\n")
+
+    with log.open("ab") as file:
+        run("classify", "-m", model, "-o", "/dev/stdout", input=b"text", stdout=file)
+
+    assert log.read_text().startswith("earlier\nid,label")
+
+
 def test_a_line_is_answered_before_the_next_arrives(model):
     with subprocess.Popen(
         [*TEXTNB, "classify", "-m", model], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
