@@ -38,6 +38,20 @@ def test_the_column_of_labels_is_never_a_feature(news, frame, by_name):
     assert (model.predict_proba(news[0]) == textnb.train(*news).predict_proba(news[0])).all()
 
 
+def test_labels_from_another_unnamed_frame_cost_no_feature():
+    cells = np.random.default_rng(0).normal(size=(200, 2))
+    table, labels = pd.DataFrame(cells), pd.DataFrame(cells[:, 0] > 0)[0]
+
+    assert np.mean(textnb.train(table, labels, method="lda").predict(table) == labels) > 0.9
+
+
+def test_a_column_that_is_dropped_for_its_values_is_named():
+    table = {"copy": [0, 1] * 10, "size": list(range(20))}
+
+    assert "'copy' equals the labels" in textnb.train(table, [0, 1] * 10, method="lda").notes[0]
+    assert textnb.train(table, "copy", method="lda").notes == []
+
+
 @pytest.mark.parametrize(
     ("cells", "is_text"),
     [

@@ -56,7 +56,10 @@ def as_training_data(data: Any, labels: Any, text: str | Iterable[str], needs_fe
     if not texts and not (needs_features and len(table) == 1):
         texts = tuple(name for name in evident_text(table) if name == "text" or is_prose(table[name]))
     columns = Columns(text=texts, features=tuple(name for name in table if name not in texts))
-    return _described(as_batch(table, values, columns), texts)
+    dataset = _described(as_batch(table, values, columns), texts)
+    if label not in (None, _name_of(labels)):
+        dataset.notes.append(f"the column {label!r} equals the labels, so it is not used as a feature")
+    return dataset
 
 
 def holding(batch: Batch, like: Dataset) -> Dataset:
@@ -133,11 +136,16 @@ def _labels(labels: Any, table: Table | None) -> list[Any]:
 
 def _label_column(table: Table, labels: Any, values: list[Any] | None) -> str | None:
     """Find it by its name, else by its values: as a feature, it would give the answers away."""
-    name = labels if isinstance(labels, str) else str(getattr(labels, "name", None))
-    if name in table:
+    if (name := _name_of(labels)) in table:
         return name
     if values is None or len(table) < 2:
         return None
     start = values[:100]
     alike = (name for name, cells in table.items() if _labels(cells[:100], None) == start)
     return next((name for name in alike if _labels(table[name], None) == values), None)
+
+
+def _name_of(labels: Any) -> str | None:
+    """A column's number is no name: it is a position, in whichever frame the labels came from."""
+    name = getattr(labels, "name", labels)
+    return name if isinstance(name, str) else None
