@@ -9,7 +9,7 @@ import numpy as np
 from textnb.decide.metrics import wilson_interval
 from textnb.state import State
 
-# Held-out records are scored by models of one another, so their hits vary about twice as much as independent ones.
+# Held-out records are scored by models of one another, so their hits vary more than independent ones do.
 _DEPENDENCE = 2
 
 
@@ -17,7 +17,7 @@ class Accuracy(NamedTuple):
     """To expect on more records like those learned."""
 
     rate: float
-    interval: tuple[float, float]  # 95%
+    interval: tuple[float, float]  # for the luck of the sample alone
     records: int  # held out
 
     @classmethod
