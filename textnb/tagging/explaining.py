@@ -10,14 +10,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from textnb.decide.tag_decisions import TagDecider, TagPredictions
+from textnb.explaining import Share
 from textnb.methods.base import Scorer
 from textnb.methods.tag_sets import by_label
 from textnb.records import Batch
-
-
-class Share(msgspec.Struct):
-    term: str
-    share: float  # of the label's log odds; negative speaks against it
 
 
 class Reason(msgspec.Struct):
