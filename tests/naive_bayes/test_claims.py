@@ -100,6 +100,7 @@ def test_near_copies_are_noticed_and_do_not_spoil_the_mix(topics):
     plain, augmented = textnb.train(texts, labels), textnb.train(variants, labels * 3)
 
     assert "near copies" in augmented.notes[0]
+    assert textnb.train(variants, labels * 3, method="blend").notes == augmented.notes
     assert not plain.notes + textnb.train(texts * 3, labels * 3).notes
     assert accuracy(augmented, *test) > accuracy(plain, *test) - 0.05
 

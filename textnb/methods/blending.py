@@ -43,7 +43,8 @@ def blended(job: Job) -> Fit:
     kept, spreads = mix.nonzero()[0], (mix * members.std(axis=1).mean(axis=0)).clip(1e-12)
     blend = Blend(tuple(_packed(fits[at].scorer) for at in kept), mix[kept], (spreads / spreads.sum())[kept], biases)
     held_out = blend.combined([scores[at] for at in kept])
-    return Fit(_embedding_once(blend), examples.summary, held_out, judged, calibrate=not job.data.mail)
+    notes = [note for fit in fits if isinstance(fit.scorer, Stack) for note in fit.notes]
+    return Fit(_embedding_once(blend), examples.summary, held_out, judged, calibrate=not job.data.mail, notes=notes)
 
 
 def _members(job: Job, examples: Examples) -> tuple[list[Fit], Sample]:

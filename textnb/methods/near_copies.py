@@ -13,8 +13,8 @@ _DOCUMENTS, _CHARACTERS = 200, 50_000  # looked at
 _FEW = 5  # other documents
 _MOST_ECHOES, _SLACK = 2.25, 100
 NOTE = (
-    "many records are near copies of others, so the default mix was kept, and the accuracy and probabilities are "
-    "too high for texts that are new; judge those with `textnb report -m MODEL` on separate data"
+    "many records are near copies of others, so the accuracy and probabilities are too high for texts that are new; "
+    "judge those with `textnb report -m MODEL` on separate data"
 )
 
 
