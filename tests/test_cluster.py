@@ -114,7 +114,7 @@ def test_workers_decompress_their_own_files(client, topics, write_jsonl, tmp_pat
         path.write_bytes(gzip.compress((tmp_path / plain).read_bytes()))
     dataset = textnb.read(*paths)
     local = textnb.train(dataset)
-    monkeypatch.setattr("textnb.readers.sources._decompressed", None)
+    monkeypatch.setattr("textnb.readers.sources.decompressed", None)
 
     remote = textnb.train(dataset, scheduler=client)
 

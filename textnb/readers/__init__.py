@@ -10,19 +10,8 @@ if TYPE_CHECKING:
     from textnb.records import Columns, Dataset
 
 FORMATS = (
-    "csv",
-    "tsv",
-    "raw-tsv",
-    "jsonl",
-    "json",
-    "parquet",
-    "xlsx",
-    "fasttext",
-    "lines",
-    "text",
-    "html",
-    "mail",
-    "mbox",
+    *("csv", "tsv", "raw-tsv", "jsonl", "json", "parquet", "xlsx"),
+    *("fasttext", "lines", "text", "html", "mail", "mbox"),
 )
 
 

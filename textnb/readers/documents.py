@@ -11,12 +11,13 @@ import msgspec
 
 from textnb.errors import InputError
 from textnb.readers import limits
+from textnb.readers.compression import compression_of
 from textnb.readers.encodings import UTF8, decoded, encoding_of
 from textnb.readers.formats import SUFFIXES, refuse_foreign
 from textnb.readers.lines import kept_columns
 from textnb.readers.parts import Amended
 from textnb.readers.request import Request
-from textnb.readers.sources import Source, compression_of, spelled_out, suffix_of
+from textnb.readers.sources import Source, spelled_out, suffix_of
 from textnb.records import Batch, Dataset, HeldPart, Part
 
 HTML_START = re.compile(r"\s*<(!doctype html|html)\b", re.IGNORECASE)

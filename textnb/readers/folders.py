@@ -21,8 +21,7 @@ from textnb.records import Dataset
 
 CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "_success", "icon\r"))
 COLLECTIONS = ("csv", "json", "xlsx", "parquet", "mbox")  # formats that hold many records in a file
-# What is kept beside tables: a read-me, or Spark's and Dask's records such as _metadata.
-ABOUT = re.compile(r"(readme|licen[sc]e)[^/]*|(.*/)?_[^/.]*", re.IGNORECASE)
+ABOUT = re.compile(r"(?i:readme|licen[sc]e)[^/]*|(?:[^/]*+/)*+_[^/.]*")  # notes on tables, such as _metadata
 TRASHED = re.compile(r":2,[A-Za-z]*T")  # a message that was deleted or moved, and not yet expunged
 DELIVERED = re.compile(rb"\AFrom \S+@|^(Received|Return-Path|Delivered-To|MIME-Version):", re.MULTILINE | re.IGNORECASE)
 MAILBOX = re.compile(rb"(?s)From .*?\n\r?\nFrom \S+ +\w{3} \w{3} +\d")  # with a second message
@@ -69,14 +68,14 @@ class Folder:
         if self._maildirs:
             return False
         paths = list(filterfalse(ABOUT.fullmatch, self.paths))
-        judged = paths[:: len(paths) // MEASURED_FILES + 1]
-        if 2 * sum(map(_is_collection, judged)) < len(judged):
-            return any(map(MAILBOX.match, self._heads(paths)))
         other = next(filterfalse(_is_collection, paths), None)
-        if other and not any(map(MAILBOX.match, self._heads(paths))):
+        if other is None or any(map(MAILBOX.match, self._heads(paths))):
+            return bool(paths)
+        judged = paths[:: len(paths) // MEASURED_FILES + 1]
+        if 2 * sum(map(_is_collection, judged)) >= len(judged):  # Each table would pass for one document.
             remedy = "name the files that you mean, or pass --input-format text if each is one document"
             raise InputError(f"{self.name} has both tables and other files, such as {quoted(other)}; {remedy}")
-        return bool(paths)
+        return False
 
     def collections(self) -> list[tuple[str | None, str]]:
         """Return each file with the name of its subfolder, but for the empty shards that Spark leaves."""

@@ -34,6 +34,7 @@ class Grid(msgspec.Struct, frozen=True):
     def _repeats_header(self, row: Sequence[Any]) -> bool:
         if not self.header or len(row) < self.width or row[self.width - 1] != self.header[-1]:
             return False
+        # After the byte-order mark of a joined file, the first name's quotes are not markup.
         return [string(cell).strip('\ufeff"') for cell in row[: self.width]] == self.header
 
     def spilt_text(self, row: list[str], record: int) -> str | None:

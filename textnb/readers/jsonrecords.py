@@ -19,8 +19,8 @@ from textnb.readers.roles import plan_for_records
 from textnb.readers.textfile import TextFile
 from textnb.records import Dataset
 
-ARRAY_A_LINE = re.compile(rb"\[[^\n{]*\]\s*\n\[")
-OPEN_LINE = re.compile(rb"[^\n]*+(?:(?<=[{\[,])|(?<=[{\[,]\r))\n")
+ARRAY_A_LINE = re.compile(rb"\[[^\n{]*\]\s*\n\[")  # rows without names, which are not one array
+OPEN_LINE = re.compile(rb"[^\n]*+(?:(?<=[{\[,])|(?<=[{\[,]\r))\n")  # the first line of an indented record
 
 
 class JsonParser(msgspec.Struct, frozen=True):
@@ -63,14 +63,9 @@ def read(file: TextFile, request: Request) -> Dataset:
     array = file.head.startswith(b"[", start) and not ARRAY_A_LINE.match(file.head, start)
     layout = Layout(array, indented=array or bool(OPEN_LINE.match(file.head, start)))
     may_be_table = not array and request.input_format != "jsonl"
+    size = limits.PART_BYTES if request.features else limits.SAMPLE_BYTES
     try:
-        sample = _sample(
-            file,
-            layout,
-            start,
-            2 if may_be_table else 1,
-            limits.PART_BYTES if request.features else limits.SAMPLE_BYTES,
-        )
+        sample = _sample(file, layout, start, size, least=2 if may_be_table else 1)
     except BadLineError as error:
         raise error.located(file.name, 1 + file.head.count(b"\n", 0, start)) from None
     bare = str in map(type, sample)
@@ -88,7 +83,7 @@ def read(file: TextFile, request: Request) -> Dataset:
     return file.dataset("JSON" if array else "JSON Lines", parser, plan, layout.cut, start)
 
 
-def _sample(file: TextFile, layout: Layout, start: int, least: int, size: int) -> list[Any]:
+def _sample(file: TextFile, layout: Layout, start: int, size: int, least: int) -> list[Any]:
     """Return the first records, reading on only if the head has fewer than `least`."""
     while True:
         exhausted = size >= len(file.head)

@@ -23,6 +23,7 @@ PLAINER = {
     "trailing characters": "there is more after the array",
     "expected ',' or ']'": "a comma or a closing bracket is missing",
 }
+# Each matches what is valid too, so as to pass over it. Its groups are what must be replaced.
 ESCAPE = rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))"
 STRAY = rb'"(?:[^"\\\n]++|\\.)*+"?|(NaN|-?Infinity|-?\d(?:\.0)?e\+?999\b)|(%s)' % BOM_UTF8
 

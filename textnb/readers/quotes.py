@@ -44,7 +44,7 @@ class Dialect(msgspec.Struct, frozen=True):
 
         If that line were inside a cell, the quote would close a cell of several lines in a way that `check` refuses.
         """
-        if b'"' not in window:
+        if b'"' not in window:  # Far quicker to rule out than the pattern.
             return 0
         line = re.compile(rb'\n[^"\n]*+"[^" %s\r\n]' % re.escape(self.delimiter.encode())).search(window, offset)
         return line.start() + 1 if line else 0

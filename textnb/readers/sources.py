@@ -2,18 +2,15 @@
 
 import io
 import os
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from textnb.errors import InputError
 from textnb.readers import limits
+from textnb.readers.compression import BlockFile, WatchedFile, compression_of, decompressed
 from textnb.readers.pipes import Pipe
 
-COMPRESSED = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)")
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
 
 
@@ -37,8 +34,8 @@ class Source:
         size = size or limits.PART_BYTES
         with reading(self.name):
             if self._compression:
-                stored = _WatchedFile(self._file) if self._file else _BlockFile(self._raw(peek, size))
-                yield from _decompressed(stored, self._compression, size)
+                stored = WatchedFile(self._file) if self._file else BlockFile(self._raw(peek, size))
+                yield from decompressed(stored, self._compression, size)
             else:
                 yield from ((block, len(block)) for block in self._raw(peek, size))
 
@@ -90,63 +87,3 @@ def suffix_of(path: str) -> str:
 def spelled_out(path: str) -> str:
     """Spell out the bytes of a file name that is not UTF-8."""
     return path if path.isascii() else path.encode(errors="surrogateescape").decode(errors="backslashreplace")
-
-
-def compression_of(head: bytes) -> str | None:
-    match = COMPRESSED.match(head)
-    return match and match.lastgroup
-
-
-def _decompressed(stored: Any, compression: str, size: int) -> Iterator[tuple[bytes, int]]:
-    opener, failures = _decompressor(compression, stored.seekable())
-    before = 0
-    try:
-        with stored, opener(stored) as file:
-            while block := file.read(size):
-                yield block, stored.tell() - before
-                before = stored.tell()
-    except InputError:
-        raise
-    except (EOFError, OSError, *failures) as error:
-        raise OSError(f"it is damaged or cut short ({error}); get a fresh copy") from error
-
-
-def _decompressor(compression: str, seekable: bool) -> tuple[Callable[[Any], Any], tuple[Any, ...]]:
-    """Return what opens such a file, and what that raises. Two of the standard library's are several times slower."""
-    if compression == "gzip":
-        from isal import igzip, isal_zlib
-
-        return igzip.open, (isal_zlib.error,)
-    if compression == "bzip2" and seekable:  # It would hold all of a pipe in memory.
-        import indexed_bzip2
-
-        return partial(indexed_bzip2.open, parallelization=1), (RuntimeError, ValueError)
-    import bz2
-    import lzma
-
-    return bz2.open if compression == "bzip2" else lzma.open, (lzma.LZMAError,)
-
-
-class _WatchedFile(io.FileIO):
-    """A file that hides its descriptor, so that it is read through us and `tell` shows the progress."""
-
-    def fileno(self) -> int:
-        raise io.UnsupportedOperation
-
-
-class _BlockFile(io.RawIOBase):
-    def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._blocks, self._current, self._taken = blocks, io.BytesIO(), 0
-
-    def readable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self._taken
-
-    def readinto(self, buffer: Any) -> int:
-        if not (count := self._current.readinto(buffer)):
-            self._current = io.BytesIO(next(self._blocks, b""))
-            count = self._current.readinto(buffer)
-        self._taken += count
-        return count

@@ -52,9 +52,8 @@ class TextPart(msgspec.Struct, frozen=True):
             raise InputError(f"{self.place(error.record)}: {error.problem}") from None
 
     def place(self, record: int) -> str:
-        return (
-            f"{self.name}, line {self.chunk.line + self.parser.line_of(self.chunk.load()[0], self.chunk.last, record)}"
-        )
+        data, _ = self.chunk.load()
+        return f"{self.name}, line {self.chunk.line + self.parser.line_of(data, self.chunk.last, record)}"
 
 
 class TextFile:
