@@ -154,6 +154,8 @@ def _pool(size: int, job: Callable[..., Any]) -> Iterator[Executor]:
         raise TextNBError("a worker process was killed, perhaps for lack of memory; try fewer --jobs") from None
     finally:
         held.close()
+        # A worker may exit halfway through sending a result, and the pool would wait for the rest for ever.
+        pool._result_queue._writer.close()  # type: ignore[attr-defined]
         pool.shutdown(cancel_futures=True)
         lifeline.close()
 
