@@ -55,7 +55,7 @@ def table_of(data: Any) -> Table | None:
             return None
         rows = data if set(map(type, data)) == {dict} else list(map(_row, data))
         names = dict.fromkeys(chain.from_iterable(rows))
-        return {str(name): listed_values(map(dict.get, rows, repeat(name))) for name in names}
+        return {str(name): _cells(list(map(dict.get, rows, repeat(name)))) for name in names}
     if hasattr(data, "collect") and hasattr(data, "collect_schema"):  # a Polars LazyFrame
         data = data.collect()
     header = data if isinstance(data, Mapping) else getattr(data, "column_names", getattr(data, "columns", None))
@@ -76,6 +76,8 @@ def _cells(column: Any) -> Any:
     """Keep a column of numbers as an array, which is read far faster than a list."""
     if isinstance(column, str) or not hasattr(column, "__iter__"):
         raise InputError("a table's columns must be lists; to pass one row, wrap it in [ ]")
+    if type(column) is list and column and type(column[0]) is float and set(map(type, column)) == {float}:
+        return np.fromiter(column, np.float64, len(column))
     dtype = getattr(column, "dtype", None) if type(column) is np.ndarray or hasattr(column, "isna") else None
     if str(dtype) in ("str", "string", "category"):  # pandas is slow to make a string for every cell.
         codes, values = column.factorize()

@@ -215,7 +215,10 @@ def test_requests_that_arrive_together_get_the_answers_that_they_get_alone(model
     assert (type(refused), type(refused_too), sorted(asked)) == (InputError, InputError, [1, 1, 2, 4])
 
 
-@pytest.mark.parametrize(("sizes", "statuses"), [([0, "huge", 4], [200, 422, 200]), (["0,5", "1.000"], [200, 200])])
+@pytest.mark.parametrize(
+    ("sizes", "statuses"),
+    [([0, "huge", 4], [200, 422, 200]), (["0,5", "1.000"], [200, 200]), ([0.5, 3, None, "2"], [200] * 4)],
+)
 def test_a_row_does_not_change_the_answer_to_another_request(serve, tmp_path, sizes, statuses):
     textnb.train({"size": [0.5, 3.5, 0.25, 3.25] * 9}, [0, 1] * 18, method="lda").save(tmp_path / "table.tnb")
     server = serve(tmp_path / "table.tnb", "--http", 0)
