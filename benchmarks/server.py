@@ -145,7 +145,9 @@ class Bench:
         }
         for method, steps in peers.items():
             peer = self.scikit_learn(f"table-{method}", training, *steps, columns=columns)
-            yield self.compare(f"table, {method}", textnb.train(rows, labels, method=method), [peer], "rows", rows)
+            settings = {"neighbours": steps[-1].n_neighbors} if method == "knn" else {}
+            model = textnb.train(rows, labels, method=method, **settings)
+            yield self.compare(f"table, {method}", model, [peer], "rows", rows)
 
     def mail(self):
         def messages(part, label):
