@@ -15,7 +15,7 @@ import textnb
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(**options, silence_logs=50) as cluster, Client(cluster, set_as_default=False) as client:
         yield client
 
@@ -83,7 +83,7 @@ def test_a_large_model_travels_without_dasks_advice(client, news):
 def test_a_lost_scheduler_is_our_error(data, monkeypatch):
     monkeypatch.setattr("textnb.cluster._CONNECT_SECONDS", 2)
     dataset = textnb.read(data)
-    options = {"n_workers": 1, "processes": False, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"n_workers": 1, "processes": False, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 
     with LocalCluster(**options, protocol="tcp", silence_logs=50) as cluster:
 
