@@ -196,11 +196,8 @@ class Model:
 
     def _decide(self, decider: Decider, batch: Batch) -> list[Any]:
         """Hold only so many scores at once: all of them might not fit in memory."""
-        step = _SCORES_AT_ONCE // len(self.state.labels)
-        if len(batch) <= step:
-            return decider(self.score(batch)).labels
-        pieces = (batch.slice(slice(start, start + step)) for start in range(0, len(batch), step))
-        return [label for piece in pieces for label in self._decide(decider, piece)]
+        pieces = batch.pieces(_SCORES_AT_ONCE // len(self.state.labels))
+        return list(chain.from_iterable(decider(self.score(piece)).labels for piece in pieces))
 
     def _prepared(self, batch: Batch) -> Batch:
         return prepared(batch, self.state, self.embed)

@@ -56,6 +56,12 @@ class Batch(msgspec.Struct, kw_only=True):
     def slice(self, rows: builtins.slice) -> Batch:
         return _combined([self], lambda columns: columns[0][rows], len(range(self.count)[rows]))
 
+    def pieces(self, most: int) -> Iterable[Batch]:
+        """Cut it into batches of at most this many records. There is at least one."""
+        if self.count <= most:
+            return [self]
+        return (self.slice(slice(start, start + most)) for start in range(0, self.count, most))
+
     @staticmethod
     def join(batches: Sequence[Batch]) -> Batch:
         """Return all the records of one or more batches, in order."""
@@ -107,6 +113,20 @@ class HeldPart(msgspec.Struct):
 
     def read(self) -> Batch:
         return self.batch
+
+
+class ChangedPart(msgspec.Struct):
+    """A part whose batch is changed as it is read, in whichever process that is. So the function must pickle."""
+
+    part: Part
+    change: Callable[[Batch], Batch]
+
+    @property
+    def size(self) -> int:
+        return self.part.size
+
+    def read(self) -> Batch:
+        return self.change(self.part.read())
 
 
 class Dataset:

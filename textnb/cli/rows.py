@@ -46,8 +46,8 @@ class Rows(msgspec.Struct):
     top: int | None
 
     def __call__(self, part: Part) -> Block:
-        batch, step = part.read(), _SCORES_AT_ONCE // len(self.decider.decisions)
-        blocks = [self._block(batch.slice(slice(start, start + step))) for start in range(0, len(batch) or 1, step)]
+        batch = part.read()
+        blocks = list(map(self._block, batch.pieces(_SCORES_AT_ONCE // len(self.decider.decisions))))
         rows = "".join(block.rows for block in blocks)
         return Block(blocks[0].header, rows, len(batch), blocks[0].numbered, batch.remarks)
 

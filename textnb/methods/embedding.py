@@ -66,8 +66,7 @@ class Embedding(Value, frozen=True):
 
     def scored(self, batch: Batch, score: Callable[[np.ndarray], np.ndarray]) -> Scores:
         """Apply a function of rows to the records, a few thousand at a time: a text's vector can dwarf the text."""
-        starts = range(0, max(len(batch), 1), _ROWS_AT_ONCE)
-        blocks = (self.rows(batch.slice(slice(start, start + _ROWS_AT_ONCE))) for start in starts)
+        blocks = map(self.rows, batch.pieces(_ROWS_AT_ONCE))
         return Scores(*map(np.concatenate, zip(*((score(rows), self.evidence(rows)) for rows in blocks), strict=True)))
 
     def as_if_new(self, rows: np.ndarray) -> np.ndarray:

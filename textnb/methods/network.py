@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -125,9 +125,8 @@ class BeliefNetwork(Value, ColumnScorer, frozen=True, tag="network"):
                 names = [self._term_name(variable, row_codes) for variable in itertools.compress(terms, seen)]
                 yield Contributions(names, values[seen].clip(IMPOSSIBLE))
 
-    def _blocks(self, batch: Batch, cells: int) -> Iterator[Batch]:
-        step = max(cells // len(self.names), 1)
-        return (batch.slice(slice(start, start + step)) for start in range(0, len(batch), step))
+    def _blocks(self, batch: Batch, cells: int) -> Iterable[Batch]:
+        return batch.pieces(max(cells // len(self.names), 1))
 
     def _term_name(self, variable: int, codes: list[int]) -> str:
         def state(v: int) -> str:

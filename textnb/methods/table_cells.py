@@ -5,12 +5,12 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
 
-from textnb.records import Batch, Dataset, Part
+from textnb.records import Batch, ChangedPart, Dataset
 from textnb.text.columns import Schema
 from textnb.text.numerals import BadCellError
 
@@ -44,21 +44,12 @@ def with_decimal_commas_read(data: Dataset, schema: Schema | None) -> Dataset:
     if schema is None or not any(column.decimal == "," for column in schema.columns):
         return data
     result = copy.copy(data)
-    result.parts = lambda: (_ReadPart(part, schema) for part in data.parts())
+    result.parts = lambda: (ChangedPart(part, partial(_with_commas_read, schema)) for part in data.parts())
     return result
 
 
-class _ReadPart(NamedTuple):
-    part: Part
-    schema: Schema
-
-    @property
-    def size(self) -> int:
-        return self.part.size
-
-    def read(self) -> Batch:
-        batch = self.part.read()
-        features, numbers = dict(batch.features), self.schema.numbers(batch.features)
-        for name in (column.name for column in self.schema.columns if column.decimal == ","):
-            features[name] = np.where(np.isnan(numbers[name]), np.array(features[name], object), numbers[name]).tolist()
-        return replace(batch, features=features)
+def _with_commas_read(schema: Schema, batch: Batch) -> Batch:
+    features, numbers = dict(batch.features), schema.numbers(batch.features)
+    for name in (column.name for column in schema.columns if column.decimal == ","):
+        features[name] = np.where(np.isnan(numbers[name]), np.array(features[name], object), numbers[name]).tolist()
+    return replace(batch, features=features)

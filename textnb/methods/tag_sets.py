@@ -8,43 +8,34 @@ from __future__ import annotations
 import copy
 import sys
 from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from textnb.arrays import owners
 from textnb.errors import InputError
 from textnb.labels import class_key
-from textnb.records import Batch, Dataset, Part
+from textnb.records import Batch, ChangedPart, Dataset
 from textnb.stats.tally import Tally
 
 EVERY_LABEL = -sys.float_info.max  # It sorts before any label of the user's,
 EVERY = 0  # and so has this number.
 
 
-class _Spread(msgspec.Struct):
-    part: Part
-    exact: bool
-
-    @property
-    def size(self) -> int:
-        return self.part.size
-
-    def read(self) -> Batch:
-        batch = self.part.read()
-        _refuse_indicators(batch.labels or ())
-        sets = [(EVERY_LABEL, *label_set(labels, self.exact).values()) for labels in batch.labels or ()]
-        spread = batch.take(owners(np.fromiter(map(len, sets), dtype=np.intp, count=len(sets))))
-        spread.labels, spread.remarks = [label for labels in sets for label in labels], batch.remarks
-        return spread
-
-
 def spread(data: Dataset, exact: bool) -> Dataset:
     """Return the dataset with one label for each record."""
     result = copy.copy(data)
-    result.parts = lambda: (_Spread(part, exact) for part in data.parts())
+    result.parts = lambda: (ChangedPart(part, partial(_spread_batch, exact)) for part in data.parts())
     result.mail = False  # Otherwise a message would be kept under its last label alone.
+    return result
+
+
+def _spread_batch(exact: bool, batch: Batch) -> Batch:
+    _refuse_indicators(batch.labels or ())
+    sets = [(EVERY_LABEL, *label_set(labels, exact).values()) for labels in batch.labels or ()]
+    result = batch.take(owners(np.fromiter(map(len, sets), dtype=np.intp, count=len(sets))))
+    result.labels, result.remarks = [label for labels in sets for label in labels], batch.remarks
     return result
 
 

@@ -15,10 +15,9 @@ from textnb.readers.compression import compression_of
 from textnb.readers.encodings import UTF8, decoded, encoding_of
 from textnb.readers.formats import SUFFIXES, refuse_foreign
 from textnb.readers.lines import kept_columns
-from textnb.readers.parts import Amended
 from textnb.readers.request import Request
 from textnb.readers.sources import Source, spelled_out, suffix_of
-from textnb.records import Batch, Dataset, HeldPart, Part
+from textnb.records import Batch, ChangedPart, Dataset, HeldPart, Part
 
 HTML_START = re.compile(r"\s*<(!doctype html|html)\b", re.IGNORECASE)
 OPEN_AT_ONCE = 100
@@ -104,8 +103,13 @@ def _documents(names: list[str], contents: Iterable[bytes], kind: str | None, en
 def keeping(dataset: Dataset, request: Request) -> Dataset:
     if kept_columns(dataset.name, request, ("text",)):
         parts = dataset.parts
-        dataset.parts = lambda: (Amended(part, keeps_text=True) for part in parts())
+        dataset.parts = lambda: (ChangedPart(part, _with_text_kept) for part in parts())
     return dataset
+
+
+def _with_text_kept(batch: Batch) -> Batch:
+    batch.kept = {"text": batch.texts or []}
+    return batch
 
 
 def read_file(source: Source, request: Request, kind: str) -> Dataset:

@@ -9,11 +9,10 @@ import msgspec
 
 from textnb.errors import InputError, SettingError
 from textnb.readers.formats import read_file
-from textnb.readers.parts import Amended
 from textnb.readers.request import Request
 from textnb.readers.sources import Source, spelled_out
 from textnb.readers.whole_files import WholeFile, WholeFiles
-from textnb.records import Columns, Dataset, HeldPart, Part
+from textnb.records import Batch, ChangedPart, Columns, Dataset, HeldPart, Part
 
 
 class Input(msgspec.Struct):
@@ -116,7 +115,12 @@ def _parts(one: Input, labelled: bool, with_ids: bool, multi_label: bool) -> Ite
     if not labelled or (one.dataset.labelled and one.label is None):
         return parts
     label = ((one.label,) if one.label else ()) if multi_label else one.label or ""
-    return (Amended(part, label) for part in parts)
+    return (ChangedPart(part, partial(_all_labelled, label)) for part in parts)
+
+
+def _all_labelled(label: str | tuple[str, ...], batch: Batch) -> Batch:
+    batch.labels = [label] * len(batch)
+    return batch
 
 
 def _numbered(parts: Iterable[Part], name: str) -> Iterator[Part]:

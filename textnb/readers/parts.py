@@ -1,32 +1,12 @@
-"""Parts that are made from a batch in memory, or from another part."""
+"""Parts of an input that had to be read in one piece."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
-
-import msgspec
 
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.plan import BadRecordError, Plan
 from textnb.records import Batch, HeldPart, Part
-
-
-class Amended(msgspec.Struct, frozen=True):
-    """A part whose records are all given one label, or have their texts carried through to the output."""
-
-    part: Part
-    label: str | tuple[str, ...] | None = None
-    keeps_text: bool = False
-
-    @property
-    def size(self) -> int:
-        return self.part.size
-
-    def read(self) -> Batch:
-        batch = self.part.read()
-        batch.labels = batch.labels if self.label is None else [self.label] * len(batch)
-        batch.kept = {"text": batch.texts or []} if self.keeps_text else batch.kept
-        return batch
 
 
 def whole_batch(name: str, plan: Plan, columns: dict[str, Any], before: int = 0) -> Batch:
