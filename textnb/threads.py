@@ -11,11 +11,19 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def blas_threads() -> int:
+    """Return how many threads BLAS may use now. In a worker that is fewer than the cores."""
+    return max((library.num_threads for library in _blas().lib_controllers), default=1)
+
+
 def one_blas_thread() -> AbstractContextManager[object]:
     """BLAS's own threads only slow small products down, and badly so when the cores are busy."""
-    blas = _controller("scipy.linalg" in sys.modules)
     # The limit is the whole process's. A thread that found another's in force would restore that one, for good.
-    return blas.limit(limits=1) if any(each.num_threads > 1 for each in blas.lib_controllers) else nullcontext()
+    return _blas().limit(limits=1) if blas_threads() > 1 else nullcontext()
+
+
+def _blas() -> Any:
+    return _controller("scipy.linalg" in sys.modules)
 
 
 @cache

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+
+from textnb.models.blocks import in_threads
+from textnb.threads import blas_threads, one_blas_thread
 
 _BLOCK_CELLS = 4_000_000  # of the distances held at once
 _CACHE_CELLS = 100_000
@@ -59,12 +61,9 @@ class Search:
             if len(rows):
                 work(rows)
             return
-        from threadpoolctl import ThreadpoolController
-
-        blas = ThreadpoolController().select(user_api="blas")
-        threads = max((library["num_threads"] for library in blas.info()), default=1)
-        with blas.limit(limits=1), ThreadPoolExecutor(threads) as pool:
-            list(pool.map(work, (rows[start : start + step] for start in range(0, len(rows), step))))
+        threads = blas_threads()
+        with one_blas_thread():
+            in_threads(threads, work, [rows[start : start + step] for start in range(0, len(rows), step)])
 
     def _distances(self, queries: np.ndarray, found: np.ndarray) -> np.ndarray:
         distances = np.empty(found.shape, np.float32)
