@@ -47,9 +47,8 @@ class Judge:
         if self.decider is None:
             return UNINFORMED
         predictions = self.decider(self.model.score(records([message])))
-        probabilities, (choice,) = predictions.probabilities[0].tolist(), predictions.choices.tolist()
-        probability = probabilities[choice] if choice < len(probabilities) else max(probabilities)
-        spamminess = probability if self.spam is None else probabilities[self.spam]
+        probability, (choice,) = float(predictions.probability[0]), predictions.choices.tolist()
+        spamminess = probability if self.spam is None else float(predictions.probabilities[0, self.spam])
         if predictions.status != ["ok"]:
             return Verdict("unsure", "Unsure", spamminess, spamminess)
         kind: Literal["spam", "ham"] = "spam" if choice == self.spam else "ham"

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from textnb.arrays import narrowed, offsets, ranges, run_offsets
+from textnb.arrays import narrowed, offsets, run_offsets
 from textnb.keytable import KeyTable
 from textnb.methods.term_counter import Counting
 from textnb.methods.term_scorer import LinearTerms, TermScorer
@@ -47,7 +47,7 @@ class Frozen(Value, LinearTerms, frozen=True, tag="frozen"):
         kept = order[np.cumsum(costs[order]) <= room]
         kept = kept[buckets[kept].argsort(kind="stable")]
         kept = kept[run_offsets(buckets[kept])[:-1]]  # Of terms that share a bucket, the worthiest.
-        own = ranges(cells.bounds[kept], cells.sizes[kept])
+        own, _ = cells.positions(kept)
         counting = replace(scorer.counting, analyzer=replace(scorer.counting.analyzer, hash_bits=bits))
         values = weights.values[own].astype(np.float16)
         return cls(counting, buckets[kept], sizes[kept], cells.classes[own], values, weights.bases, bias)

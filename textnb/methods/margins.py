@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textnb.arrays import offsets, ranges
 from textnb.methods.stack import Stack
 from textnb.methods.term_counter import WHOLE
 from textnb.models.weights import Cells
@@ -73,10 +72,9 @@ def _left_out_weights(stack: Stack, draws: int, typical: float) -> tuple[np.ndar
     own = counts / np.maximum(1, np.round(counts / typical - 0.25))
     known = (own < counts) | (cells.sizes[terms] > 1)
     keys, terms, drawn, own = keys[known], terms[known], drawn[known], own[known]
-    places, bounds = ranges(cells.bounds[terms], cells.sizes[terms]), offsets(cells.sizes[terms])
-    values = cells.values[places]
-    values[bounds[:-1] + drawn - cells.bounds[terms]] -= own
-    linear = stack.estimate(keys, Cells(bounds, cells.classes[places], values, cells.width))
+    left_out = cells.of_terms(terms, cells.values)
+    left_out.values[left_out.bounds[:-1] + drawn - cells.bounds[terms]] -= own
+    linear = stack.estimate(keys, left_out)
     return linear.weights.of(np.arange(1, len(terms) + 1)), cells.classes[drawn]
 
 

@@ -21,6 +21,7 @@ from textnb.methods.job import Fit, Job
 from textnb.models.neighbours import Points, standardizing, vote_scores
 from textnb.records import Batch, Label, Part
 from textnb.sampling import Budget, pooled
+from textnb.stats.moments import row_blocks
 from textnb.stats.tally import cells_of
 from textnb.summary import Plan, Summary
 from textnb.value import Value
@@ -144,7 +145,7 @@ def _stored(job: Job, summary: Summary, embedding: Embedding) -> tuple[Neighbour
     table = [c.numeric for c in embedding.schema.columns] if embedding.schema else []
     in_units = np.repeat([False] * embedding.given + table, np.diff(embedding.bounds)).astype(bool)
     centre, scale = standardizing(rows, np.pad(in_units, (width - len(in_units), 0)))
-    rows = np.concatenate([np.nan_to_num(_scaled(block, centre, scale)) for block in np.array_split(rows, 16)])
+    rows = np.concatenate([np.nan_to_num(_scaled(rows[block], centre, scale)) for block in row_blocks(rows)])
     points, own = Points.of(rows, classes)
     neighbours = 1 if job.settings.method == "knn" else None
     return Neighbours(embedding, centre, scale, points, len(summary.keys), neighbours), cells, own[firsts]

@@ -47,10 +47,14 @@ class Cells:
             pending = pending[rest > 1]
         return found
 
+    def positions(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the positions of these terms' cells, and how many each term has."""
+        sizes = self.sizes.take(terms)
+        return ranges(self.bounds.take(terms), sizes), sizes
+
     def of_terms(self, terms: np.ndarray, values: np.ndarray) -> Cells:
         """Return the cells of just these terms, with other values."""
-        sizes = self.sizes.take(terms)
-        own = ranges(self.bounds.take(terms), sizes)
+        own, sizes = self.positions(terms)
         return Cells(offsets(sizes), self.classes.take(own), values.take(own), self.width)
 
     def term_sums(self, values: np.ndarray) -> np.ndarray:
@@ -97,8 +101,7 @@ class Weights:
     ) -> np.ndarray:
         runs, (count, width) = owners(bounds[1:] - bounds[:-1]), (len(bounds) - 1, self.cells.width)
         in_group = np.bincount(runs * len(self.bases) + groups, amounts, minlength=count * len(self.bases))
-        sizes = self.cells.sizes.take(terms)
-        own = ranges(self.cells.bounds.take(terms), sizes)
+        own, sizes = self.cells.positions(terms)
         places = (runs * width).repeat(sizes) + self.cells.classes.take(own)
         values = self.values.take(own) if amounts is None else self.values.take(own) * amounts.repeat(sizes)
         sums = np.bincount(places, values, minlength=count * width).reshape(count, width)
@@ -108,8 +111,7 @@ class Weights:
         """Return these terms' weights, (terms, classes)."""
         rows = self._row_of.take(terms)
         weights, rare = self._rows.take(rows, axis=0, mode="clip")[:, : self.cells.width], (rows < 0).nonzero()[0]
-        sizes = self.cells.sizes.take(terms[rare] - 1)
-        own = ranges(self.cells.bounds.take(terms[rare] - 1), sizes)
+        own, sizes = self.cells.positions(terms[rare] - 1)
         weights[rare] = self.bases[-1 - rows[rare]]
         weights[rare.repeat(sizes), self.cells.classes.take(own)] += self.values.take(own)
         return weights

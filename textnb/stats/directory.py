@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textnb.arrays import owners
+from textnb.arrays import owners, ranges
 from textnb.stats.tally import Tally
 
 _PREFIX_BITS = 44  # Enough to tell keys apart, with room left to sort them by document in the same word.
@@ -26,10 +26,9 @@ class Directory:
     def counts(self, prefixes: np.ndarray) -> np.ndarray:
         """Return the counts of the keys that have these prefixes, (classes, keys)."""
         pages = prefixes >> self._shift
-        ends = self._bounds[1:].take(pages)
-        sizes = ends - self._bounds.take(pages)
-        asked = owners(sizes)  # for each cell on the pages, the key that it might belong to
-        places = (ends - np.add.accumulate(sizes, dtype=np.intp)).take(asked) + np.arange(len(asked))
+        starts = self._bounds.take(pages)
+        sizes = self._bounds[1:].take(pages) - starts
+        places, asked = ranges(starts, sizes), owners(sizes)  # each cell on the pages, and the key it might belong to
         classes = self._tally.classes.take(places)
         own = prefixes_of(self._tally.cells.take(places) - classes) == prefixes.take(asked)
         spots = np.multiply(classes, len(prefixes), dtype=np.intp) + asked
