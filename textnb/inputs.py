@@ -56,7 +56,7 @@ def as_training_data(data: Any, labels: Any, text: str | Iterable[str], needs_fe
     if not texts and not (needs_features and len(table) == 1):
         texts = tuple(name for name in evident_text(table) if name == "text" or is_prose(table[name]))
     columns = Columns(text=texts, features=tuple(name for name in table if name not in texts))
-    dataset = _described(as_batch(table, values, columns), texts)
+    dataset = _described(as_batch(table_batch(table, columns), values), texts)
     if label not in (None, _name_of(labels)):
         dataset.notes.append(f"the column {label!r} equals the labels, so it is not used as a feature")
     return dataset

@@ -93,7 +93,8 @@ def _totals(state: State, added: Summary | None, removed: Summary | None) -> tup
         total -= Totals.of(removed).among(names)
         left = [label for label, count in zip(names.names, total.counts, strict=True) if count]
         names = Labels(left, state.settings.exact_labels)
-    return names, total.among(names)
+        total = total.among(names)
+    return names, total
 
 
 def _held_out(scorer: Editable, total: Totals, added: Summary, positions: np.ndarray) -> HeldOut:
