@@ -9,6 +9,8 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from textnb.cli import main
+from textnb.errors import ModelError
+from textnb.text.encoder import Encoder
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -30,6 +32,19 @@ def public_data():
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ["TEXTNB_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def hub_model():
+    """The id of a small sentence-embedding model, once it is downloaded."""
+    name = "Xenova/all-MiniLM-L6-v2"
+    try:
+        Encoder.find(name)
+    except ModelError as error:
+        if "cannot get" not in str(error):
+            raise
+        pytest.skip("the Hugging Face hub cannot be reached")
+    return name
 
 
 @pytest.fixture(scope="session")

@@ -19,7 +19,8 @@ import xxhash
 
 from textnb.errors import ModelError
 from textnb.files import AnyPath, replacing
-from textnb.methods.base import Scorer, scorer_type
+from textnb.methods.base import Scorer
+from textnb.tags import classifier_type
 from textnb.text.characters import TOKENIZER_VERSION
 
 FORMAT_VERSION = 1
@@ -116,17 +117,8 @@ class Origin(NamedTuple):
 
 def _restore(arrays: np.ndarray, wanted: Any, item: Any) -> Any:
     if isinstance(wanted, type) and issubclass(wanted, Scorer):
-        return msgspec.convert(item, _scorer_type(item["is"]), dec_hook=partial(_restore, arrays))
+        return msgspec.convert(item, classifier_type(item["is"]), dec_hook=partial(_restore, arrays))
     return _array(msgspec.convert(item, _Array), arrays)
-
-
-def _scorer_type(tag: str) -> type:
-    try:
-        return scorer_type(tag)
-    except ModuleNotFoundError as error:
-        if (error.name or "").startswith("textnb."):
-            raise ValueError(f"unknown kind of model {tag!r}") from None
-        raise  # The installation is at fault, not the file.
 
 
 def _array(entry: _Array, arrays: np.ndarray) -> np.ndarray:

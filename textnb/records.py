@@ -16,7 +16,7 @@ from textnb.value import Value
 Label = str | int | float | bool
 
 
-class Columns(Value, frozen=True):
+class Columns(Value, frozen=True, tag="Columns"):
     """Which columns or keys of the input play which part."""
 
     text: tuple[str, ...] = ()

@@ -20,7 +20,7 @@ _FOR_EVERY_METHOD = {"method", "priors", "calibrate", "exact_labels"}
 _LEAST = {"alpha": 0, "min_count": 1, "max_features": 1, "shrinkage": 0, "neighbours": 1, "bins": 2, "dimensions": 1}
 
 
-class Settings(Value, frozen=True, kw_only=True, omit_defaults=True):
+class Settings(Value, frozen=True, kw_only=True, omit_defaults=True, tag="Settings"):
     method: str = "auto"
     priors: Priors | None = None
     calibrate: bool | None = None

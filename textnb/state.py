@@ -20,7 +20,7 @@ from textnb.stats.tally import Tally
 from textnb.value import Value
 
 
-class Inputs(Value, frozen=True):
+class Inputs(Value, frozen=True, tag="Inputs"):
     """What the model was trained on, and so needs to be given."""
 
     columns: Columns
@@ -28,7 +28,7 @@ class Inputs(Value, frozen=True):
     vectors: bool = False
 
 
-class State(Value, frozen=True):
+class State(Value, frozen=True, tag="State"):
     settings: Settings
     inputs: Inputs
     labels: tuple[Label, ...]  # sorted; a class's number is its position here

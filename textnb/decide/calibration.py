@@ -20,7 +20,7 @@ _FEW_CLASSES = 8
 _EXPECTED, _SPREAD = np.array([1.0, 0.0]), np.array([0.5, 1.0])
 
 
-class Calibration(Value, frozen=True):
+class Calibration(Value, frozen=True, tag="Calibration"):
     unit: float  # brings scores to a typical size
     steady: float  # the part of the multiplier that is the same for all records
     tapering: float  # the part that falls as a record's scores spread out

@@ -19,7 +19,7 @@ _MOST_GAINED = 1 / 3  # of a positive class's records: its new ones raise its sc
 _MINOR_SHARE = 0.05  # of the records
 
 
-class HeldOut(Value, frozen=True):
+class HeldOut(Value, frozen=True, tag="HeldOut"):
     digests: np.ndarray  # (rows,) uint64
     classes: np.ndarray  # (rows,) the true ones
     values: np.ndarray  # (rows, classes) float32, the best at 0; NaN for a class that the model gained later

@@ -25,7 +25,7 @@ class HeldOutTags(NamedTuple):
     weights: np.ndarray  # (rows,)
 
 
-class TagCalibration(Value, frozen=True):
+class TagCalibration(Value, frozen=True, tag="TagCalibration"):
     """A label's log odds are its own score, less some of the best other label's, plus its bias.
 
     Labels are not exclusive, but a record's best label is likelier than the same score in second place.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
@@ -27,14 +26,10 @@ class Contributions(NamedTuple):
 
 
 class Scorer:
-    """A trained method. Subclasses are `Value`s tagged "MODULE" or "MODULE.Name", after their file in this package."""
+    """A trained method. Subclasses are `Value`s, and `storage/tags.py` lists them by tag."""
 
     calibrates: ClassVar[bool] = True  # unless the user says otherwise
     even_priors: ClassVar[bool] = False  # True if the class sizes in training say nothing of those to come
-    kinds: ClassVar[dict[str, type]] = {}
-
-    def __init_subclass__(cls) -> None:
-        Scorer.kinds[f"{cls.__module__}.{cls.__name__}"] = cls
 
     @property
     def in_workers(self) -> bool:
@@ -99,14 +94,3 @@ class Editable(Scorer):
             return self.with_statistic(self.statistic - counter.result(len(class_counts))).score(batch)
 
         return scored_by_folds(score, sample, copies, class_counts)
-
-
-def scorer_type(tag: str) -> type:
-    """Find the class of a saved scorer. Only this package's own modules can be named."""
-    module = tag.partition(".")[0]
-    if module.isidentifier():
-        importlib.import_module(f"{__package__}.{module}")
-    for kind in Scorer.kinds.values():
-        if getattr(getattr(kind, "__struct_config__", None), "tag", None) == tag:
-            return kind
-    raise ValueError(f"unknown kind of model {tag!r}")

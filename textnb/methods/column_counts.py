@@ -16,7 +16,7 @@ from textnb.value import Value
 _BYTES_PER_VALUE = 64  # of a short Python string
 
 
-class ColumnCounts(Value, frozen=True):
+class ColumnCounts(Value, frozen=True, tag="ColumnCounts"):
     tables: tuple[Contingency, ...]
     moments: Moments  # diagonal
     spellings: tuple[dict[str, str], ...]  # for each table, how people wrote the values of its last variable

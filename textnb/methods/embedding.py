@@ -26,7 +26,7 @@ _ROWS_AT_ONCE = 10_000
 _LSA_SETTINGS = ("dimensions", "ngrams", "min_count", "max_features", "stop_words", "token_pattern", "hash_bits")
 
 
-class Embedding(Value, frozen=True):
+class Embedding(Value, frozen=True, tag="Embedding"):
     """A row is the text's vector or the given one, then the table's columns. NaN marks a missing cell."""
 
     text: lsa.LSA | Encoder | None = None

@@ -23,7 +23,7 @@ _WAITING_BYTES = 50_000_000
 Observed = Sequence[Any]  # for each variable, `Categories` if it is categorical and otherwise an array of numbers
 
 
-class Layout(Value, frozen=True):
+class Layout(Value, frozen=True, tag="Layout"):
     """Calling it makes an empty counter."""
 
     schema: Schema

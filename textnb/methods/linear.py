@@ -19,7 +19,7 @@ from textnb.value import Value
 Kind = Literal["logistic regression", "linear SVM"]
 
 
-class ColumnWeights(Value, frozen=True):
+class ColumnWeights(Value, frozen=True, tag="ColumnWeights"):
     embedding: Embedding
     centre: np.ndarray  # (columns,)
     weights: np.ndarray  # (columns, outputs), in the columns' own units

@@ -15,7 +15,7 @@ _WAITING_CELLS = 4_000_000  # Adding moments costs as much as many rows do, so r
 _LEAST_LEFT = 1e-9  # of a column's scatter; what is left of it after subtracting more would be mostly rounding
 
 
-class RowMoments(Value, frozen=True):
+class RowMoments(Value, frozen=True, tag="RowMoments"):
     """Moments that refuse a subtraction which would leave nothing reliable."""
 
     moments: Moments

@@ -22,7 +22,7 @@ WHOLE = 4096  # Weights are counted in these fixed-point parts, as floats would 
 _MOST_CELLS = 2_500_000
 
 
-class Counting(Value, frozen=True):
+class Counting(Value, frozen=True, tag="Counting"):
     """How documents become counts. Calling it makes an empty counter."""
 
     analyzer: Analyzer

@@ -12,7 +12,7 @@ from textnb.text.vocabulary import Vocabulary
 from textnb.value import Value
 
 
-class TermCounts(Value, frozen=True):
+class TermCounts(Value, frozen=True, tag="TermCounts"):
     """Raw, whole-number counts. Pruning and smoothing wait for the estimate, so that these add and subtract exactly."""
 
     documents: np.ndarray  # (classes,)

@@ -16,7 +16,7 @@ from textnb.text.categories import Categories
 from textnb.value import Value
 
 
-class TermPresence(Value, frozen=True):
+class TermPresence(Value, frozen=True, tag="TermPresence"):
     counting: Counting
     keys: np.ndarray  # (terms,) uint64, ascending
 

@@ -26,7 +26,7 @@ _CELLS_AT_ONCE = 100_000
 _MOST_WEIGHTS, _FEWEST_TERMS, _MOST_TERMS = 2_000_000, 20_000, 200_000  # unless --max-features says otherwise
 
 
-class TfIdf(Value, frozen=True):
+class TfIdf(Value, frozen=True, tag="TfIdf"):
     """Unknown terms count toward a row's length, so a text that is mostly new gets a weak score."""
 
     bag: BagOfWords
@@ -86,7 +86,7 @@ class Rows(NamedTuple):
     values: np.ndarray
 
 
-class TermWeights(Value, frozen=True):
+class TermWeights(Value, frozen=True, tag="TermWeights"):
     tf_idf: TfIdf
     weights: np.ndarray  # (terms, outputs) float16
 

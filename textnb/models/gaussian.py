@@ -18,7 +18,7 @@ FORMS: dict[str, Form] = {"lda": "pooled", "qda": "full", "gaussian": "diagonal"
 FLOOR = 1e-10  # of a column's overall variance, added to every class's so that a singular one still has a density
 
 
-class Shrinkage(Value, frozen=True):
+class Shrinkage(Value, frozen=True, tag="Shrinkage"):
     """A class's covariance is (1 - sphere) * ((1 - pooled) * its own + pooled * the pooled one) + sphere * a sphere."""
 
     pooled: float = 0.0

@@ -17,7 +17,7 @@ _MOST_TIED = 256
 _TIED_AT_ONCE = 10_000  # queries
 
 
-class Points(Value, frozen=True):
+class Points(Value, frozen=True, tag="Points"):
     """Distinct labelled rows in the order of their classes. Queries may hold NaN, and those dimensions are left out."""
 
     rows: np.ndarray  # (points, dimensions), float32, centred

@@ -19,7 +19,7 @@ Variable = tuple[Sequence[Level], np.ndarray]  # distinct values, and each row's
 MOST_CELLS = 20_000_000
 
 
-class Contingency(Value, frozen=True):
+class Contingency(Value, frozen=True, tag="Contingency"):
     """Counts over the class and some variables. Values are sorted, and only those that occur are listed."""
 
     values: tuple[tuple[Level, ...], ...]  # one tuple a variable

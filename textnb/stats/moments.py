@@ -19,7 +19,7 @@ BLOCK_CELLS = 1 << 19  # rows are converted to float64 this many cells at a time
 ROUNDING = 1e-13  # a difference this small beside its terms is zero
 
 
-class Moments(Value, frozen=True):
+class Moments(Value, frozen=True, tag="Moments"):
     """Centred float64 moments. A NaN cell is missing, and counts toward nothing that involves its column."""
 
     form: Form

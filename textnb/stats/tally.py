@@ -15,7 +15,7 @@ _GATHER = pow(_SCATTER, -1, 2**64)
 _CLASS_ROOM = 2**16  # Class numbers are below this, so they fit in uint16.
 
 
-class Tally(Value, frozen=True):
+class Tally(Value, frozen=True, tag="Tally"):
     """The positive entries of a (keys, classes) table, in one canonical order, so that equal tables are equal arrays.
 
     A cell is named by its key plus its class. Keys are hashes and lie far apart, so that sorts by key, then class.

@@ -21,7 +21,7 @@ from textnb.state import Inputs, State
 from textnb.value import Value
 
 
-class TagState(Value, frozen=True):
+class TagState(Value, frozen=True, tag="TagState"):
     settings: Settings
     spread: State  # of the records spread over their labels, and over the class EVERY; see methods/tag_sets.py
     calibration: TagCalibration

@@ -28,7 +28,7 @@ def _keep_freed_memory() -> None:
 _keep_freed_memory()
 
 
-class Analyzer(Value, frozen=True):
+class Analyzer(Value, frozen=True, tag="Analyzer"):
     """The settings that decide which terms a document has."""
 
     ngrams: int = 1

@@ -20,7 +20,7 @@ Fields = Mapping[str, Sequence[str]]
 Counts = tuple[np.ndarray, np.ndarray, np.ndarray]  # some rows of a CSR matrix: columns, row bounds, counts
 
 
-class BagOfWords(Value, frozen=True):
+class BagOfWords(Value, frozen=True, tag="BagOfWords"):
     """A fixed set of terms. Its columns are in the order of their keys, whatever the order of the texts."""
 
     analyzer: Analyzer

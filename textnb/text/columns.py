@@ -50,7 +50,7 @@ def holds_numbers(cells: Cells) -> bool:
     return len(found) > 0 and (not words or (words <= (len(found) + 5) / 10 and not are_codes(found)))
 
 
-class Column(Value, frozen=True):
+class Column(Value, frozen=True, tag="Column"):
     """What training found out about one column."""
 
     name: str
@@ -81,7 +81,7 @@ class Column(Value, frozen=True):
         return Column(self.name, False, None, tuple(compress(self.categories, common)), not common.all())
 
 
-class Schema(Value, frozen=True):
+class Schema(Value, frozen=True, tag="Schema"):
     """The feature columns of a model, and how to read each."""
 
     columns: tuple[Column, ...]

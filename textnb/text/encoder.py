@@ -22,7 +22,7 @@ TEXTS_AT_ONCE = 2048  # sorted by length together, and saved together, so that a
 FEWEST_CACHED = 16  # so that single messages passing through a server leave nothing on disk
 
 
-class Encoder(Value, frozen=True):
+class Encoder(Value, frozen=True, tag="Encoder"):
     """Which model made the vectors. Its weights are not saved, but no other weights are accepted in their place."""
 
     source: str  # a hub id, or an absolute path

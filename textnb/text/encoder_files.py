@@ -30,7 +30,7 @@ _POOLING_FLAGS = {
 }
 
 
-class Recipe(Value, frozen=True):
+class Recipe(Value, frozen=True, tag="Recipe"):
     """The steps around the network, as the model's makers set them."""
 
     max_tokens: int

@@ -25,7 +25,7 @@ POWER_ITERATIONS = 2
 _CHANCE_STRENGTH = 0.25  # A new text meets even weak directions by chance. This much best mimics an LSA without it.
 
 
-class LSA(Value, frozen=True):
+class LSA(Value, frozen=True, tag="LSA"):
     analyzer: Analyzer
     keys: np.ndarray  # (terms,), ascending
     directions: np.ndarray  # (terms, dimensions) float16, each row multiplied by its term's idf

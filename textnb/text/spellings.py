@@ -11,7 +11,7 @@ from textnb.text.keys import head_share, is_ngram
 from textnb.value import Value
 
 
-class Spellings(Value, frozen=True):
+class Spellings(Value, frozen=True, tag="Spellings"):
     keys: np.ndarray  # (words,) uint64; ascending, except in the pieces given to `union`
     lengths: np.ndarray  # (words,) uint8
     utf8: np.ndarray  # uint8: the words end to end

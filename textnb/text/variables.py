@@ -15,7 +15,7 @@ from textnb.value import Value
 Kind = Literal["categorical", "gaussian", "exponential", "poisson", "kernel"]
 
 
-class Variable(Value, frozen=True, omit_defaults=True):
+class Variable(Value, frozen=True, omit_defaults=True, tag="Variable"):
     name: str
     kind: Kind = "categorical"
     cuts: tuple[float, ...] | None = None  # where each bin but the first begins; None unless numbers are binned

@@ -12,7 +12,7 @@ from textnb.text.terms import Terms
 from textnb.value import Value
 
 
-class Vocabulary(Value, frozen=True):
+class Vocabulary(Value, frozen=True, tag="Vocabulary"):
     """The spelling of words, and the head of each n-gram, from which its spelling follows."""
 
     words: Spellings
