@@ -17,7 +17,7 @@ demo: $(VENV)/.installed
 	$(BIN)/textnb report -m build/news.tnb corpora/news/test.csv
 
 test: $(VENV)/.installed-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto
 
 lint: $(VENV)/.installed-test
 	$(BIN)/ruff check .

@@ -22,7 +22,7 @@ from harness import ENVIRONMENT, TEXTNB, arguments, peak_megabytes, run, table
 
 import textnb
 from textnb.cli import main
-from textnb.readers.mail import split_mbox
+from textnb.readers.mbox import split_mbox
 
 SPLITS = [("train", "test"), ("early", "late"), ("late", "early")]
 LABELS = ("ham", "spam")

@@ -19,7 +19,7 @@ from mail import listening
 from server_peers import tokenized
 
 import textnb
-from textnb.readers.mail import split_mbox
+from textnb.readers.mbox import split_mbox
 
 CLIENTS, BATCH, SECONDS = 16, 2000, 0.1
 NAMES = {".sk": "scikit-learn", ".ft": "fastText", ".vw": "Vowpal Wabbit", ".bogo": "bogofilter"}

@@ -10,12 +10,14 @@ from hypothesis import HealthCheck, settings
 
 from textnb.cli import main
 from textnb.errors import ModelError
-from textnb.text.encoder import Encoder
+from textnb.features.embeddings.pretrained import Encoder
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+pytest_plugins = ["mail_fixtures"]
 
 ROOT = Path(__file__).parent.parent
 

@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from textnb.cli import COMMANDS, main
+from textnb.cli import main
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 SERVER_PAGE = ROOT / "docs" / "server.md"
 RUNNABLE = [page for page in PAGES if BLOCK.search(page.read_text()) and page != SERVER_PAGE]
@@ -110,7 +110,7 @@ def test_the_servers_examples_run_in_one_shell_on_free_ports(run):
     assert learned == {"learned": 1, "forgotten": 0, "records": 25}
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", main.commands)
 def test_every_command_and_option_is_in_the_manual(name):
     manual = "".join(page.read_text() for page in PAGES)
     options = [option.opts for option in main.get_command(None, name).params if option.opts[0].startswith("-")]

@@ -1,10 +1,9 @@
 """Fast, self-tuning, calibrated Bayes classifiers for text, mail and tables."""
 
-import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from textnb.classifier import load, merge, train, updating
+    from textnb.api import load, merge, train, updating
     from textnb.errors import TextNBError
     from textnb.estimators.gaussian import LDA, QDA, GaussianNB
     from textnb.estimators.logistic import LogisticRegression
@@ -12,8 +11,8 @@ if TYPE_CHECKING:
     from textnb.estimators.text_classifier import TextClassifier
     from textnb.estimators.vectorizer import Tokenizer, Vectorizer
     from textnb.model import Model
-    from textnb.readers import read
-    from textnb.report import evaluate
+    from textnb.readers.open import read
+    from textnb.report.api import evaluate
 
 __version__ = "0.1.0"
 __all__ = [
@@ -22,25 +21,50 @@ __all__ = [
     "updating",
 ]  # fmt: skip
 
-# Names are imported on first use, so that the command line starts without NumPy.
-_HOMES = {
-    "classifier": ("load", "merge", "train", "updating"),
-    "errors": ("TextNBError",),
-    "estimators.gaussian": ("LDA", "QDA", "GaussianNB"),
-    "estimators.logistic": ("LogisticRegression",),
-    "estimators.naive_bayes": ("BernoulliNB", "ComplementNB", "MultinomialNB"),
-    "estimators.text_classifier": ("TextClassifier",),
-    "estimators.vectorizer": ("Tokenizer", "Vectorizer"),
-    "model": ("Model",),
-    "readers": ("read",),
-    "report": ("evaluate",),
-}
-
 
 def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(importlib.import_module(f"textnb.{module}"), name)
+    """Import a public name on first use, so that the command line starts without NumPy."""
+    match name:
+        case "load" | "merge" | "train" | "updating":
+            from textnb import api
+
+            return getattr(api, name)
+        case "Model":
+            from textnb import model
+
+            return getattr(model, name)
+        case "read":
+            from textnb.readers.open import read
+
+            return read
+        case "evaluate":
+            from textnb.report.api import evaluate
+
+            return evaluate
+        case "TextNBError":
+            from textnb import errors
+
+            return getattr(errors, name)
+        case "Tokenizer" | "Vectorizer":
+            from textnb.estimators import vectorizer
+
+            return getattr(vectorizer, name)
+        case "TextClassifier":
+            from textnb.estimators import text_classifier
+
+            return getattr(text_classifier, name)
+        case "BernoulliNB" | "ComplementNB" | "MultinomialNB":
+            from textnb.estimators import naive_bayes
+
+            return getattr(naive_bayes, name)
+        case "LDA" | "QDA" | "GaussianNB":
+            from textnb.estimators import gaussian
+
+            return getattr(gaussian, name)
+        case "LogisticRegression":
+            from textnb.estimators import logistic
+
+            return getattr(logistic, name)
     raise AttributeError(f"module 'textnb' has no attribute {name!r}")
 
 

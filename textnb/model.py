@@ -10,21 +10,23 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from textnb import describing, modelfile
+from textnb.data.records import Batch, Dataset, Part
 from textnb.decide.policy import Decider, Policy
 from textnb.decide.predictions import Predictions
 from textnb.decide.scores import Scores
-from textnb.files import AnyPath, locked
-from textnb.inputs import Embed, as_batch, as_dataset
-from textnb.methods.table_cells import placing_bad_cells, with_decimal_commas_read
-from textnb.preparing import CALLABLE, prepared, with_vectors
-from textnb.records import Batch, Dataset, Part
-from textnb.state import State
-from textnb.workers import Result, Workers, hire
+from textnb.engine.scheduling import make_workers
+from textnb.engine.workers import Result, Workers
+from textnb.features.table.cells import locating_bad_cells, with_decimal_commas_read
+from textnb.readers.from_python import Embed, as_batch, as_dataset
+from textnb.storage import modelfile
+from textnb.storage.state import State
+from textnb.training import describe
+from textnb.training.prepare import CALLABLE, prepared, with_vectors
+from textnb.util.files import AnyPath, locked
 
 if TYPE_CHECKING:
-    from textnb.editing import Edit
-    from textnb.explaining import Explanation
+    from textnb.decide.explain import Explanation
+    from textnb.training.edit import Edit
 
 _SCORES_AT_ONCE = 1_000_000  # records times classes
 
@@ -68,12 +70,12 @@ class Model:
 
     @property
     def headline(self) -> str:
-        return self.state.scorer.headline() + (", calibrated" if self.state.calibrated else "")
+        return self.state.classifier.headline() + (", calibrated" if self.state.calibrated else "")
 
     @property
     def expectation(self) -> str | None:
         """Say how well it did on records that it had not seen."""
-        return describing.expectation(self.state)
+        return describe.expectation(self.state)
 
     def predict(self, data: Any, *, jobs: int | None = 1, scheduler: Any = None, **policy: Any) -> list[Any]:
         """Return the decision for each record."""
@@ -97,23 +99,23 @@ class Model:
 
     def query(self, variable: str, given: Mapping[str, Any] | None = None) -> dict[str, float]:
         """Return a variable's distribution in a belief network, given the values of any others."""
-        from textnb.querying import query
+        from textnb.classifiers.columns.query import query
 
         return query(self.state, variable, given or {})
 
     def learn(self, data: Any, labels: Any = None, *, relabel: bool = False, jobs: int | None = None) -> Self:
         """Add records. With `relabel`, those learned under another label move to the one given."""
-        self.edit(self._dataset(data, labels), hire(jobs), "relabel" if relabel else "learn")
+        self.edit(self._dataset(data, labels), make_workers(jobs), "relabel" if relabel else "learn")
         return self
 
     def forget(self, data: Any, labels: Any = None, *, jobs: int | None = None) -> Self:
         """Remove records, as if they had never been learned. If any was not, nothing changes."""
-        self.edit(self._dataset(data, labels), hire(jobs), "forget")
+        self.edit(self._dataset(data, labels), make_workers(jobs), "forget")
         return self
 
     def frozen(self, megabytes: float = 5.0) -> Model:
         """Return a copy that only predicts, holds no words or ledger, and saves to at most this size."""
-        from textnb.freezing import freeze
+        from textnb.storage.export import freeze
 
         return Model(freeze(self.state, megabytes))
 
@@ -130,7 +132,7 @@ class Model:
 
     def inspect(self, top: int = 10) -> dict[str, Any]:
         """Return the settings, the classes and what the method learned, as plain data."""
-        return describing.facts(self.state, self.headline, top)
+        return describe.facts(self.state, self.headline, top)
 
     # What follows works a batch at a time, for callers that stream.
 
@@ -144,42 +146,46 @@ class Model:
     def score(self, batch: Batch) -> Scores:
         if not len(batch):
             return Scores(np.zeros((0, len(self.state.labels))), np.zeros(0, dtype=bool))
-        scores = self.state.scorer.score(self._prepared(batch))
+        scores = self.state.classifier.score(self._prepared(batch))
         if self.embed and batch.texts is not None:  # The caller's function gives even an empty text a vector.
             return Scores(scores.values, scores.evidence & np.array([bool(text.strip()) for text in batch.texts]))
         return scores
 
     def explain_batch(self, batch: Batch, decider: Decider, top: int | None) -> tuple[Predictions, list[Explanation]]:
-        from textnb.explaining import explanations
+        from textnb.decide.explain import explanations
 
         if not len(batch):
             return decider(self.score(batch)), []
         batch = self._prepared(batch)
         scores = self.score(batch)
         predictions = decider(scores)
-        return predictions, list(explanations(self.state.scorer, batch, scores, predictions, decider, top))
+        classifier = self.state.classifier
+        return predictions, list(
+            explanations(classifier.explain(batch), classifier.exact_likelihoods, scores, predictions, decider, top)
+        )
 
     def scoring_workers(self, workers: Workers) -> Workers:
         """Work out a text model's weights now, so that forked workers share them."""
-        if self.state.scorer.in_workers and not (self.state.inputs.vectors or self.state.inputs.columns.features):
+        if self.state.classifier.in_workers and not (self.state.inputs.vectors or self.state.inputs.columns.features):
             self.score(Batch(count=1, texts=[""]))
         return self.workers(workers)
 
     def workers(self, workers: Workers) -> Workers:
-        return workers if self.state.scorer.in_workers and self.embed is None else workers.alone()
+        return workers if self.state.classifier.in_workers and self.embed is None else workers.alone()
 
     def edit(self, data: Dataset, workers: Workers, action: str) -> Edit:
         """Do "learn", "relabel" or "forget"."""
-        from textnb import editing
+        from textnb.training.edit import forget, learn
+        from textnb.training.totals import editable
 
         if self.state.settings.embed == CALLABLE:
             data = with_vectors(data, self._prepared)
-        with placing_bad_cells(data):
-            data = with_decimal_commas_read(data, editing.editable(self.state).table_schema)
+        with locating_bad_cells(data):
+            data = with_decimal_commas_read(data, editable(self.state).table_schema)
             if action == "forget":
-                edit = editing.forget(self.state, data, self.workers(workers))
+                edit = forget(self.state, data, self.workers(workers))
             else:
-                edit = editing.learn(self.state, data, self.workers(workers), relabel=action == "relabel")
+                edit = learn(self.state, data, self.workers(workers), relabel=action == "relabel")
         self.state, self.notes = edit.state, edit.notes
         return edit
 
@@ -190,8 +196,8 @@ class Model:
         """Return the function of each batch of the data. There is at least one."""
         if jobs == 1 and scheduler is None and not isinstance(data, Dataset):
             return [function(as_batch(data, columns=self.state.inputs.columns))]
-        dataset, workers = self._dataset(data), self.scoring_workers(hire(jobs, scheduler))
-        with placing_bad_cells(dataset):
+        dataset, workers = self._dataset(data), self.scoring_workers(make_workers(jobs, scheduler))
+        with locating_bad_cells(dataset):
             return list(workers.map(partial(_of_part, function), dataset)) or [function(Batch(count=0))]
 
     def _decide(self, decider: Decider, batch: Batch) -> list[Any]:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import textnb
-from textnb.cli import COMMANDS
+from textnb.cli import main
 
 
 def table(text):
@@ -17,7 +17,7 @@ def trained(command_line, corpora):
     return command_line("train", corpora / "news" / "train.csv", "-o", "news.tnb")
 
 
-@pytest.mark.parametrize("command", [(), *((name,) for name in COMMANDS)])
+@pytest.mark.parametrize("command", [(), *((name,) for name in main.commands)])
 def test_every_help_has_an_example(command_line, command):
     text = command_line(*command, "--help").stdout
 

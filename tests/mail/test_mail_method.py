@@ -12,18 +12,18 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 import textnb
-from textnb import modelfile
-from textnb.decide import cutoffs
 from textnb.decide.scores import Scores
-from textnb.mailhead import with_headers
-from textnb.methods import mail_spool
+from textnb.engine import spool as mail_spool
+from textnb.engine.scheduling import make_workers
+from textnb.mail import cutoffs
+from textnb.mail.headers import with_headers
 from textnb.stats.directory import Directory, prefixes_of
 from textnb.stats.tally import Tally
-from textnb.workers import hire
+from textnb.storage import modelfile
 
 
 def counts(model):
-    tree, arrays = modelfile.encode([model.state.scorer.statistic, model.state.ledger, model.labels])
+    tree, arrays = modelfile.encode([model.state.classifier.statistic, model.state.ledger, model.labels])
     return tree, list(map(bytes, arrays))
 
 
@@ -182,7 +182,7 @@ def test_a_mailbox_is_not_held_in_memory(letter, tmp_path, monkeypatch):
             box.write(b"From a@b Mon Jan  1 10:00:00 2024\n%b%b\n\n" % (letter("ham", number), b"x" * 19_000))
     tracemalloc.start()
 
-    spool = mail_spool.Spool(textnb.read(f"ham={tmp_path / 'box'}"), hire(1))
+    spool = mail_spool.Spool(textnb.read(f"ham={tmp_path / 'box'}"), make_workers(1))
     characters = sum(len(text) for batch in spool.messages(spool.index).batches() for text in batch.texts)
 
     peak = tracemalloc.get_traced_memory()[1]

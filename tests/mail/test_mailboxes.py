@@ -5,13 +5,14 @@ import mailbox
 import pytest
 
 import textnb
-from textnb.readers import limits, read
-from textnb.readers.mail import looks_like_mail
-from textnb.readers.mail_records import records
+from textnb.mail.records import message_records
+from textnb.readers import limits
+from textnb.readers.mbox import looks_like_mail
+from textnb.readers.open import read
 
 BODY = b"Dear all,\n\nFrom now on we meet at 10:30\nAgenda: none\n\nFrom a@example.org I heard:\nRe: nothing\n"
 MESSAGES = [b"From: a@example.org\nSubject: note %d\n\n%b%b" % (n, BODY, b"more words\n" * n) for n in range(60)]
-DIGESTS = records(MESSAGES).digests.tolist()
+DIGESTS = message_records(MESSAGES).digests.tolist()
 ENVELOPE = b"From a@example.org Mon Jan  1 10:00:00 2024\n"
 
 
@@ -111,7 +112,7 @@ def test_prose_and_tables_are_not_taken_for_mail(text):
 def test_the_public_mailboxes_are_split_as_the_standard_library_splits_them(public_data, tmp_path):
     (tmp_path / "box").write_bytes(gzip.decompress((public_data / "mail" / "test_spam.mbox.gz").read_bytes()))
     box = mailbox.mbox(tmp_path / "box")
-    expected = records([box.get_bytes(key) for key in box.iterkeys()]).digests.tolist()
+    expected = message_records([box.get_bytes(key) for key in box.iterkeys()]).digests.tolist()
     box.close()
 
     assert digests(public_data / "mail" / "test_spam.mbox.gz") == expected

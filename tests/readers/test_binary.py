@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from textnb.errors import InputError, MissingExtraError
-from textnb.readers import read
+from textnb.readers.open import read
 
 
 def workbook(merged=(), **sheets):

@@ -1,8 +1,8 @@
 import pytest
 
+from textnb.data.records import Columns
 from textnb.errors import InputError
-from textnb.readers import read
-from textnb.records import Columns
+from textnb.readers.open import read
 
 FLOWERS = "Length,Width,species\n" + "5.1,3.5,setosa\n6.2,2.9,virginica\n" * 5
 

@@ -8,9 +8,9 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from textnb.readers import read
-from textnb.readers.csvtext import Cells
-from textnb.readers.quotes import Dialect
+from textnb.readers.csv.parse import Cells
+from textnb.readers.csv.quotes import Dialect
+from textnb.readers.open import read
 
 PIECES = [*'aaé한あ1 ""\n\n,,\t#\\\0\x0c\x1c\x85\xa0\u2028\u3000', "\r\n", '""', "text", "label", "long" * 9]
 TEXT = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)

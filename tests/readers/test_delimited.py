@@ -4,7 +4,7 @@ import gzip
 import pytest
 
 from textnb.errors import InputError, SettingError
-from textnb.readers import read
+from textnb.readers.open import read
 
 
 def markdown(news, rule, edge="|"):

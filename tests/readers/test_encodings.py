@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from textnb.errors import InputError
-from textnb.readers import read
+from textnb.readers.open import read
 
 SENTENCES = {
     "cp1252": "Le café coûte 5 € à l’hôtel, près de la forêt",

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from textnb.errors import InputError
-from textnb.readers import folders, limits, read
+from textnb.readers import folders, limits
+from textnb.readers.open import read
 
 ARTICLE = "From: ann@example.org\nSubject: Engines\nLines: 1\n\nThey turn.\n"
 MESSAGE = f"Received: from a.example.org by b.example.org\nDate: Mon, 1 Jan 2024 10:00:00 +0000\n{ARTICLE}"

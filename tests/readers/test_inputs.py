@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from textnb.errors import InputError
-from textnb.readers import read
+from textnb.readers.open import read
 
 
 @pytest.mark.parametrize("module", [gzip, bz2, lzma])
@@ -140,7 +140,7 @@ def test_a_file_that_is_not_text_is_named_for_what_it_is(saved, content, kind):
 
 
 def test_plain_utf8_loads_no_library_that_it_does_not_need(news, saved):
-    probe = "import sys, textnb.readers as r; r.read('a.csv', 'b.jsonl').collect(); print(*sys.modules)"
+    probe = "import sys, textnb.readers.open as r; r.read('a.csv', 'b.jsonl').collect(); print(*sys.modules)"
     saved("a.csv", news.csv())
     saved("b.jsonl", "\n".join(map(json.dumps, news.records)))
 

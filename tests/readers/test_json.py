@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from textnb.data.records import Columns
 from textnb.errors import InputError
-from textnb.readers import limits, read
-from textnb.records import Columns
+from textnb.readers import limits
+from textnb.readers.open import read
 
 
 def lines(records, **style):

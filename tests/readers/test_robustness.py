@@ -15,7 +15,8 @@ import pandas as pd
 import pytest
 
 from textnb.errors import InputError
-from textnb.readers import limits, read
+from textnb.readers import limits
+from textnb.readers.open import read
 
 SCRAPS = [
     *(bytes([code]) for code in b'"\n\r,;\t\\{}[]: \0\xff\xe9'),
@@ -72,8 +73,8 @@ def test_damaged_files_give_even_records_or_our_own_error(news, saved, small_par
 def capped(megabytes, code):
     """Run code with this much memory beyond what the imports took, and a minute of processor time."""
     preamble = f"""
-import resource, textnb.readers.inputs
-from textnb.readers import read
+import resource, textnb.readers.open
+from textnb.readers.open import read
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + ({megabytes} << 20),) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))

@@ -12,7 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textnb.errors import InputError
-from textnb.readers import chunks, limits, quotes, read
+from textnb.readers import limits
+from textnb.readers.bytes import chunks
+from textnb.readers.csv import quotes
+from textnb.readers.open import read
 
 CELLS = st.lists(st.sampled_from([*'"\n,;\t\\ a{}[]é', "\r\n", '""', '\n"', '"\n']), max_size=12).map("".join)
 SIZES = st.integers(16, 120)

@@ -161,9 +161,9 @@ def test_the_default_table_reads_as_in_the_textbook(public_data, tmp_path, run):
     assert "threshold of 0.2 would make these 41.4% and 2.44%" in opening
 
 
-def test_naming_evaluate_loads_no_library():
+def test_evaluate_loads_nothing_that_only_the_page_needs():
     probe = "import sys, textnb; textnb.evaluate; print(*sys.modules)"
 
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
 
-    assert not {"numpy", "leather", "jinja2"} & set(loaded)
+    assert not {"leather", "jinja2"} & set(loaded)

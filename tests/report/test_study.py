@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from textnb.report.copies import Copies, _components
-from textnb.report.folds import Folds
-from textnb.report.truth import Truth
+from textnb.engine.duplicates import Duplicates, _components
+from textnb.report.measure.folds import Folds
+from textnb.report.measure.truth import Truth
 
 
 def with_wrong_labels(labels, seed):
@@ -135,7 +135,7 @@ def test_folds_part_the_records_and_keep_copies_together(records, count):
     digests, labels = zip(*records, strict=True)
     digests = np.array(digests, dtype=np.uint64)
 
-    folds = Folds(Truth(labels, True, False, ""), Copies(digests, None), count)
+    folds = Folds(Truth(labels, True, False, ""), Duplicates(digests, None), count)
 
     for fold in range(folds.count):
         test, training = folds.test(fold), folds.training(fold)
@@ -242,7 +242,7 @@ def test_a_curve_that_only_climbs_to_the_baseline_promises_nothing(topics, saved
     def probed(bench, outcomes):
         return np.arange(384) < outcomes[0].trained_on
 
-    monkeypatch.setattr("textnb.report.validation._probed_hits", probed)
+    monkeypatch.setattr("textnb.report.measure.validation._probed_hits", probed)
     results = report(saved(text=texts, label=labels))
 
     assert [row["accuracy"] for row in results["learning_curve"][-2:]] == pytest.approx([0.25, 0.5], abs=0.02)

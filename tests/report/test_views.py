@@ -9,11 +9,11 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import textnb
-from textnb.escaping import display_width
-from textnb.report.examples import shares_by_character
-from textnb.report.page import page
-from textnb.report.terminal import Terminal
-from textnb.report.wording import percent
+from textnb.report.measure.examples import shares_by_character
+from textnb.report.render.page import page
+from textnb.report.render.terminal import Terminal
+from textnb.report.render.wording import percent
+from textnb.util.escaping import display_width
 
 LABELS = ('"><script>alert(1)</script>', "$\\frac{1}$ {{ 7*7 }}", "정치\x1b[31m")
 MARKUP = '<img src="x.png" onerror="alert(2)"> </style>\x1b]0;title\x07\u202e \ud83d '

@@ -1,8 +1,7 @@
-"""The command line: parse, call, print. One file per command, loaded only when it runs."""
+"""The command line: parse, call, print. One file per command, which imports the library only when it runs."""
 
 import atexit
 import gc
-import importlib
 import os
 import signal
 import sys
@@ -11,17 +10,15 @@ from typing import Any
 import click
 
 from textnb import __version__
+from textnb.cli import classify, export, filter, forget, inspect, learn, merge, query, report, serve, train
 from textnb.cli.failure import drop_output, failure_of
 
-COMMANDS = ("train", "classify", "report", "inspect", "learn", "forget", "merge", "export", "query", "filter", "serve")
+COMMANDS = (train, classify, report, inspect, learn, forget, merge, export, query, filter, serve)
 
 
 class _Commands(click.Group):
     def list_commands(self, context: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, context: click.Context, name: str) -> click.Command | None:
-        return importlib.import_module(f"textnb.cli.{name}").command if name in COMMANDS else None
+        return list(self.commands)  # in the order given, not that of the alphabet
 
     def invoke(self, context: click.Context) -> Any:
         try:
@@ -39,7 +36,11 @@ class _Commands(click.Group):
         return result
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_Commands,
+    commands=[module.command for module in COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(__version__, prog_name="textnb")
 def main() -> None:
     """Train and use fast, calibrated, explainable classifiers for text, mail and tables.

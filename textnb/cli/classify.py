@@ -16,8 +16,8 @@ from textnb.cli.options import Options
 from textnb.errors import InputError, SettingError
 
 if TYPE_CHECKING:
+    from textnb.data.records import Dataset
     from textnb.model import Model
-    from textnb.records import Dataset
 
 _SENTENCE = re.compile(r"[^/=]* [^/=.]*\.?")  # words, with no folder, label or suffix
 _MISLEADING = {".json", ".tsv"}  # unless --format says that it is meant
@@ -62,12 +62,12 @@ def command(
       echo "Senate passes the budget" | textnb classify -m news.tnb --explain
       textnb classify -m news.tnb inbox.csv --keep all -o labelled.csv
     """
-    from textnb.classifier import load
+    from textnb.api import load
     from textnb.cli.rows import Rows
-    from textnb.files import replacing
-    from textnb.methods.table_cells import placing_bad_cells
-    from textnb.records import remarks
-    from textnb.workers import hire
+    from textnb.data.records import remarks
+    from textnb.engine.scheduling import make_workers
+    from textnb.features.table.cells import locating_bad_cells
+    from textnb.util.files import replacing
 
     output = None if str(output) == "-" else output
     if output:
@@ -79,9 +79,9 @@ def command(
     terminal = output is None and sys.stdout.isatty()
     style = style or ("table" if terminal else "csv")
     rows = Rows(model, model.decider(**policy), style, terminal, probabilities, explain, top or None)
-    workers = model.scoring_workers(hire(**working, progress=None if terminal else console.progress))
+    workers = model.scoring_workers(make_workers(**working, progress=None if terminal else console.progress))
     done, noticed = 0, Counter[str]()
-    with placing_bad_cells(data), replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
+    with locating_bad_cells(data), replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
         for block in workers.map(rows, data):
             file.write(block.text(first=done + 1))
             file.flush()

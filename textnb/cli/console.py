@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from textnb.escaping import printable
-from textnb.report.wording import counted as counted
+from textnb.util.escaping import printable
+from textnb.util.wording import counted as counted
 
 if TYPE_CHECKING:
-    from textnb.records import Dataset, Part
+    from textnb.data.records import Dataset, Part
 
 _WORTH_A_BAR = 2_000_000  # bytes
 

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textnb.errors import InputError, SettingError
-from textnb.methodnames import ON_COLUMNS
+from textnb.settings import ON_COLUMNS
 
 if TYPE_CHECKING:
+    from textnb.data.records import Dataset
     from textnb.model import Model
-    from textnb.records import Dataset
 
 
 def open_data(sources: Sequence[str], reading: dict[str, Any], model: Model | None = None, **more: Any) -> Dataset:
     """Read as the options say and, where they are silent, as `model` was trained. `more` goes to `textnb.read`."""
-    from textnb.readers import read
+    from textnb.readers.open import read
 
     options = {**reading, **more}
     vectors = options.pop("vectors", None)
@@ -24,7 +24,7 @@ def open_data(sources: Sequence[str], reading: dict[str, Any], model: Model | No
         options.update(remembered=model.state.inputs.columns, multi_label=model.state.settings.multi_label)
     if vectors is None:
         return read(*sources, **options)
-    from textnb.readers.vectors import read_vectors
+    from textnb.readers.npy import read_vectors
 
     return read_vectors(vectors, read(*sources, **options, needs_text=False) if sources else None)
 
@@ -39,7 +39,7 @@ def open_training_data(
 
 def check_model_output(output: Path, inputs: Iterable[str | Path | None] = ()) -> None:
     """As `check_output`. A model replaces only a model: `-o *.csv` would otherwise destroy the first file."""
-    from textnb.modelfile import is_model
+    from textnb.storage.modelfile import is_model
 
     if str(output) == "-":
         raise SettingError("a model is written to a file; name one, such as -o model.tnb")

@@ -21,7 +21,7 @@ def command(model_path: Path, output: Path, megabytes: float) -> None:
     Example:
       textnb export -m news.tnb -o small.tnb --megabytes 2
     """
-    from textnb.classifier import load
+    from textnb.api import load
 
     check_model_output(output, [model_path])
     model = load(model_path).frozen(megabytes)

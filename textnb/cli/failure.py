@@ -10,7 +10,7 @@ from textnb.errors import SettingError, TextNBError
 
 class Failure(click.ClickException):
     def __init__(self, message: str, exit_code: int = 1) -> None:
-        from textnb.escaping import printable
+        from textnb.util.escaping import printable
 
         super().__init__("\n".join(map(printable, message.split("\n", 1))))
         self.exit_code = exit_code  # type: ignore[misc]

@@ -8,8 +8,8 @@ import click
 from textnb.cli import options
 from textnb.cli.failure import failure_of
 from textnb.cli.options import Options
-from textnb.mailfilter.passage import passing
-from textnb.mailhead import HEADER, with_headers
+from textnb.mail.headers import HEADER, with_headers
+from textnb.mail.passage import passing
 
 EXIT_CODES, ERROR = {"spam": 0, "ham": 1, "unsure": 2}, 3  # as bogofilter's
 
@@ -57,10 +57,10 @@ def command(model_path: Path, header: str, exit_code: bool, policy: Options) -> 
       textnb filter -m mail.tnb < message.eml | grep -i ^X-TextNB:
     """
     with _one_code_for_errors(), passing(sys.stdin.buffer, sys.stdout.buffer) as message:
-        from textnb.classifier import load
-        from textnb.verdict import Judge
+        from textnb.api import load
+        from textnb.mail.filter import MailFilter
 
-        judge = Judge(load(model_path), policy, header)
+        judge = MailFilter(load(model_path), policy, header)
         verdict = judge(message.beginning)
         message.beginning = with_headers(message.beginning, [judge.line(verdict)], replacing=[header])
     sys.exit(EXIT_CODES[verdict.kind] if exit_code else 0)

@@ -21,12 +21,12 @@ def command(sources: tuple[str, ...], model_path: Path, reading: Options, workin
     Example:
       textnb forget -m news.tnb withdrawn.csv
     """
-    from textnb.classifier import updating
-    from textnb.workers import hire
+    from textnb.api import updating
+    from textnb.engine.scheduling import make_workers
 
     with updating(model_path) as model:
         data = open_data(sources, reading, model, labels="optional")
-        edit = model.edit(data, hire(**working, progress=console.progress), "forget")
+        edit = model.edit(data, make_workers(**working, progress=console.progress), "forget")
     console.note([*data.notes, *edit.notes])
     forgotten, left = (console.counted(count, "record") for count in (edit.forgotten, model.records))
     console.say(f"Forgot {forgotten}; {model_path} has {left}")

@@ -6,7 +6,7 @@ import click
 
 from textnb.cli import options
 from textnb.errors import SettingError
-from textnb.escaping import printable
+from textnb.util.escaping import printable
 
 
 @click.command("inspect")
@@ -24,7 +24,7 @@ def command(model_path: Path, style: str, top: int) -> None:
     """
     import msgspec
 
-    from textnb.classifier import load
+    from textnb.api import load
 
     facts = load(model_path).inspect(top)
     if style == "dot" and "dot" not in facts:

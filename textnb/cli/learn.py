@@ -23,21 +23,23 @@ def command(sources: tuple[str, ...], model_path: Path, relabel: bool, reading: 
       textnb learn -m news.tnb this-week.csv
       textnb learn -m mail.tnb spam=- < message.eml
     """
-    from textnb import classifier
-    from textnb.files import locked
-    from textnb.workers import hire
+    from textnb import api
+    from textnb.engine.scheduling import make_workers
+    from textnb.util.files import locked
 
     with locked(model_path):
         if model_path.exists():
-            model = classifier.load(model_path)
+            model = api.load(model_path)
             data, before = open_data(sources, reading, model), model.state
-            edit = model.edit(data, hire(**working, progress=console.progress), "relabel" if relabel else "learn")
+            edit = model.edit(
+                data, make_workers(**working, progress=console.progress), "relabel" if relabel else "learn"
+            )
             changed, notes = edit.state is not before, [*data.notes, *edit.notes]
             done = f"Learned {console.counted(edit.learned, 'record')}"
             done += f" ({edit.forgotten:,} moved from another label)" if edit.forgotten else ""
         else:
             data = open_data(sources, reading)
-            model = classifier.train(data, exact_labels=False, fewest_classes=1, progress=console.progress, **working)
+            model = api.train(data, exact_labels=False, fewest_classes=1, progress=console.progress, **working)
             changed, notes, done = True, model.notes, "Started a new model"
         if changed:
             model.save(model_path)

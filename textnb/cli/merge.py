@@ -16,8 +16,8 @@ def command(paths: tuple[Path, ...], output: Path) -> None:
     Example:
       textnb merge january.tnb february.tnb -o winter.tnb
     """
-    from textnb.classifier import merge
-    from textnb.files import locked
+    from textnb.api import merge
+    from textnb.util.files import locked
 
     check_model_output(output)
     with locked(output):

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from textnb.methodnames import METHODS
-from textnb.readers import FORMATS
+from textnb.readers.format_names import FORMATS
+from textnb.settings import METHODS
 
 Command = Callable[..., Any]
 Options = dict[str, Any]

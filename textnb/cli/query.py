@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from textnb.cli import options
-from textnb.escaping import printable
+from textnb.util.escaping import printable
 
 
 def _evidence(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -36,7 +36,7 @@ def command(model_path: Path, variable: str, given: dict[str, str], style: str) 
     """
     import msgspec
 
-    from textnb.classifier import load
+    from textnb.api import load
 
     chances = load(model_path).query(variable, given)
     if style == "json":

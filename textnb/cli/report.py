@@ -15,7 +15,7 @@ from textnb.cli.options import Options
 from textnb.errors import SettingError
 
 if TYPE_CHECKING:
-    from textnb.records import Dataset, Part
+    from textnb.data.records import Dataset, Part
     from textnb.report import Results
 
 _FOLDS = 5
@@ -72,7 +72,7 @@ def command(
     }
     from_environment = click.get_current_context().get_parameter_source("model_path") == ParameterSource.ENVIRONMENT
     if model_path is None or (training and from_environment):
-        from textnb.report.study import study
+        from textnb.report.measure.study import study
 
         data = open_training_data(sources, reading, settings, labels="optional")
         methods, progress = (compare,) if isinstance(compare, str) else compare, (console.progress, _trials_progress)
@@ -90,30 +90,32 @@ def command(
 def _test(
     path: Path, sources: tuple[str, ...], training: Options, policy: Options, reading: Options, working: Options
 ) -> Results:
-    from textnb.classifier import load
-    from textnb.report.testing import on_test_data
+    from textnb.api import load
+    from textnb.engine.scheduling import make_workers
+    from textnb.report.measure.testing import on_test_data
     from textnb.settings import flag
-    from textnb.workers import hire
 
     model = load(path)
     for name, value in training.items():
         if getattr(model.state.settings, name, None) != value:
             raise SettingError(f"{flag(name)} is for training, and -m measures a trained model; leave out one of them")
-    return on_test_data(model, open_data(sources, reading, model), hire(**working, progress=console.progress), policy)
+    return on_test_data(
+        model, open_data(sources, reading, model), make_workers(**working, progress=console.progress), policy
+    )
 
 
 def _trials_progress(trials: Dataset) -> Iterable[Part]:
     if not sys.stderr.isatty():
         return trials.parts()
-    from textnb.workers import BYTES_PER_WORKER
+    from textnb.engine.workers import BYTES_PER_WORKER
 
     most = (trials.size or 0) // BYTES_PER_WORKER
     return console.progress_bar(iterable=trials.parts(), total=most, desc="Cross-validating", unit="model")
 
 
 def _write_page(results: Results, path: Path) -> None:
-    from textnb.files import replacing
-    from textnb.report.page import page
+    from textnb.report.render.page import page
+    from textnb.util.files import replacing
 
     content = page(results).encode()
     with replacing(path) as file:
@@ -121,7 +123,7 @@ def _write_page(results: Results, path: Path) -> None:
 
 
 def _text(results: Results) -> str:
-    from textnb.report.terminal import Terminal
+    from textnb.report.render.terminal import Terminal
 
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_COLUMNS
     return Terminal(columns, click.style).text(results)
@@ -131,7 +133,7 @@ def _json(results: Results) -> bytes:
     """Put each key on a line of its own."""
     from msgspec.json import encode
 
-    from textnb.escaping import printable
+    from textnb.util.escaping import printable
 
     lines = (printable(f'  "{key}": {encode(value).decode()}') for key, value in results.items())
     return ("{\n" + ",\n".join(lines) + "\n}").encode()

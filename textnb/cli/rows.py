@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import numpy as np
 
-from textnb.escaping import csv_cell, display_width, printable
-from textnb.records import Batch, HeldPart, Part
+from textnb.data.records import Batch, HeldPart, Part
+from textnb.util.escaping import csv_cell, display_width, printable
 
 if TYPE_CHECKING:
     from textnb.decide.policy import Decider
@@ -92,7 +92,7 @@ class Rows(msgspec.Struct):
         if self.model.state.settings.multi_label:
             return {"evidence": [why.cell(self.style) for why in explanations]}
         names = ["against", "prior", "evidence", "remainder"]
-        if self.model.state.scorer.exact_likelihoods:
+        if self.model.state.classifier.exact_likelihoods:
             names.append("bayes_rule")
         columns = {name: [getattr(why, name) for why in explanations] for name in names}
         columns["against"] = list(map(str, columns["against"]))

@@ -34,14 +34,14 @@ def command(
       textnb train spam=Junk.mbox ham=Inbox.mbox -o mail.tnb
     """
     started = time.perf_counter()
-    from textnb import classifier
+    from textnb import api
 
     check_model_output(output, [*sources, reading.get("vectors"), settings.get("stop_words")])
-    template = classifier.load(like) if like else None
+    template = api.load(like) if like else None
     data = open_training_data(sources, reading, settings, model=template)
     if template is None:
         settings.setdefault("exact_labels", False)
-    model = classifier.train(data, like=template, progress=console.progress, **working, **settings)
+    model = api.train(data, like=template, progress=console.progress, **working, **settings)
     model.save(output)
     console.note(model.notes)
     console.say(f"Read   {console.counted(model.records, 'record')} from {data.name} ({data.description})")

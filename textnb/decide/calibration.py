@@ -11,7 +11,7 @@ import numpy as np
 from textnb.decide.held_out import HeldOut
 from textnb.decide.scores import Scores
 from textnb.decide.stacking import fit_stack
-from textnb.value import Value
+from textnb.util.value import Value
 
 _TYPICAL_MARGIN = 6.0  # Between the two best classes, calibrated scores seldom differ by more.
 _WIDEST_GAP = 100.0  # A class this far behind is out of the running, and must not set the temperature for the rest.

@@ -7,12 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import astuple, replace
 
-from textnb.arrays import ranks_within
 from textnb.decide.scores import Scores
-from textnb.value import Value
+from textnb.engine.sampling import MOST_ROWS, MOST_SCORES
+from textnb.util.arrays import ranks_within
+from textnb.util.value import Value
 
-MOST_SCORES = 500_000  # rows times classes
-MOST_ROWS = 20_000
 TO_SCORE_AFRESH = "to score it afresh, learn records of every label, or forget some and learn them again"
 _FRESH_ENOUGH = 0.44  # The model had between two thirds and one and a half times today's records.
 _MOST_GAINED = 1 / 3  # of a positive class's records: its new ones raise its score for negatives too
@@ -67,7 +66,7 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
     def take(self, rows: np.ndarray) -> HeldOut:
         return HeldOut(*(column[rows] for column in astuple(self)))
 
-    def placed(self, positions: np.ndarray, classes: int) -> HeldOut:
+    def reindex_classes(self, positions: np.ndarray, classes: int) -> HeldOut:
         """Return these rows among `classes` classes, with class i at `positions[i]`; -1 drops it and its rows."""
         kept = self.take(positions[self.classes] >= 0)
         values = np.full((len(kept), classes), np.nan, dtype=np.float32)

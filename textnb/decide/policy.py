@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from textnb.decide import cutoffs
+from textnb.data.labels import Labels
 from textnb.decide.calibration import Calibration
 from textnb.decide.costs import Costs, cheapest, loss_matrix
 from textnb.decide.held_out import TO_SCORE_AFRESH, HeldOut
@@ -18,7 +18,7 @@ from textnb.decide.priors import check_priors, log_priors, parse_priors
 from textnb.decide.scores import Scores, log_odds, softmax, without
 from textnb.decide.thresholds import threshold_for_rate
 from textnb.errors import ModelError, SettingError
-from textnb.labels import Labels
+from textnb.mail import cutoffs
 
 
 class Policy(msgspec.Struct, frozen=True, kw_only=True):

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from textnb.errors import SettingError
+from textnb.settings import Priors
 
-Priors = str | dict[str, float]  # "uniform", or probabilities by label
 _ROUNDING = 0.011  # "a=0.33,b=0.33,c=0.33" means thirds.
 
 

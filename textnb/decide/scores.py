@@ -1,5 +1,8 @@
 """Log scores, and the probabilities that they stand for."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,3 +37,10 @@ def log_odds(scores: np.ndarray, classes: np.ndarray | int) -> np.ndarray:
     if scores.shape[1] < 2:
         return np.zeros(len(scores))
     return scores[np.arange(len(scores)), classes] - log_sum_exp(without(scores, classes))
+
+
+class Contributions(NamedTuple):
+    """The parts of one record's scores. Whatever they leave out is shown as the remainder."""
+
+    names: Sequence[str]
+    values: np.ndarray  # (names, classes)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from textnb.threads import one_blas_thread
+from textnb.util.threads import one_blas_thread
 
 _BIAS_SPREAD = 0.5  # the standard deviation of the prior on each class's bias
 _MOST_BIASES = 256  # A Newton step is cubic in their number, and rarer classes have too few rows to need one.

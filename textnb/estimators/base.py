@@ -60,7 +60,7 @@ class Estimator:
             )
 
 
-class Classifier(Estimator):
+class ClassifierEstimator(Estimator):
     """Subclasses set `classes_` and give `_log_posteriors`."""
 
     classes_: np.ndarray
@@ -96,7 +96,7 @@ class Classifier(Estimator):
         return tags
 
 
-class Discriminant(Classifier):
+class Discriminant(ClassifierEstimator):
     """A classifier whose scores are worth having before they become probabilities."""
 
     def decision_function(self, X: Any) -> np.ndarray:

@@ -5,18 +5,19 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from textnb.classifiers.gaussian.covariance import FORMS, Covariances, Family, Shrinkage
+from textnb.classifiers.gaussian.densities import Densities
+from textnb.classifiers.gaussian.shrinkage import ShrinkageSearch
 from textnb.errors import InputError, SettingError
 from textnb.estimators import checks
 from textnb.estimators.base import Discriminant
 from textnb.estimators.tuning_rows import TuningRows
-from textnb.models.gaussian import FORMS, Family, Shrinkage, Spread
-from textnb.models.gaussian_densities import Densities
-from textnb.models.shrinkage import Folds, are_directions
+from textnb.features.embeddings.embedding import are_directions
 from textnb.stats.moments import Moments, ratio
 
 
 class _Estimate(NamedTuple):
-    spread: Spread
+    spread: Covariances
     shrinkage: Shrinkage
     sharpness: float
     densities: Densities
@@ -56,7 +57,7 @@ class _Gaussian(Discriminant):
             raise InputError("Input X contains numbers too large to square; rescale it")
         rows, directions = TuningRows.of(X, labels, weights) if self.shrinkage == "auto" else None, are_directions(X)
         if known is not None:
-            moments += self.moments_.placed(positions, len(classes))
+            moments += self.moments_.reindex_classes(positions, len(classes))
             rows = rows.after(self._rows, positions) if rows and self._rows else rows
             directions &= self._directions
         self.priors_ = self._priors(moments.counts)
@@ -78,10 +79,10 @@ class _Gaussian(Discriminant):
         self._check_fitted()
         if not self._estimates:
             if self._rows is not None:
-                shrinkage, sharpness = Folds(self.moments_, self._family, *self._rows).tune()
+                shrinkage, sharpness = ShrinkageSearch(self.moments_, self._family, *self._rows).tune()
             else:
                 shrinkage, sharpness = Shrinkage(0.0, self._sphere, self._directions), 1.0
-            spread = Spread(self.moments_, self._family)
+            spread = Covariances(self.moments_, self._family)
             self._estimates["model"] = _Estimate(spread, shrinkage, sharpness, spread.densities(shrinkage))
         return self._estimates["model"]
 

@@ -5,13 +5,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
+from textnb.classifiers.linear.blocks import Blocks
+from textnb.classifiers.linear.losses import Binary, Softmax
+from textnb.classifiers.linear.solver import minimise
 from textnb.errors import InputError, SettingError
 from textnb.estimators import checks
 from textnb.estimators.base import Discriminant
-from textnb.models.blocks import Blocks
-from textnb.models.losses import Binary, Softmax
-from textnb.models.newton import minimise
-from textnb.threads import cores
+from textnb.util.threads import cores
 
 
 class LogisticRegression(Discriminant):

@@ -4,16 +4,16 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from textnb.arrays import offsets
+from textnb.classifiers.naive_bayes import formulas
 from textnb.errors import InputError, SettingError
 from textnb.estimators import checks
-from textnb.estimators.base import Classifier
-from textnb.models import naive_bayes
-from textnb.models.weights import Cells
-from textnb.stats.statistic import placed_rows
+from textnb.estimators.base import ClassifierEstimator
+from textnb.stats.sparse_counts import SparseCounts
+from textnb.stats.statistic import reindex_rows
+from textnb.util.arrays import offsets
 
 
-class _NaiveBayes(Classifier):
+class _NaiveBayes(ClassifierEstimator):
     _variant: ClassVar[str]
     _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "positive_only": True}
     _poor_score = True
@@ -40,8 +40,8 @@ class _NaiveBayes(Classifier):
         classes, positions, numbers = checks.grown_classes(known, y, classes)
         counts, sizes = _class_sums(X, numbers, weights, len(classes)), np.bincount(numbers, weights, len(classes))
         if known is not None:
-            counts += placed_rows(self.feature_count_, positions, len(classes))
-            sizes = sizes + placed_rows(self.class_count_, positions, len(classes))
+            counts += reindex_rows(self.feature_count_, positions, len(classes))
+            sizes = sizes + reindex_rows(self.class_count_, positions, len(classes))
         self.class_log_prior_ = self._log_priors(sizes)
         self.classes_, self.feature_count_, self.class_count_ = classes, counts, sizes.astype(np.float64)
         self._estimates: dict[str, np.ndarray] = {}
@@ -64,8 +64,8 @@ class _NaiveBayes(Classifier):
             places = (counts != 0).nonzero()[0]
             terms = places // width
             bounds = offsets(np.bincount(terms, minlength=self.n_features_in_))
-            cells = Cells(bounds, places - terms * width, counts[places], width)
-            sparse, bias = naive_bayes.estimate(self._variant, cells, self.class_count_, self.alpha)
+            cells = SparseCounts(bounds, places - terms * width, counts[places], width)
+            sparse, bias = formulas.estimate(self._variant, cells, self.class_count_, self.alpha)
             weights = sparse.bases.repeat(len(cells), axis=0)
             weights.ravel()[places] += sparse.values
             self._estimates.update(weights=weights, bias=bias)

@@ -4,20 +4,20 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from textnb.classifier import train
+from textnb.api import train
+from textnb.data.records import Batch
 from textnb.errors import InputError
 from textnb.estimators import checks
-from textnb.estimators.base import Classifier
+from textnb.estimators.base import ClassifierEstimator
 from textnb.estimators.vectorizer import TEXT_INPUT
-from textnb.inputs import as_batch
-from textnb.records import Batch
+from textnb.readers.from_python import as_batch
 
 _MOST_COPIES = 100
 _MOST_RECORDS = 10_000_000  # that whole weights may stand for, before they too are scaled
 _FRACTION_STEPS = 10
 
 
-class TextClassifier(Classifier):
+class TextClassifier(ClassifierEstimator):
     """From raw texts to labels. The parameters are those of `textnb.train`; the fitted `Model` is `model_`.
 
     Counts are whole numbers, so `sample_weight` repeats records. Weights that are not whole, or are huge, are first

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textnb.arrays import run_offsets
-from textnb.models.shrinkage import TUNING_ROWS
-from textnb.stats.moments import row_blocks
-from textnb.text.keys import mixed
+from textnb.classifiers.gaussian.shrinkage import TUNING_ROWS
+from textnb.util.arrays import row_blocks, run_offsets
+from textnb.util.scramble import scrambled
 
 
 class TuningRows(NamedTuple):
@@ -37,6 +36,6 @@ class TuningRows(NamedTuple):
 
 
 def _digests(vectors: np.ndarray) -> np.ndarray:
-    factors = mixed(np.arange(1, vectors.shape[1] + 1, dtype=np.uint64)) | 1
-    cells = (mixed(vectors[block].astype(float).view(np.uint64)) for block in row_blocks(vectors, 1 << 15))
-    return mixed(np.concatenate([np.einsum("ij,j->i", bits ^ bits >> 32, factors) for bits in cells]))
+    factors = scrambled(np.arange(1, vectors.shape[1] + 1, dtype=np.uint64)) | 1
+    cells = (scrambled(vectors[block].astype(float).view(np.uint64)) for block in row_blocks(vectors, 1 << 15))
+    return scrambled(np.concatenate([np.einsum("ij,j->i", bits ^ bits >> 32, factors) for bits in cells]))

@@ -5,14 +5,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from textnb.arrays import commonest
 from textnb.errors import InputError
 from textnb.estimators.base import Estimator
 from textnb.estimators.checks import one_column
-from textnb.inputs import as_texts
-from textnb.settings import Settings
-from textnb.text.analyzer import Analyzer
-from textnb.text.bag_of_words import BagOfWords, damped, inverse_document_frequency, tf_idf
+from textnb.features.text.bag_of_words import BagOfWords, damped, inverse_document_frequency, tf_idf
+from textnb.features.text.tokenizer import Analyzer, analyzer_for
+from textnb.readers.from_python import as_texts
+from textnb.training.options import parse_settings
+from textnb.util.arrays import commonest
 
 TEXT_INPUT = {"two_d_array": False, "string": True}
 
@@ -33,7 +33,7 @@ class Tokenizer(Estimator):
     def transform(self, X: Any) -> list[list[str]]:
         """Return each text's terms. A word comes just before the n-grams that end with it."""
         documents = []
-        for _, terms in Settings.parse(self.get_params()).analyzer().chunks(as_texts(one_column(X)), {}):
+        for _, terms in analyzer_for(parse_settings(self.get_params())).chunks(as_texts(one_column(X)), {}):
             names = terms.names(np.arange(len(terms.keys)))
             documents += [names[start:end] for start, end in pairwise(terms.bounds.tolist())]
         return documents
@@ -103,7 +103,7 @@ class Vectorizer(Estimator):
 
     def _analyzer(self) -> Analyzer:
         weighting = ("binary", "tfidf", "sublinear_tf")
-        return Settings.parse({k: v for k, v in self.get_params().items() if k not in weighting}).analyzer()
+        return analyzer_for(parse_settings({k: v for k, v in self.get_params().items() if k not in weighting}))
 
     def _weighted(self, counts: Any) -> Any:
         if self.binary:

@@ -3,10 +3,10 @@
 import os
 
 from textnb.errors import InputError
-from textnb.readers import read
-from textnb.readers.csvtext import Cells
-from textnb.readers.headers import extent
-from textnb.readers.quotes import Dialect
+from textnb.readers.csv.header import extent
+from textnb.readers.csv.parse import Cells
+from textnb.readers.csv.quotes import Dialect
+from textnb.readers.open import read
 
 
 def read_costs(path: str | os.PathLike[str]) -> dict[str, dict[str, float]]:

@@ -9,15 +9,15 @@ from itertools import compress
 
 import msgspec
 
+from textnb.data.records import Batch, ChangedPart, Dataset, HeldPart, Part
 from textnb.errors import InputError
 from textnb.readers import limits
-from textnb.readers.compression import compression_of
-from textnb.readers.encodings import UTF8, decoded, encoding_of
-from textnb.readers.formats import SUFFIXES, refuse_foreign
+from textnb.readers.bytes.compression import compression_of
+from textnb.readers.bytes.encodings import UTF8, decoded, encoding_of
+from textnb.readers.bytes.sources import Source, spelled_out, suffix_of
 from textnb.readers.lines import kept_columns
-from textnb.readers.request import Request
-from textnb.readers.sources import Source, spelled_out, suffix_of
-from textnb.records import Batch, ChangedPart, Dataset, HeldPart, Part
+from textnb.readers.request import ReadOptions
+from textnb.readers.signatures import SUFFIXES, refuse_foreign
 
 HTML_START = re.compile(r"\s*<(!doctype html|html)\b", re.IGNORECASE)
 OPEN_AT_ONCE = 100
@@ -40,9 +40,9 @@ class Files(msgspec.Struct, frozen=True):
         for at in range(0, len(self.paths), OPEN_AT_ONCE):
             found.update(self._contents(self.paths[at : at + OPEN_AT_ONCE]))
         if self.kind == "mail":
-            from textnb.readers import mail
+            from textnb.readers import mbox
 
-            batch = mail.read_messages(list(found.values()))
+            batch = mbox.read_messages(list(found.values()))
         else:
             batch = _documents([f"{self.name}/{path}" for path in found], found.values(), self.kind, self.encoding)
         batch.ids = [spelled_out(self.prefix + path) for path in found]
@@ -100,7 +100,7 @@ def _documents(names: list[str], contents: Iterable[bytes], kind: str | None, en
     return Batch(count=len(texts), texts=texts, remarks=remarks)
 
 
-def keeping(dataset: Dataset, request: Request) -> Dataset:
+def keeping(dataset: Dataset, request: ReadOptions) -> Dataset:
     if kept_columns(dataset.name, request, ("text",)):
         parts = dataset.parts
         dataset.parts = lambda: (ChangedPart(part, _with_text_kept) for part in parts())
@@ -112,7 +112,7 @@ def _with_text_kept(batch: Batch) -> Batch:
     return batch
 
 
-def read_file(source: Source, request: Request, kind: str) -> Dataset:
+def read_file(source: Source, request: ReadOptions, kind: str) -> Dataset:
     """Open a mailbox, or a file that is a single message or document."""
     is_mail = kind in ("mail", "mbox")
     description = "mail" if is_mail else "one HTML document" if kind == "html" else "one document"
@@ -121,9 +121,9 @@ def read_file(source: Source, request: Request, kind: str) -> Dataset:
 
     def parts() -> Iterator[Part]:
         if is_mail:
-            from textnb.readers import mail
+            from textnb.readers import mbox
 
-            yield from mail.file_parts(source, request.input_format)
+            yield from mbox.file_parts(source, request.input_format)
         else:
             batch = _documents([source.name], [source.whole(limits.RECORD_BYTES)], kind, request.encoding)
             yield HeldPart(batch, source.size or 0)

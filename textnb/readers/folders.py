@@ -9,15 +9,15 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from textnb.arrays import spans
+from textnb.data.records import Dataset
 from textnb.errors import InputError
 from textnb.readers import limits
+from textnb.readers.bytes.sources import Source, reading, spelled_out, suffix_of
+from textnb.readers.columns.names import quoted
 from textnb.readers.documents import Files, keeping
-from textnb.readers.formats import MAIL_START, SUFFIXES
-from textnb.readers.names import quoted
-from textnb.readers.request import Request
-from textnb.readers.sources import Source, reading, spelled_out, suffix_of
-from textnb.records import Dataset
+from textnb.readers.request import ReadOptions
+from textnb.readers.signatures import MAIL_START, SUFFIXES
+from textnb.util.arrays import spans
 
 CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "_success", "icon\r"))
 COLLECTIONS = ("csv", "json", "xlsx", "parquet", "mbox")  # formats that hold many records in a file
@@ -33,7 +33,7 @@ MEASURED_STEP = 32
 class Folder:
     """The visible files under a folder, in order of name."""
 
-    def __init__(self, path: str, request: Request) -> None:
+    def __init__(self, path: str, request: ReadOptions) -> None:
         self.name, self.root, self.request = path.rstrip("/") or "/", os.path.realpath(path), request
         self._maildirs: set[str] = set()
         with reading(self.name):

@@ -6,12 +6,12 @@ from typing import Any
 
 import msgspec
 
+from textnb.data.records import Dataset
 from textnb.errors import InputError
-from textnb.readers.names import quoted
-from textnb.readers.plan import Plan
-from textnb.readers.request import ALL, Request
-from textnb.readers.textfile import TextFile
-from textnb.records import Dataset
+from textnb.readers.bytes.textfile import TextFile
+from textnb.readers.columns.names import quoted
+from textnb.readers.columns.plan import Plan
+from textnb.readers.request import ALL, ReadOptions
 
 PREFIX = "__label__"
 LABEL = re.compile(rf"{PREFIX}(?<!\S{PREFIX})(\S+)[ \t]*")
@@ -46,7 +46,7 @@ def _lines(data: bytes) -> list[str]:
     return lines if lines[-1] else lines[:-1]
 
 
-def read(file: TextFile, request: Request, *, fasttext: bool = False) -> Dataset:
+def read(file: TextFile, request: ReadOptions, *, fasttext: bool = False) -> Dataset:
     if request.needs_labels and not fasttext:
         remedy = f"label all of it with LABEL={file.name}, or pass --delimiter if it is a table"
         raise InputError(f"{file.name} looks like plain lines of text, which have no labels; {remedy}")
@@ -61,7 +61,7 @@ def read(file: TextFile, request: Request, *, fasttext: bool = False) -> Dataset
     return file.dataset("fastText lines" if fasttext else "one document a line", parser, plan, _after_last_line)
 
 
-def kept_columns(name: str, request: Request, available: tuple[str, ...]) -> tuple[str, ...]:
+def kept_columns(name: str, request: ReadOptions, available: tuple[str, ...]) -> tuple[str, ...]:
     """Check what is asked of an input that has no columns but the `available` ones that we make up."""
     if request.features or (request.remembered and request.remembered.features):
         raise InputError(f"{name} is not a table, so it has no features; give a table with a header row")

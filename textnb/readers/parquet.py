@@ -7,15 +7,15 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from textnb.data.records import Batch, Dataset, Part
 from textnb.errors import InputError, require
 from textnb.readers import limits
-from textnb.readers.nesting import Path, dug
+from textnb.readers.bytes.sources import Source
+from textnb.readers.columns.nesting import Path, dug
+from textnb.readers.columns.plan import Plan
+from textnb.readers.columns.roles import plan_for_records
 from textnb.readers.parts import whole_batch
-from textnb.readers.plan import Plan
-from textnb.readers.request import Request
-from textnb.readers.roles import plan_for_records
-from textnb.readers.sources import Source
-from textnb.records import Batch, Dataset, Part
+from textnb.readers.request import ReadOptions
 
 SMALL_GROUP = 4  # parts' worth: a row group up to this size is left for a worker to read
 
@@ -62,7 +62,7 @@ class Rows(msgspec.Struct, frozen=True):
         return self.layout.batch(self.table, self.before)
 
 
-def read(source: Source, request: Request) -> Dataset:
+def read(source: Source, request: ReadOptions) -> Dataset:
     require("pyarrow.parquet", extra="parquet")
     content = source.plain or source.whole(limits.WHOLE_BYTES)
     with _decoding(source.name), _opened(content) as file:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from textnb.data.records import Batch, HeldPart, Part
 from textnb.errors import InputError
 from textnb.readers import limits
-from textnb.readers.plan import BadRecordError, Plan
-from textnb.records import Batch, HeldPart, Part
+from textnb.readers.columns.plan import BadRecordError, Plan
 
 
 def whole_batch(name: str, plan: Plan, columns: dict[str, Any], before: int = 0) -> Batch:

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import msgspec
 
+from textnb.data.records import Columns
 from textnb.errors import SettingError
-from textnb.readers import FORMATS
-from textnb.records import Columns
+from textnb.readers.format_names import FORMATS
 
 ALL = ("all",)
 DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 
-class Request(msgspec.Struct, frozen=True, kw_only=True):
+class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     """The arguments of `read`, checked."""
 
     text: tuple[str, ...] = ()
@@ -53,7 +53,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
         mentioned = [name for names in lists if names != "all" for name in names.split(",")]
         return [name for name in (*mentioned, self.label, self.id, known.label, known.id) if name]
 
-    def but(self, **changes: object) -> "Request":
+    def but(self, **changes: object) -> "ReadOptions":
         return msgspec.structs.replace(self, **changes)
 
 

@@ -6,11 +6,11 @@ import logging
 from contextlib import suppress
 from functools import cached_property
 
-from textnb.classifier import load
+from textnb.api import load
 from textnb.errors import TextNBError
+from textnb.mail.filter import MailFilter
 from textnb.model import Model
 from textnb.server.config import Config
-from textnb.verdict import Judge
 
 POLL_SECONDS = 0.1
 log = logging.getLogger(__package__)
@@ -29,8 +29,8 @@ class Loaded:
             model.classify(["ready for use"])
 
     @cached_property
-    def judge(self) -> Judge:
-        return Judge(self.model, self._config.policy, self._config.header)
+    def judge(self) -> MailFilter:
+        return MailFilter(self.model, self._config.policy, self._config.header)
 
 
 class Resident:

@@ -10,12 +10,12 @@ from typing import Any
 
 import uvloop
 
-from textnb.editing import editable
 from textnb.errors import TextNBError, require
 from textnb.server.config import Config
 from textnb.server.learner import Learner
 from textnb.server.resident import Resident, log
-from textnb.server.spamd import Spamd
+from textnb.server.spamd.run import Spamd
+from textnb.training.totals import editable
 
 GRACE_SECONDS = 3  # for requests that are under way at shutdown
 
@@ -53,7 +53,7 @@ def _protocols(config: Config) -> dict[str, tuple[Any, int]]:
     if config.http is not None:
         for module in ("httptools", "starlette", "uvicorn"):
             require(module, extra="serve")
-        from textnb.server.http import Http
+        from textnb.server.http.run import Http
 
         protocols["HTTP"] = Http, config.http
     return protocols

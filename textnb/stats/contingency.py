@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textnb.arrays import narrowed
 from textnb.errors import InputError, ModelError
-from textnb.value import Value
+from textnb.util.arrays import smallest_dtype
+from textnb.util.value import Value
 
 Level = str | int  # a category, or the number of a bin
 Variable = tuple[Sequence[Level], np.ndarray]  # distinct values, and each row's position among them
@@ -54,7 +54,7 @@ class Contingency(Value, frozen=True, tag="Contingency"):
             raise ModelError("some of these rows were never learned; nothing was changed")
         return _tidied(values, counts)
 
-    def placed(self, positions: np.ndarray, classes: int) -> Contingency:
+    def reindex_classes(self, positions: np.ndarray, classes: int) -> Contingency:
         positions = np.asarray(positions, np.intp)
         counts = np.zeros(checked_shape(classes, self.values), np.int64)
         np.add.at(counts, positions[positions >= 0], self.counts[positions >= 0].astype(np.int64))
@@ -106,4 +106,4 @@ def _tidied(values: Sequence[Sequence[Level]], counts: np.ndarray) -> Contingenc
         order = sorted(np.flatnonzero(occurs).tolist(), key=keys.__getitem__)
         counts = counts.take(np.array(order, np.intp), axis=axis)
         kept.append(tuple(map(levels.__getitem__, order)))
-    return Contingency(tuple(kept), narrowed(counts))
+    return Contingency(tuple(kept), smallest_dtype(counts))

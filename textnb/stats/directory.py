@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from textnb.arrays import owners, ranges
 from textnb.stats.tally import Tally
+from textnb.util.arrays import ranges, run_numbers
 
 _PREFIX_BITS = 44  # Enough to tell keys apart, with room left to sort them by document in the same word.
 _REST = np.array(64 - _PREFIX_BITS, np.uint64)
@@ -28,7 +28,10 @@ class Directory:
         pages = prefixes >> self._shift
         starts = self._bounds.take(pages)
         sizes = self._bounds[1:].take(pages) - starts
-        places, asked = ranges(starts, sizes), owners(sizes)  # each cell on the pages, and the key it might belong to
+        places, asked = (
+            ranges(starts, sizes),
+            run_numbers(sizes),
+        )  # each cell on the pages, and the key it might belong to
         classes = self._tally.classes.take(places)
         own = prefixes_of(self._tally.cells.take(places) - classes) == prefixes.take(asked)
         spots = np.multiply(classes, len(prefixes), dtype=np.intp) + asked

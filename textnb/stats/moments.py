@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from textnb.arrays import narrowed
 from textnb.stats import triangles
-from textnb.stats.statistic import placed_rows
-from textnb.value import Value
+from textnb.stats.statistic import reindex_rows
+from textnb.util.arrays import smallest_dtype
+from textnb.util.value import Value
 
 Form = Literal["full", "pooled", "diagonal"]
 
@@ -125,21 +125,15 @@ class Moments(Value, frozen=True, tag="Moments"):
         gaps[:, 1] += shift[:, :, None] * (sign * self.counts[:, None, None] - gaps[:, 0])
         return gaps
 
-    def placed(self, positions: np.ndarray, classes: int) -> Moments:
+    def reindex_classes(self, positions: np.ndarray, classes: int) -> Moments:
         """Return the same moments among `classes` classes, with class i at positions[i]; -1 drops an empty one."""
         positions = np.asarray(positions, dtype=np.intp)
         if np.array_equal(positions, np.arange(classes)):
             return self
-        moved = partial(placed_rows, positions=positions, classes=classes)
+        moved = partial(reindex_rows, positions=positions, classes=classes)
         scatter = self.scatter if self.form == "pooled" else moved(self.scatter)
         gaps = None if self.gaps is None else moved(self.gaps)
         return Moments(self.form, moved(self.counts), moved(self.present), moved(self.means), scatter, gaps)
-
-
-def row_blocks(rows: np.ndarray, cells: int = BLOCK_CELLS) -> list[slice]:
-    """Cut a matrix into blocks of rows that are small enough to copy, and to stay in the processor's cache."""
-    size = max(cells // max(rows.shape[1], 1), 64)
-    return [slice(start, start + size) for start in range(0, len(rows), size)]
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
@@ -158,7 +152,7 @@ def _scatter_shape(form: Form, classes: int, columns: int) -> tuple[int, ...]:
 
 def _blocks(labels: np.ndarray, size: int) -> Iterator[tuple[int, np.ndarray]]:
     """Yield each class with its rows' positions, at most `size` at a time."""
-    order = narrowed(labels).argsort(kind="stable")
+    order = smallest_dtype(labels).argsort(kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
         for start in range(0, len(rows), size):
             yield int(labels[rows[0]]), rows[start : start + size]

@@ -10,13 +10,13 @@ class Statistic(Protocol):
 
     def __sub__(self, other: Self) -> Self: ...
 
-    def placed(self, positions: np.ndarray, classes: int) -> Self:
+    def reindex_classes(self, positions: np.ndarray, classes: int) -> Self:
         """Return the same among `classes` classes, with class i at `positions[i]`; -1 drops it."""
         ...
 
 
-def placed_rows(rows: np.ndarray, positions: np.ndarray, classes: int) -> np.ndarray:
-    """Do `placed` for an array with a row per class. New classes get zeros."""
+def reindex_rows(rows: np.ndarray, positions: np.ndarray, classes: int) -> np.ndarray:
+    """Do `reindex_classes` for an array with a row per class. New classes get zeros."""
     result = np.zeros((classes, *rows.shape[1:]), dtype=rows.dtype)
     result[positions[positions >= 0]] = rows[positions >= 0]
     return result

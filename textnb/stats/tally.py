@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from textnb.arrays import interleaved, locate, narrowed, ranges, run_offsets, with_room
-from textnb.keytable import KeyTable
-from textnb.value import Value
+from textnb.util.arrays import grown_to, interleaved, locate, ranges, run_offsets, smallest_dtype
+from textnb.util.hash_table import KeyTable
+from textnb.util.value import Value
 
 _SCATTER = 0x9E3779B97F4A7C15  # Spreads a key's cells, which are neighbours, over the hash table.
 _GATHER = pow(_SCATTER, -1, 2**64)
@@ -36,12 +36,12 @@ class Tally(Value, frozen=True, tag="Tally"):
         order = cells.argsort()
         runs = run_offsets(cells[order])
         firsts = order[runs[:-1]]
-        return cls(cells[firsts], narrowed(classes[firsts]), narrowed(np.diff(runs)))
+        return cls(cells[firsts], smallest_dtype(classes[firsts]), smallest_dtype(np.diff(runs)))
 
     def __add__(self, other: Tally) -> Tally:
         places, known = locate(self.cells, other.cells)
         new, shared = (~known).nonzero()[0], known.nonzero()[0]
-        sums = narrowed(self.counts[places[shared]].astype(np.int64) + other.counts[shared])
+        sums = smallest_dtype(self.counts[places[shared]].astype(np.int64) + other.counts[shared])
         counts, insert = (
             self.counts.astype(np.result_type(self.counts, sums)),
             interleaved(places[new], len(self.cells)),
@@ -55,15 +55,15 @@ class Tally(Value, frozen=True, tag="Tally"):
             raise ValueError("cannot subtract what was never counted")
         counts = self.counts.copy()
         counts[self.cells.searchsorted(other.cells)] -= other.counts.astype(counts.dtype)
-        return Tally(self.cells, self.classes, narrowed(counts)).take(counts != 0)
+        return Tally(self.cells, self.classes, smallest_dtype(counts)).take(counts != 0)
 
-    def placed(self, positions: np.ndarray, classes: int) -> Tally:
+    def reindex_classes(self, positions: np.ndarray, classes: int) -> Tally:
         if np.array_equal(positions, np.arange(len(positions))):
             return self
         kept = self.take((positions >= 0)[self.classes]) if (positions < 0).any() else self
-        moved = narrowed(positions.clip(0))[kept.classes]
+        moved = smallest_dtype(positions.clip(0))[kept.classes]
         cells = cells_of(kept.cells - kept.classes, moved)
-        return Tally(cells, narrowed(moved), kept.counts).take(cells.argsort(kind="stable"))
+        return Tally(cells, smallest_dtype(moved), kept.counts).take(cells.argsort(kind="stable"))
 
     def take(self, which: np.ndarray) -> Tally:
         return Tally(self.cells[which], self.classes[which], self.counts[which])
@@ -121,7 +121,7 @@ class CellNumbers:
         scattered += keys
         scattered *= np.uint64(_SCATTER)
         numbers, firsts = self._table.add(scattered)
-        self._classes = with_room(self._classes, len(self) + 1)
+        self._classes = grown_to(self._classes, len(self) + 1)
         self._classes[numbers[firsts]] = scattered[firsts] * np.uint64(_GATHER) - keys[firsts]
         return numbers, firsts
 
@@ -129,4 +129,4 @@ class CellNumbers:
         """Return the cells and classes as a `Tally` has them, and their numbers."""
         cells = self._table.keys * np.uint64(_GATHER)
         order = cells.argsort()
-        return cells[order], narrowed(self._classes[1:][order]), order + 1
+        return cells[order], smallest_dtype(self._classes[1:][order]), order + 1

@@ -1,0 +1,155 @@
+import numpy as np
+import pytest
+
+import textnb
+from textnb.classifiers.naive_bayes.leave_one_out import LeftOut, Members
+from textnb.stats.sparse_counts import SparseCounts
+
+
+def accuracy(model, texts, labels):
+    return np.mean(np.array(model.predict(texts)) == labels)
+
+
+def calibration_error(model, texts, labels):
+    result = model.classify(texts)
+    gaps = result.probability - (np.array(result.labels) == labels)
+    return np.abs(np.bincount((result.probability * 10).astype(int), gaps)).sum() / len(texts)
+
+
+def cells_of(table):
+    terms, classes = table.nonzero()
+    return SparseCounts(
+        np.searchsorted(terms, np.arange(len(table) + 1)), classes, table[terms, classes], table.shape[1]
+    )
+
+
+def test_closed_form_scores_equal_those_of_removing_each_document():
+    random = np.random.default_rng(0)
+    present, classes, own = random.random((30, 50)) < 0.08, random.integers(12, size=30), random.integers(1, 9, 30)
+    present = present[:, present.any(axis=0)]
+    kinds = (np.arange(present.shape[1]) >= 20).astype(np.uint8)
+    table = (present.T * own) @ np.eye(12)[classes]
+    members, mix = Members(table.sum(axis=0), 4.0, [0.1, 1.0]), random.normal(size=(2, 2, 3))
+    rows, terms = present.nonzero()
+    bounds = np.searchsorted(rows * 2 + kinds[terms], np.arange(61))
+
+    scores, known = LeftOut(members, cells_of(table))(terms, bounds, classes, own)
+
+    for row in range(30):
+        rest = table - np.outer(present[row] * own[row], np.eye(12)[classes[row]])
+        live = rest.any(axis=1)
+        weights = members.mixed(cells_of(rest[live]), kinds[live], mix).weights
+        expected = weights.of(present[row, live].nonzero()[0] + 1).sum(axis=0)
+        np.testing.assert_allclose((scores[row] * mix).sum(axis=(1, 2, 3)), expected, atol=1e-3)
+        assert known[row] == present[row, live].sum()
+
+
+def test_it_is_calibrated_and_knows_its_accuracy(topics):
+    model, test = textnb.train(*topics(4000)), topics(6000, seed=1)
+
+    assert model.inspect()["held_out_accuracy"] == pytest.approx(accuracy(model, *test), abs=0.02)
+    assert calibration_error(model, *test) < 0.02
+
+
+def test_a_model_grown_from_a_small_start_is_calibrated(topics):
+    texts, labels = topics(10_000)
+    model, test = textnb.train(texts[:200], labels[:200]), topics(6000, seed=1)
+
+    for start in range(200, 10_000, 1400):
+        model.learn(texts[start : start + 1400], labels[start : start + 1400])
+
+    assert calibration_error(model, *test) < 0.02
+    assert accuracy(model, *test) > accuracy(textnb.train(texts, labels), *test) - 0.015
+
+
+def test_copies_and_random_labels_do_not_look_like_skill(topics):
+    texts, _ = topics(1000)
+    labels = np.random.default_rng(0).integers(2, size=1000).tolist()
+
+    model = textnb.train(texts * 3, labels * 3)
+
+    assert model.inspect()["held_out_accuracy"] < 0.56
+    assert model.classify(topics(500, seed=1)[0]).probability.mean() < 0.56
+
+
+def test_four_documents_are_enough():
+    texts = ["win a free prize", "free cash now", "lunch at noon", "the meeting notes"]
+
+    model = textnb.train(texts, ["spam", "spam", "ham", "ham"])
+
+    assert model.predict(["claim your prize", "notes from lunch"]) == ["spam", "ham"]
+
+
+def test_a_rare_class_is_found_and_not_overcalled(topics):
+    model, (texts, labels) = textnb.train(*topics(20_000, (99, 1), length=25)), topics(10_000, (99, 1), 1, 25)
+
+    probabilities, rare = model.predict_proba(texts)[:, 1], np.array(labels) == "c1"
+
+    assert probabilities.sum() == pytest.approx(rare.sum(), rel=0.25)
+    assert np.mean(probabilities[rare] > 0.5) > 0.4
+
+
+def test_given_settings_are_respected():
+    texts, labels = ["dog bites man", "man bites dog"] * 3, ["dull", "news"] * 3
+
+    assert textnb.train(texts, labels).predict(texts[:2]) == labels[:2]
+    words = textnb.train(texts, labels, ngrams=1, alpha=0.5)
+    assert words.inspect()["terms"] == 3
+    assert "alpha 0.5" in words.headline
+    assert textnb.train(["a a a b", "b c"], [0, 1], min_count=2).inspect()["terms"] == 1
+
+
+@pytest.mark.parametrize("method", ["auto", "multinomial", "bernoulli", "complement"])
+@pytest.mark.parametrize("top", [2, None])
+def test_an_explanation_adds_up_to_the_log_odds(topics, method, top):
+    model = textnb.train(*topics(500, (1, 2, 3, 4)), method=method)
+
+    for text in [*topics(5, seed=1)[0], "zzqx"]:
+        why = model.explain(text, top=top)
+
+        assert why.prior + sum(s.share for s in why.evidence) + why.remainder == pytest.approx(
+            model.classify([text]).log_odds[0]
+        )
+
+
+def test_shares_are_log_likelihood_ratios():
+    model = textnb.train(["a a b", "b c", "c"], ["x", "y", "y"], method="multinomial")
+
+    why = model.explain("a a c zzqx")
+
+    assert (why.label, why.against) == ("x", "y")
+    assert why.prior == pytest.approx(np.log(1 / 2))
+    assert {s.term: s.share for s in why.evidence} == pytest.approx({"a": 2 * np.log(3), "c": np.log(1 / 3)})
+    assert why.remainder == pytest.approx(0, abs=1e-9)
+    assert why.bayes_rule.joint == pytest.approx({"x": 1 / 3 / 4 / 6, "y": 2 / 3 / 36 / 2})
+
+
+def test_all_the_shares_of_a_calibrated_stack_leave_only_its_bias(news):
+    model = textnb.train(*news)
+
+    remainders = [model.explain(text, top=None).remainder for text in news[0][:20]]
+
+    assert np.abs(remainders) == pytest.approx(abs(np.diff(model.state.calibration.biases)[0]), abs=1e-4)
+
+
+def test_the_strongest_terms_are_on_topic(news):
+    strongest = textnb.train(*news).inspect()["strongest_terms"]
+
+    assert "minister" in strongest["politics"]
+    assert "software" in strongest["tech"]
+
+
+@pytest.mark.parametrize("settings", [{}, {"method": "bernoulli"}, {"hash_bits": 14}])
+def test_an_exported_model_is_small_wordless_and_agrees(news, tmp_path, settings):
+    model = textnb.train(*news, **settings)
+
+    model.frozen().save(tmp_path / "whole.tnb")
+    model.frozen(megabytes=0.012).save(tmp_path / "tiny.tnb")
+
+    whole, tiny = textnb.load(tmp_path / "whole.tnb"), textnb.load(tmp_path / "tiny.tnb")
+    np.testing.assert_allclose(whole.predict_proba(news[0]), model.predict_proba(news[0]), atol=0.005)
+    assert b"minister" not in (tmp_path / "whole.tnb").read_bytes()
+    assert (tmp_path / "tiny.tnb").stat().st_size <= 12_000
+    assert accuracy(tiny, *news) > 0.9
+    with pytest.raises(textnb.TextNBError, match="cannot learn"):
+        whole.learn(["more"], ["tech"])

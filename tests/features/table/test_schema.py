@@ -1,0 +1,139 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from textnb.data.categories import EMPTY, UNSEEN, Categories, factorized
+from textnb.data.digests import digests_of
+from textnb.data.numbers import leniently
+from textnb.data.records import Batch
+from textnb.errors import InputError
+from textnb.features.table.schema import Schema
+
+nan = np.nan
+
+
+def read(**table):
+    return Schema.infer(table).numbers(table)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1.5", " 2 ", "-3e2", ".5", "+4", "007"], [1.5, 2, -300, 0.5, 4, 7]),
+        (["1,5", "1,234", "2"], [1.5, 1.234, 2]),
+        (["1.234,5", "1.234", "12.345.678"], [1234.5, 1234, 12345678]),
+        (["1,234.5", "1,234", "12,34,567"], [1234.5, 1234, 1234567]),
+        (["1,234", "0,125"], [1.234, 0.125]),
+        (["1.234", "5.678"], [1.234, 5.678]),
+        (["1 234,5", "2\u202f000", "−3,25", "1'000"], [1234.5, 2000, -3.25, 1000]),
+        (["$1,200.50", "-$3", "(4.5)", "5 €", "12%"], [1200.5, -3, -4.5, 5, 0.12]),
+        (["1.5", "2,5"], [1.5, 2.5]),
+        (["1,5", 1.234, 7, np.float32(0.5)], [1.5, 1.234, 7, 0.5]),
+        (["1", "", " ", "NA", "n/a", "#N/A", "NaN", "null", "None", "-", "?", None, nan], [1] + [nan] * 12),
+        (np.array([1, 2]), [1, 2]),
+    ],
+)
+def test_numbers_are_read_as_their_writer_meant(cells, expected):
+    assert_allclose(read(x=cells)["x"], expected)
+    if all(isinstance(cell, str) for cell in cells):
+        assert_allclose(read(x=np.array(cells))["x"], expected)
+
+
+@given(st.lists(st.text("0123456789" * 3 + "-+.,e \n€ıNA]", max_size=6), max_size=4), st.sampled_from(".,"))
+@settings(max_examples=400)
+def test_arrays_of_strings_read_as_lists_do(cells, mark):
+    array = np.array(cells, dtype="U8")
+
+    distinct, rows = factorized(array)
+
+    assert_array_equal(leniently(array, mark), leniently(cells, mark))
+    assert [distinct[row] for row in rows] == cells
+    assert len(distinct) == len(set(cells))
+
+
+@given(st.lists(st.integers(-(10**11), 10**11), min_size=1), st.sampled_from([",.", ".,", " ,", "'.", ("", ",")]))
+def test_every_convention_gives_the_same_numbers(cents, convention):
+    cells = [f"{value / 100:,.2f}".translate({ord(","): convention[0], ord("."): convention[1]}) for value in cents]
+
+    assert_array_equal(read(x=cells)["x"], np.array(cents) / 100)
+
+
+@pytest.mark.parametrize("cells", [["1,234", "12,500", "7"], ["1.5", "2,5", "1.234"]])
+def test_a_number_with_two_readings_is_refused(cells):
+    with pytest.raises(InputError, match=r"column 'x'.*could be 1\.234 or 1234"):
+        read(x=cells)
+
+
+def test_neighbouring_columns_settle_the_decimal_mark():
+    assert read(x=["1.234"], y=["0,5"])["x"] == [1234]
+    assert read(x=["1,234"], y=["0.5"])["x"] == [1234]
+    assert read(x=["1,234"], y=["0,5"])["x"] == [1.234]
+
+
+def test_the_decimal_mark_is_remembered_but_yields_to_the_file():
+    schema = Schema.infer({"x": ["1,5"], "y": ["2,5"]})
+
+    assert schema.numbers({"x": ["1,234"], "y": ["2"]})["x"] == [1.234]
+    assert schema.numbers({"x": ["1.234"], "y": ["2"]})["x"] == [1234]
+    assert schema.numbers({"x": ["1.234"], "y": ["2.5"]})["x"] == [1.234]
+
+
+@pytest.mark.parametrize("slip", ["12o", "inf", "1e200", "1_000", "1,2,3"])
+def test_a_slip_among_numbers_is_named(slip):
+    with pytest.raises(InputError, match=f"column 'x'.*'{slip}'"):
+        read(x=[*map(str, range(30)), slip])
+
+
+@pytest.mark.parametrize("cells", [["2", "3", "4", "5more"] * 9, [True, False], ["", None], ["1.2.3", "1.2.4"]])
+def test_other_columns_are_categorical(cells):
+    assert not Schema.infer({"x": cells}).columns[0].numeric
+
+
+def test_spellings_of_a_category_are_one_category():
+    cells = ["TRUE", True, " true", "New  York", "new york", 3, "3.0", "None", "NA", None, nan, "Oslo"]
+
+    codes = Categories.of(cells).codes({"true": 0, "new york": 1, "3": 2, "none": 3})
+
+    assert codes.tolist() == [0, 0, 0, 1, 1, 2, 2, 3, EMPTY, EMPTY, EMPTY, UNSEEN]
+
+
+def test_dense_rows_are_one_hot_with_gaps_for_the_unknown():
+    schema = Schema.infer({"n": ["1", "2", "3", "4"], "two": ["No", "Yes", "yes", "Yes"], "three": list("cabb")})
+
+    rows = schema.dense({"n": ["5", ""], "two": ["YES", "maybe"], "three": ["", "c"]})
+
+    assert schema.names == ["n", "two=Yes", "three=a", "three=b", "three=c"]
+    assert_array_equal(rows, [[5, 1, nan, nan, nan], [nan, nan, 0, 0, 1]])
+
+
+def test_bad_tables_are_refused_by_column():
+    ids = {"id": [f"u{n}" for n in range(2001)]}
+    with pytest.raises(InputError, match="'id' has 2,001 different values"):
+        Schema.infer(ids).dense(ids)
+    with pytest.raises(InputError, match="needs the column 'id'"):
+        Schema.infer(ids).dense({"name": ["a"]})
+    with pytest.raises(InputError, match="a list or an object"):
+        Schema.infer({"tags": [["a"], ["b"]]})
+
+
+def digests(**table):
+    return digests_of(Batch(count=len(table["x"]), features=table)).tolist()
+
+
+def test_a_row_has_one_digest_however_it_is_written():
+    typed = digests(x=[1.5, 1234.5, 0, None], y=[True, "New York", 3, nan])
+
+    assert digests(y=["TRUE", " new  york", "3.0", "NA"], x=["1.50", "1,234.5", "-0", ""]) == typed
+    assert digests(x=["1,5", "1.234,5", "0", ""], y=["true", "New York", "3", ""]) == typed
+    assert digests(x=np.array([1.5]), y=np.array([True])) == typed[:1]
+
+
+def test_different_rows_have_different_digests():
+    grid = np.indices((64, 64, 64)).reshape(3, -1)
+
+    found = np.array(digests(x=grid[0], y=-grid[1], z=2.0 ** grid[2]), np.uint64)
+
+    assert len(np.unique(found)) == 64**3
+    assert_allclose(np.bincount((found >> np.uint64(60)).astype(int)), 64**3 / 16, rtol=0.05)

@@ -1,0 +1,119 @@
+import unicodedata
+
+import numpy as np
+import pytest
+import regex
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from textnb import TextNBError, Tokenizer
+from textnb.features.text.tokenizer import Analyzer
+from textnb.util.utf8 import Encoded
+
+WORD = r"[\p{L}\p{N}\p{M}_]"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー\p{Line_Break=Complex_Context}]"
+LONE = rf"[!?%\p{{Sc}}\p{{Extended_Pictographic}}\p{{Emoji_Presentation}}[{UNSPACED}&&{WORD}]]"
+TOKEN = regex.compile(rf"(?V1){LONE}|[{WORD}--{LONE}]+")
+
+
+def oracle(text):
+    text = unicodedata.normalize("NFKC", text).casefold()
+    text = unicodedata.normalize("NFKC", regex.sub(r"(?V1)[\p{DI}--\u200b]", "", text))
+    return [token.encode()[:64].decode(errors="ignore") for token in TOKEN.findall(text)]
+
+
+AWKWARD = (
+    "aZ9_ !$\0\nßİΣςéeǰ\u0301\u0323\u0345\xad\u200b\u200d\ufe0fｆ，！ｶﾞﬁ½™ㅋㅠ가\u1100\u1161\u11a8हिन्दีไ免🎉🇩€\ud83d"
+)
+texts = st.lists(st.text(st.one_of(st.sampled_from(AWKWARD), st.characters()), max_size=40), max_size=5)
+
+
+@settings(max_examples=400)
+@given(texts)
+def test_tokens_are_those_of_a_plain_regular_expression(documents):
+    assert Tokenizer().transform(documents) == list(map(oracle, documents))
+
+
+def test_every_character_with_a_case_or_a_decomposition_agrees_with_the_oracle():
+    characters = [
+        c for c in map(chr, range(0x20000)) if c < "\x80" or unicodedata.decomposition(c) or c.casefold() != c
+    ]
+    documents = [f"a{character}b" for character in characters]
+
+    assert Tokenizer().transform(documents) == list(map(oracle, documents))
+
+
+@given(st.lists(st.text("aé免𐐀 ", min_size=20, max_size=90), max_size=3))
+def test_equal_tokens_and_only_those_have_equal_keys(documents):
+    keys = Analyzer().terms(documents).keys.tolist()
+    tokens = [token for document in documents for token in oracle(document)]
+
+    assert len(set(keys)) == len(set(tokens)) == len(set(zip(keys, tokens, strict=True)))
+
+
+@given(texts, st.integers(2, 4))
+def test_ngrams_are_runs_of_words_within_a_document(documents, longest):
+    def ngrams(words):
+        return [
+            " ".join(words[end - n : end]) for end in range(1, len(words) + 1) for n in range(1, min(longest, end) + 1)
+        ]
+
+    assert Tokenizer(ngrams=longest).transform(documents) == [ngrams(oracle(document)) for document in documents]
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("हिन्दी भाषा", ["हिन्दी", "भाषा"]),
+        ("R £5 🎉", ["r", "£", "5", "🎉"]),
+        ("免费iPhone", ["免", "费", "iphone"]),
+        ("ＦＲＥＥ Straße!!", ["free", "strasse", "!", "!"]),
+        ("vi\xadag\u200dra cafe\u0301", ["viagra", "café"]),
+        ("x" * 1000, ["x" * 64]),
+        ("a" + "é" * 100, ["a" + "é" * 31]),
+    ],
+)
+def test_examples(text, tokens):
+    assert Tokenizer()(text) == tokens
+
+
+def test_stop_words_are_folded_and_dropped_before_ngrams():
+    assert Tokenizer(ngrams=2, stop_words=["THE"])("Pass the bill") == ["pass", "bill", "pass bill"]
+
+
+def test_a_custom_pattern_sees_normalized_text():
+    assert Tokenizer(token_pattern=r"#(\p{L}+)").transform(["#Café, not this", "", "#ＡＢ"]) == [["café"], [], ["ab"]]
+
+
+@pytest.mark.parametrize("pattern", ["(", "(a)(b)"])
+def test_a_bad_pattern_is_refused(pattern):
+    with pytest.raises(TextNBError, match="token pattern"):
+        Tokenizer(token_pattern=pattern)("a")
+
+
+def names(terms):
+    return terms.names(np.arange(len(terms.keys)))
+
+
+def test_pairs_stop_at_the_limit_but_characters_go_on():
+    terms = Analyzer(ngrams=2, ngram_words=2, character_ngrams=3).terms(["a b c 免费领"])
+
+    assert names(terms) == ["a", "b", "a b", "c", "免", "费", "免 费", "领", "费 领", "免 费 领"]
+
+
+def test_a_field_tags_its_words():
+    terms = Analyzer(ngrams=2).terms(["x", ""], {"from": ["x y", "z"]})
+
+    assert names(terms) == ["x", "from:x", "from:y", "from:z"]
+    assert terms.sizes.tolist() == [3, 1]
+    assert len(set(terms.keys.tolist())) == 4
+
+
+@given(texts)
+def test_texts_that_are_already_encoded_have_the_same_terms_and_are_left_as_they_were(documents):
+    encoded = Encoded([document.encode(errors="surrogatepass") for document in documents])
+
+    terms = Analyzer(ngrams=2).terms(encoded)
+
+    assert terms.keys.tolist() == Analyzer(ngrams=2).terms(documents).keys.tolist()
+    assert (list(encoded), list(encoded[1:])) == (documents, documents[1:])

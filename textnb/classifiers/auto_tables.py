@@ -1,0 +1,100 @@
+"""`auto` on tables and vectors: try each method on a sample, and keep the one whose held-out probabilities are best."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+from msgspec.structs import replace
+
+from textnb.classifiers.base import Fit
+from textnb.classifiers.columns import naive, tan
+from textnb.classifiers.columns.base import hold_if_small
+from textnb.classifiers.cross_validation import expand_duplicates
+from textnb.classifiers.gaussian import lda_qda
+from textnb.classifiers.linear import logistic
+from textnb.classifiers.neighbours import knn
+from textnb.classifiers.neighbours.knn import squared_errors
+from textnb.data.datasets import dataset_from_batch
+from textnb.data.records import Dataset
+from textnb.decide.calibration import Calibration
+from textnb.decide.held_out import HeldOut
+from textnb.engine.folds import in_proportion
+from textnb.engine.job import Job
+from textnb.engine.sampling import Budget
+from textnb.errors import InputError
+from textnb.features.table.schema import Schema
+
+_TRAINERS = {
+    "mixed": naive.train,
+    "tan": tan.train,
+    "lda": lda_qda.train,
+    "qda": lda_qda.train,
+    "logistic": logistic.train,
+    "kernel": knn.train,
+    "knn": knn.train,
+}
+# The plainest first. A later one must be clearly better, as it is harder to explain, edit or run.
+ON_TABLES = ("mixed", "lda", "tan", "qda", "logistic", "kernel", "knn")
+ON_VECTORS = ("lda", "qda", "logistic", "knn")
+ON_MANY_CATEGORIES = ("mixed", "tan", "logistic")  # Covariances of hundreds of indicators are slow, and mostly noise.
+_MANY_CATEGORIES = 200
+_MANY_NUMBERS = 50  # Among more numeric columns, a tree over their bins is slow to learn and no match for a covariance.
+_LEAST_MARGIN, _NEGLIGIBLE = 0.02, 1e-4
+_TRIAL_ROWS = 5_000
+
+
+def train(job: Job) -> Fit:
+    if job.data.columns.features and (job.data.columns.text or job.settings.likelihoods):
+        return naive.train(job)._replace(calibrate=True)
+    if job.data.columns.features:
+        hold_if_small(job)
+    summary = job.summarize(None, Budget(rows=_TRIAL_ROWS), again=True)
+    sample = summary.sample.take(in_proportion(summary.copies, 4 * _TRIAL_ROWS))
+    schema, labels = Schema.infer(sample.batch.features), [summary.labels[c] for c in sample.classes.tolist()]
+    features = sample.batch.features | schema.numbers(sample.batch.features)  # Each trial would parse them again.
+    trial = dataset_from_batch(
+        replace(sample.batch, labels=labels, features=features, digests=sample.digests), like=job.data
+    )
+    # Among few rows, a small lead is luck.
+    best, losses = _contest(job, trial, _candidates(schema), margin=max(_LEAST_MARGIN, len(labels) ** -0.5))
+    ranking = ", ".join(f"{method} {losses[method]:.3f}" for method in sorted(losses, key=losses.__getitem__))
+    note = f"auto chose --method {best}, the plainest of the best; held-out Brier scores (lower is better): {ranking}"
+    return _trained(best, job, job.data)._replace(calibrate=True, notes=[note])
+
+
+def _candidates(schema: Schema) -> Sequence[str]:
+    if not schema.columns:
+        return ON_VECTORS
+    categories = sum(len(column.categories) for column in schema.columns)
+    methods = ON_TABLES if categories <= _MANY_CATEGORIES else ON_MANY_CATEGORIES
+    many_numbers = sum(column.numeric for column in schema.columns) > _MANY_NUMBERS
+    return [method for method in methods if not (method == "tan" and many_numbers)]
+
+
+def _contest(job: Job, data: Dataset, methods: Sequence[str], margin: float) -> tuple[str, dict[str, float]]:
+    """Return the winner, and the loss of each method that was tried."""
+    best, *others = methods
+    losses = {best: _brier(_trained(best, job, data))}  # What this refuses is a fault in the data.
+    for method in others:
+        if (to_beat := (1 - margin) * losses[best] - _NEGLIGIBLE) <= 0:
+            break
+        with suppress(InputError):  # It is past a limit of that method's own, such as the categories that it can take.
+            losses[method] = _brier(_trained(method, job, data))
+            best = method if losses[method] < to_beat else best
+    return best, losses
+
+
+def _trained(method: str, job: Job, data: Dataset) -> Fit:
+    return _TRAINERS[method](Job(data, replace(job.settings, method=method), job.workers, fewest_classes=1))
+
+
+def _brier(fit: Fit) -> float:
+    """Return the mean squared error of the calibrated probabilities."""
+    counts = fit.summary.class_counts
+    held_out = HeldOut.of(
+        *expand_duplicates(fit.held_out, fit.sample or fit.summary.sample, fit.summary.ledger), counts
+    )
+    log_posteriors = Calibration.fit(held_out, counts).log_posteriors(held_out.scores, np.log(counts))
+    return float(np.average(squared_errors(log_posteriors, held_out.classes), weights=held_out.weights(counts)))

@@ -1,0 +1,103 @@
+"""What a trained method can do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+import msgspec
+import numpy as np
+
+from textnb.classifiers.cross_validation import scored_by_folds
+from textnb.data.records import Batch, Label
+from textnb.decide.scores import Contributions, Scores
+from textnb.engine.sampling import Budget, Sample
+from textnb.engine.summary import Summary
+
+if TYPE_CHECKING:
+    from textnb.engine.summary import Counter
+    from textnb.features.table.schema import Schema
+
+
+class Classifier:
+    """A trained method. Subclasses are `Value`s, and `storage/tags.py` lists them by tag."""
+
+    calibrates: ClassVar[bool] = True  # unless the user says otherwise
+    even_priors: ClassVar[bool] = False  # True if the class sizes in training say nothing of those to come
+
+    @property
+    def in_workers(self) -> bool:
+        """Whether worker processes help. They do not where a library already uses every core."""
+        return True
+
+    @property
+    def exact_likelihoods(self) -> bool:
+        """Whether the scores and their parts are true log probabilities, which an explanation can then show."""
+        return False
+
+    def score(self, batch: Batch) -> Scores:
+        raise NotImplementedError
+
+    def explain(self, batch: Batch) -> Iterator[Contributions]:
+        raise NotImplementedError
+
+    def headline(self) -> str:
+        """Say in a line what this model is and what it chose."""
+        raise NotImplementedError
+
+    def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
+        """Return plain data for `inspect`, such as each label's `top` "strongest_terms"."""
+        return {}
+
+
+class Editable(Classifier):
+    """A method that is a function of a `Statistic`, held in its field `statistic`, and so can learn and forget."""
+
+    budget: ClassVar[Budget] = Budget(rows=8_000, characters=1_200_000)  # for held-out scores
+    if TYPE_CHECKING:
+
+        @property
+        def statistic(self) -> Any: ...
+
+    @property
+    def table_schema(self) -> Schema | None:
+        """How it reads a table's columns, if it has any."""
+        return None
+
+    def counter(self) -> Callable[[], Counter]:
+        """Return a maker of empty counters that count as this model did. It must pickle, without the statistic."""
+        raise NotImplementedError
+
+    def recipe(self) -> Any:
+        """Return what, besides the user's settings, two models must share for their statistics to add."""
+        return None
+
+    def with_statistic(self, statistic: Any) -> Self:
+        return msgspec.structs.replace(self, statistic=statistic)  # type: ignore[type-var]
+
+    def with_settings_of(self, models: Sequence[Self], records: Sequence[float]) -> Self:
+        """Return this, the largest of the models being merged, with tuned settings that suit them all."""
+        return self
+
+    def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
+        """Score learned records without themselves: subtract a fold, at most a tenth of the data, and re-estimate."""
+
+        def score(rows: np.ndarray, leaving: np.ndarray) -> Scores:
+            batch, counter = sample.batch.take(rows), self.counter()()
+            counter.add(batch, sample.classes[rows], leaving)
+            return self.with_statistic(self.statistic - counter.result(len(class_counts))).score(batch)
+
+        return scored_by_folds(score, sample, copies, class_counts)
+
+
+class Fit(NamedTuple):
+    classifier: Classifier
+    summary: Summary
+    held_out: Scores  # for the rows of the sample
+    sample: Sample | None = None  # the rows that were scored, if not all of the summary's
+    calibrate: bool | None = None  # overrides the classifier's default
+    notes: Sequence[str] = ()  # for the user
+
+    @classmethod
+    def of(cls, classifier: Editable, summary: Summary) -> Fit:
+        return cls(classifier, summary, classifier.held_out(summary.sample, summary.copies, summary.class_counts))

@@ -1,0 +1,201 @@
+"""`network`: a belief network with the user's graph. Its variable 0 is the class, and the layout's come after."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from textnb.classifiers.base import Fit
+from textnb.classifiers.columns import graph
+from textnb.classifiers.columns.base import IMPOSSIBLE, ColumnClassifier, sampled, shown
+from textnb.classifiers.columns.inference import Network
+from textnb.classifiers.columns.kinds import matching, naive_layout
+from textnb.classifiers.columns.layout import Layout, Observed
+from textnb.classifiers.columns.likelihoods import conditional
+from textnb.data.records import Batch, Label
+from textnb.decide.scores import Contributions, Scores
+from textnb.engine.job import Job
+from textnb.engine.second_pass import count_again
+from textnb.errors import InputError
+from textnb.stats.column_counts import ColumnCounts
+from textnb.util.value import Value
+
+_BLOCK_CELLS = 4_000_000  # rows times variables
+_MOST_SHOWN = 200  # rows of one table, or ten times `top`
+
+
+class BeliefNetwork(Value, ColumnClassifier, frozen=True, tag="network"):
+    layout: Layout
+    statistic: ColumnCounts
+    alpha: float
+    class_name: str
+    class_children: tuple[int, ...]
+    augmented: bool = False  # learned as a tree on top of Naive Bayes, toward which it is smoothed
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [self.class_name, *(variable.name for variable in self.layout.variables)]
+
+    @cached_property
+    def levels(self) -> list[dict[Any, int]]:
+        """The code of each value of each of the layout's variables."""
+        owns = ([level for level in table.values[-1] if level != ""] for table in self.statistic.tables)
+        return [dict(zip(own or [""], itertools.count())) for own in itertools.islice(owns, len(self.names) - 1)]
+
+    @cached_property
+    def network(self) -> Network:
+        children, layout = set(self.class_children), self.layout
+        parents = [[0] * (at in children) + [p + 1 for p in family] for at, family in enumerate(layout.parents)]
+        tables = [self._table(at, at in children) for at in range(len(parents))]
+        counts = self.statistic.sizes
+        if layout.class_parents:
+            counts = np.moveaxis(self.statistic.tables[-1].over([self._values(p) for p in layout.class_parents]), 0, -1)
+        return Network(
+            [[p + 1 for p in layout.class_parents], *parents], [conditional(counts, self._class_alpha), *tables]
+        )
+
+    @property
+    def _class_alpha(self) -> float:
+        return 0 if self.augmented else self.alpha
+
+    def _values(self, at: int) -> list[Any]:
+        return list(self.levels[at])
+
+    def _table(self, at: int, given_class: bool) -> np.ndarray:
+        table, family = self.statistic.tables[at], [self._values(member) for member in (*self.layout.parents[at], at)]
+        counts, naive = table.over(family), None
+        if self.augmented and len(family) > 1:
+            naive = conditional(table.over([table.values[0], family[1]]).sum(axis=1, keepdims=True), self.alpha)
+        return conditional(counts if given_class else counts.sum(axis=0), self.alpha, naive)
+
+    def values(self, labels: Sequence[Label], variable: int) -> list[str]:
+        """Name the values of a variable of the network."""
+        if not variable:
+            return list(map(str, labels))
+        at = variable - 1
+        return [self.layout.variables[at].spelled(level, self.statistic.spellings[at]) for level in self.levels[at]]
+
+    def codes(self, observed: Observed, count: int) -> np.ndarray:
+        """Return (variables, rows). A value that was never seen counts as unobserved, like the class."""
+        known = zip(observed, self.levels, strict=True)
+        return np.stack([np.full(count, -1, np.int32), *(column.codes(levels) for column, levels in known)])
+
+    def likelihoods(self, observed: Observed, count: int) -> Scores:
+        codes = self.codes(observed, count)
+        joint = self.network.log_joint(0, codes)
+        best = joint.max(axis=1, keepdims=True)
+        joint = np.where(np.isneginf(joint), np.nan_to_num(best, neginf=-1e300) + IMPOSSIBLE, joint)
+        seen = codes[1:] >= 0
+        if self.layout.terms:  # A text without any of the terms is unknown, though each absence is observed.
+            terms = slice(len(self.layout.schema.columns), None)
+            seen[terms] = np.reshape([column.rows > 0 for column in observed[terms]], seen[terms].shape)
+        return Scores(joint - self._log_priors, np.asarray(seen.any(axis=0)))
+
+    @property
+    def _log_priors(self) -> np.ndarray:
+        """What is added later by default. Taking it out of the scores leaves the network's own posterior."""
+        return np.log(np.maximum(self.statistic.sizes, 1) / max(self.statistic.sizes.sum(), 1))
+
+    def score(self, batch: Batch) -> Scores:
+        blocks = (self.likelihoods(self.layout.read(block), len(block)) for block in self._blocks(batch, _BLOCK_CELLS))
+        scores = Scores(*map(np.concatenate, zip(*blocks, strict=True)))
+        for row in np.flatnonzero(scores.values.max(axis=1) < -1e299)[:1].tolist():
+            cells = ", ".join(f"{name}={shown(cells[row])}" for name, cells in batch.features.items())
+            raise impossible(cells[:200] or "a text")
+        return scores
+
+    @property
+    def exact_likelihoods(self) -> bool:
+        return not self.layout.class_parents and not self._class_alpha
+
+    def explain(self, batch: Batch) -> Iterator[Contributions]:
+        for block in self._blocks(batch, _BLOCK_CELLS // len(self.statistic.sizes)):
+            codes = self.codes(self.layout.read(block), len(block))
+            terms = dict(self.network.family_terms(0, codes))
+            if 0 in terms:
+                terms[0] -= self._log_priors
+            logs = np.reshape(list(terms.values()), (len(terms), len(block), len(self.statistic.sizes)))
+            for row_codes, values in zip(codes.T.tolist(), logs.swapaxes(0, 1), strict=True):
+                seen = ~np.isnan(values[:, 0])
+                names = [self._term_name(variable, row_codes) for variable in itertools.compress(terms, seen)]
+                yield Contributions(names, values[seen].clip(IMPOSSIBLE))
+
+    def _blocks(self, batch: Batch, cells: int) -> Iterable[Batch]:
+        return batch.pieces(max(cells // len(self.names), 1))
+
+    def _term_name(self, variable: int, codes: list[int]) -> str:
+        def state(v: int) -> str:
+            return self._stated(v, self._spelled[v][codes[v]]) if v else self.class_name
+
+        given = [state(parent) for parent in self.network.parents[variable] if parent]
+        return state(variable) + (" | " + ", ".join(given) if given else "")
+
+    def _stated(self, variable: int, value: str) -> str:
+        """Write "sky=sun", but "age<18": "age=<18" would read as at most 18."""
+        is_bound = variable > 0 and self.layout.variables[variable - 1].cuts and value.startswith(("<", ">="))
+        return self.names[variable] + ("" if is_bound else "=") + value
+
+    @cached_property
+    def _spelled(self) -> list[list[str]]:
+        return [self.values((), variable) for variable in range(len(self.names))]
+
+    @cached_property
+    def edges(self) -> list[graph.Edge]:
+        families = zip(self.names, self.network.parents, strict=True)
+        return [(self.names[parent], child) for child, parents in families for parent in parents]
+
+    def headline(self) -> str:
+        kind = "tree-augmented Naive Bayes" if self.augmented else "belief network"
+        edges = f"{len(self.edges):,} edge{'s' * (len(self.edges) != 1)}"
+        return f"{kind} with {len(self.names):,} variables and {edges}, alpha {self.alpha:g}"
+
+    def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
+        values, tables = [self.values(labels, 0), *self._spelled[1:]], {}
+        for variable, (parents, table) in enumerate(zip(self.network.parents, self.network.tables, strict=True)):
+            settings = itertools.product(*([self._stated(p, value) for value in values[p]] for p in parents))
+            rows = zip(settings, table.reshape(math.prod(table.shape[:-1]), table.shape[-1]), strict=True)
+            tables[self.names[variable]] = {
+                ", ".join(given): dict(zip(values[variable], row.tolist(), strict=True))
+                for given, row in itertools.islice(rows, max(_MOST_SHOWN, 10 * top))
+            }
+        edges = [f"{parent}->{child}" for parent, child in self.edges]
+        return {"edges": edges, "tables": tables, "dot": graph.dot(self.names, self.edges)}
+
+
+def impossible(evidence: str) -> InputError:
+    return InputError(
+        f"the evidence is impossible: the network gives {evidence} probability 0, as nothing like it was seen in "
+        "training; train with --alpha above 0 to allow for it"
+    )
+
+
+def train(job: Job) -> Fit:
+    settings, columns = job.settings, job.data.columns
+    edges = graph.parse_edges(settings.edges or "")
+    if columns.text or not columns.features:
+        raise InputError("--method network is for the columns of a table; give --features all, and no --text")
+    class_name = columns.label or _class_name(edges, list(columns.features))
+    of_class, *parents = graph.parents_by_edges(edges, [class_name, *columns.features])
+    summary = sampled(job)
+    layout = replace(
+        naive_layout(summary, settings, discrete=True),
+        parents=tuple(tuple(parent - 1 for parent in family if parent) for family in parents),
+        class_parents=tuple(parent - 1 for parent in of_class),
+    )
+    children = tuple(at for at, family in enumerate(parents) if 0 in family)
+    alpha = 1.0 if settings.alpha is None else settings.alpha
+    fit = Fit.of(BeliefNetwork(layout, count_again(job, summary, layout), alpha, class_name, children), summary)
+    unlinked = f"no edge names the label {class_name!r}, so the network can answer queries but not classify"
+    return fit if children or of_class else fit._replace(notes=[unlinked])
+
+
+def _class_name(edges: list[graph.Edge], features: list[str]) -> str:
+    """Labels passed in Python have no column, so theirs is the one name in the edges that is not a feature."""
+    others = {name for edge in edges for name in edge if matching(name, features) is None}
+    return others.pop() if len(others) == 1 else "label"

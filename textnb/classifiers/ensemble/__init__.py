@@ -1,0 +1,1 @@
+"""Several classifiers as one. Start at `blend.py`."""

@@ -1,0 +1,65 @@
+"""`blend`: several methods' scores, weighed by how they do on held-out records."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from textnb.classifiers.base import Classifier
+from textnb.data.records import Batch, Label
+from textnb.decide.scores import Contributions, Scores
+from textnb.util.value import Value
+
+
+class Blend(Value, Classifier, frozen=True, tag="blend"):
+    members: tuple[Classifier, ...]
+    mix: np.ndarray  # (members,)
+    shares: np.ndarray  # (members,) how much of the spread of the scores comes from each, for people to read
+    biases: np.ndarray  # (classes,)
+
+    def __post_init__(self) -> None:
+        if not self.members or not self.mix.shape == self.shares.shape == (len(self.members),):
+            raise ValueError("the members and their weights differ in number")
+
+    @property
+    def even_priors(self) -> bool:  # type: ignore[override]
+        return self.members[0].even_priors
+
+    @property
+    def in_workers(self) -> bool:
+        return all(member.in_workers for member in self.members)
+
+    def score(self, batch: Batch) -> Scores:
+        return self.combined([member.score(batch) for member in self.members])
+
+    def combined(self, scores: Sequence[Scores]) -> Scores:
+        """A member that knows nothing in a record has no say in it."""
+        parts = (values * (weight * known)[:, None] for weight, (values, known) in zip(self.mix, scores, strict=True))
+        return Scores(sum(parts, self.biases), reduce(np.logical_or, (known for _, known in scores)))
+
+    def explain(self, batch: Batch) -> Iterator[Contributions]:
+        for parts in zip(*(member.explain(batch) for member in self.members), strict=True):
+            places: dict[str, int] = {}
+            rows = [places.setdefault(name, len(places)) for part in parts for name in part.names]
+            values = np.zeros((len(places), len(self.biases)))
+            np.add.at(
+                values, rows, np.vstack([weight * part.values for weight, part in zip(self.mix, parts, strict=True)])
+            )
+            yield Contributions(list(places), values)
+
+    def headline(self) -> str:
+        kinds = [member.headline().partition(" on ")[0].removeprefix("frozen ") for member in self.members]
+        return "blend of " + ", ".join(f"{kind} ({share:.0%})" for kind, share in zip(kinds, self.shares, strict=True))
+
+    def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
+        members = [
+            {"model": member.headline(), "weight": float(weight), "share": float(share)}
+            for member, weight, share in zip(self.members, self.mix, self.shares, strict=True)
+        ]
+        facts: dict[str, Any] = {}
+        for member in reversed(self.members):
+            facts |= member.describe(labels, top)
+        return {"members": members, **facts}

@@ -1,0 +1,78 @@
+"""The matrix that a linear model is fitted to: tf-idf terms, then dense columns, then a constant."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from textnb.classifiers.linear.classifier import ColumnWeights
+from textnb.classifiers.linear.term_weights import TermWeights
+from textnb.classifiers.linear.training_set import TrainingSet
+from textnb.features.embeddings.embedding import Embedding, are_directions
+from textnb.features.text.bag_of_words import document_frequency
+from textnb.features.text.tfidf import TfIdf
+from textnb.features.text.tokenizer import NGRAMS, analyzer_for
+from textnb.settings import Settings
+from textnb.stats.moments import Moments, ratio
+from textnb.util.arrays import row_blocks
+
+_CONSTANT = 0.3  # The column whose weight is the bias; at about the size of the others, it does not slow the solver.
+_FEW_COLUMNS = 64  # Up to here double precision costs little, and columns that are nearly alike need it.
+
+
+class Design:
+    """Dense columns are centred and brought to about unit length, so that one penalty suits them in any units."""
+
+    matrix: Any  # (records, columns), CSR if there are terms
+    evidence: np.ndarray  # (records,) bool
+    unseen: np.ndarray | None  # the judged rows of a dense matrix, as if its embedding had not seen them
+
+    def __init__(self, examples: TrainingSet, judged: np.ndarray, embedding: Embedding | None) -> None:
+        self._examples, self._embedding = examples, embedding
+        self._tf_idf: TfIdf | None = None
+        if embedding is None:
+            count = len(examples.copies)
+            self.matrix, self.evidence, self.unseen = np.full((count, 1), _CONSTANT), np.zeros(count, bool), None
+        else:
+            rows = embedding.rows(examples.sample.batch)
+            self._centre, self._factors = _scaling(rows, examples.copies, embedding.text_width(rows.shape[1]))
+            self.matrix, self.evidence = self._scaled(rows), embedding.evidence(rows)
+            self.unseen = self._scaled(embedding.as_if_new(rows[judged]))
+
+    def add_terms(self, settings: Settings) -> None:
+        batch, outputs = self._examples.sample.batch, self._examples.targets.shape[1]
+        self._tf_idf, rows = TfIdf.learn(analyzer_for(settings, **NGRAMS), batch, settings, outputs)
+        self.evidence |= rows @ (document_frequency(rows) > 1).astype(np.float32) > 0
+        self.matrix = sparse.hstack([rows, sparse.csr_matrix(self.matrix, dtype=np.float32)], format="csr")
+        self.unseen = None
+
+    def parts(self, weights: np.ndarray) -> tuple[TermWeights | None, ColumnWeights | None, np.ndarray]:
+        """Return the fitted weights of the terms and of the columns, and the bias."""
+        split, terms, columns = len(self._tf_idf.scales) if self._tf_idf else 0, None, None
+        if self._tf_idf:
+            terms = TermWeights(self._tf_idf, weights[:split].astype(np.float16))
+        if self._embedding:
+            columns = ColumnWeights(self._embedding, self._centre, weights[split:-1] * self._factors[:, None])
+        return terms, columns, weights[-1].astype(np.float64) * _CONSTANT
+
+    def _scaled(self, rows: np.ndarray) -> np.ndarray:
+        """A missing cell becomes its column's mean."""
+        dtype = np.float64 if rows.shape[1] <= _FEW_COLUMNS else np.float32
+        matrix = np.full((len(rows), rows.shape[1] + 1), _CONSTANT, dtype=dtype)
+        for block in row_blocks(rows):
+            matrix[block, :-1] = np.nan_to_num((rows[block] - self._centre) * self._factors, copy=False)
+        return matrix
+
+
+def _scaling(rows: np.ndarray, copies: np.ndarray, text_width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each column's centre, and the factor for what is left."""
+    moments = Moments.of(rows, np.zeros(len(rows), dtype=np.intp), 1, "diagonal", copies.astype(np.float64))
+    variances, varies = ratio(moments.scatter, moments.present)[0], np.fmax.reduce(rows) > np.fmin.reduce(rows)
+    # Scaled by its own spread, a rare category would escape the penalty.
+    variances[((rows == 0) | (rows == 1) | np.isnan(rows)).all(axis=0)] = 0.25
+    # An embedding's columns share one unit.
+    if shared := rows.shape[1] if are_directions(rows) else text_width:
+        variances[:shared] = variances[:shared].mean()
+    return moments.means[0], varies / np.sqrt(np.maximum(variances * max(varies.sum(), 1), 1e-300))

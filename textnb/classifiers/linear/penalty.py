@@ -1,0 +1,119 @@
+"""A linear model's held-out scores, and the penalty under which they are best."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textnb.classifiers.linear.blocks import Blocks
+from textnb.classifiers.linear.losses import Loss
+from textnb.classifiers.linear.solver import minimise
+from textnb.util.threads import in_threads
+
+FOLDS = 5
+PENALTIES = tuple(10 / 4**step for step in range(9))  # for rows of about unit length
+_TUNING_ROWS = 1000  # More held-out rows hardly change the choice.
+_WORTHWHILE = 0.99  # A weaker penalty takes longer to fit, so it must cut the loss to this share.
+_FOLD_TOLERANCE, _TOLERANCE = 0.15, 0.06  # for sparse rows, whose products are slow and whose weights nobody reads
+_SMALL = 100_000  # products in one pass; this much is fitted closely, and without threads
+
+
+class Fitted(NamedTuple):
+    weights: np.ndarray  # (columns, outputs)
+    penalty: float
+    held_out: np.ndarray  # (judged rows, outputs)
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    rows: Any  # (rows, columns), dense or CSR
+    loss: type[Loss]
+    targets: np.ndarray  # (rows, outputs) bool
+    offsets: np.ndarray  # (outputs,)
+    copies: np.ndarray  # (rows,)
+    groups: np.ndarray | None  # Rows of one group leave together. With none, even a row's copies are independent.
+    judged: np.ndarray  # the rows to find held-out scores for
+    threads: int = 1
+    unseen: np.ndarray | None = None  # what to score in place of the judged rows, if their embedding has seen them
+
+    def solve(self, penalties: tuple[float, ...] = PENALTIES) -> Fitted:
+        """Fit the folds and then all rows. No fold starts from weights that have seen its own rows."""
+        folds = list(range(self._fold_of.max() + 1))
+        needed = math.ceil(_TUNING_ROWS / len(self.judged) * len(folds))
+        tuning = folds[: needed if len(penalties) > 1 else len(folds) // 2 * 2 or 1]  # Pairs keep two cores busy.
+        penalty, fits = self._tuned(penalties, tuning)
+        others, start = folds[len(tuning) :], sum(fits[1:], fits[0]) / len(fits)
+        *rest, whole = self._fits(penalty, [*others, None], [None] * len(others) + [start])
+        held_out = np.zeros((len(self.judged), whole.shape[1]), dtype=whole.dtype)
+        for fold, weights in enumerate(fits + rest):
+            own = self._fold_of[self.judged] == fold
+            held_out[own] = self._judged_rows[own] @ weights
+        return Fitted(whole, penalty, held_out)
+
+    def _tuned(self, penalties: tuple[float, ...], folds: list[int]) -> tuple[float, list[Any]]:
+        """Weaken the penalty while that helps, each fit starting from the one before."""
+        best, least = penalties[0], np.inf
+        fits: list[Any] = [None] * len(folds)
+        for penalty in penalties:
+            trials = self._fits(penalty, folds, fits)
+            loss = sum(map(self._held_out_loss, folds, trials))
+            if loss < least:
+                best, fits = penalty, trials
+            # While the penalty still flattens the model, little changes from one step to the next.
+            if not loss < least * (_WORTHWHILE if penalty < 1 else 1):
+                break
+            least = loss
+        return best, fits
+
+    def _fits(self, penalty: float, folds: list[Any], starts: list[Any]) -> list[np.ndarray]:
+        small, dense = self.rows.size * self.targets.shape[1] < _SMALL, isinstance(self.rows, np.ndarray)
+        closeness = 1000 if small else 20 if dense else 1
+        spare_threads = self.threads if len(folds) == 1 else None
+
+        def fit(fold: int | None, start: np.ndarray | None) -> np.ndarray:
+            copies = self.copies if fold is None else self.copies - self._held(fold)
+            # Rows of no weight do no harm, so a few are not worth a copy of all the others.
+            used: Any = copies.nonzero()[0] if 0 < np.mean(copies > 0) < 0.9 else slice(None)
+            rows = Blocks(self.rows if isinstance(used, slice) else self.rows[used], spare_threads)
+            tolerance = (_TOLERANCE if fold is None else _FOLD_TOLERANCE) / closeness
+            return minimise(rows, self._loss(used, copies), penalty, tolerance, start)
+
+        # Sparse products release the interpreter's lock; dense ones use every core already.
+        return in_threads(1 if small or dense else self.threads, fit, folds, starts)
+
+    def _held_out_loss(self, fold: int, weights: np.ndarray) -> float:
+        held = self._held(fold)
+        own = held[self.judged] > 0
+        loss = self._loss(self.judged[own], held if self.groups is None else held > 0)
+        return loss.values(self._judged_rows[own] @ weights).sum()
+
+    @cached_property
+    def _judged_rows(self) -> Any:
+        return self.rows[self.judged] if self.unseen is None else self.unseen
+
+    def _loss(self, rows: Any, weights: np.ndarray) -> Loss:
+        precision = self.rows.dtype
+        return self.loss(self.targets[rows], weights[rows].astype(precision), self.offsets.astype(precision))
+
+    def _held(self, fold: int) -> np.ndarray:
+        """Return how many copies of each row this fold leaves out."""
+        if self.groups is not None:
+            return self.copies * (self._fold_of == fold)
+        turn = (fold - self._fold_of) % FOLDS
+        return (self.copies + FOLDS - 1 - turn) // FOLDS * (self._fold_of >= 0)
+
+    @cached_property
+    def _fold_of(self) -> np.ndarray:
+        """Deal each class's judged rows round the folds, a fifth of the data to each; the other rows get -1."""
+        groups = np.arange(len(self.copies)) if self.groups is None else self.groups
+        distinct, firsts = np.unique(groups[self.judged], return_index=True)
+        targets = self.targets[self.judged[firsts]]
+        rarest = (targets / np.maximum(targets.sum(axis=0), 1).astype(np.float32)).argmax(axis=1) + targets.any(axis=1)
+        count = math.ceil(FOLDS * len(self.judged) / len(groups) - 0.1) or 1
+        dealt = rarest.argsort(kind="stable").argsort() % count
+        places = distinct.searchsorted(groups).clip(max=len(distinct) - 1)
+        return np.where(distinct[places] == groups, dealt[places], -1)

@@ -1,0 +1,1 @@
+"""Nearest neighbours and kernel densities. Start at `knn.py`."""

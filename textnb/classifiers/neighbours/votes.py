@@ -1,0 +1,118 @@
+"""Classifiers that keep their training rows: nearest neighbours and Parzen windows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from textnb.classifiers.neighbours.search import Search
+from textnb.stats.moments import Moments, ratio
+from textnb.util.arrays import run_offsets
+from textnb.util.value import Value
+
+_TIE = 1 + 1e-5  # Equal distances differ by rounding.
+_MOST_TIED = 256
+_TIED_AT_ONCE = 10_000  # queries
+
+
+class Points(Value, frozen=True, tag="Points"):
+    """Distinct labelled rows in the order of their classes. Queries may hold NaN, and those dimensions are left out."""
+
+    rows: np.ndarray  # (points, dimensions), float32, centred
+    labels: np.ndarray  # (points,)
+    copies: np.ndarray  # (points,)
+
+    def __post_init__(self) -> None:
+        if self.rows.ndim != 2 or not self.rows.size or not self.labels.shape == self.copies.shape == (len(self.rows),):
+            raise ValueError("the stored rows do not match their labels")
+        if self.labels.dtype.kind not in "iu" or self.labels.min() < 0 or self.copies.min() < 1:
+            raise ValueError("the stored rows have impossible labels or counts")
+
+    @classmethod
+    def of(cls, rows: np.ndarray, labels: np.ndarray) -> tuple[Points, np.ndarray]:
+        """Return the points, and which of them each row became."""
+        keyed = np.empty((len(rows), rows.shape[1] + 1), np.float32)
+        keyed[:, 1:] = rows
+        keyed.view(">u4")[:, 0] = labels  # Big-endian, so that bytes sort as the classes do.
+        keys = keyed.view(f"V{keyed.strides[0]}")[:, 0]
+        _, first, own, copies = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+        return cls(keyed[first, 1:], labels[first], copies), own
+
+    def class_sizes(self, classes: int) -> np.ndarray:
+        return np.bincount(self.labels, self.copies, classes)
+
+    @cached_property
+    def search(self) -> Search:
+        return Search(self.rows)
+
+    def typical_distance(self, rank: int) -> float:
+        """Return the median distance from a point to its neighbour of this rank."""
+        distances = self.search.nearest(self.rows[:: len(self.rows) // 200 + 1], rank + 1)[1][:, -1]
+        return float(np.sqrt(np.sort(distances)[len(distances) // 2])) or 1.0
+
+    def votes(
+        self, queries: np.ndarray, ks: Sequence[int], classes: int, own: np.ndarray | None = None, spare: int = 1
+    ) -> np.ndarray:
+        """Count the classes of the k nearest rows, as (ks, queries, classes), without one copy of each `own` point.
+
+        The `ks` ascend. All that tie for the last place vote, so if even the `spare` candidates do, more are sought.
+        """
+        found, distances = self.search.nearest(queries, max(ks) + spare + (own is not None))
+        copies = self.copies[found] - (0 if own is None else found == own[:, None])
+        reached, rows = copies.cumsum(axis=1), np.arange(len(queries))
+        cells = (rows[:, None] * classes + self.labels[found]).ravel()
+        within = [distances <= _TIE * distances[rows, (reached[:, :-1] < k).sum(axis=1), None] for k in ks]
+        tallies = [np.bincount(cells, (copies * chosen).ravel(), len(rows) * classes) for chosen in within]
+        votes, tied = np.reshape(tallies, (len(ks), len(rows), classes)), np.flatnonzero(within[-1][:, -1])
+        if spare < _MOST_TIED and found.shape[1] < len(self.rows):
+            for again in (tied[start : start + _TIED_AT_ONCE] for start in range(0, len(tied), _TIED_AT_ONCE)):
+                their_own = None if own is None else own[again]
+                votes[:, again] = self.votes(queries[again], ks, classes, their_own, 16 * spare)
+        return votes
+
+    def log_densities(
+        self, queries: np.ndarray, bandwidths: Sequence[float], classes: int, own: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Return each class's Gaussian kernel density as (bandwidths, queries, classes), but for a constant a query."""
+        result = np.full((len(bandwidths), len(queries), classes), -np.inf)
+        bounds = run_offsets(self.labels)
+        present, copies = self.labels[bounds[:-1]], self.copies.astype(np.float32)
+
+        def estimate(block: np.ndarray) -> None:
+            closeness = self.search.closeness(queries[block])
+            weights = copies if own is None else _without(own[block], copies, closeness)
+            tops = np.maximum.reduceat(closeness, bounds[:-1], axis=1)
+            closeness -= tops.repeat(np.diff(bounds), axis=1)
+            for densities, bandwidth in zip(result, bandwidths, strict=True):
+                heights = np.multiply(closeness, bandwidth**-2, dtype=np.float32)
+                np.exp(np.maximum(heights, -60, out=heights), out=heights)  # exp is slow on what underflows
+                sums = np.add.reduceat(np.multiply(heights, weights, out=heights), bounds[:-1], axis=1)
+                densities[block[:, None], present] = np.log(np.maximum(sums, 1e-30)) + tops / np.float64(bandwidth**2)
+
+        self.search.in_blocks(estimate, np.arange(len(queries)))
+        sizes = self.class_sizes(classes) - (0 if own is None else self.labels[own, None] == np.arange(classes))
+        return result - np.log(np.maximum(sizes, 1))
+
+
+def standardizing(rows: np.ndarray, in_units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each dimension's mean, and what to divide it by: its standard deviation if it is in units of its own."""
+    moments = Moments.of(rows, np.zeros(len(rows), np.intp), 1, "diagonal")
+    spread = np.sqrt(ratio(moments.scatter, moments.present))[0]
+    return moments.means[0], np.where(in_units & (spread > 1e-12 * np.abs(moments.means[0])), spread, 1.0)
+
+
+def vote_scores(votes: np.ndarray, class_sizes: np.ndarray) -> np.ndarray:
+    """Return log-likelihoods whose posterior is the share of the votes, with one more vote cast as the prior."""
+    return np.log(votes / np.maximum(class_sizes, 1) + 1 / class_sizes.sum())
+
+
+def _without(own: np.ndarray, copies: np.ndarray, closeness: np.ndarray) -> np.ndarray:
+    """Return each query's weights less one copy of its own point. With no copy left, that point is moved far away."""
+    rows = np.arange(len(own))
+    weights = np.tile(copies, (len(own), 1))
+    weights[rows, own] -= 1
+    alone = copies[own] == 1
+    closeness[rows[alone], own[alone]] = closeness[alone].min(axis=1, initial=np.inf)
+    return weights

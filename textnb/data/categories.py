@@ -1,0 +1,84 @@
+"""The cells of a table column as categories, whatever their spelling."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+from unicodedata import normalize
+
+import numpy as np
+
+from textnb.data.numbers import MISSING, Cells, code_points
+from textnb.errors import InputError
+from textnb.util.hash_table import KeyTable
+from textnb.util.scramble import scrambled
+
+EMPTY, UNSEEN = -1, -2  # the codes of cells that have no place among the known categories
+# Programs write a flag either way, so a category that is unseen under one name is looked for under the other.
+_TRUTH_TWINS = {"true": "1", "1": "true", "false": "0", "0": "false"}
+_WHOLE = re.compile(r"(-?\d+)\.0+")
+
+
+class Categories(NamedTuple):
+    """A column as its distinct values and each row's position among them. The value of an empty cell is ""."""
+
+    values: Sequence[Any]
+    rows: np.ndarray
+    spellings: Mapping[str, str] = {}  # the commonest, for the values that were written otherwise
+
+    @classmethod
+    def of(cls, cells: Cells) -> Categories:
+        distinct, rows = factorized(cells)
+        forms = [category(cell) for cell in distinct]
+        values, merged = factorized(forms)
+        return cls(values, merged[rows], {} if forms == distinct else _spellings(distinct, forms, np.bincount(rows)))
+
+    def take(self, rows: np.ndarray) -> Categories:
+        return self._replace(rows=self.rows[rows])
+
+    def codes(self, known: Mapping[Any, int]) -> np.ndarray:
+        """Return each row's code in `known`, or EMPTY or UNSEEN."""
+        codes = [known.get(value, UNSEEN) if value != "" else EMPTY for value in self.values]
+        for value in (value for value in _TRUTH_TWINS if value not in known and value in self.values):
+            codes[self.values.index(value)] = known.get(_TRUTH_TWINS[value], UNSEEN)
+        return np.array(codes, np.int32)[self.rows]
+
+    def spelled(self) -> tuple[str, ...]:
+        """Return the categories in order, as they were most often written."""
+        return tuple(self.spellings.get(value, value) for value in sorted(self.values) if value)
+
+
+def category(cell: Any) -> str:
+    """Return the one form that all spellings of a category share: "" for an empty cell."""
+    text = "" if cell is None else " ".join(normalize("NFKC", str(cell)).casefold().split())
+    whole = "." in text and _WHOLE.fullmatch(text)
+    return whole[1] if whole else "" if text in MISSING else text
+
+
+def _spellings(cells: list[Any], forms: list[str], counts: np.ndarray) -> dict[str, str]:
+    uses: Counter[tuple[str, str]] = Counter()
+    for cell, form, count in zip(cells, forms, counts.tolist(), strict=True):
+        uses[form, " ".join(cell.split()) if isinstance(cell, str) and not form.isdigit() else form] += count
+    commonest = dict(sorted(uses, key=lambda pair: (uses[pair], pair)))
+    return {form: spelling for form, spelling in commonest.items() if form and form != spelling}
+
+
+def factorized(cells: Cells) -> tuple[list[Any], np.ndarray]:
+    """Return the distinct cells, and each row's position among them."""
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "U":
+        letters = code_points(cells)
+        factors = scrambled(scrambled(np.arange(1, letters.shape[1] + 1, dtype=np.uint64)))
+        numbers, firsts = KeyTable().add(scrambled(np.einsum("ij,j", letters, factors)))
+        return cells[firsts].tolist(), numbers.astype(np.intp) - 1
+    if isinstance(cells, np.ndarray) and cells.dtype.kind != "O":
+        distinct, rows = np.unique(cells, return_inverse=True)
+        return distinct.tolist(), rows
+    index: defaultdict[Any, int] = defaultdict()
+    index.default_factory = index.__len__
+    try:
+        rows = np.fromiter(map(index.__getitem__, cells), np.intp, len(cells))
+    except TypeError:
+        raise InputError("a feature cell holds a list or an object; give each value a column of its own") from None
+    return list(index), rows

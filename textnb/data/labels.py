@@ -1,0 +1,109 @@
+"""Which spellings of a label are one class, and the order of classes."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from textnb.data.records import Label
+from textnb.errors import InputError, SettingError
+
+MAX_CLASSES = 10_000
+
+
+def class_key(label: Any, exact: bool) -> Hashable | None:
+    """Return what the spellings of one class have in common; None for a missing label."""
+    if label is None or label != label or not (text := str(label)).strip():
+        return None
+    if exact:
+        return text
+    folded = " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+    # pandas writes 1 as 1.0 once a column has a blank.
+    return folded[:-2] if folded.endswith(".0") and folded[:-2].lstrip("+-").isdecimal() else folded
+
+
+def check_label(label: Any) -> None:
+    if isinstance(label, tuple | list):
+        raise InputError(f"{label!r} is a list of labels; train with multi_label=True (--multi-label) for those")
+    if not isinstance(label, Label):
+        raise InputError(f"a label must be a string, a number or a boolean, not {type(label).__name__}")
+
+
+def check_class_count(count: int, source: str) -> None:
+    if count > MAX_CLASSES:
+        raise InputError(f"{source} has over {MAX_CLASSES:,} different labels, the limit; choose another with --label")
+
+
+def sort_key(label: Label) -> tuple[bool, Any]:
+    return isinstance(label, str), label
+
+
+class Labels:
+    """Finds a model's classes by name."""
+
+    def __init__(self, labels: Sequence[Label], exact: bool) -> None:
+        self.names, self._exact = list(labels), exact
+        self._positions = {class_key(label, exact): place for place, label in enumerate(labels)}
+        # pandas turns the label 1 into 1.0 once a column has a blank, and Python holds the two equal.
+        self._numbers = {label: place for place, label in enumerate(labels) if not isinstance(label, str)}
+
+    def position(self, label: Any) -> int | None:
+        place = self._positions.get(class_key(label, self._exact))
+        return self._numbers.get(label) if place is None and isinstance(label, int | float) else place
+
+    def positions(self, labels: Sequence[Label]) -> np.ndarray:
+        """Return the class of each label, or -1."""
+        return np.array([-1 if place is None else place for place in map(self.position, labels)], dtype=np.intp)
+
+    def extended(self, *groups: Sequence[Label]) -> Labels:
+        """Return these classes and those of the groups, each spelled as where it first occurs."""
+        labels = self
+        for group in groups:
+            if new := [label for label in group if labels.position(label) is None]:
+                labels = Labels(sorted([*labels.names, *new], key=sort_key), self._exact)
+        check_class_count(len(labels.names), "the model")
+        return labels
+
+    def find(self, label: Any) -> int:
+        if (place := self.position(label)) is None:
+            raise SettingError(f"the model has no label {label!r}; it has {listed(self.names)}")
+        return place
+
+
+class ClassNumbers(dict[Any, int]):
+    """Numbers the spellings of labels as they come, and their classes."""
+
+    def __init__(self, exact: bool, source: str) -> None:
+        self._exact, self._source = exact, source
+        self.classes: dict[Hashable, int] = {}
+        self._class_of: list[int] = []
+        self._seen = np.zeros(0, dtype=np.int64)
+
+    def __missing__(self, label: Any) -> int:
+        if (key := class_key(label, self._exact)) is not None:
+            check_label(label)
+        self._class_of.append(-1 if key is None else self.classes.setdefault(key, len(self.classes)))
+        check_class_count(len(self.classes), self._source)
+        return self.setdefault(label, len(self))
+
+    def encode(self, labels: Sequence[Any]) -> np.ndarray:
+        """Return each label's class, or -1 where it is missing."""
+        spellings = np.fromiter(map(self.__getitem__, labels), dtype=np.intp, count=len(labels))
+        seen = np.bincount(spellings, minlength=len(self))
+        seen[: len(self._seen)] += self._seen
+        self._seen = seen
+        return np.array(self._class_of, dtype=np.intp)[spellings]
+
+    def spellings(self) -> Counter[Label]:
+        counted = zip(self, self._seen.tolist(), self._class_of, strict=True)
+        return Counter({label: count for label, count, number in counted if number >= 0})
+
+
+def listed(names: Sequence[Any], most: int = 8) -> str:
+    """Name the first few."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + more

@@ -1,0 +1,1 @@
+"""Calibration and decisions when a record has any number of labels."""

@@ -1,0 +1,67 @@
+"""Multi-label records as single-label ones, so that counts, ledgers and edits work on them as they are.
+
+A record is given once under each of its labels, and once more under a class that every record has.
+"""
+
+from __future__ import annotations
+
+import copy
+import sys
+from collections.abc import Hashable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from textnb.data.labels import class_key
+from textnb.data.records import Batch, ChangedPart, Dataset
+from textnb.errors import InputError
+from textnb.stats.tally import Tally
+from textnb.util.arrays import run_numbers
+
+EVERY_LABEL = -sys.float_info.max  # It sorts before any label of the user's,
+EVERY = 0  # and so has this number.
+
+
+def spread(data: Dataset, exact: bool) -> Dataset:
+    """Return the dataset with one label for each record."""
+    result = copy.copy(data)
+    result.parts = lambda: (ChangedPart(part, partial(_spread_batch, exact)) for part in data.parts())
+    result.mail = False  # Otherwise a message would be kept under its last label alone.
+    return result
+
+
+def _spread_batch(exact: bool, batch: Batch) -> Batch:
+    _refuse_indicators(batch.labels or ())
+    sets = [(EVERY_LABEL, *label_set(labels, exact).values()) for labels in batch.labels or ()]
+    result = batch.take(run_numbers(np.fromiter(map(len, sets), dtype=np.intp, count=len(sets))))
+    result.labels, result.remarks = [label for labels in sets for label in labels], batch.remarks
+    return result
+
+
+def label_set(labels: Any, exact: bool) -> dict[Hashable, Any]:
+    """Return a record's labels by their classes. It may have several, a bare one, or none."""
+    given = labels if isinstance(labels, tuple | list | frozenset) else [labels]
+    keyed = {class_key(label, exact): label.item() if isinstance(label, np.generic) else label for label in given}
+    keyed.pop(None, None)
+    return keyed
+
+
+def _refuse_indicators(rows: Sequence[Any]) -> None:
+    """Read as labels, rows of zeros and ones would make a model of the two labels 0 and 1."""
+    binary = all(isinstance(row, tuple) and row and all(cell in (0, 1) for cell in row) for row in rows)
+    if binary and (any(len(set(row)) < len(row) for row in rows) or set(rows) == {(0, 1), (1, 0)}):
+        raise InputError("the labels are rows of zeros and ones; give each record a list of its labels' names instead")
+
+
+def by_label(values: np.ndarray) -> np.ndarray:
+    """Turn scores for the spread classes into each label's own."""
+    return values[:, EVERY + 1 :] - values[:, : EVERY + 1]
+
+
+def tag_matrix(ledger: Tally, digests: np.ndarray, classes: int) -> np.ndarray:
+    """Return which labels each record has, (records, classes - 1). It has any that one of its copies has."""
+    places, rows = ledger.find(digests)
+    matrix = np.zeros((len(digests), classes), dtype=bool)
+    matrix[rows, ledger.classes[places]] = True
+    return matrix[:, 1:]

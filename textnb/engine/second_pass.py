@@ -1,0 +1,41 @@
+"""Read the data again, once a first pass has shown what to count."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from textnb.data.labels import ClassNumbers
+from textnb.data.records import Batch, Part
+from textnb.engine.job import Job
+from textnb.engine.summary import Counter, PassPlan, Summary
+
+
+def count_again(job: Job, summary: Summary, make_counter: Callable[[], Counter]) -> Any:
+    """Read the data again, now that it is known what to count."""
+    return reduce(operator.add, job.workers.fold(partial(_count, make_counter, summary.keys, summary.plan), job.data))
+
+
+def _count(
+    make_counter: Callable[[], Counter], keys: list[Hashable], plan: PassPlan, parts: Iterable[tuple[int, Part]]
+) -> list[Any]:
+    counter, any_rows = make_counter(), False
+    for batch, classes in labelled((part for _, part in parts), keys, plan):
+        counter.add(batch, classes)
+        any_rows = True
+    return [counter.result(len(keys))] if any_rows else []
+
+
+def labelled(parts: Iterable[Part], keys: list[Hashable], plan: PassPlan) -> Iterator[tuple[Batch, np.ndarray]]:
+    """Yield the records that have labels, and their classes as an earlier pass numbered them."""
+    numbers = ClassNumbers(plan.exact_labels, plan.label_source)
+    numbers.classes = {key: number for number, key in enumerate(keys)}
+    for batch in (part.read() for part in parts):
+        classes = numbers.encode(batch.labels or [None] * len(batch))
+        rows = np.flatnonzero(classes >= 0)
+        if len(rows):
+            yield batch if len(rows) == len(batch) else batch.take(rows), classes[rows]

@@ -1,0 +1,1 @@
+"""Records to what a classifier counts: terms, columns or vectors."""

@@ -1,0 +1,1 @@
+"""Texts to terms and sparse rows. Start at `tokenizer.py`."""

@@ -1,0 +1,111 @@
+"""Texts to a sparse matrix with a column per term."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from textnb.features.text.terms import Terms
+from textnb.features.text.tokenizer import Analyzer
+from textnb.features.text.vocabulary import Vocabulary, VocabularyBuilder, spelled
+from textnb.util.arrays import distinct_counts, offsets, selected
+from textnb.util.hash_table import KeyTable
+from textnb.util.value import Value
+
+Fields = Mapping[str, Sequence[str]]
+Counts = tuple[np.ndarray, np.ndarray, np.ndarray]  # some rows of a CSR matrix: columns, row bounds, counts
+
+
+class BagOfWords(Value, frozen=True, tag="BagOfWords"):
+    """A fixed set of terms. Its columns are in the order of their keys, whatever the order of the texts."""
+
+    analyzer: Analyzer
+    keys: np.ndarray  # (terms,) uint64, ascending
+    vocabulary: Vocabulary | None  # None when terms are hashed, or their names are not needed
+
+    @classmethod
+    def learn(
+        cls,
+        analyzer: Analyzer,
+        texts: Sequence[str],
+        fields: Fields | None = None,
+        dtype: Any = np.int64,
+    ) -> tuple[BagOfWords, Any]:
+        """Return the terms of these texts, and the texts' counts as CSR."""
+        table, builder = KeyTable(), None if analyzer.hash_bits else VocabularyBuilder()
+
+        def number(terms: Terms) -> tuple[np.ndarray, np.ndarray]:
+            numbers, firsts = table.add(terms.keys)
+            if builder:
+                builder.add(terms, firsts, numbers[firsts])
+            return numbers, terms.bounds
+
+        chunks = deque(number(terms) for _, terms in analyzer.chunks(texts, fields or {}))
+        order = table.keys.argsort()
+        keys, columns = table.keys[order], np.zeros(len(order) + 1, dtype=np.int32)
+        columns[order + 1] = np.arange(len(order))
+        released = (chunks.popleft() for _ in range(len(chunks)))
+        matrix = _matrix(
+            (distinct_counts(columns.take(numbers), bounds) for numbers, bounds in released), len(keys), dtype
+        )
+        return cls(analyzer, keys, builder.result(keys, order + 1) if builder else None), matrix
+
+    def only(self, columns: np.ndarray) -> BagOfWords:
+        keys = self.keys[columns]
+        return BagOfWords(self.analyzer, keys, self.vocabulary and self.vocabulary.enough_for(keys))
+
+    @cached_property
+    def table(self) -> KeyTable:
+        """Finds a key's column, plus one."""
+        return KeyTable(self.keys)
+
+    def counts(self, texts: Sequence[str]) -> Any:
+        """Return the texts' counts of the known terms as CSR."""
+        return _matrix((self.counted(terms) for _, terms in self.analyzer.chunks(texts, {})), len(self.keys), np.int64)
+
+    def counted(self, terms: Terms) -> Counts:
+        numbers = self.table.find(terms.keys)
+        known, bounds = selected(numbers != 0, terms.bounds)
+        return distinct_counts(numbers[known] - 1, bounds)
+
+    def names(self) -> list[str]:
+        return spelled(self.vocabulary, self.keys)
+
+
+def _matrix(chunks: Iterable[Counts], width: int, dtype: Any) -> Any:
+    from scipy.sparse import csr_matrix
+
+    compact = (
+        (columns.astype(np.int32, copy=False), np.diff(bounds), counts.astype(dtype, copy=False))
+        for columns, bounds, counts in chunks
+    )
+    columns, sizes, counts = map(np.concatenate, zip(*compact, strict=True))
+    return csr_matrix((counts, columns, offsets(sizes)), shape=(len(sizes), width))
+
+
+def document_frequency(counts: Any) -> np.ndarray:
+    documents = np.zeros(counts.shape[1], dtype=np.intp)
+    np.add.at(documents, counts.indices, 1)  # `bincount` would first copy them all to 64 bits.
+    return documents
+
+
+def inverse_document_frequency(counts: Any) -> np.ndarray:
+    """Smoothed as if one more document had every term."""
+    return np.log((counts.shape[0] + 1) / (document_frequency(counts) + 1)) + 1
+
+
+def damped(counts: np.ndarray, dtype: Any = np.float32) -> np.ndarray:
+    return np.log(counts, dtype=dtype) + 1
+
+
+def tf_idf(counts: Any, idf: np.ndarray, *, sublinear: bool = False) -> Any:
+    """Return rows of unit length, in the precision of `idf`."""
+    values = (damped(counts.data, idf.dtype) if sublinear else counts.data.astype(idf.dtype)) * idf[counts.indices]
+    sizes = np.diff(counts.indptr)
+    lengths = np.sqrt(np.add.reduceat(values**2, counts.indptr[:-1][sizes > 0]))
+    values /= lengths.repeat(sizes[sizes > 0])
+    return type(counts)((values, counts.indices, counts.indptr), shape=counts.shape)

@@ -1,0 +1,93 @@
+"""Find the words of many texts at once, as stretches of one array of UTF-8 bytes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from textnb.features.text import unicode
+from textnb.util.arrays import offsets
+from textnb.util.utf8 import Encoded
+
+MAX_WORD_BYTES = 64
+_PADDING = bytes(8)  # Words are read eight bytes at a time, so the last may read past its end.
+
+
+class Words(NamedTuple):
+    data: np.ndarray  # folded UTF-8, with zeros between words
+    starts: np.ndarray  # (words,), into data
+    lengths: np.ndarray  # (words,), in bytes
+    bounds: np.ndarray  # (texts + 1,), into the words
+
+
+def scan(texts: Sequence[str]) -> Words:
+    """Split texts by the rules in `characters`."""
+    texts = Encoded.of(texts)
+    buffer, bounds = _join(texts)
+    cuts = None
+    if not buffer.isascii():
+        buffer, bounds, cuts = _fold_beyond_ascii(texts, buffer, bounds)
+    data = np.frombuffer(buffer.translate(unicode.ASCII_FOLDING), dtype=np.uint8)
+    return _words(data, bounds, unicode.can_join(data), cuts)
+
+
+def scan_matches(texts: Sequence[str], token_pattern: str) -> Words:
+    """Take the matches of a regular expression in the normalized texts, or its one group, as the words."""
+    find = unicode.pattern(token_pattern).findall
+    matches = ["\0".join(find(unicode.normalize(text).replace("\0", " "))) for text in texts]
+    buffer, bounds = _join(Encoded.of(matches))
+    data = np.frombuffer(buffer, dtype=np.uint8)
+    return _words(data, bounds, data != 0)
+
+
+def _join(texts: Encoded) -> tuple[bytearray, np.ndarray]:
+    """Return the texts with a zero before each, and where those zeros are."""
+    return bytearray(1).join([b"", *texts.encoded, _PADDING]), offsets(texts.sizes + 1)
+
+
+def _words(data: np.ndarray, text_bounds: np.ndarray, can_join: np.ndarray, cuts: np.ndarray | None = None) -> Words:
+    """Find the words in folded bytes. A word also ends after each of the positions in `cuts`."""
+    joined = can_join[1:] & can_join[:-1]  # whether each byte is in one word with the next
+    if cuts is not None:
+        joined[cuts] = False
+    inside = data != 0
+    # On booleans, `a > b` is `a & ~b` in one pass.
+    starts, lengths = (inside[1:] > joined).nonzero()[0], (inside[:-1] > joined).nonzero()[0]
+    lengths -= starts
+    starts += 1
+    overlong = (lengths > MAX_WORD_BYTES).nonzero()[0]
+    if len(overlong):
+        lengths[overlong] = MAX_WORD_BYTES
+        for _ in range(3):  # Back off over continuation bytes, to the start of a character.
+            lengths[overlong] -= data[starts[overlong] + lengths[overlong]] >> 6 == 0b10
+    return Words(data, starts, lengths, starts.searchsorted(text_bounds))
+
+
+def _fold_beyond_ascii(
+    texts: Encoded, buffer: bytearray, bounds: np.ndarray
+) -> tuple[bytearray, np.ndarray, np.ndarray]:
+    """Return the folded buffer, its texts' bounds, and the bytes just before and at the end of lone characters."""
+    leads, traits, changes = _characters(buffer)
+    awkward = set((bounds.searchsorted(leads[traits & unicode.NEEDS_NORMALIZING != 0]) - 1).tolist())
+    if awkward:
+        encoded = texts.encoded.copy()
+        for number in awkward:
+            encoded[number] = unicode.normalize(texts[number]).encode(errors="surrogatepass")
+        buffer, bounds = _join(Encoded(encoded))
+        leads, traits, changes = _characters(buffer)
+    changed = (changes != 0).nonzero()[0]
+    data, places = np.frombuffer(buffer, dtype=np.uint8), leads[changed]
+    for byte, masks in enumerate(changes[changed].view(np.uint8).reshape(-1, 4).T):
+        data[places + byte] ^= masks
+    widths = traits & unicode.LONE_WIDTH
+    lone = (widths != 0).nonzero()[0]
+    befores = leads[lone] - 1
+    return buffer, bounds, np.concatenate([befores, befores + widths[lone]])
+
+
+def _characters(buffer: bytearray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return where each non-ASCII character starts, with its traits and its change."""
+    data = np.frombuffer(buffer, dtype=np.uint8)
+    leads = (data >= 0xC0).nonzero()[0]
+    wide = str(data[data >= 0x80].data, "utf-8", "surrogatepass").encode("utf-32-le", "surrogatepass")
+    return leads, *unicode.describe(np.frombuffer(wide, dtype="<u4").astype(np.intp))

@@ -1,0 +1,113 @@
+"""Texts to terms: words and word n-grams, as keys, with no Python object made per term."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from textnb.errors import SettingError
+from textnb.features.text import scanner, unicode
+from textnb.features.text.hashing import word_keys
+from textnb.features.text.terms import Terms
+from textnb.settings import Settings
+from textnb.util.arrays import locate, selected, spans
+from textnb.util.utf8 import sizes_of
+from textnb.util.value import Value
+
+# Pairs further into a long text add size and time but no accuracy.
+NGRAMS = {"ngrams": 2, "ngram_words": 120, "character_ngrams": 3}
+
+MAX_NGRAMS = 8
+CHUNK_CHARACTERS = 300_000  # Arrays for about this much text stay in the processor's cache.
+
+
+def _keep_freed_memory() -> None:
+    """Once glibc has freed a block this large, it reuses smaller ones instead of faulting them in for each chunk."""
+    np.empty(30 * 2**20, dtype=np.uint8)
+
+
+_keep_freed_memory()
+
+
+class Analyzer(Value, frozen=True, tag="Analyzer"):
+    """The settings that decide which terms a document has."""
+
+    ngrams: int = 1
+    ngram_words: int | None = None  # n-grams are taken from this many of a text's first words
+    character_ngrams: int = 1  # n-grams up to this long are taken wherever Han, kana, Hangul or Thai letters meet
+    stop_words: tuple[str, ...] = ()
+    token_pattern: str | None = None
+    hash_bits: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.ngrams < 1 or max(self.ngrams, self.character_ngrams) > MAX_NGRAMS:
+            raise SettingError(f"--ngrams must be from 1 to {MAX_NGRAMS}, not {self.ngrams}")
+        if self.hash_bits is not None and not 4 <= self.hash_bits <= 32:
+            raise SettingError(f"--hash-bits must be from 4 to 32, not {self.hash_bits}")
+        if self.token_pattern is not None:
+            _check_pattern(self.token_pattern)
+
+    def terms(self, texts: Sequence[str], fields: Mapping[str, Sequence[str]] | None = None) -> Terms:
+        """Return the documents' terms. Words of `fields` are tagged, as in "from:example", and make no n-grams."""
+        tags = ("", *(f"{tag}:" for tag in fields or ()))
+        words = self._scan(list(chain.from_iterable(zip(texts, *fields.values(), strict=True))) if fields else texts)
+        keys = word_keys(words.data, words.starts, words.lengths)
+        if self.stop_words:
+            kept, bounds = selected(~locate(self._stop_keys, keys)[1], words.bounds)
+            words = scanner.Words(words.data, words.starts[kept], words.lengths[kept], bounds)
+            keys = keys[kept]
+        terms = Terms(words, keys, tags)
+        if max(self.ngrams, self.character_ngrams) > 1:
+            terms.add_ngrams(self._reach(words))
+        if self.hash_bits:
+            terms.hash_into(self.hash_bits)
+        return terms
+
+    def chunks(self, texts: Sequence[str], fields: Mapping[str, Sequence[str]]) -> Iterator[tuple[slice, Terms]]:
+        """Yield the terms of a few documents at a time, with the rows that they come from."""
+        budget = CHUNK_CHARACTERS // self.ngrams
+        for rows in spans(sizes_of(texts) + 8, budget) if len(texts) > 1 else [slice(None)]:
+            yield rows, self.terms(texts[rows], {tag: column[rows] for tag, column in fields.items()})
+
+    def _reach(self, words: scanner.Words) -> np.ndarray:
+        """Return how many words before it each word makes n-grams with."""
+        number = np.arange(len(words.starts))
+        position = number - words.bounds[:-1].repeat(words.bounds[1:] - words.bounds[:-1])
+        reach = np.minimum(position, self.ngrams - 1)
+        if self.ngram_words:
+            reach *= position < self.ngram_words
+        if self.character_ngrams > 1 and words.data.max() >= 0xE0:
+            letter = (words.lengths == 3) & (words.data[words.starts] >= 0xE0)  # one three-byte character
+            letters_before = number - np.maximum.accumulate(np.where(letter, -1, number)) - 1
+            reach = np.maximum(reach, np.minimum(np.minimum(letters_before, position), self.character_ngrams - 1))
+        return reach
+
+    def _scan(self, texts: Sequence[str]) -> scanner.Words:
+        return scanner.scan(texts) if self.token_pattern is None else scanner.scan_matches(texts, self.token_pattern)
+
+    @cached_property
+    def _stop_keys(self) -> np.ndarray:
+        return np.sort(word_keys(*self._scan(self.stop_words)[:3]))
+
+
+def analyzer_for(settings: Settings, **defaults: Any) -> Analyzer:
+    """Return the analyzer asked for. `defaults` are the method's n-gram settings, for when none is given."""
+    ngrams = defaults if settings.ngrams is None else {"ngrams": settings.ngrams}
+    return Analyzer(
+        stop_words=settings.stop_words, token_pattern=settings.token_pattern, hash_bits=settings.hash_bits, **ngrams
+    )
+
+
+def _check_pattern(token_pattern: str) -> None:
+    import regex
+
+    try:
+        groups = unicode.pattern(token_pattern).groups
+    except regex.error as error:
+        raise SettingError(f"the token pattern is not a regular expression: {error}") from None
+    if groups > 1:
+        raise SettingError("the token pattern has more than one group; write the others as (?:...)")

@@ -1,0 +1,67 @@
+"""A model's verdict on one message, as the filter and the server give it."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Literal, NamedTuple
+
+from textnb.data.labels import Labels
+from textnb.errors import ModelError, SettingError
+from textnb.mail import cutoffs
+from textnb.mail.headers import HEADER
+from textnb.mail.records import message_records
+from textnb.mail.sender_headers import SENDER_HEADERS
+from textnb.util.escaping import printable
+
+_RULES = ("costs", "threshold", "max_fpr", "spam_cutoff", "ham_cutoff")
+_LONGEST_LABEL = 200  # A header line may not pass 998 bytes.
+
+
+class Verdict(NamedTuple):
+    kind: Literal["spam", "ham", "unsure"]  # any label but spam is of the kind ham
+    word: str  # Spam, Ham, Unsure or the label
+    probability: float  # the one shown: of spam, unless the word is some other label
+    spam_probability: float  # of the likeliest label, if the model has no spam
+
+    def __str__(self) -> str:
+        return f"{self.word}, probability={self.probability:.4f}"
+
+
+UNINFORMED = Verdict("unsure", "Unsure", 0.5, 0.5)
+
+
+class MailFilter:
+    def __init__(self, model: Any, policy: dict[str, Any], header: str = HEADER) -> None:
+        inputs = model.state.inputs
+        if inputs.vectors or inputs.columns.features or model.state.settings.multi_label:
+            raise ModelError("only a model that gives mail or text one label can judge a message; train one on mail")
+        self.model, self.header = model, checked_header(header)
+        self.names = Labels(model.labels, exact=False)
+        self.spam = self.names.position(policy.get("positive", "spam"))
+        if self.spam is not None and not policy.keys() & _RULES:  # Mail is at stake even if the model learned on text.
+            policy = {**policy, "ham_cutoff": cutoffs.HAM_CUTOFF}
+        self.decider = model.decider(**policy) if len(model.labels) > 1 else None
+
+    def __call__(self, message: bytes) -> Verdict:
+        if self.decider is None:
+            return UNINFORMED
+        predictions = self.decider(self.model.score(message_records([message])))
+        probability, (choice,) = float(predictions.probability[0]), predictions.choices.tolist()
+        spamminess = probability if self.spam is None else float(predictions.probabilities[0, self.spam])
+        if predictions.status != ["ok"]:
+            return Verdict("unsure", "Unsure", spamminess, spamminess)
+        kind: Literal["spam", "ham"] = "spam" if choice == self.spam else "ham"
+        if str(label := self.decider.decisions[choice]).casefold() == kind:
+            return Verdict(kind, kind.title(), spamminess, spamminess)
+        return Verdict(kind, printable(label)[:_LONGEST_LABEL], probability, spamminess)
+
+    def line(self, verdict: Verdict) -> str:
+        return f"{self.header}: {verdict}"
+
+
+def checked_header(name: str) -> str:
+    if not re.fullmatch("[!-9;-~]{1,100}", name):
+        raise SettingError(f"--header is a header's name, such as {HEADER}, with no colon or spaces; not {name!r}")
+    if name.lower() in SENDER_HEADERS:
+        raise SettingError(f"--header {name} would replace a header of the sender's; choose one such as {HEADER}")
+    return name

@@ -1,1 +1,0 @@
-"""One message in, the same message with a verdict out."""

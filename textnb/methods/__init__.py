@@ -1,1 +1,0 @@
-"""Each `--method`: records, a statistic and a model's mathematics, put together. One family a file."""

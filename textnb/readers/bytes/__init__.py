@@ -1,0 +1,1 @@
+"""Files and pipes to runs of UTF-8."""

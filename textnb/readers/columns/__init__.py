@@ -1,0 +1,1 @@
+"""Which columns hold the text, the labels and the ids."""

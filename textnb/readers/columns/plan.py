@@ -1,0 +1,119 @@
+"""Columns of cells to a batch of records."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import msgspec
+
+from textnb.data.records import Batch, Columns, Dataset, Part
+from textnb.errors import InputError
+from textnb.readers.bytes.sources import Source
+from textnb.readers.columns.cells import first_of_type, label_set, strings
+from textnb.readers.columns.names import TOTALS, folded, listed
+
+
+class BadRecordError(Exception):
+    """A problem with a part's nth record. The part knows where that is, and tells the user."""
+
+    def __init__(self, record: int, problem: str) -> None:
+        self.record, self.problem = record, problem
+
+
+class BadLineError(Exception):
+    """A problem this many lines into a part."""
+
+    def __init__(self, line: int, problem: str) -> None:
+        self.line, self.problem = line, problem
+
+    def located(self, name: str, first_line: int = 1) -> InputError:
+        return InputError(f"{name}, line {first_line + self.line}: {self.problem}")
+
+
+def remark(note: str) -> str:
+    """Protect text that goes into the template of a remark."""
+    return note.replace("{", "{{").replace("}", "}}")
+
+
+class Plan(msgspec.Struct, frozen=True, kw_only=True):
+    """Which columns of one input go where, by the input's own spelling of their names."""
+
+    text: tuple[str, ...] = ()
+    label: str | None = None
+    id: str | None = None
+    features: dict[str, str] = {}  # keyed by the name that the model knows
+    keep: tuple[str, ...] = ()
+    multi_label: bool = False
+    named: bool = True  # False for formats such as plain lines, whose columns are our own invention
+
+    @property
+    def wanted(self) -> list[str]:
+        names = (*self.text, self.label, self.id, *self.features.values(), *self.keep)
+        return [name for name in dict.fromkeys(names) if name is not None]
+
+    @property
+    def only_features(self) -> frozenset[str]:
+        """The columns that may come as NumPy arrays, which cost far less than lists."""
+        return frozenset(self.features.values()) - {*self.text, self.label, self.id, *self.keep}
+
+    def batch(self, columns: dict[str, Any], remarks: dict[str, int] | None = None) -> Batch:
+        """Raise BadRecordError, or return the records."""
+        return Batch(
+            count=len(next(iter(columns.values()))),
+            texts=self._texts(columns) if self.text else None,
+            labels=None if self.label is None else self._labels(columns[self.label]),
+            ids=None if self.id is None else strings(columns[self.id]),
+            features={known: columns[name] for known, name in self.features.items()},
+            kept={name: columns[name] for name in self.keep},
+            remarks=remarks or {},
+        )
+
+    def without_total(self, batch: Batch) -> Batch:
+        """Take the label off a table's last row if that is a spreadsheet's sum, so that it is skipped and counted."""
+        labels = list(batch.labels or ())
+        textless = not (batch.texts and batch.texts[-1].strip())
+        if labels and labels.count(labels[-1]) == 1 and textless and folded(str(labels[-1])).rstrip(":") in TOTALS:
+            batch.labels = [*labels[:-1], ""]
+        return batch
+
+    def dataset(self, parts: Callable[[], Iterable[Part]], source: Source, kind: str, notes: list[str]) -> Dataset:
+        columns = Columns(self.text, self.label, self.id, tuple(self.features))
+        return Dataset(
+            parts,
+            name=source.name,
+            size=source.size,
+            columns=columns if self.named else None,
+            labelled=self.label is not None,
+            description=", ".join([kind, *self._roles()] if self.named else [kind]),
+            notes=notes,
+        )
+
+    def _roles(self) -> list[str]:
+        roles = {
+            "text": self.text,
+            "features": tuple(self.features.values()),
+            "labels": (self.label,),
+            "ids": (self.id,),
+        }
+        return [f"{role} from {listed(names, 6)}" for role, names in roles.items() if names and None not in names]
+
+    def _texts(self, columns: dict[str, Any]) -> Sequence[str]:
+        texts = [_flat(columns[name], name, "--text") for name in self.text]
+        return texts[0] if len(texts) == 1 else ["\n".join(filter(None, row)) for row in zip(*texts, strict=True)]
+
+    def _labels(self, cells: Sequence[Any]) -> Sequence[Any]:
+        if self.multi_label:
+            return list(map(label_set, cells))
+        if (labels := strings(cells)) is cells:
+            return labels
+        if first_of_type(cells, list) is not None:  # Annotation tools write a list even for a single label.
+            cells = [(cell or [None])[0] if isinstance(cell, list) and len(cell) < 2 else cell for cell in cells]
+        if (record := first_of_type(cells, list)) is not None:
+            raise BadRecordError(record, "the record has a list of labels; pass --multi-label, or give each one label")
+        return _flat(cells, str(self.label), "--label")
+
+
+def _flat(cells: Sequence[Any], name: str, flag: str) -> Sequence[str]:
+    result = strings(cells)
+    if result is not cells and (record := first_of_type(cells, dict)) is not None:
+        raise BadRecordError(record, f'"{name}" holds an object; name one of its keys, as in {flag} {name}.KEY')
+    return result

@@ -1,0 +1,150 @@
+"""Which columns hold the text, the labels and the ids."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from textnb.data.records import Columns
+from textnb.errors import InputError
+from textnb.readers import limits
+from textnb.readers.columns import guess
+from textnb.readers.columns.names import folded, listed, quoted
+from textnb.readers.columns.nesting import Path, column_paths, dug
+from textnb.readers.columns.plan import Plan
+from textnb.readers.columns.profiles import Profile
+from textnb.readers.request import ALL, ReadOptions
+
+
+def find_plan(name: str, sample: dict[str, Sequence[Any]], request: ReadOptions, unnamed: Iterable[str] = ()) -> Plan:
+    """Choose among the columns of `sample`: those asked for, else those remembered, else the evident ones."""
+    return _Casting(name, sample, request, set(unnamed)).plan()
+
+
+def plan_for_records(name: str, sample: list[dict[str, Any]], request: ReadOptions) -> tuple[Plan, dict[str, Path]]:
+    """Choose among the keys of the first records, and return the way to each that is wanted."""
+    paths = column_paths(sample)
+    if not paths:
+        raise InputError(f"{name} has no records")
+    if len(paths) > limits.COLUMNS:
+        raise InputError(f"{name} has over {limits.COLUMNS:,} keys, which is the limit; give each record the same keys")
+    plan = find_plan(name, {column: dug(sample, path) for column, path in paths.items()}, request)
+    return plan, {column: paths[column] for column in plan.wanted or list(paths)[:1]}
+
+
+def _only(columns: list[str]) -> list[str]:
+    return columns if len(columns) == 1 else []
+
+
+class _Casting:
+    """Hands out the parts one by one. A column that has one is no longer free."""
+
+    def __init__(self, name: str, sample: dict[str, Sequence[Any]], request: ReadOptions, unnamed: set[str]) -> None:
+        self.name, self.request, self.unnamed = name, request, unnamed
+        self.known = request.remembered or Columns()
+        self.profiles = {column: Profile(cells) for column, cells in sample.items()}
+        self.spellings: dict[str, list[str]] = {}
+        for column in sample:
+            self.spellings.setdefault(folded(column), []).append(column)
+        self.free = dict(self.profiles)
+
+    def plan(self) -> Plan:
+        request = self.request
+        text = self._take(self._asked(request.text, "--text"))
+        features = self._listed_features()
+        ids = self._take(self._asked([request.id] if request.id else [], "--id"))
+        label = self._take(self._stated_label())
+        ids = ids or self._take(self._remembered(self.known.id) or _only(guess.ids(self.free)))
+        if not text and request.needs_text and (self.known.text or not (features or request.features)):
+            text = self._take(self._remembered_text() or self._evident_text())
+        label = (label or self._take(self._evident_label())) if request.reads_labels else []
+        if request.features == ALL and not features:
+            features = self._other_columns()
+        if not set(label).isdisjoint([*text, *features.values()]):
+            raise self._unclear(f"{listed(label)} cannot be both the label and what predicts it", "another --label")
+        return Plan(
+            text=tuple(text),
+            label=next(iter(label), None),
+            id=next(iter(ids), None),
+            features=features,
+            keep=tuple(self.profiles if request.keep == ALL else self._asked(request.keep, "--keep")),
+            multi_label=request.multi_label,
+        )
+
+    def _take(self, columns: list[str]) -> list[str]:
+        for column in columns:
+            self.free.pop(column, None)
+        return columns
+
+    def _find(self, name: str | None) -> list[str]:
+        """Return the one column of this name, if there is one."""
+        matches = [name] if name in self.profiles else self.spellings.get(folded(name or ""), [])
+        return matches if name and len(matches) == 1 else []
+
+    def _asked(self, given: Sequence[str], flag: str) -> list[str]:
+        pieces = [piece for name in given for piece in ([name] if self._find(name) else name.split(","))]
+        return list(dict.fromkeys(self._one(piece, flag) for piece in pieces))
+
+    def _one(self, name: str, flag: str) -> str:
+        if found := self._find(name):
+            return found[0]
+        if name.isdecimal() and len(name) < 7 and 1 <= int(name) <= len(self.profiles):
+            return list(self.profiles)[int(name) - 1]
+        raise self._unclear(f"there is no column {quoted(name)}", f"{flag} with one of them")
+
+    def _listed_features(self) -> dict[str, str]:
+        if self.request.features not in ((), ALL):
+            spelling = {folded(name): name for name in self.known.features}
+            return {spelling.get(folded(c), c): c for c in self._take(self._asked(self.request.features, "--features"))}
+        if missing := [name for name in self.known.features if not self._find(name)]:
+            raise InputError(
+                f"{self.name} lacks the features {listed(missing)}.\nIts columns are {listed([*self.profiles])}."
+            )
+        return {name: self._take(self._find(name))[0] for name in self.known.features}
+
+    def _other_columns(self) -> dict[str, str]:
+        # In a table with a header, a column with no name is a row index or a margin.
+        headed = len(self.unnamed) < len(self.profiles)
+        if columns := {name: name for name in self.free if not (headed and name in self.unnamed)}:
+            return columns
+        raise self._unclear("no column is left to be a feature", "--features with their names")
+
+    def _remembered(self, name: str | None, fits: Callable[[Profile], bool] = lambda _: False) -> list[str]:
+        """A column's number means little in another file, so its cells must fit, or the features go by number too."""
+        found = [column for column in self._find(name) if column in self.free]
+        return [c for c in found if c not in self.unnamed or self.known.features or fits(self.free[c])]
+
+    def _remembered_text(self) -> list[str]:
+        found = [column for name in self.known.text for column in self._remembered(name, lambda cells: cells.prose)]
+        if 0 < len(found) < len(self.known.text):
+            raise self._unclear(f"it has only some of the text columns {listed(self.known.text)}", "--text COLUMN")
+        return found
+
+    def _stated_label(self) -> list[str]:
+        """Also when labels are not read, so that their column is not taken for something else."""
+        if given := self.request.label:
+            return [self._one(given, "--label")] if self.request.reads_labels else self._find(given)
+        remembered = self._remembered(self.known.label, lambda cells: cells.categorical)
+        return remembered or _only([name for name in guess.named_labels(self.free) if name not in self.known.text])
+
+    def _evident_text(self) -> list[str]:
+        found = guess.texts(self.free, len(self.profiles))
+        if len(found) > 1:
+            raise self._unclear(f"the text could be in {listed(found)}", "--text COLUMN, once for each that you want")
+        if not found:
+            raise self._unclear("no column looks like text", "--text COLUMN, or --features all to classify by columns")
+        return found
+
+    def _evident_label(self) -> list[str]:
+        found = guess.labels(self.free, self.request.needs_labels) if self.request.infers_label else []
+        if len(found) > 1:
+            raise self._unclear(f"the labels could be in {listed(found)}", "--label COLUMN")
+        if not found and self.request.needs_labels:
+            raise self._unclear("no column looks like labels", "--label COLUMN, or LABEL=PATH to label the whole file")
+        return found
+
+    def _unclear(self, problem: str, remedy: str) -> InputError:
+        if not any(cells.values for cells in self.profiles.values()):
+            return InputError(f"{self.name} has no records below its header")
+        columns = listed(list(self.profiles))
+        if len(self.unnamed) == len(self.profiles):
+            columns += " (it has no header, so they go by number)"
+        return InputError(f"{self.name}: {problem}.\nIts columns are {columns}; pass {remedy}.")

@@ -1,0 +1,46 @@
+"""A whole table in one JSON object: records under a key, or rows or columns as pandas writes them."""
+
+from typing import Any
+
+from textnb.data.records import Dataset
+from textnb.errors import InputError
+from textnb.readers import limits
+from textnb.readers.bytes.encodings import encoding_note
+from textnb.readers.bytes.textfile import TextFile
+from textnb.readers.columns.names import TEXT, ends_among, listed, quoted
+from textnb.readers.columns.nesting import dug
+from textnb.readers.columns.roles import plan_for_records
+from textnb.readers.parts import held_parts, whole_batch
+from textnb.readers.request import ReadOptions
+
+
+def read(file: TextFile, whole: dict[str, Any], request: ReadOptions) -> Dataset | None:
+    """Open the table that the file's only object holds; None if that object is itself a record."""
+    kind, records = _records(file.name, whole)
+    if not records:
+        return None
+    plan, paths = plan_for_records(file.name, records[: limits.SAMPLE_ROWS], request)
+    batch = whole_batch(file.name, plan, {name: dug(records, path) for name, path in paths.items()})
+    size, notes = file.source.size, encoding_note(file.name, file.encoding)
+    return plan.dataset(lambda: held_parts(batch, size), file.source, kind, notes)
+
+
+def _records(name: str, whole: dict[str, Any]) -> tuple[str, list[dict[str, Any]]]:
+    if any(isinstance(value, str) and ends_among(key, TEXT) for key, value in whole.items()):
+        return "", []
+    names, rows = whole.get("columns"), whole.get("data")
+    if isinstance(names, list) and isinstance(rows, list) and set(map(type, rows)) == {list}:
+        if any(len(row) != len(names) for row in rows):
+            raise InputError(f'{name}: every row of "data" must have a cell for each of the {len(names)} "columns"')
+        return "JSON rows", [dict(zip(map(str, names), row, strict=True)) for row in rows]
+    tables = [key for key, value in whole.items() if isinstance(value, list) and set(map(type, value)) == {dict}]
+    if len(tables) > 1:
+        raise InputError(f"{name} has several lists of records, {listed(tables)}; save the one you want by itself")
+    if tables:
+        return f"JSON records under {quoted(tables[0])}", whole[tables[0]]
+    columns = [dict(enumerate(value)) if isinstance(value, list) else value for value in whole.values()]
+    if not columns or not all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
+        return "", []
+    if all(key.isdecimal() for key in whole) or not all(str(row).isdecimal() for row in columns[0]):
+        return "JSON records by key", [{"id": key, **record} for key, record in zip(whole, columns, strict=True)]
+    return "JSON columns", [{key: cells[row] for key, cells in zip(whole, columns, strict=True)} for row in columns[0]]

@@ -1,0 +1,34 @@
+"""What the name and the first bytes of a file say of its format."""
+
+import re
+
+from textnb.errors import InputError
+
+SUFFIXES = {
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), "csv"),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "xlsx"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    **dict.fromkeys((".mbox", ".mbx"), "mbox"),
+    ".parquet": "parquet",
+    ".eml": "mail",
+}
+BINARY = re.compile(rb"(?P<parquet>PAR1\x15)|(?P<xlsx>PK\x03\x04|\xd0\xcf\x11\xe0)")
+FOREIGN = {
+    rb"%PDF-": "a PDF; save its text, as with pdftotext",
+    rb"\x28\xb5\x2f\xfd": "compressed with zstd; pipe it in through zstdcat",
+    rb"(?s:.){257}ustar": "a tar archive; unpack it and give the folder",
+    rb"SQLite format 3\0": "a database; export a table as CSV",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image; give text or a table",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "an archive or office document; save it as plain text",
+}
+FOREIGN_START = re.compile(b"|".join(b"(%s)" % magic for magic in FOREIGN))
+JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*(\{\s*["}]|"[^\n]*",|\]\s*\Z))')
+MAIL_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(From |[\w-]+:)")
+
+
+def refuse_foreign(name: str, head: bytes) -> None:
+    if match := FOREIGN_START.match(head):
+        raise InputError(f"{name} is {list(FOREIGN.values())[(match.lastindex or 1) - 1]}")
+    if head.find(bytes(8), 0, 1024) >= 0:
+        raise InputError(f"{name} is binary data; give text or a table")

@@ -1,0 +1,75 @@
+"""What other thresholds would give: the curves, and the errors traded for each other."""
+
+from typing import Any
+
+import numpy as np
+
+from textnb.decide.curves import Ranking, odds_of
+from textnb.decide.metrics import Counts
+from textnb.report import Results
+from textnb.report.measure.plain import rows_of
+from textnb.report.measure.truth import Truth
+from textnb.report.measure.verdicts import Verdicts
+from textnb.report.render.wording import ENOUGH_TO_JUDGE
+
+_USUAL_POSITIVES = ("spam", "yes", "true", "1", "positive", "pos")
+_THRESHOLDS = np.array([0.001, 0.01, 0.02, *np.arange(1, 20) / 20, 0.98, 0.99, 0.999])
+_CURVE_STEPS, _MOST_CURVES = 80, 6
+_ROUNDING = 1e-6  # Odds are kept as float32, and a probability on a threshold must pass it.
+
+
+def ranking_of(truth: Truth, verdicts: Verdicts, number: int) -> Ranking:
+    """Rank the records that were scored by a model which had learned this class."""
+    odds = verdicts.odds[:, number]
+    return Ranking(odds[scored := odds > -np.inf], truth.has(number)[scored])
+
+
+def rates_of(counts: Counts) -> dict[str, np.ndarray]:
+    names = ("precision", "recall", "f1", "false_positive_rate", "false_negative_rate")
+    errors = {"false_positives": counts.said - counts.hits, "false_negatives": counts.actual - counts.hits}
+    return {name: getattr(counts, name) for name in names} | errors
+
+
+def by_confidence(truth: Truth, verdicts: Verdicts) -> list[Results]:
+    """What --min-confidence trades: the share of records that reach it, and the errors among those."""
+    counts = Ranking(verdicts.odds.max(axis=1), verdicts.odds.argmax(axis=1) == truth.values)
+    reached = counts.at(odds_of(_THRESHOLDS) - _ROUNDING)
+    return rows_of({"threshold": _THRESHOLDS, "answered": reached.said / len(truth), "error": 1 - reached.precision})
+
+
+def positive_class(truth: Truth, asked: Any) -> int | None:
+    """The class that "positive" means: the one asked for or, of two, one with such a name or else the rarer."""
+    if asked is not None:
+        return truth.names.find(asked)
+    if truth.multi or len(truth.labels) != 2:
+        return None
+    return max((1, 0), key=lambda at: (truth.labels[at].casefold() in _USUAL_POSITIVES, -truth.counts[at]))
+
+
+def about_positive(truth: Truth, verdicts: Verdicts, counts: Counts, positive: int | None) -> Results:
+    if positive is None:
+        return {"positive": None, "false_positive_rate": None, "false_negative_rate": None, "thresholds": []}
+    swept = Ranking(verdicts.odds[:, positive], truth.has(positive)).at(odds_of(_THRESHOLDS) - _ROUNDING)
+    errors = (swept.said + swept.actual - 2 * swept.hits) / len(truth)
+    return {
+        "positive": truth.labels[positive],
+        "false_positive_rate": counts.false_positive_rate[positive],
+        "false_negative_rate": counts.false_negative_rate[positive],
+        "thresholds": rows_of({"threshold": _THRESHOLDS, "error": errors, **rates_of(swept)}),
+    }
+
+
+def curves_of(truth: Truth, verdicts: Verdicts, classes: dict[str, np.ndarray], positive: int | None) -> Results:
+    """Trace the positive class, or else a few that span the range from the best ranked to the worst."""
+    defined = (~np.isnan(classes["auc"])).nonzero()[0]
+    if len(defined) > _MOST_CURVES:
+        defined = defined[truth.counts[defined] >= min(ENOUGH_TO_JUDGE, np.sort(truth.counts[defined])[-_MOST_CURVES])]
+    ranked = defined[np.argsort(-classes["average_precision"][defined], kind="stable")]
+    spanning = ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), _MOST_CURVES), dtype=int)]
+    curves = {}
+    for number in spanning if positive is None else ranked[ranked == positive]:
+        rates = rates_of(ranking_of(truth, verdicts, number).curve(_CURVE_STEPS))
+        curves[truth.labels[number]] = {
+            name: rates[name].round(5) for name in ("false_positive_rate", "recall", "precision")
+        }
+    return curves

@@ -1,0 +1,1 @@
+"""Results to sentences, terminal text and a web page."""

@@ -1,0 +1,71 @@
+"""The statistic of every Naive Bayes on text: how much of each term each class has, and how terms are spelled."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from textnb.features.text.vocabulary import Vocabulary
+from textnb.stats.sparse_counts import SparseCounts
+from textnb.stats.statistic import reindex_rows
+from textnb.stats.tally import Tally
+from textnb.util.arrays import commonest, ranges
+from textnb.util.value import Value
+
+
+class TermCounts(Value, frozen=True, tag="TermCounts"):
+    """Raw, whole-number counts. Pruning and smoothing wait for the estimate, so that these add and subtract exactly."""
+
+    documents: np.ndarray  # (classes,)
+    tally: Tally
+    vocabulary: Vocabulary | None  # None when terms are hashed
+    frequencies: Tally | None = None  # documents per term, kept only where `tally` holds weights and is to be pruned
+
+    def __post_init__(self) -> None:
+        if len(self.tally.classes) and self.tally.classes.max() >= len(self.documents):
+            raise ValueError("a count belongs to no class")
+
+    def __add__(self, other: TermCounts) -> TermCounts:
+        return TermCounts(
+            self.documents + other.documents,
+            self.tally + other.tally,
+            self.vocabulary and other.vocabulary and self.vocabulary + other.vocabulary,
+            self.frequencies and other.frequencies and self.frequencies + other.frequencies,
+        )
+
+    def __sub__(self, other: TermCounts) -> TermCounts:
+        tally, touched = self.tally - other.tally, other.tally.keys
+        return TermCounts(
+            self.documents - other.documents,
+            tally,
+            self.vocabulary and self.vocabulary.without(touched[~tally.has(touched)]),
+            self.frequencies and other.frequencies and self.frequencies - other.frequencies,
+        )
+
+    def reindex_classes(self, positions: np.ndarray, classes: int) -> TermCounts:
+        documents = reindex_rows(self.documents, positions, classes)
+        return TermCounts(documents, self.tally.reindex_classes(positions, classes), self.vocabulary, self.frequencies)
+
+    def live(self, min_count: int | None = None, max_features: int | None = None) -> tuple[np.ndarray, SparseCounts]:
+        """Return the keys and the cells of the terms that a model is to use."""
+        tally = self._pruned(min_count, max_features)
+        return tally.keys, self._cells(tally)
+
+    def among(
+        self, keys: np.ndarray, min_count: int | None, max_features: int | None
+    ) -> tuple[np.ndarray, SparseCounts]:
+        """Return the cells of just these distinct keys, and each key's number among them: from 1, or 0 if pruned."""
+        tally, order = self._pruned(min_count, max_features), keys.argsort()
+        places, asked = tally.find(keys[order])
+        tally, numbers = tally.take(places), np.zeros(len(keys), dtype=np.intp)
+        numbers[order[asked[tally.bounds[:-1]]]] = np.arange(1, len(tally.bounds))
+        return numbers, self._cells(tally)
+
+    def _pruned(self, min_count: int | None, max_features: int | None) -> Tally:
+        if (min_count or 1) == 1 and not max_features:
+            return self.tally
+        counted, bounds = self.frequencies or self.tally, self.tally.bounds
+        kept = commonest(np.add.reduceat(counted.counts, counted.bounds[:-1], dtype=np.int64), min_count, max_features)
+        return self.tally.take(ranges(bounds[kept], np.diff(bounds)[kept]))
+
+    def _cells(self, tally: Tally) -> SparseCounts:
+        return SparseCounts(tally.bounds, tally.classes, tally.counts.astype(np.float64), len(self.documents))

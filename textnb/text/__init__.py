@@ -1,1 +1,0 @@
-"""A batch of documents to terms, sparse rows or embeddings. Knows nothing of labels or files."""

@@ -1,0 +1,1 @@
+"""Train, learn, forget and merge."""

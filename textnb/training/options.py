@@ -1,0 +1,50 @@
+"""Keyword arguments and command-line options to `Settings`."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from textnb.decide.priors import parse_priors
+from textnb.errors import SettingError
+from textnb.features.text.tokenizer import analyzer_for
+from textnb.settings import Settings
+
+
+def parse_settings(options: Mapping[str, Any]) -> Settings:
+    given = {name: _plain(value) for name, value in options.items() if value is not None}
+    known = Settings.__struct_fields__
+    if unknown := given.keys() - set(known):
+        raise SettingError(f"there is no setting {min(unknown)!r}; there are {', '.join(known)}")
+    if "priors" in given:
+        given["priors"] = parse_priors(given["priors"])
+    if isinstance(given.get("edges"), list | tuple):
+        given["edges"] = ",".join("->".join(edge) for edge in given["edges"])
+    if "stop_words" in given:
+        given["stop_words"] = stop_words(options["stop_words"])
+    try:
+        settings = msgspec.convert(given, Settings)
+    except msgspec.ValidationError as error:
+        raise SettingError(f"a setting has the wrong type: {error}") from None
+    settings.check()
+    analyzer_for(settings)  # Refuses a bad pattern or n-gram length before any data is read.
+    return settings
+
+
+def stop_words(words: Any) -> tuple[str, ...]:
+    """Take the words themselves, or the path of a file of them."""
+    if isinstance(words, str | os.PathLike):
+        from textnb.readers.open import read
+
+        if not Path(words).exists():
+            raise SettingError(f"{words}: no such file; stop words are given as a file, or in Python as a list")
+        words = read(words, input_format="lines", labels="ignored").collect().texts
+    return tuple(sorted(set(words) - {""}))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.item() if getattr(value, "ndim", None) == 0 else value

@@ -1,0 +1,74 @@
+"""The parts of a model that add and subtract, and the way from them back to a model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from textnb.classifiers.base import Editable
+from textnb.data.labels import Labels
+from textnb.data.records import Label
+from textnb.decide.calibration import Calibration
+from textnb.decide.held_out import HeldOut
+from textnb.engine.summary import Summary
+from textnb.errors import ModelError
+from textnb.stats.statistic import Statistic, reindex_rows
+from textnb.stats.tally import Tally
+from textnb.storage.state import State
+
+
+def editable(state: State) -> Editable:
+    if not isinstance(state.classifier, Editable):
+        raise ModelError(
+            f"this model ({state.classifier.headline()}) keeps no counts to add to or subtract from, so it cannot "
+            "learn, forget or merge; train again on all the data, or use an editable model such as --method auto on "
+            "text"
+        )
+    return state.classifier
+
+
+class Totals(Struct):
+    """Two totals add or subtract only once they are `among` the same labels."""
+
+    labels: Sequence[Label]
+    counts: np.ndarray
+    ledger: Tally
+    statistic: Statistic
+
+    @classmethod
+    def of(cls, source: State | Summary) -> Totals:
+        statistic = editable(source).statistic if isinstance(source, State) else source.statistic
+        return cls(source.labels, source.class_counts, source.ledger, statistic)
+
+    def among(self, names: Labels) -> Totals:
+        places = names.positions(self.labels), len(names.names)
+        counts = reindex_rows(self.counts, *places)
+        return Totals(
+            names.names, counts, self.ledger.reindex_classes(*places), self.statistic.reindex_classes(*places)
+        )
+
+    def __add__(self, other: Totals) -> Totals:
+        counts, ledger = self.counts + other.counts, self.ledger + other.ledger
+        return Totals(self.labels, counts, ledger, self.statistic + other.statistic)
+
+    def __sub__(self, other: Totals) -> Totals:
+        counts, ledger = self.counts - other.counts, self.ledger - other.ledger
+        return Totals(self.labels, counts, ledger, self.statistic - other.statistic)
+
+
+def rebuilt(state: State, total: Totals, held_out: list[HeldOut], learned: int, forgotten: int = 0) -> State:
+    """Return the state with these totals, calibrated on these scores."""
+    return replace(
+        state,
+        labels=tuple(total.labels),
+        class_counts=total.counts,
+        ledger=total.ledger,
+        classifier=editable(state).with_statistic(total.statistic),
+        held_out=HeldOut.join(held_out, total.counts),
+        calibration=Calibration.none(len(total.counts)),
+        learned=state.learned + learned,
+        forgotten=state.forgotten + forgotten,
+    ).recalibrated()
