@@ -11,19 +11,24 @@ import textnb
 
 def measures(probabilities, labels, truth):
     """Return the accuracy, and the calibration error of the top label over 15 bins."""
-    right, confidence = np.array(labels)[probabilities.argmax(axis=1)] == np.array(truth), probabilities.max(axis=1)
+    right = np.array(labels)[probabilities.argmax(axis=1)] == np.array(truth)
+    confidence = probabilities.max(axis=1)
     gaps = np.bincount(np.minimum(confidence * 15, 14).astype(int), confidence - right)
     return 100 * right.mean(), np.abs(gaps).sum() / len(truth)
 
 
 def main():
-    options, rows = arguments(__doc__), []
-    model_path, pipeline_path = options.work / "m.tnb", options.work / "sk.pkl"
+    options = arguments(__doc__)
+    rows = []
+    model_path = options.work / "m.tnb"
+    pipeline_path = options.work / "sk.pkl"
     for name in CORPORA:
-        source, (texts, truth) = options.data / "text" / name / "train.jsonl.gz", corpus(options.data, name, "test")
+        source = options.data / "text" / name / "train.jsonl.gz"
+        (texts, truth) = corpus(options.data, name, "test")
         ours = run(TEXTNB, "train", source, "-o", model_path, repeats=options.repeats).seconds
         theirs = run(*python(SKLEARN_TRAIN, source, pipeline_path), repeats=options.repeats).seconds
-        model, pipeline = textnb.load(model_path), pickle.loads(pipeline_path.read_bytes())
+        model = textnb.load(model_path)
+        pipeline = pickle.loads(pipeline_path.read_bytes())
         accuracy, error = measures(model.predict_proba(texts), model.labels, truth)
         exported, _ = measures(model.frozen().predict_proba(texts), model.labels, truth)
         their_accuracy, their_error = measures(pipeline.predict_proba(texts), pipeline.classes_, truth)

@@ -7,7 +7,9 @@ import harness
 from harness import TEXTNB, python, run, table
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-ROWS, COLUMNS, CLASSES = 200_000, 384, 10
+ROWS = 200_000
+COLUMNS = 384
+CLASSES = 10
 
 SKLEARN_LSA = """
 import gzip, json, sys
@@ -50,7 +52,8 @@ PEERS = {
 
 def train_and_test(options, corpus, *flags, repeats=1):
     """Return the seconds to train and to classify the test set, and the accuracy in percent."""
-    folder, model = options.data / "text" / corpus, options.work / "dense.tnb"
+    folder = options.data / "text" / corpus
+    model = options.work / "dense.tnb"
     trained = run(TEXTNB, "train", folder / "train.jsonl.gz", "-o", model, *flags, repeats=repeats)
     tested = run(TEXTNB, "classify", "-m", model, folder / "test.jsonl.gz", "--format", "jsonl", repeats=repeats)
     pairs = zip(tested.output.splitlines(), harness.corpus(options.data, corpus, "test")[1], strict=True)
@@ -79,7 +82,8 @@ def arrays(options):
     rows = []
     for name, peers in PEERS.items():
         for dtype in ("float32", "float64"):
-            ours, theirs = best(dtype, f"{name}(shrinkage=0.1)"), best(dtype, *peers)
+            ours = best(dtype, f"{name}(shrinkage=0.1)")
+            theirs = best(dtype, *peers)
             rows.append(
                 [f"{name}, {dtype}", ours[0], theirs[0], theirs[0] / ours[0], ours[1], theirs[1], ours[2], theirs[2]]
             )

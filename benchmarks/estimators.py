@@ -61,7 +61,8 @@ def counts(options):
 
 
 def numbers(options):
-    rows, random = [], np.random.default_rng(0)
+    rows = []
+    random = np.random.default_rng(0)
     for count, columns, classes in ((TINY, 4, 3), (500_000, 10, 2), (50_000, 384, 10)):
         y = np.arange(2 * count) % classes
         X = random.normal(size=(2 * count, columns)) + random.normal(size=(classes, columns))[y] * 2 / columns**0.5

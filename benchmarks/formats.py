@@ -85,7 +85,8 @@ def main() -> None:
     for section in options.sections or SECTIONS:
         name, copies = SECTIONS[section]
         texts, labels = corpus(options.data, name, "train")
-        frame, rows = pd.DataFrame({"label": labels * copies, "text": texts * copies}), []
+        frame = pd.DataFrame({"label": labels * copies, "text": texts * copies})
+        rows = []
         fitting = 0.0
         for ending, (_, load) in FORMATS.items():
             path = saved(frame, options.work, section, ending)
@@ -93,7 +94,8 @@ def main() -> None:
             megabytes = round(peak_megabytes(*train))  # First, so that both sides find the files in the system's cache.
             ours = run(*train, repeats=options.repeats).seconds
             peer = run(*python(PEER.format(load=load, fit=not fitting), path))
-            theirs, fitting = peer.seconds + fitting, fitting or float(peer.output)
+            theirs = peer.seconds + fitting
+            fitting = fitting or float(peer.output)
             rows.append([ending, ours, ours / (rows[0][1] if rows else ours), megabytes, theirs, theirs / ours])
         header = ["Format", "textnb, s", "Against JSON Lines", "textnb, MB", "pandas and scikit-learn, s", "Speed-up"]
         table(f"Training on {name}, {copies} times over", header, rows)

@@ -65,7 +65,8 @@ def microseconds_for_one(model):
 def corpora(options):
     rows = []
     for name in CORPORA:
-        source, test = training_file(options, name), corpus(options.data, name, "test")
+        source = training_file(options, name)
+        test = corpus(options.data, name, "test")
         trained = [*(ours(options, source, "--method", how) for how in ("logistic", "blend")), svm(options, source)]
         models, seconds = zip(*trained, strict=True)
         rows.append([*(accuracy(model, *test) for model in models), *seconds, *map(microseconds_for_one, models)])
@@ -77,7 +78,8 @@ def corpora(options):
 
 def tags(options):
     name = "reuters_multilabel"
-    source, (texts, sets) = training_file(options, name), corpus(options.data, name, "test")
+    source = training_file(options, name)
+    (texts, sets) = corpus(options.data, name, "test")
     labels = sorted({label for row in corpus(options.data, name, "train")[1] for label in row})
 
     def matrix(rows):
@@ -97,7 +99,8 @@ def tags(options):
 
 def varied(options, name, variants):
     """Return texts that each lack a random seventh of their words, as textnb would fit exact copies only once."""
-    chance, records = random.Random(0), [*zip(*corpus(options.data, name, "train"), strict=True)] * variants
+    chance = random.Random(0)
+    records = [*zip(*corpus(options.data, name, "train"), strict=True)] * variants
     chance.shuffle(records)
     texts = [" ".join(word for word in text.split() if chance.random() > 1 / 7) for text, _ in records]
     return texts, [label for _, label in records]
@@ -105,7 +108,8 @@ def varied(options, name, variants):
 
 def fasttext(options, train, test):
     """Return the accuracy, and the seconds to train and to classify. It is given text that is already tokenized."""
-    paths, model = [options.work / f"varied-{split}.ft" for split in ("train", "test")], options.work / "varied"
+    paths = [options.work / f"varied-{split}.ft" for split in ("train", "test")]
+    model = options.work / "varied"
     for path, (texts, labels) in zip(paths, (train, test), strict=True):
         words = (" ".join(re.findall(r"\w+", text.lower())) for text in texts)
         path.write_text("".join(f"__label__{label} {line}\n" for label, line in zip(labels, words, strict=True)))
@@ -116,9 +120,12 @@ def fasttext(options, train, test):
 
 
 def large(options):
-    rows, source, path = [], options.work / "varied.jsonl", options.work / "linear.tnb"
+    rows = []
+    source = options.work / "varied.jsonl"
+    path = options.work / "linear.tnb"
     for name, variants in LARGE:
-        train, test = varied(options, name, variants), corpus(options.data, name, "test")
+        train = varied(options, name, variants)
+        test = corpus(options.data, name, "test")
         source.write_text(
             "".join(json.dumps({"text": t, "label": label}) + "\n" for t, label in zip(*train, strict=True))
         )

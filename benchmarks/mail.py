@@ -26,12 +26,15 @@ from textnb.readers.mbox import split_mbox
 
 SPLITS = [("train", "test"), ("early", "late"), ("late", "early")]
 LABELS = ("ham", "spam")
-REQUESTS, CLIENTS, TELL_EVERY = 20_000, 16, 100
+REQUESTS = 20_000
+CLIENTS = 16
+TELL_EVERY = 100
 
 
 class Bench:
     def __init__(self, options):
-        self.work, self.repeats = options.work / "mail", options.repeats
+        self.work = options.work / "mail"
+        self.repeats = options.repeats
         self.work.mkdir(exist_ok=True)
         for packed in (options.data / "mail").glob("*.mbox.gz"):
             (self.work / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
@@ -46,7 +49,8 @@ class Bench:
         return split_mbox(self.box(part, label).read_bytes())
 
     def train(self, part, method="auto", repeats=1):
-        model, sources = self.work / f"{part}-{method}.tnb", (f"{label}={self.box(part, label)}" for label in LABELS)
+        model = self.work / f"{part}-{method}.tnb"
+        sources = (f"{label}={self.box(part, label)}" for label in LABELS)
         return model, run(TEXTNB, "train", *sources, "-o", model, "--method", method, repeats=repeats).seconds
 
     def train_bogofilter(self, part):
@@ -59,7 +63,8 @@ class Bench:
 
     def our_verdicts(self, train, test, method):
         """Return each label's messages as (score, verdict)."""
-        model, verdicts = self.train(train, method)[0], {}
+        model = self.train(train, method)[0]
+        verdicts = {}
         for label in LABELS:
             output = run(TEXTNB, "classify", "-m", model, self.box(test, label), "--format", "jsonl").output
             verdicts[label] = [
@@ -72,7 +77,8 @@ class Bench:
         return verdicts
 
     def bogofilter_verdicts(self, train, test, _):
-        command, verdicts = self.train_bogofilter(train)[0], {}
+        command = self.train_bogofilter(train)[0]
+        verdicts = {}
         for label in LABELS:
             scores, letters = (
                 run(*command, "-M", f, stdin=self.box(test, label)).output.split() for f in ("-TT", "-T")
@@ -81,7 +87,8 @@ class Bench:
         return verdicts
 
     def accuracy(self):
-        rows, baseline = [], None
+        rows = []
+        baseline = None
         for name in ("bogofilter", "auto", "blend"):
             measure = self.bogofilter_verdicts if name == "bogofilter" else self.our_verdicts
             splits = [measure(train, test, name) for train, test in SPLITS]
@@ -97,13 +104,15 @@ class Bench:
 
     def young(self):
         """Train on a few messages of each label, drawn at random from the training part of each split."""
-        rows, draw = [], random.Random(1)
+        rows = []
+        draw = random.Random(1)
         for count in (10, 30, 100, 300):
             called = Counter()
             for train, test in SPLITS:
                 for label in LABELS:
                     self.box("few", label).write_bytes(b"".join(draw.sample(self.labelled(train, label), count)))
-                ours, bogofilter = self.our_verdicts("few", test, "auto"), self.train_bogofilter("few")[0]
+                ours = self.our_verdicts("few", test, "auto")
+                bogofilter = self.train_bogofilter("few")[0]
                 for label in LABELS:
                     called["bogofilter", label] += run(
                         *bogofilter, "-M", "-T", stdin=self.box(test, label)
@@ -131,7 +140,9 @@ class Bench:
             self.box("all", label).write_bytes(b"".join(self.box(p, label).read_bytes() for p in ("train", "test")))
         theirs = min(self.train_bogofilter("all")[1] for _ in range(self.repeats))
         rows.append([f"Train on {len(self.messages('all')):,}", theirs, self.train("all", repeats=self.repeats)[1]])
-        model, bogofilter, box = self.train("train")[0], self.train_bogofilter("train")[0], self.work / "bulk.mbox"
+        model = self.train("train")[0]
+        bogofilter = self.train_bogofilter("train")[0]
+        box = self.work / "bulk.mbox"
         for copies in (1, 5):
             box.write_bytes(b"".join(messages := self.messages("all") * copies))
             theirs = run(*bogofilter, "-M", "-T", stdin=box, repeats=self.repeats).seconds
@@ -141,8 +152,10 @@ class Bench:
         table("Mail in bulk, seconds", header, [[*row, row[1] / row[2]] for row in rows])
 
     def single(self):
-        model, bogofilter = self.train("train")[0], self.train_bogofilter("train")[0]
-        messages, rows = self.messages("test")[::2], []
+        model = self.train("train")[0]
+        bogofilter = self.train_bogofilter("train")[0]
+        messages = self.messages("test")[::2]
+        rows = []
         with serving(model, "--learn") as (_, port):
             commands = (*bogofilter, "-p"), spamc(port)
             rows.append(["At rest", *latencies(commands, messages)])
@@ -155,7 +168,9 @@ class Bench:
         print(f"\n`textnb filter` by itself: {latencies([(TEXTNB, 'filter', '-m', model)], messages[:10])[0]:.0f} ms")
 
     def load(self):
-        model, messages, memory = self.train("train")[0], self.messages("test"), []
+        model = self.train("train")[0]
+        messages = self.messages("test")
+        memory = []
         before = textnb.load(model).records
 
         def request(number):
@@ -178,7 +193,8 @@ class Bench:
         )
 
     def fidelity(self):
-        model, messages = self.work / "small.tnb", self.messages("train", "test")
+        model = self.work / "small.tnb"
+        messages = self.messages("train", "test")
         textnb.train(messages[:20], LABELS * 10).save(model)  # It is opened for every message.
         outputs = (CliRunner().invoke(main, ["filter", "-m", str(model)], input=m).stdout_bytes for m in messages)
         same = sum(

@@ -55,7 +55,8 @@ def large(data: Path, work: Path, name: str, suffix: str, times: int = 1) -> Pat
 
 
 def _lines(texts: list[str], labels: list[str], suffix: str) -> list[str]:
-    pairs, numbers = zip(texts, labels, strict=True), {label: n for n, label in enumerate(sorted(set(labels)), 1)}
+    pairs = zip(texts, labels, strict=True)
+    numbers = {label: n for n, label in enumerate(sorted(set(labels)), 1)}
     if suffix == "jsonl":
         return [json.dumps({"label": label, "text": text}, ensure_ascii=False) + "\n" for text, label in pairs]
     start = "__label__{} " if suffix == "ft" else "{} | "

@@ -74,10 +74,15 @@ def speed(options) -> None:
 
 
 def testing(options) -> None:
-    commands, calls, ours, theirs = [], [], options.work / "report.tnb", options.work / "report.pickle"
+    commands = []
+    calls = []
+    ours = options.work / "report.tnb"
+    theirs = options.work / "report.pickle"
     for name, most in (TINY, ("banking77", None), ("ko_nsmc", None), ("20newsgroups", None)):
-        training, (texts, labels) = first(options, name, most, "train"), first(options, name, most, "test")
-        model, peer = textnb.train(*training), make_pipeline(CountVectorizer(), MultinomialNB()).fit(*training)
+        training = first(options, name, most, "train")
+        (texts, labels) = first(options, name, most, "test")
+        model = textnb.train(*training)
+        peer = make_pipeline(CountVectorizer(), MultinomialNB()).fit(*training)
         model.save(ours)
         theirs.write_bytes(pickle.dumps(peer))
         path = write(options.work / "report.jsonl", texts, labels)
@@ -97,10 +102,13 @@ def testing(options) -> None:
 
 def growth(options) -> None:
     """The added documents have their words shuffled, so that they are no copies and bring new pairs of words."""
-    (texts, labels), draw, rows = corpus(options.data, "20newsgroups", "train"), random.Random(0), []
+    (texts, labels) = corpus(options.data, "20newsgroups", "train")
+    draw = random.Random(0)
+    rows = []
     for times in (1, 10):
         more = [" ".join(draw.sample(words, len(words))) for words in map(str.split, texts * (times - 1))]
-        path, page = write(options.work / "report.jsonl", texts + more, labels * times), options.work / "report.html"
+        path = write(options.work / "report.jsonl", texts + more, labels * times)
+        page = options.work / "report.html"
         seconds = run(TEXTNB, "report", path, "--html", page, repeats=options.repeats).seconds
         rows.append([len(texts) * times, seconds, page.stat().st_size / 1e6])
     table("Ten times 20newsgroups", ["Documents", "Seconds", "Page, MB"], rows)
@@ -120,7 +128,8 @@ def suspects(options) -> None:
 
 
 def found_share(work: Path, texts: list[str], labels: list[str], draw: random.Random) -> float:
-    changed, names = set(draw.sample(range(len(labels)), len(labels) // 20)), set(labels)
+    changed = set(draw.sample(range(len(labels)), len(labels) // 20))
+    names = set(labels)
     wrong = [draw.choice(sorted(names - {label})) if row in changed else label for row, label in enumerate(labels)]
     results = json.loads(run(TEXTNB, "report", write(work / "report.jsonl", texts, wrong), "--format", "json").output)
     return sum(int(row["id"]) - 1 in changed for row in results["suspect_labels"][: len(changed)]) / len(changed)

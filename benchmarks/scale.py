@@ -9,12 +9,15 @@ from harness import TEXTNB, arguments, corpus, peak_megabytes, table
 
 def write_growing(path, texts, labels, megabytes):
     """Repeat a corpus, replacing a word in fifty by one from a Zipf distribution with no last word."""
-    random, documents = np.random.default_rng(0), [text.split() for text in texts]
+    random = np.random.default_rng(0)
+    documents = [text.split() for text in texts]
     with path.open("w", encoding="utf-8") as file:
         while file.tell() < megabytes * 1e6:
             for label, original in zip(labels, documents, strict=True):
-                words, count = original.copy(), len(original) // 50 + 1
-                places, ranks = random.integers(len(words), size=count), random.zipf(1.1, count)
+                words = original.copy()
+                count = len(original) // 50 + 1
+                places = random.integers(len(words), size=count)
+                ranks = random.zipf(1.1, count)
                 for place, rank in zip(places.tolist(), ranks.tolist(), strict=True):
                     words[place] = f"x{rank:x}"
                 file.write(json.dumps({"label": label, "text": " ".join(words)}) + "\n")
@@ -34,7 +37,8 @@ def row(title, path, *flags):
 
 
 def main():
-    (texts, labels), rows = corpus(options.data, "20newsgroups", "train"), []
+    (texts, labels) = corpus(options.data, "20newsgroups", "train")
+    rows = []
     for megabytes in (200, 2000):
         path = options.work / f"growing{megabytes}.jsonl"
         if not path.exists():

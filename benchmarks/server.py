@@ -21,7 +21,9 @@ from server_peers import tokenized
 import textnb
 from textnb.readers.mbox import split_mbox
 
-CLIENTS, BATCH, SECONDS = 16, 2000, 0.1
+CLIENTS = 16
+BATCH = 2000
+SECONDS = 0.1
 NAMES = {".sk": "scikit-learn", ".ft": "fastText", ".vw": "Vowpal Wabbit", ".bogo": "bogofilter"}
 _HEAD = re.compile(rb"HTTP/1.1 200 .*?content-length: (\d+)\r\n.*?(?<=\r\n)\r\n", re.DOTALL)
 
@@ -30,7 +32,8 @@ def rate(port, path, bodies, clients):
     """Return the requests answered in a second to clients that each keep a connection and wait for their replies."""
     kind = "application/json" if bodies[0].startswith(b"{") else "application/mbox"
     head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: {kind}\r\nContent-Length: %d\r\n\r\n".encode()
-    requests, answered = cycle([head % len(body) + body for body in bodies]), 0
+    requests = cycle([head % len(body) + body for body in bodies])
+    answered = 0
     with selectors.DefaultSelector() as waiting, ExitStack() as connections:
         started = time.perf_counter()
         for _ in range(clients):
@@ -58,7 +61,10 @@ class Bench:
     """Models are kept in the work folder. Those of textnb are trained anew for each run."""
 
     def __init__(self, options, peers_port):
-        self.data, self.work, self.repeats, self.peers_port = options.data, options.work, options.repeats, peers_port
+        self.data = options.data
+        self.work = options.work
+        self.repeats = options.repeats
+        self.peers_port = peers_port
 
     def compare(self, name, model, peers, key, records):
         """Return a row of the table. The servers take turns, so that they meet the same noise."""
@@ -135,7 +141,8 @@ class Bench:
 
         with (self.data / "tables" / "default.csv").open() as file:
             records = list(csv.DictReader(file))
-        labels, columns = [record["default"] for record in records], ["balance", "income"]
+        labels = [record["default"] for record in records]
+        columns = ["balance", "income"]
         rows = [{name: float(record[name]) for name in columns} for record in records]
         training = [list(row.values()) for row in rows], labels
         peers = {"mixed": [GaussianNB()], "lda": [LinearDiscriminantAnalysis()]}
@@ -153,7 +160,9 @@ class Bench:
         def messages(part, label):
             return split_mbox(gzip.decompress((self.data / "mail" / f"{part}_{label}.mbox.gz").read_bytes()))
 
-        ham, spam, folder = messages("train", "ham"), messages("train", "spam"), self.work / "mail.bogo"
+        ham = messages("train", "ham")
+        spam = messages("train", "spam")
+        folder = self.work / "mail.bogo"
         if not folder.exists():
             for flag, box in ("-n", ham), ("-s", spam):
                 (self.work / "box").write_bytes(b"".join(box))

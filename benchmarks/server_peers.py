@@ -50,7 +50,8 @@ def scikit_learn(path):
 def fast_text(path):
     import fasttext
 
-    model, wanted = fasttext.load_model(str(path)), {"k": -1, "threshold": 0.5} if "tags" in path.name else {}
+    model = fasttext.load_model(str(path))
+    wanted = {"k": -1, "threshold": 0.5} if "tags" in path.name else {}
 
     def classify(body):
         labels, probabilities = model.predict(list(map(tokenized, texts_of(body))), **wanted)
@@ -73,7 +74,8 @@ def vowpal_wabbit(path):
 
 def bogofilter(path):
     """It stays running, and is given the name of a file for each request."""
-    command, message = ["bogofilter", "-C", "-d", path, "-b", "-M", "-T"], path / "message"
+    command = ["bogofilter", "-C", "-d", path, "-b", "-M", "-T"]
+    message = path / "message"
     process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     file = message.open("wb", buffering=0)
 

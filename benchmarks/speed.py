@@ -53,7 +53,9 @@ def versus(ours, theirs):
 
 
 def hundred_megabytes():
-    work, out, rows = options.work, options.work / "out.txt", []
+    work = options.work
+    out = options.work / "out.txt"
+    rows = []
     for name in ("long", "short"):
         jsonl, csv, ft, vw = (large(options.data, work, name, suffix) for suffix in ("jsonl", "csv", "ft", "vw"))
         classes = len(set(corpus(options.data, LARGE[name][0], "train")[1]))
@@ -81,7 +83,8 @@ def hundred_megabytes():
 
 
 def korean():
-    path, work = large(options.data, options.work, "korean", "jsonl"), options.work
+    path = large(options.data, options.work, "korean", "jsonl")
+    work = options.work
     ours = timed(TEXTNB, "train", path, "--method", "multinomial", "-o", work / "ko.tnb")
     theirs = timed(*python(SKLEARN_TRAIN, path, work / "sk.pkl", CJK_PATTERN))
     table(
@@ -90,7 +93,8 @@ def korean():
 
 
 def memory():
-    work, rows = options.work, []
+    work = options.work
+    rows = []
     for name in ("long", "short"):
         once, tenfold = (large(options.data, work, name, "jsonl", times) for times in (1, 10))
         theirs = peak_megabytes(*python(SKLEARN_TRAIN, once, work / "sk.pkl"))
@@ -110,8 +114,11 @@ def memory():
 
 
 def small():
-    work, source, rows = options.work, options.data / "text" / "20newsgroups" / "train.jsonl.gz", []
-    line, record = work / "line.txt", work / "one.jsonl"
+    work = options.work
+    source = options.data / "text" / "20newsgroups" / "train.jsonl.gz"
+    rows = []
+    line = work / "line.txt"
+    record = work / "one.jsonl"
     line.write_text("The new graphics card renders at twice the speed\n")
     texts, labels = corpus(options.data, "20newsgroups", "test")
     record.write_text(json.dumps({"label": labels[0], "text": texts[0]}) + "\n")

@@ -123,7 +123,9 @@ def independent(rows, categorical, numeric):
 
 def from_network(rows, variables):
     """Return a table drawn from a random graph with up to two parents a variable, and its edges."""
-    rng, codes, edges = np.random.default_rng(0), {}, []
+    rng = np.random.default_rng(0)
+    codes = {}
+    edges = []
     for name in ["v0", "y", *(f"v{number}" for number in range(1, variables - 1))]:
         parents = rng.choice(list(codes)[-4:], min(len(codes), 2), replace=False).tolist() if codes else []
         chances = rng.dirichlet(np.ones(3), [3] * len(parents))[tuple(codes[parent] for parent in parents)]
@@ -148,7 +150,8 @@ def trained(options, path, *flags, label="y"):
 def race(options, frame, tested, method, peer=None):
     """Return our seconds from CSV to predictions, the peer's, the ratio, and the share of labels that agree."""
     train, test = written(options, frame[:-tested], frame[-tested:])
-    ours, theirs = options.work / "ours.csv", options.work / "theirs.csv"
+    ours = options.work / "ours.csv"
+    theirs = options.work / "theirs.csv"
     recipe, settings = RECIPES.get(method, ("", {}))
     model, seconds = trained(options, train, "--method", method, *(f"--{n}={value}" for n, value in settings.items()))
     seconds += run(TEXTNB, "classify", "-m", model, test, stdout=ours, repeats=options.repeats).seconds
@@ -195,8 +198,11 @@ def calls(options):
 
 
 def call_race(options, frame, method):
-    (recipe, settings), half = RECIPES[method], len(frame) // 2
-    labels, train, test = frame.pop("y")[:half], frame[:half], frame[half:]
+    (recipe, settings) = RECIPES[method]
+    half = len(frame) // 2
+    labels = frame.pop("y")[:half]
+    train = frame[:half]
+    test = frame[half:]
     timers = (
         timeit.Timer(lambda: textnb.train(train, labels, method=method, **settings).predict(test)),
         timeit.Timer(recipe, globals={"train": train, "test": test, "labels": labels}),
@@ -219,7 +225,9 @@ def tan(options):
 
 
 def network(options):
-    rows, queries, pickled = [], [], options.work / "table.pickle"
+    rows = []
+    queries = []
+    pickled = options.work / "table.pickle"
     for variables in (6, 8):
         frame, edges = from_network(120_000, variables)
         gaps = np.random.default_rng(1).random((100_000, variables)) < 0.2
@@ -244,12 +252,14 @@ def network(options):
 
 def query_race(options, path, pickled):
     ours = run(TEXTNB, "query", "-m", path, "v0", "--given", "v3=red", repeats=options.repeats).seconds
-    theirs, model = run(PGMPY_PYTHON, "-c", PGMPY_QUERY, pickled).seconds, textnb.load(path)
+    theirs = run(PGMPY_PYTHON, "-c", PGMPY_QUERY, pickled).seconds
+    model = textnb.load(path)
     return [ours, theirs, 1000 * min(timeit.repeat(lambda: model.query("v0", {"v3": "red"}), number=1, repeat=50))]
 
 
 def vowel(options):
-    rows, folder = [], options.data / "tables"
+    rows = []
+    folder = options.data / "tables"
     for method in ("auto", "mixed", "tan", "lda", "qda", "logistic", "kernel", "knn"):
         model, seconds = trained(options, folder / "vowel_train.csv", "--method", method)
         report = run(TEXTNB, "report", folder / "vowel_test.csv", "-m", model, "--format", "json").output

@@ -39,7 +39,8 @@ class Model:
     """
 
     def __init__(self, state: State, embed: Embed | None = None, notes: list[str] | None = None) -> None:
-        self.state, self.embed = state, embed
+        self.state = state
+        self.embed = embed
         self.notes = notes or []  # what the last training or edit noticed about its data
         self.origin: modelfile.Origin | None = None
 
@@ -186,7 +187,8 @@ class Model:
                 edit = forget(self.state, data, self.workers(workers))
             else:
                 edit = learn(self.state, data, self.workers(workers), relabel=action == "relabel")
-        self.state, self.notes = edit.state, edit.notes
+        self.state = edit.state
+        self.notes = edit.notes
         return edit
 
     def _dataset(self, data: Any, labels: Any = None) -> Dataset:
@@ -196,7 +198,8 @@ class Model:
         """Return the function of each batch of the data. There is at least one."""
         if jobs == 1 and scheduler is None and not isinstance(data, Dataset):
             return [function(as_batch(data, columns=self.state.inputs.columns))]
-        dataset, workers = self._dataset(data), self.scoring_workers(make_workers(jobs, scheduler))
+        dataset = self._dataset(data)
+        workers = self.scoring_workers(make_workers(jobs, scheduler))
         with locating_bad_cells(dataset):
             return list(workers.map(partial(_of_part, function), dataset)) or [function(Batch(count=0))]
 

@@ -47,7 +47,8 @@ class MultiLabelModel(Model):
         return f"micro-F1 {f1[0]:.3f} and macro-F1 {f1[1]:.3f} (on {len(self.state.held_out.truth):,} held-out records)"
 
     def inspect(self, top: int = 10) -> dict[str, Any]:
-        state, (micro, macro) = self.state, self._held_out_f1() or (None, None)
+        state = self.state
+        (micro, macro) = self._held_out_f1() or (None, None)
         classes = {
             str(label): {"documents": count, "prior": count / self.records, "threshold": threshold}
             for (label, count), threshold in zip(self.label_counts.items(), self.thresholds.values(), strict=True)
@@ -82,7 +83,8 @@ class MultiLabelModel(Model):
         from textnb.training.multilabel_edit import edit_tags
 
         edit = edit_tags(self.state, data, self.workers(workers), action)
-        self.state, self.notes = edit.state, edit.notes  # type: ignore[assignment]
+        self.state = edit.state  # type: ignore[assignment]
+        self.notes = edit.notes
         return edit
 
     def _held_out_f1(self) -> tuple[float, float] | None:
@@ -91,5 +93,7 @@ class MultiLabelModel(Model):
         if not truth.any():
             return None
         chosen = self.state.default_decider(self.state.held_out.scores).chosen
-        hits, sizes, had = (chosen & truth).sum(axis=0), chosen.sum(axis=0) + truth.sum(axis=0), truth.any(axis=0)
+        hits = (chosen & truth).sum(axis=0)
+        sizes = chosen.sum(axis=0) + truth.sum(axis=0)
+        had = truth.any(axis=0)
         return float(2 * hits.sum() / sizes.sum()), float((2 * hits[had] / sizes[had]).mean())

@@ -41,7 +41,8 @@ ON_VECTORS = ("lda", "qda", "logistic", "knn")
 ON_MANY_CATEGORIES = ("mixed", "tan", "logistic")  # Covariances of hundreds of indicators are slow, and mostly noise.
 _MANY_CATEGORIES = 200
 _MANY_NUMBERS = 50  # Among more numeric columns, a tree over their bins is slow to learn and no match for a covariance.
-_LEAST_MARGIN, _NEGLIGIBLE = 0.02, 1e-4
+_LEAST_MARGIN = 0.02
+_NEGLIGIBLE = 1e-4
 _TRIAL_ROWS = 5_000
 
 
@@ -52,7 +53,8 @@ def train(job: Job) -> Fit:
         hold_if_small(job)
     summary = job.summarize(None, Budget(rows=_TRIAL_ROWS), again=True)
     sample = summary.sample.take(in_proportion(summary.copies, 4 * _TRIAL_ROWS))
-    schema, labels = Schema.infer(sample.batch.features), [summary.labels[c] for c in sample.classes.tolist()]
+    schema = Schema.infer(sample.batch.features)
+    labels = [summary.labels[c] for c in sample.classes.tolist()]
     features = sample.batch.features | schema.numbers(sample.batch.features)  # Each trial would parse them again.
     trial = dataset_from_batch(
         replace(sample.batch, labels=labels, features=features, digests=sample.digests), like=job.data

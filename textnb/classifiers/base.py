@@ -83,7 +83,8 @@ class Editable(Classifier):
         """Score learned records without themselves: subtract a fold, at most a tenth of the data, and re-estimate."""
 
         def score(rows: np.ndarray, leaving: np.ndarray) -> Scores:
-            batch, counter = sample.batch.take(rows), self.counter()()
+            batch = sample.batch.take(rows)
+            counter = self.counter()()
             counter.add(batch, sample.classes[rows], leaving)
             return self.with_statistic(self.statistic - counter.result(len(class_counts))).score(batch)
 

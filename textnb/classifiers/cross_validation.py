@@ -16,7 +16,8 @@ def scored_by_folds(
 ) -> Scores:
     """Call `score(rows, copies to leave out)` on folds of the sample that are each at most a tenth of the data."""
     copies = leaving(sample, copies)
-    values, evidence = np.zeros((len(copies), len(class_counts))), np.zeros(len(copies), dtype=bool)
+    values = np.zeros((len(copies), len(class_counts)))
+    evidence = np.zeros(len(copies), dtype=bool)
     for rows in folds(sample, math.ceil(MOST_FOLDS * copies.sum() / max(class_counts.sum(), 1))):
         values[rows], evidence[rows] = score(rows, copies[rows])
     return Scores(values, evidence)

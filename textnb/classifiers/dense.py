@@ -52,7 +52,8 @@ def first_look(job: Job) -> Summary:
 
 def check_settings(job: Job) -> None:
     """Refuse settings that would have no effect, before any long work."""
-    settings, columns = job.settings, job.data.columns
+    settings = job.settings
+    columns = job.data.columns
     has_text = not job.data.vectors and bool(columns.text or not columns.features)
     if settings.embed not in (None, "callable") and not has_text:
         raise SettingError("--embed turns text into vectors, but these records are already vectors or table rows")
@@ -64,7 +65,8 @@ def check_settings(job: Job) -> None:
 
 
 def _fit_lsa(job: Job, batch: Batch) -> lsa.LSA:
-    batch, settings = batch.slice(slice(FITTING.rows)), job.settings
+    batch = batch.slice(slice(FITTING.rows))
+    settings = job.settings
     texts = batch.texts or []
     analyzer = analyzer_for(settings, ngrams=2 if lsa.needs_pairs(texts) else 1)
     limits = settings.min_count, settings.max_features or lsa.MOST_TERMS

@@ -23,16 +23,20 @@ _WORD = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]+")  # kana and Han are w
 def contributions(embedding: Embedding, batch: Batch, score: ScoreRows, centre: np.ndarray) -> Iterator[Contributions]:
     """Yield each record's shares. A column is measured from `centre`, the average row, and a word from its absence."""
     for number, row in enumerate(embedding.rows(batch)):
-        record, width = batch.slice(slice(number, number + 1)), embedding.text_width(len(row))
-        text, origin = (record.texts or [""])[0], np.concatenate([np.zeros(width), centre[width:]])
+        record = batch.slice(slice(number, number + 1))
+        width = embedding.text_width(len(row))
+        text = (record.texts or [""])[0]
+        origin = np.concatenate([np.zeros(width), centre[width:]])
         names, parts = _column_parts(embedding, record, row - origin)
         if isinstance(embedding.text, LSA):
             terms, vectors = embedding.text.parts(text, record.fields)
-            names, parts = names + terms, np.vstack([parts, np.pad(vectors, ((0, 0), (0, len(row) - width)))])
+            names = names + terms
+            parts = np.vstack([parts, np.pad(vectors, ((0, 0), (0, len(row) - width)))])
         values = shares(score, (row + origin) / 2, parts)
         if isinstance(embedding.text, Encoder):
             phrases, losses = _left_out(embedding.text, text, row, score)
-            names, values = names + phrases, np.vstack([values, losses])
+            names = names + phrases
+            values = np.vstack([values, losses])
         yield Contributions(names, values)
 
 
@@ -42,7 +46,8 @@ def shares(score: ScoreRows, midpoint: np.ndarray, parts: np.ndarray) -> np.ndar
 
 
 def _column_parts(embedding: Embedding, record: Batch, move: np.ndarray) -> tuple[list[str], np.ndarray]:
-    width, table = embedding.text_width(len(move)), embedding.schema.columns if embedding.schema else ()
+    width = embedding.text_width(len(move))
+    table = embedding.schema.columns if embedding.schema else ()
     names = embedding.names[: embedding.given]
     names += [f"{column.name}={' '.join(str(record.features[column.name][0]).split())}" for column in table]
     parts = np.zeros((len(names), len(move)))

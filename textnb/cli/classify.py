@@ -80,7 +80,8 @@ def command(
     style = style or ("table" if terminal else "csv")
     rows = Rows(model, model.decider(**policy), style, terminal, probabilities, explain, top or None)
     workers = model.scoring_workers(make_workers(**working, progress=None if terminal else console.progress))
-    done, noticed = 0, Counter[str]()
+    done = 0
+    noticed = Counter[str]()
     with locating_bad_cells(data), replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
         for block in workers.map(rows, data):
             file.write(block.text(first=done + 1))
@@ -104,7 +105,8 @@ def _open(sources: tuple[str, ...], reading: Options, model: Model, keep: str | 
         if _SENTENCE.fullmatch(source[:200]) and not os.access(source, os.F_OK):
             raise InputError(f"there is no file {source[:40]!r}; to classify a text: echo TEXT | textnb classify ...")
     if not sources and "vectors" not in reading:
-        sources, inputs = ("-",), model.state.inputs
+        sources = ("-",)
+        inputs = model.state.inputs
         if not (inputs.mail or inputs.columns.features or reading.keys() & {"text", "features", "id", "delimiter"}):
             reading.setdefault("input_format", "lines")
     return open_data(sources, reading, model, labels="ignored", keep=keep)

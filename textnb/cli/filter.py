@@ -11,7 +11,9 @@ from textnb.cli.options import Options
 from textnb.mail.headers import HEADER, with_headers
 from textnb.mail.passage import passing
 
-EXIT_CODES, ERROR = {"spam": 0, "ham": 1, "unsure": 2}, 3  # as bogofilter's
+# as bogofilter's
+EXIT_CODES = {"spam": 0, "ham": 1, "unsure": 2}
+ERROR = 3
 
 header_option = click.option(
     "--header", default=HEADER, show_default=True, metavar="NAME", help="The header that carries the verdict."

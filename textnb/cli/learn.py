@@ -30,17 +30,21 @@ def command(sources: tuple[str, ...], model_path: Path, relabel: bool, reading: 
     with locked(model_path):
         if model_path.exists():
             model = api.load(model_path)
-            data, before = open_data(sources, reading, model), model.state
+            data = open_data(sources, reading, model)
+            before = model.state
             edit = model.edit(
                 data, make_workers(**working, progress=console.progress), "relabel" if relabel else "learn"
             )
-            changed, notes = edit.state is not before, [*data.notes, *edit.notes]
+            changed = edit.state is not before
+            notes = [*data.notes, *edit.notes]
             done = f"Learned {console.counted(edit.learned, 'record')}"
             done += f" ({edit.forgotten:,} moved from another label)" if edit.forgotten else ""
         else:
             data = open_data(sources, reading)
             model = api.train(data, exact_labels=False, fewest_classes=1, progress=console.progress, **working)
-            changed, notes, done = True, model.notes, "Started a new model"
+            changed = True
+            notes = model.notes
+            done = "Started a new model"
         if changed:
             model.save(model_path)
     console.note(notes)

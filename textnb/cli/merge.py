@@ -26,5 +26,6 @@ def command(paths: tuple[Path, ...], output: Path) -> None:
     if len({path.resolve() for path in paths}) < len(paths):
         console.note(["a model that is given twice counts twice"])
     console.note(model.notes)
-    records, labels = console.counted(model.records, "record"), console.counted(len(model.labels), "label")
+    records = console.counted(model.records, "record")
+    labels = console.counted(len(model.labels), "label")
     console.say(f"Wrote {output}: {records}, {labels}")

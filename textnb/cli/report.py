@@ -75,7 +75,8 @@ def command(
         from textnb.report.measure.study import study
 
         data = open_training_data(sources, reading, settings, labels="optional")
-        methods, progress = (compare,) if isinstance(compare, str) else compare, (console.progress, _trials_progress)
+        methods = (compare,) if isinstance(compare, str) else compare
+        progress = (console.progress, _trials_progress)
         results = study(data, settings, policy, compare=methods, folds=folds or _FOLDS, progress=progress, **working)
     else:
         results = _test(model_path, sources, training, policy, reading, working)

@@ -55,7 +55,8 @@ class Rows(msgspec.Struct):
         if self.explain:
             predictions, explanations = self.model.explain_batch(batch, self.decider, self.top)
         else:
-            predictions, explanations = self.decider(self.model.score(batch)), []
+            predictions = self.decider(self.model.score(batch))
+            explanations = []
         columns = {} if batch.ids is None else {"id": batch.ids}
         columns.update(predictions.columns())
         if self.probabilities:
@@ -71,7 +72,8 @@ class Rows(msgspec.Struct):
         styled = {"csv": self._csv, "jsonl": self._jsonl, "table": self._table}[self.style]
         header, number, rows = styled(columns, batch.ids is None)
         if self.terminal or self.style == "table":
-            header, rows = printable(header), list(map(printable, rows))
+            header = printable(header)
+            rows = list(map(printable, rows))
         if explanations and self.style == "table":
             rows = ["\n".join([row, *map(printable, why.lines())]) for row, why in zip(rows, explanations, strict=True)]
         if number and "%" in "".join(rows):
@@ -119,7 +121,8 @@ class Rows(msgspec.Struct):
         cells = []
         for name, column in columns.items():
             if isinstance(column, np.ndarray) and column.dtype.kind == "f":
-                width, digits = max(_WIDTHS.get(name, 6), display_width(name)), 2 if name == "log_odds" else 4
+                width = max(_WIDTHS.get(name, 6), display_width(name))
+                digits = 2 if name == "log_odds" else 4
                 cells.append([name.rjust(width), *(f"{value:{width}.{digits}f}" for value in column.tolist())])
             else:
                 texts = [printable(text) for text in (name, *map(_plain, column))]

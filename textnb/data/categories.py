@@ -15,7 +15,9 @@ from textnb.errors import InputError
 from textnb.util.hash_table import KeyTable
 from textnb.util.scramble import scrambled
 
-EMPTY, UNSEEN = -1, -2  # the codes of cells that have no place among the known categories
+# the codes of cells that have no place among the known categories
+EMPTY = -1
+UNSEEN = -2
 # Programs write a flag either way, so a category that is unseen under one name is looked for under the other.
 _TRUTH_TWINS = {"true": "1", "1": "true", "false": "0", "0": "false"}
 _WHOLE = re.compile(r"(-?\d+)\.0+")

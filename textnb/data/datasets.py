@@ -20,5 +20,7 @@ def dataset_from_batch(batch: Batch, like: Dataset) -> Dataset:
         sizes += sizes_of(batch.texts)
     parts = [HeldPart(batch.slice(rows), int(sizes[rows].sum())) for rows in spans(sizes, PART_BYTES)]
     data = copy.copy(like)
-    data.parts, data.size, data.labelled = parts.copy, int(sizes.sum()), batch.labels is not None
+    data.parts = parts.copy
+    data.size = int(sizes.sum())
+    data.labelled = batch.labels is not None
     return data

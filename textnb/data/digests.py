@@ -37,7 +37,8 @@ def _row_digests(batch: Batch) -> np.ndarray:
 def _cell_keys(cells: Cells, mark: str | None = None) -> np.ndarray:
     """Give 1.5, "1.50" and "1,5" one key, and True and " TRUE" another. The decimal `mark` says what "1.000" is."""
     numbers = leniently(cells, mark) + 0.0  # Adding zero turns -0.0 into 0.0.
-    keys, others = numbers.view(np.uint64), np.flatnonzero(~np.isfinite(numbers))
+    keys = numbers.view(np.uint64)
+    others = np.flatnonzero(~np.isfinite(numbers))
     if len(others):
         words = cells[others] if isinstance(cells, np.ndarray) else [cells[row] for row in others.tolist()]
         keys[others] = _by_distinct(_category_keys, words)

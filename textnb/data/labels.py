@@ -46,7 +46,8 @@ class Labels:
     """Finds a model's classes by name."""
 
     def __init__(self, labels: Sequence[Label], exact: bool) -> None:
-        self.names, self._exact = list(labels), exact
+        self.names = list(labels)
+        self._exact = exact
         self._positions = {class_key(label, exact): place for place, label in enumerate(labels)}
         # pandas turns the label 1 into 1.0 once a column has a blank, and Python holds the two equal.
         self._numbers = {label: place for place, label in enumerate(labels) if not isinstance(label, str)}
@@ -78,7 +79,8 @@ class ClassNumbers(dict[Any, int]):
     """Numbers the spellings of labels as they come, and their classes."""
 
     def __init__(self, exact: bool, source: str) -> None:
-        self._exact, self._source = exact, source
+        self._exact = exact
+        self._source = source
         self.classes: dict[Hashable, int] = {}
         self._class_of: list[int] = []
         self._seen = np.zeros(0, dtype=np.int64)

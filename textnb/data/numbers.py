@@ -44,7 +44,9 @@ class BadCellError(InputError):
 
     def __init__(self, column: str, cell: str, problem: str) -> None:
         super().__init__(column, cell, problem)  # All of them, so that it pickles.
-        self.column, self.cell, self.problem = column, cell, problem
+        self.column = column
+        self.cell = cell
+        self.problem = problem
 
     def __str__(self) -> str:
         fault = f"column {self.column!r} holds numbers, but {self.cell.strip()[:40]!r} {self.problem}"
@@ -137,7 +139,8 @@ def _read_as_json(cells: np.ndarray, mark: str) -> np.ndarray:
     letters = np.full((len(cells), cells.itemsize // 4 + 1), 255, np.uint8)
     letters[:, :-1] = np.minimum(code_points(cells), 127)
     others = np.flatnonzero((letters[:, 0] - np.uint8(ord("0")) > 9) & (letters[:, 0] != ord("-")))
-    letters[others, :-1], letters[others, 0] = 0, ord("0")
+    letters[others, :-1] = 0
+    letters[others, 0] = ord("0")
     text = b"[%s]" % letters.tobytes()[:-1].translate(_AS_JSON[mark])
     values = np.fromiter(msgspec.json.decode(text, type=list[float]), np.float64, len(cells))
     values[others] = _read(cells[others].tolist(), mark)

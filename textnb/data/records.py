@@ -80,7 +80,8 @@ def remarks(counts: Mapping[str, int]) -> list[str]:
 
 
 def _combined(batches: Sequence[Batch], combine: Callable[[list[Any]], Any], count: int) -> Batch:
-    result, batches = Batch(count=count), [batch for batch in batches if len(batch)] or batches[:1]
+    result = Batch(count=count)
+    batches = [batch for batch in batches if len(batch)] or batches[:1]
     for name in ("texts", "labels", "ids", "digests", "vectors"):
         columns = [getattr(batch, name) for batch in batches]
         if all(column is not None for column in columns):

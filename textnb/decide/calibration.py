@@ -17,7 +17,8 @@ _TYPICAL_MARGIN = 6.0  # Between the two best classes, calibrated scores seldom 
 _WIDEST_GAP = 100.0  # A class this far behind is out of the running, and must not set the temperature for the rest.
 _LEAST_TAPER = 0.05  # So that overwhelming evidence can still overcome any prior.
 _FEW_CLASSES = 8
-_EXPECTED, _SPREAD = np.array([1.0, 0.0]), np.array([0.5, 1.0])
+_EXPECTED = np.array([1.0, 0.0])
+_SPREAD = np.array([0.5, 1.0])
 
 
 class Calibration(Value, frozen=True, tag="Calibration"):
@@ -40,12 +41,14 @@ class Calibration(Value, frozen=True, tag="Calibration"):
         best = np.partition(values, -2, axis=1)[:, -2:]
         margin = np.sort(best[:, 1] - best[:, 0])[len(best) // 2]  # np.median would wait for numpy.ma to load.
         unit = _TYPICAL_MARGIN / max(float(margin), _TYPICAL_MARGIN)
-        gaps, shares = _gaps(values, unit), class_counts / class_counts.sum()
+        gaps = _gaps(values, unit)
+        shares = class_counts / class_counts.sum()
         members = np.stack([gaps, gaps * _taper(gaps, shares)], axis=2)
         rows = held_out.classes[known], held_out.weights(class_counts)[known], np.log(class_counts)
         mix, biases = fit_stack(members, *rows, _EXPECTED, _SPREAD)
         if mix.min() < 0:  # More evidence for a class must never count against it.
-            kept, mix = [int(mix.argmax())], np.zeros(2)
+            kept = [int(mix.argmax())]
+            mix = np.zeros(2)
             mix[kept], biases = fit_stack(members[:, :, kept], *rows, np.ones(1), _SPREAD[kept])
         biases *= held_out.comparability(class_counts)
         return cls(unit, max(float(mix[0]), 1e-3), max(float(mix[1]), 0.0), biases, shares)

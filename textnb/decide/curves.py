@@ -10,7 +10,8 @@ from textnb.decide.scores import log_odds, log_sum_exp
 
 def log_odds_of_each(log_posteriors: np.ndarray) -> np.ndarray:
     """Return every class's log odds against the rest, which still rank rows whose probabilities round to 1."""
-    rows, best = np.arange(len(log_posteriors)), log_posteriors.argmax(axis=1)
+    rows = np.arange(len(log_posteriors))
+    best = log_posteriors.argmax(axis=1)
     logs = log_posteriors - log_sum_exp(log_posteriors)[:, None]
     odds = logs - np.log1p(-np.exp(logs).clip(max=0.5))  # Only the best class can be over a half.
     odds[rows, best] = log_odds(log_posteriors, best)
@@ -28,7 +29,8 @@ def odds_of(probability: np.ndarray) -> np.ndarray:
 
 class Ranking:
     def __init__(self, scores: np.ndarray, is_positive: np.ndarray) -> None:
-        self.positives, self.negatives = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
+        self.positives = np.sort(scores[is_positive])
+        self.negatives = np.sort(scores[~is_positive])
 
     @property
     def auc(self) -> float:

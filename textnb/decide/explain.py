@@ -71,7 +71,9 @@ def explanations(
     decider: Decider,
     top: int | None,
 ) -> Iterator[Explanation]:
-    labels, calibration, log_priors = decider.labels.names, decider.calibration, decider.log_priors
+    labels = decider.labels.names
+    calibration = decider.calibration
+    log_priors = decider.log_priors
     contrasts, runners_up = _contrasts(predictions)
     scaled = contrasts * calibration.multipliers(scores.values)
     raw = exact_likelihoods and calibration.is_none
@@ -91,7 +93,8 @@ def _contrasts(predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
 
     The log odds are the label's score less the others', each weighted by its share of the doubt.
     """
-    scores, classes = predictions.log_posteriors, predictions.classes
+    scores = predictions.log_posteriors
+    classes = predictions.classes
     rivals = softmax(without(scores, classes)) if scores.shape[1] > 1 else np.ones(scores.shape)
     contrasts = -rivals
     contrasts[np.arange(len(scores)), classes] += 1
@@ -102,7 +105,8 @@ def _heaviest(parts: Contributions, contrast: np.ndarray, top: int | None, label
     """With `labels`, the parts are log probabilities to be shown."""
     shares = parts.values @ contrast
     places = (-np.abs(shares)).argsort(kind="stable")[:top]
-    names, sizes = map(parts.names.__getitem__, places.tolist()), shares[places].tolist()
+    names = map(parts.names.__getitem__, places.tolist())
+    sizes = shares[places].tolist()
     if labels is None:
         return list(map(Share, names, sizes))
     return list(map(Share, names, sizes, _named(labels, parts.values[places])))

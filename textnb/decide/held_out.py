@@ -83,7 +83,8 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
 
         There are none if that leaves out classes that matter. `against` asks for that class's negatives alone.
         """
-        shares, unmet = class_counts / max(class_counts.sum(), 1), np.isnan(self.values)
+        shares = class_counts / max(class_counts.sum(), 1)
+        unmet = np.isnan(self.values)
         holds = (self.freshness(class_counts) >= _FRESH_ENOUGH) & (unmet @ shares <= _MINOR_SHARE)
         # Among very many classes, the sample has only some.
         wanted = shares * ((self._class_sums(self.stands_for) > 0) | (shares > _MINOR_SHARE))

@@ -25,7 +25,8 @@ def wilson_interval(rate: float, trials: int) -> tuple[float, float]:
 
 def differ(right: np.ndarray, other_right: np.ndarray) -> bool:
     """Whether two classifiers' hits on the same records differ by more than chance: McNemar's test at 5%."""
-    wins, losses = int((right > other_right).sum()), int((right < other_right).sum())
+    wins = int((right > other_right).sum())
+    losses = int((right < other_right).sum())
     return abs(wins - losses) - 1 > Z * math.sqrt(wins + losses)
 
 

@@ -56,8 +56,12 @@ class Decider:
         held_out: HeldOut,
         mail: bool = False,
     ) -> None:
-        self.policy, self.labels, self.calibration, self.log_priors = policy, labels, calibration, model_log_priors
-        self.decisions, self.losses = labels.names, None
+        self.policy = policy
+        self.labels = labels
+        self.calibration = calibration
+        self.log_priors = model_log_priors
+        self.decisions = labels.names
+        self.losses = None
         self._immature = mail and not cutoffs.has_seen_enough(class_counts)
         if policy.priors is not None:
             priors = parse_priors(policy.priors)
@@ -85,7 +89,8 @@ class Decider:
         classes = log_posteriors.shape[1]
         # Only cutoffs that the likeliest class may fail to meet, or another may meet, move the decision.
         if self.spam is not None and classes > 1 and not ham_cutoff < 1 / classes <= 0.5 < spam_cutoff:
-            chance, likeliest = softmax(log_posteriors)[:, self.spam], log_posteriors.argmax(axis=1)
+            chance = softmax(log_posteriors)[:, self.spam]
+            likeliest = log_posteriors.argmax(axis=1)
             other = np.where(chance <= ham_cutoff, without(log_posteriors, self.spam).argmax(axis=1), likeliest)
             return np.where(chance >= spam_cutoff, self.spam, other)
         return log_posteriors.argmax(axis=1)
@@ -99,7 +104,8 @@ class Decider:
         return unsure
 
     def _least_log_odds(self, rows: HeldOut, class_counts: np.ndarray) -> float | None:
-        threshold, rate = self.policy.threshold, self.policy.max_fpr
+        threshold = self.policy.threshold
+        rate = self.policy.max_fpr
         if threshold is None and rate is None:
             return None
         if self.positive is None:

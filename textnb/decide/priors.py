@@ -28,7 +28,8 @@ def parse_priors(given: str | Mapping[Any, float]) -> Priors:
 def check_priors(priors: Priors | None, find: Callable[[str], int], classes: int) -> None:
     """Refuse priors that name an unknown label or cannot add up to 1."""
     if isinstance(priors, dict):
-        named, total = {find(label) for label in priors}, sum(priors.values())
+        named = {find(label) for label in priors}
+        total = sum(priors.values())
         if len(named) == classes and total < 1 - _ROUNDING:
             raise SettingError(f"the priors name every label but add up to {total:g}, not 1")
         if len(named) < classes and total > 1 - 1e-9:
@@ -40,7 +41,8 @@ def log_priors(priors: Priors | None, learned: np.ndarray, position: Callable[[s
     shares = np.ones(len(learned)) if priors == "uniform" else learned / max(learned.sum(), 1)
     if isinstance(priors, dict):
         named = {place: share for label, share in priors.items() if (place := position(label)) is not None}
-        others, left = np.setdiff1d(np.arange(len(learned)), list(named)), 1 - sum(named.values())
+        others = np.setdiff1d(np.arange(len(learned)), list(named))
+        left = 1 - sum(named.values())
         if len(others) and left > 1e-9:  # With nothing left, a class learned since keeps its learned share.
             shares[others] *= left / shares[others].sum()
         shares[list(named)] = list(named.values())

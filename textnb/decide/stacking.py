@@ -30,8 +30,10 @@ class Stacking:
         expected: np.ndarray,
         spread: np.ndarray,
     ) -> None:
-        self._weights, self._log_priors = weights * len(weights) / (weights.sum() or 1), log_priors
-        self._classes, self._count = classes, members.shape[2]
+        self._weights = weights * len(weights) / (weights.sum() or 1)
+        self._log_priors = log_priors
+        self._classes = classes
+        self._count = members.shape[2]
         step = max(_BLOCK_SCORES // math.prod(members.shape[1:]), 16)
         self._rows = [slice(start, start + step) for start in range(0, len(members), step)]
         self._blocks = [_block(members[rows], classes[rows]) for rows in self._rows]
@@ -51,25 +53,30 @@ class Stacking:
         return self.mix + (self._means * self._weights[:, None]) @ np.linalg.inv(self._hessian)[:count, :count]
 
     def _minimum(self) -> np.ndarray:
-        parameters, (best, posteriors) = self._centre, self._loss(self._centre)
+        parameters = self._centre
+        (best, posteriors) = self._loss(self._centre)
         for _ in range(_MOST_STEPS):
             gradient = self._differentiate(posteriors) + self._precision * (parameters - self._centre)
             step = np.linalg.solve(self._hessian, gradient)
             if (gain := gradient @ step / 2) < _CLOSE_ENOUGH:
                 return parameters - step
             while (trial := self._loss(parameters - step))[0] > best and gain > _CLOSE_ENOUGH / 1000:
-                step, gain = step / 2, gain / 2
-            parameters, (best, posteriors) = parameters - step, trial
+                step = step / 2
+                gain = gain / 2
+            parameters = parameters - step
+            (best, posteriors) = trial
         return parameters
 
     def _split(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        mix, biases = parameters[: self._count], parameters[self._count :]
+        mix = parameters[: self._count]
+        biases = parameters[self._count :]
         return mix, np.bincount(self._biased, biases, minlength=len(self._log_priors))
 
     def _loss(self, parameters: np.ndarray) -> tuple[float, list[np.ndarray]]:
         """Return the loss, and each block's posteriors."""
         mix, biases = self._split(parameters)
-        offsets, posteriors = biases + self._log_priors, []
+        offsets = biases + self._log_priors
+        posteriors = []
         loss = self._precision @ (parameters - self._centre) ** 2 / 2 - self._weights @ offsets[self._classes]
         for rows, members in zip(self._rows, self._blocks, strict=True):
             scores = (mix.astype(np.float32) @ members.reshape(self._count, -1)).reshape(members.shape[1:])
@@ -83,8 +90,12 @@ class Stacking:
 
     def _differentiate(self, posteriors: list[np.ndarray]) -> np.ndarray:
         """Return the gradient of the data's loss, and note the whole loss's Hessian."""
-        count, biased, size = self._count, self._biased, len(self._centre)
-        gradient, second, outer = np.zeros(size), np.zeros((size, size)), np.zeros((size, size))
+        count = self._count
+        biased = self._biased
+        size = len(self._centre)
+        gradient = np.zeros(size)
+        second = np.zeros((size, size))
+        outer = np.zeros((size, size))
         self._means = np.empty((len(self._weights), count))
         for rows, members, posterior in zip(self._rows, self._blocks, posteriors, strict=True):
             weights = self._weights[rows].astype(np.float32)
@@ -96,7 +107,8 @@ class Stacking:
             second[:count, count:] += (pulled @ np.ones_like(weights))[:, biased]
             gradient += means @ weights
             outer += (means * weights) @ means.T
-        second[count:, :count], second[count:, count:] = second[:count, count:].T, np.diag(gradient[count:])
+        second[count:, :count] = second[:count, count:].T
+        second[count:, count:] = np.diag(gradient[count:])
         rounding = 1e-5 * second.diagonal()  # Outweighs float32's, so that the Hessian stays positive.
         self._hessian = second - outer + np.diag(self._precision + rounding)
         return gradient - np.concatenate([np.zeros(count), self._wanted[biased]])

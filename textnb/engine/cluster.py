@@ -43,20 +43,24 @@ class _FileTask(msgspec.Struct):
 
 class Cluster:
     def __init__(self, scheduler: Any, progress: Progress) -> None:
-        self._scheduler, self._progress, self.threads = scheduler, progress, cores()
+        self._scheduler = scheduler
+        self._progress = progress
+        self.threads = cores()
 
     def fold(self, summarize: Callable[[Numbered], Any], data: Dataset) -> Any:
         with self._connected() as (client, workers):
             running: deque[Any] = deque()
             tree: list[tuple[int, Any]] = []  # sums of 1, 2, 4... tasks, like the digits of a binary number
             for task in self._file_tasks(data, workers) or self._tasks(data, workers, _LARGEST_TASK_BYTES):
-                height, total = 0, client.submit(_summarize, summarize, task)
+                height = 0
+                total = client.submit(_summarize, summarize, task)
                 running.append(total)
                 while len(running) > _TASKS_PER_WORKER * workers:
                     if error := running.popleft().exception():
                         raise error
                 while tree and tree[-1][0] == height:
-                    height, total = height + 1, _add(client, tree.pop()[1], total)
+                    height = height + 1
+                    total = _add(client, tree.pop()[1], total)
                 tree.append((height, total))
             while len(tree) > 1:
                 tree.append((0, _add(client, tree.pop()[1], tree.pop()[1])))
@@ -130,7 +134,8 @@ class _Fresh(msgspec.Struct):
 
 def _add(client: Any, first: Any, second: Any) -> Any:
     if isinstance(client, Executor):  # Only Dask can hand one task's result straight to another.
-        first, second = first.result(), second.result()
+        first = first.result()
+        second = second.result()
     return client.submit(operator.add, first, second)
 
 

@@ -26,10 +26,13 @@ class Sketches(NamedTuple):
 
 def sketch(part: Part) -> Sketches:
     texts = part.read().texts or ()
-    tokens, lowest = np.zeros(len(texts), dtype=np.int64), np.zeros((_HASHES, len(texts)), dtype=np.uint32)
+    tokens = np.zeros(len(texts), dtype=np.int64)
+    lowest = np.zeros((_HASHES, len(texts)), dtype=np.uint32)
     for rows, terms in Analyzer().chunks(texts, {}):
-        tokens[rows], filled = terms.sizes, terms.sizes.nonzero()[0]
-        starts, before = terms.bounds[filled], head_share(np.roll(terms.keys, 1))
+        tokens[rows] = terms.sizes
+        filled = terms.sizes.nonzero()[0]
+        starts = terms.bounds[filled]
+        before = head_share(np.roll(terms.keys, 1))
         before[starts] = 0
         pairs = (scrambled(before + terms.keys) >> np.uint64(32)).astype(np.uint32)
         for minima, multiplier in zip(lowest[:, rows], _MULTIPLIERS, strict=True):
@@ -42,7 +45,8 @@ class Duplicates:
 
     def __init__(self, digests: np.ndarray, sketches: Sketches | None, *, are_observations: bool = False) -> None:
         """Equal rows of a table `are_observations` in their own right, and not copies of one."""
-        self.digests, self.are_observations = digests, are_observations
+        self.digests = digests
+        self.are_observations = are_observations
         _, self.firsts, self.exact = np.unique(digests, return_index=True, return_inverse=True)
         self.near = self.exact
         if sketches is not None:
@@ -60,11 +64,13 @@ class Duplicates:
 
 def _alike(signatures: np.ndarray) -> np.ndarray:
     """Return pairs of alike rows, (2, pairs). Only neighbours among those that agree on four hashes are compared."""
-    pairs, rows = [np.zeros((2, 0), dtype=np.intp)], np.arange(len(signatures), dtype=np.uint64)
+    pairs = [np.zeros((2, 0), dtype=np.intp)]
+    rows = np.arange(len(signatures), dtype=np.uint64)
     bits = len(rows).bit_length()
     for band in signatures.view(np.uint64).T:
         ranked = np.sort(scrambled(band.copy()) >> bits << bits | rows)  # far faster than a stable argsort
-        order, met = (ranked & (2**bits - 1)).astype(np.intp), (np.diff(ranked >> bits) == 0).nonzero()[0]
+        order = (ranked & (2**bits - 1)).astype(np.intp)
+        met = (np.diff(ranked >> bits) == 0).nonzero()[0]
         candidates = np.stack([order[met], order[met + 1]])
         agreeing = np.count_nonzero(signatures[candidates[0]] == signatures[candidates[1]], axis=1)
         pairs.append(candidates[:, agreeing >= LIKENESS * _HASHES])

@@ -15,7 +15,8 @@ def folds(sample: Sample, count: int) -> list[np.ndarray]:
     if sample.batch.texts is None:
         # A row that kept the copies that agree with it, and lost those that do not, would be flattered.
         ranks = ranks_within(groups)
-        places, count = places + ranks, max(count, min(ranks.max(initial=0) + 1, MOST_FOLDS))
+        places = places + ranks
+        count = max(count, min(ranks.max(initial=0) + 1, MOST_FOLDS))
     dealt = places % max(count, 1)
     return [np.flatnonzero(dealt == fold) for fold in np.bincount(dealt).nonzero()[0]]
 
@@ -27,5 +28,6 @@ def leaving(sample: Sample, copies: np.ndarray) -> np.ndarray:
 
 def in_proportion(copies: np.ndarray, most: int) -> np.ndarray:
     """Return the position of each row once for each of its copies, thinned evenly to at most `most` in all."""
-    ends, count = copies.cumsum(dtype=np.int64), int(min(copies.sum(), most))
+    ends = copies.cumsum(dtype=np.int64)
+    count = int(min(copies.sum(), most))
     return ends.searchsorted((np.arange(count) + 0.5) * (copies.sum() / max(count, 1)))

@@ -18,7 +18,10 @@ _FEWEST_IDS = 10
 
 class Job:
     def __init__(self, data: Dataset, settings: Settings, workers: Workers, fewest_classes: int = 2) -> None:
-        self.data, self.settings, self.workers, self.fewest_classes = data, settings, workers, fewest_classes
+        self.data = data
+        self.settings = settings
+        self.workers = workers
+        self.fewest_classes = fewest_classes
 
     def summarize(
         self,
@@ -30,7 +33,8 @@ class Job:
     ) -> Summary:
         """Read the data once. With no budget, the sample is every distinct record. Say if it will be read `again`."""
         if again and self.data.size is None:
-            parts, self.data = list(self.data.parts()), copy.copy(self.data)
+            parts = list(self.data.parts())
+            self.data = copy.copy(self.data)
             self.data.parts = lambda: parts
         column = self.data.columns.label
         source = self.data.name if column is None else f'{self.data.name}: the column "{column}"'
@@ -41,7 +45,8 @@ class Job:
         return summary
 
     def _check_classes(self, summary: Summary, source: str) -> None:
-        classes, records = len(summary.labels), summary.class_counts.sum()
+        classes = len(summary.labels)
+        records = summary.class_counts.sum()
         if not classes:
             raise InputError(f"{self.data.name} has no labelled records")
         if classes < self.fewest_classes:

@@ -35,7 +35,8 @@ def _spread_batch(exact: bool, batch: Batch) -> Batch:
     _refuse_indicators(batch.labels or ())
     sets = [(EVERY_LABEL, *label_set(labels, exact).values()) for labels in batch.labels or ()]
     result = batch.take(run_numbers(np.fromiter(map(len, sets), dtype=np.intp, count=len(sets))))
-    result.labels, result.remarks = [label for labels in sets for label in labels], batch.remarks
+    result.labels = [label for labels in sets for label in labels]
+    result.remarks = batch.remarks
     return result
 
 

@@ -46,7 +46,8 @@ def pooled_sample(samples: Sequence[Sample], budget: Budget | None, classes: int
     ceilings = np.full(classes, 2**64 - 1, dtype=np.uint64)
     if budget is None or (lowest := _affordable(whole.batch, order, budget, classes)) >= len(order):
         return whole.take(order), ceilings
-    ranks, quota = ranks_within(numbers[order]), _ROWS_SHARED_AMONG_CLASSES // classes
+    ranks = ranks_within(numbers[order])
+    quota = _ROWS_SHARED_AMONG_CLASSES // classes
     first_over = order[ranks == quota]
     # The first row over the budget stays too: it marks the limit for any later pooling.
     ceilings[numbers[first_over]] = np.maximum(digests[first_over], digests[order[lowest]])
@@ -74,7 +75,8 @@ class Sampler:
     def add(self, batch: Batch, digests: np.ndarray, classes: np.ndarray) -> None:
         if (new := int(classes.max()) + 1 - len(self._ceilings)) > 0:
             self._ceilings = np.append(self._ceilings, np.full(new, 2**64 - 1, dtype=np.uint64))
-        candidates, rows = Sample(batch, digests, classes), (digests <= self._ceilings[classes]).nonzero()[0]
+        candidates = Sample(batch, digests, classes)
+        rows = (digests <= self._ceilings[classes]).nonzero()[0]
         if self._budget is not None and self._samples:  # Copies of what is there already need not wait in line.
             kept = self._samples[0]
             places, known = locate(kept.digests, digests[rows])

@@ -23,7 +23,8 @@ def count_again(job: Job, summary: Summary, make_counter: Callable[[], Counter])
 def _count(
     make_counter: Callable[[], Counter], keys: list[Hashable], plan: PassPlan, parts: Iterable[tuple[int, Part]]
 ) -> list[Any]:
-    counter, any_rows = make_counter(), False
+    counter = make_counter()
+    any_rows = False
     for batch, classes in labelled((part for _, part in parts), keys, plan):
         counter.add(batch, classes)
         any_rows = True

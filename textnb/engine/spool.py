@@ -28,9 +28,11 @@ class Spool:
     """`index` has the id, label and digest of each message: of its last copy, as learning one by one would keep."""
 
     def __init__(self, data: Dataset, workers: Workers) -> None:
-        self._data, self._file = data, tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
+        self._data = data
+        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        sizes, indexes = [], []
+        sizes = []
+        indexes = []
         for packed, index in workers.map(_packed, data):
             sizes.append(self._write(packed))
             indexes.append(index)
@@ -56,7 +58,9 @@ class Spool:
                     yield Packed(self._read(number), rows[start:end] - self._row_bounds[number], labels, sizes[number])
 
         data = copy.copy(self._data)
-        data.parts, data.size, data.labelled = parts, int(sizes.sum()), entries.labels is not None
+        data.parts = parts
+        data.size = int(sizes.sum())
+        data.labelled = entries.labels is not None
         return data
 
     def _write(self, packed: bytes) -> int:

@@ -64,7 +64,9 @@ class Summary:
         self, plan: PassPlan, keys: list[Hashable], ledger: Tally, statistic: Any, sample: Sample, reading: Reading
     ) -> None:
         check_class_count(len(keys), plan.label_source)
-        self.plan, self.keys, self.reading = plan, keys, reading
+        self.plan = plan
+        self.keys = keys
+        self.reading = reading
         self.ledger = ledger  # copies of each record, by digest and class
         self.statistic = statistic  # None without a counter, or without records
         self.sample = sample
@@ -81,7 +83,8 @@ class Summary:
     @cached_property
     def labels(self) -> list[Label]:
         """The commonest spelling of each class."""
-        exact, spellings = self.plan.exact_labels, self.reading.spellings
+        exact = self.plan.exact_labels
+        spellings = self.reading.spellings
         ranked = sorted(spellings, key=lambda label: (spellings[label], str(label)))
         best = {class_key(label, exact): label for label in ranked}
         return [
@@ -91,7 +94,9 @@ class Summary:
 
     def __add__(self, other: Summary) -> Summary:
         keys = list(dict.fromkeys(self.keys + other.keys))
-        left, right, reading = self.among(keys), other.among(keys), self.reading.plus(other.reading)
+        left = self.among(keys)
+        right = other.among(keys)
+        reading = self.reading.plus(other.reading)
         if not self.keys or not other.keys:
             whole = left if self.keys else right
             return Summary(self.plan, keys, whole.ledger, whole.statistic, whole.sample, reading)
@@ -120,8 +125,10 @@ class Summary:
 def summarize(plan: PassPlan, parts: Iterable[tuple[int, Part]]) -> Summary:
     """Read numbered parts, in any order."""
     classes = ClassNumbers(plan.exact_labels, plan.label_source)
-    sampler, counter = Sampler(plan.budget), plan.counter() if plan.counter else None
-    ledger, reading = _Ledger(), Reading(Counts(), Counts(), {}, 0, [])
+    sampler = Sampler(plan.budget)
+    counter = plan.counter() if plan.counter else None
+    ledger = _Ledger()
+    reading = Reading(Counts(), Counts(), {}, 0, [])
     for number, part in parts:
         batch = part.read()
         numbers = classes.encode(batch.labels or [None] * len(batch))
@@ -129,7 +136,8 @@ def summarize(plan: PassPlan, parts: Iterable[tuple[int, Part]]) -> Summary:
         named = [(number, row) for row in missing[:_ROWS_NAMED].tolist()]
         reading = reading.plus(Reading(Counts(), Counts(batch.remarks), {number: len(batch)}, len(missing), named))
         if len(missing):
-            batch, numbers = batch.take((numbers >= 0).nonzero()[0]), numbers[numbers >= 0]
+            batch = batch.take((numbers >= 0).nonzero()[0])
+            numbers = numbers[numbers >= 0]
         if len(batch):
             encoded = replace(batch, texts=batch.texts and Encoded.of(batch.texts))  # once, for both its uses
             digests = digests_of(encoded)

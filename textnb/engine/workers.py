@@ -40,10 +40,13 @@ class Workers(Protocol):
 
 class Processes:
     def __init__(self, jobs: int, threads: int, progress: Progress) -> None:
-        self._jobs, self.threads, self._progress = jobs, threads, progress
+        self._jobs = jobs
+        self.threads = threads
+        self._progress = progress
 
     def fold(self, summarize: Callable[[Numbered], Any], data: Dataset) -> Any:
-        parts, jobs = enumerate(self._progress(data)), self._jobs_for(data)
+        parts = enumerate(self._progress(data))
+        jobs = self._jobs_for(data)
         if data.size is None:
             first = list(_until_worth_sharing(parts, lambda numbered: numbered[1].size))
             jobs = jobs if sum(part.size for _, part in first) >= 2 * BYTES_PER_WORKER else 1
@@ -59,7 +62,8 @@ class Processes:
             return sum((future.result() for future in futures), total)
 
     def map(self, function: Callable[[Part], Result], data: Dataset) -> Iterator[Result]:
-        parts, jobs = iter(self._progress(data)), self._jobs_for(data)
+        parts = iter(self._progress(data))
+        jobs = self._jobs_for(data)
         if jobs == 1 or data.size is None:
             yield from map(function, parts if jobs == 1 else _until_worth_sharing(parts, lambda part: part.size))
         if (first := next(parts, None)) is not None:

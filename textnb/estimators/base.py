@@ -91,7 +91,8 @@ class ClassifierEstimator(Estimator):
         from sklearn.utils import ClassifierTags
 
         tags = super().__sklearn_tags__()
-        tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags(poor_score=self._poor_score)
+        tags.estimator_type = "classifier"
+        tags.classifier_tags = ClassifierTags(poor_score=self._poor_score)
         tags.target_tags.required = True
         return tags
 

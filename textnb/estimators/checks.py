@@ -11,7 +11,8 @@ from textnb.estimators.base import sklearn_type
 
 def matrix(estimator: Any, X: Any, *, reset: bool = False, sparse: bool = False, allow_nan: bool = False) -> Any:
     """Return X as an array of numbers, or as CSR. With `reset` note its columns; without, hold it to the noted ones."""
-    name, columns = type(estimator).__name__, _column_names(X)
+    name = type(estimator).__name__
+    columns = _column_names(X)
     if is_sparse := hasattr(X, "tocsr"):
         if not sparse:
             raise TypeError(f"{name} needs dense input, not a sparse matrix; use X.toarray() or embed the text")
@@ -51,7 +52,8 @@ def _note_columns(estimator: Any, width: int, names: list[str] | None) -> None:
 
 
 def _check_columns(estimator: Any, width: int, names: list[str] | None) -> None:
-    name, expected = type(estimator).__name__, estimator.n_features_in_
+    name = type(estimator).__name__
+    expected = estimator.n_features_in_
     if width != expected:
         raise InputError(f"X has {width} features, but {name} is expecting {expected} features as input")
     for given, fitted in zip(names or (), getattr(estimator, "feature_names_in_", ()), strict=False):

@@ -47,7 +47,8 @@ class _Gaussian(Discriminant):
             raise SettingError(f'shrinkage must be "auto" or from 0 to 1, not {self.shrinkage!r}')
         known = getattr(self, "classes_", None)
         X = checks.matrix(self, X, reset=known is None, allow_nan=True)
-        y, weights = checks.targets(y, len(X)), checks.weights(sample_weight, len(X))
+        y = checks.targets(y, len(X))
+        weights = checks.weights(sample_weight, len(X))
         classes, positions, labels = checks.grown_classes(known, y, classes)
         if known is None:  # Shrinkage takes weights for numbers of rows, so those that were scaled down are scaled up.
             self._weight_unit = 1.0 if weights is None else min(float(weights[weights > 0].mean()), 1.0)
@@ -55,13 +56,16 @@ class _Gaussian(Discriminant):
         moments = Moments.of(X, labels, len(classes), FORMS[self._family], weights)
         if not np.isfinite(moments.squares).all():
             raise InputError("Input X contains numbers too large to square; rescale it")
-        rows, directions = TuningRows.of(X, labels, weights) if self.shrinkage == "auto" else None, are_directions(X)
+        rows = TuningRows.of(X, labels, weights) if self.shrinkage == "auto" else None
+        directions = are_directions(X)
         if known is not None:
             moments += self.moments_.reindex_classes(positions, len(classes))
             rows = rows.after(self._rows, positions) if rows and self._rows else rows
             directions &= self._directions
         self.priors_ = self._priors(moments.counts)
-        self.classes_, self.moments_, self.means_ = classes, moments, moments.means
+        self.classes_ = classes
+        self.moments_ = moments
+        self.means_ = moments.means
         self.class_count_ = moments.counts * self._weight_unit
         self._rows: TuningRows | None = rows
         self._directions: bool = directions
@@ -81,7 +85,8 @@ class _Gaussian(Discriminant):
             if self._rows is not None:
                 shrinkage, sharpness = ShrinkageSearch(self.moments_, self._family, *self._rows).tune()
             else:
-                shrinkage, sharpness = Shrinkage(0.0, self._sphere, self._directions), 1.0
+                shrinkage = Shrinkage(0.0, self._sphere, self._directions)
+                sharpness = 1.0
             spread = Covariances(self.moments_, self._family)
             self._estimates["model"] = _Estimate(spread, shrinkage, sharpness, spread.densities(shrinkage))
         return self._estimates["model"]
@@ -152,7 +157,8 @@ class LDA(_Gaussian):
 
     def transform(self, X: Any) -> np.ndarray:
         """Project onto the axes that best part the classes. A missing cell counts as its column's mean."""
-        centre, axes = self._estimated().spread.centre, self.scalings_
+        centre = self._estimated().spread.centre
+        axes = self.scalings_
         X = checks.matrix(self, X, allow_nan=True)
         blocks = np.array_split(X, 1 + X.size // 1_000_000)
         return np.concatenate([np.nan_to_num(block - centre, copy=False) @ axes for block in blocks])

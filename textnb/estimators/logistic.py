@@ -48,7 +48,8 @@ class LogisticRegression(Discriminant):
                 fitted = minimise(Blocks(rows, cores()), loss, penalty, self.tol).astype(np.float64)
         except FloatingPointError:
             raise InputError("Input X contains numbers too large to square; rescale it") from None
-        self.classes_, self.coef_ = classes, fitted[:-1].T
+        self.classes_ = classes
+        self.coef_ = fitted[:-1].T
         self.intercept_ = fitted[-1] - self.coef_ @ centre
         return self
 
@@ -63,6 +64,7 @@ def _with_ones(X: Any, weights: np.ndarray) -> tuple[Any, np.ndarray]:
     if sparse.issparse(X):
         ones = sparse.csr_matrix(np.ones((X.shape[0], 1)))
         return sparse.hstack([X, ones], format="csr", dtype=dtype), np.zeros(X.shape[1])
-    rows, centre = np.ones((len(X), X.shape[1] + 1), dtype=dtype), (weights / weights.sum()).astype(dtype) @ X
+    rows = np.ones((len(X), X.shape[1] + 1), dtype=dtype)
+    centre = (weights / weights.sum()).astype(dtype) @ X
     np.subtract(X, centre, out=rows[:, :-1])
     return rows, centre

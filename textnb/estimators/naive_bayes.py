@@ -36,14 +36,18 @@ class _NaiveBayes(ClassifierEstimator):
             raise SettingError(f"alpha must be 0 or more, not {self.alpha}")
         known = getattr(self, "classes_", None)
         X = self._counts(checks.matrix(self, X, reset=known is None, sparse=True))
-        y, weights = checks.targets(y, X.shape[0]), checks.weights(sample_weight, X.shape[0])
+        y = checks.targets(y, X.shape[0])
+        weights = checks.weights(sample_weight, X.shape[0])
         classes, positions, numbers = checks.grown_classes(known, y, classes)
-        counts, sizes = _class_sums(X, numbers, weights, len(classes)), np.bincount(numbers, weights, len(classes))
+        counts = _class_sums(X, numbers, weights, len(classes))
+        sizes = np.bincount(numbers, weights, len(classes))
         if known is not None:
             counts += reindex_rows(self.feature_count_, positions, len(classes))
             sizes = sizes + reindex_rows(self.class_count_, positions, len(classes))
         self.class_log_prior_ = self._log_priors(sizes)
-        self.classes_, self.feature_count_, self.class_count_ = classes, counts, sizes.astype(np.float64)
+        self.classes_ = classes
+        self.feature_count_ = counts
+        self.class_count_ = sizes.astype(np.float64)
         self._estimates: dict[str, np.ndarray] = {}
         return self
 
@@ -60,7 +64,8 @@ class _NaiveBayes(ClassifierEstimator):
         """Estimate on first use, so that a run of `partial_fit` calls pays for it once."""
         self._check_fitted()
         if not self._estimates:
-            counts, width = self.feature_count_.T.ravel(), len(self.classes_)
+            counts = self.feature_count_.T.ravel()
+            width = len(self.classes_)
             places = (counts != 0).nonzero()[0]
             terms = places // width
             bounds = offsets(np.bincount(terms, minlength=self.n_features_in_))

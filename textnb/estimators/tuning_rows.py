@@ -31,7 +31,8 @@ class TuningRows(NamedTuple):
         order = ((self.digests <= highest) & (self.weights > 0)).nonzero()[0]
         order = order[np.lexsort((self.labels[order], self.digests[order]))]
         firsts = run_offsets(self.digests[order] + self.labels[order].astype(np.uint64))[:-1]
-        kept, weights = order[firsts[:TUNING_ROWS]], np.add.reduceat(self.weights[order], firsts)[:TUNING_ROWS]
+        kept = order[firsts[:TUNING_ROWS]]
+        weights = np.add.reduceat(self.weights[order], firsts)[:TUNING_ROWS]
         return TuningRows(self.vectors[kept], self.labels[kept], self.digests[kept], weights)
 
 

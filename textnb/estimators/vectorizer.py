@@ -86,10 +86,12 @@ class Vectorizer(Estimator):
         if (self.min_count or 1) > 1 or self.max_features:
             totals = np.bincount(counts.indices, None if self.binary else counts.data, counts.shape[1])
             kept = commonest(totals, self.min_count, self.max_features)
-            terms, counts = terms.only(kept), counts[:, kept]
+            terms = terms.only(kept)
+            counts = counts[:, kept]
         if not counts.shape[1]:
             raise InputError("the texts leave no terms; look at stop_words, min_count and token_pattern")
-        self.terms_, self.idf_ = terms, inverse_document_frequency(counts) if self.tfidf else None
+        self.terms_ = terms
+        self.idf_ = inverse_document_frequency(counts) if self.tfidf else None
         return self._weighted(counts)
 
     def transform(self, X: Any) -> Any:

@@ -4,7 +4,8 @@ import numpy as np
 
 from textnb.errors import SettingError
 
-SPAM_CUTOFF, HAM_CUTOFF = 0.99, 0.2
+SPAM_CUTOFF = 0.99
+HAM_CUTOFF = 0.2
 ENOUGH_MESSAGES = 10  # of each label, before any verdict is sure
 ENOUGH_HAM = 500  # Until then, common words that the ham so far happens to lack pass for signs of spam.
 

@@ -35,7 +35,8 @@ class MailFilter:
         inputs = model.state.inputs
         if inputs.vectors or inputs.columns.features or model.state.settings.multi_label:
             raise ModelError("only a model that gives mail or text one label can judge a message; train one on mail")
-        self.model, self.header = model, checked_header(header)
+        self.model = model
+        self.header = checked_header(header)
         self.names = Labels(model.labels, exact=False)
         self.spam = self.names.position(policy.get("positive", "spam"))
         if self.spam is not None and not policy.keys() & _RULES:  # Mail is at stake even if the model learned on text.
@@ -46,7 +47,8 @@ class MailFilter:
         if self.decider is None:
             return UNINFORMED
         predictions = self.decider(self.model.score(message_records([message])))
-        probability, (choice,) = float(predictions.probability[0]), predictions.choices.tolist()
+        probability = float(predictions.probability[0])
+        (choice,) = predictions.choices.tolist()
         spamminess = probability if self.spam is None else float(predictions.probabilities[0, self.spam])
         if predictions.status != ["ok"]:
             return Verdict("unsure", "Unsure", spamminess, spamminess)

@@ -34,7 +34,8 @@ def blank_line(message: bytes) -> int:
 
 def with_headers(message: bytes, lines: Sequence[str], replacing: Iterable[str]) -> bytes:
     """Return the message with `lines` as its last headers, and without any header named in `replacing`."""
-    newline, cut = _newline(message), blank_line(message)
+    newline = _newline(message)
+    cut = blank_line(message)
     head = _named(tuple(replacing)).sub(b"", b"\n" + message[:cut])[1:]
     end = header_span(head, after_envelope(head))[1]
     return b"".join([head[:end], *(line.encode() + newline for line in lines), head[end:], memoryview(message)[cut:]])

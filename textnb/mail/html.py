@@ -17,7 +17,8 @@ class HtmlReader:
     """Reads the HTML parts of one message, which share the limits."""
 
     def __init__(self) -> None:
-        self._tags_left, self._characters = MAX_TAGS, 0
+        self._tags_left = MAX_TAGS
+        self._characters = 0
 
     def visible(self, html: str) -> str:
         # Markup inside a word does not part it on screen. The parser drops the NULs, which keep new tags from forming.

@@ -15,7 +15,8 @@ from textnb.mail.sender_headers import senders_only
 
 MAX_PARTS = 200
 
-_QUOTED_FROM, _QUOTE = re.compile(rb"\n>+From "), re.compile(rb">From ")
+_QUOTED_FROM = re.compile(rb"\n>+From ")
+_QUOTE = re.compile(rb">From ")
 _BASE64 = re.compile(rb"(?i)(\ncontent-transfer-encoding:\s*+)base64")
 _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]+")
 _BASE64_END = re.compile(rb"=|\n[-_]")  # padding, or the rule above a mailing list's footer
@@ -80,7 +81,8 @@ def _read(source: bytes, body: bytes) -> Message:
     for part in _leaves(root):
         headers = message.headers if part is root else _headers(part)
         declared = _CHARSET.search(headers.get("content-type", [""])[0])
-        kind, charset = part.content_type, declared[1] if declared else ""
+        kind = part.content_type
+        charset = declared[1] if declared else ""
         message.kinds.extend((kind, charset, part.filename.rpartition(".")[2][:8]))
         if kind.startswith(("text/", "multipart/")) or "/" not in kind:
             text = _decoded(_content(part, headers), charset)

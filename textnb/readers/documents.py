@@ -85,7 +85,8 @@ class Files(msgspec.Struct, frozen=True):
 
 
 def _documents(names: list[str], contents: Iterable[bytes], kind: str | None, encoding: str | None) -> Batch:
-    texts, encodings = [], []
+    texts = []
+    encodings = []
     for name, content in zip(names, contents, strict=True):
         refuse_foreign(name, content)
         encodings.append(encoding or encoding_of(content) or UTF8)

@@ -34,7 +34,8 @@ def read(source: Source, request: ReadOptions) -> Dataset:
     with _decoding(source.name):
         _check_size(source.name, content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    titles, filled = _titles(source.name, book, request.sheet), []
+    titles = _titles(source.name, book, request.sheet)
+    filled = []
     for title in titles:
         sheet = _load(source.name, book, title)
         if _has_expected_names(sheet, request):
@@ -82,10 +83,12 @@ def _load(name: str, book: CalamineWorkbook, title: str) -> Sheet:
             sheet = book.get_sheet_by_name(title, load_merged_cells=True)
             merged = sheet.merged_cell_ranges
         except MergedCellsNotSupported:  # OpenDocument
-            sheet, merged = book.get_sheet_by_name(title, load_merged_cells=False), []
+            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+            merged = []
     if sheet.height * sheet.width > limits.SHEET_CELLS:
         raise InputError(f"{name} has a sheet of over {limits.SHEET_CELLS:,} cells, which is the limit; save it as CSV")
-    rows, (top, left) = sheet.to_python(), sheet.start or (0, 0)
+    rows = sheet.to_python()
+    (top, left) = sheet.start or (0, 0)
     for (first, column), (last, last_column) in merged:  # A label that is merged down a column is that of each row.
         if column == last_column and top <= first and left <= column < left + sheet.width:
             for row in rows[first - top + 1 : last - top + 1]:

@@ -34,7 +34,9 @@ class Folder:
     """The visible files under a folder, in order of name."""
 
     def __init__(self, path: str, request: ReadOptions) -> None:
-        self.name, self.root, self.request = path.rstrip("/") or "/", os.path.realpath(path), request
+        self.name = path.rstrip("/") or "/"
+        self.root = os.path.realpath(path)
+        self.request = request
         self._maildirs: set[str] = set()
         with reading(self.name):
             self.paths = self._walk("", frozenset([self.root]))
@@ -93,16 +95,19 @@ class Folder:
         halves = (path for path in paths if path.startswith(("train/", "test/")) and path.count("/") > 1)
         self._refuse_both_halves(map(self._subfolder, halves))
         kind = self.request.input_format or ("mail" if self._is_mail(paths) else None)
-        prefix, sizes = f"{self.name}/" if prefix_ids else "", self._sizes(paths)
+        prefix = f"{self.name}/" if prefix_ids else ""
+        sizes = self._sizes(paths)
 
         def parts() -> Iterator[Files]:
             for run in spans(sizes, limits.PART_BYTES):
-                labels, size = self._labels(paths[run]) if labelled else None, int(sizes[run].sum())
+                labels = self._labels(paths[run]) if labelled else None
+                size = int(sizes[run].sum())
                 yield Files(self.root, self.name, paths[run], prefix, labels, size, kind, self.request.encoding)
 
         description = f"one {'mail message' if kind == 'mail' else 'document'} a file"
         description += ", labels from the subfolders" if labelled else ""
-        size, mail = int(sizes.sum()), kind == "mail"
+        size = int(sizes.sum())
+        mail = kind == "mail"
         dataset = Dataset(parts, name=self.name, size=size, labelled=labelled, mail=mail, description=description)
         if loose := len(self.paths) - len(paths):
             dataset.notes.append(f"{self.name}: files outside the subfolders have no label and were skipped ({loose})")

@@ -21,7 +21,8 @@ def read_vectors(path: str | os.PathLike[str], records: Dataset | None) -> Datas
     def parts() -> Iterator[Part]:
         done = 0
         for batch in records.batches() if records else [Batch(count=len(vectors))]:
-            rows, done = vectors[done : done + len(batch)], done + len(batch)
+            rows = vectors[done : done + len(batch)]
+            done = done + len(batch)
             if len(rows) == len(batch):
                 batch = msgspec.structs.replace(batch, vectors=np.asarray(rows))
                 yield from (
@@ -32,7 +33,8 @@ def read_vectors(path: str | os.PathLike[str], records: Dataset | None) -> Datas
             raise InputError(f"{path} has {len(vectors):,} rows for {done:,} records; it needs one for each, in order")
 
     data = copy.copy(records) if records else Dataset(parts, name=str(path), labelled=False)
-    data.parts, data.vectors = parts, True
+    data.parts = parts
+    data.vectors = True
     data.size = None if records and records.size is None else vectors.nbytes
     data.description = ", ".join(filter(None, [data.description, f"vectors from {path}"]))
     return data

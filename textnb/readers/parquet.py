@@ -76,7 +76,8 @@ def read(source: Source, request: ReadOptions) -> Dataset:
 
 def _parts(content: str | bytes, layout: Layout, size: int) -> Iterator[Part]:
     with _decoding(layout.name), _opened(content) as file:
-        total, before = max(file.metadata.num_rows, 1), 0
+        total = max(file.metadata.num_rows, 1)
+        before = 0
 
         def share(rows: int) -> int:
             return size * (before + rows) // total - size * before // total
@@ -94,14 +95,18 @@ def _parts(content: str | bytes, layout: Layout, size: int) -> Iterator[Part]:
 
 def _runs(metadata: Any) -> Iterator[tuple[range, int, int]]:
     """Gather row groups into runs of a part's size or more, each with its number of rows and of decoded bytes."""
-    first, rows, weight = 0, 0, 0
+    first = 0
+    rows = 0
+    weight = 0
     for number in range(metadata.num_row_groups):
         group = metadata.row_group(number)
         rows += group.num_rows
         weight += max(group.total_byte_size, 32 * group.num_rows)  # Repeated values take next to no space.
         if weight >= limits.PART_BYTES or number == metadata.num_row_groups - 1:
             yield range(first, number + 1), rows, weight
-            first, rows, weight = number + 1, 0, 0
+            first = number + 1
+            rows = 0
+            weight = 0
 
 
 def _cells(column: Any, may_be_array: bool) -> Any:

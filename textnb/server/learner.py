@@ -34,7 +34,8 @@ class Learner:
     """Lessons that arrive while the file is being written are saved together, the next time."""
 
     def __init__(self, config: Config, resident: Resident) -> None:
-        self._config, self._resident = config, resident
+        self._config = config
+        self._resident = resident
         self._waiting: list[tuple[Lesson, asyncio.Future[Outcome | Exception]]] = []
         self._working: asyncio.Task[None] | None = None
         self._pool = _new_pool()
@@ -56,7 +57,8 @@ class Learner:
 
     async def _work(self) -> None:
         while self._waiting:
-            taken, self._waiting = self._waiting, []
+            taken = self._waiting
+            self._waiting = []
             outcomes = await self._saved([lesson for lesson, _ in taken])
             await self._resident.refresh()
             for (_, future), outcome in zip(taken, outcomes, strict=True):

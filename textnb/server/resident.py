@@ -20,7 +20,8 @@ class Loaded:
     """One version of the model, with the policy worked out for it. A request uses one version throughout."""
 
     def __init__(self, model: Model, config: Config) -> None:
-        self.model, self._config = model, config
+        self.model = model
+        self._config = config
         self.decider = model.decider(**config.policy) if len(model.labels) > 1 else None
         # A model builds its tables on first use, which no request should wait for.
         if config.spamd is not None:
@@ -35,7 +36,8 @@ class Loaded:
 
 class Resident:
     def __init__(self, config: Config) -> None:
-        self._config, self._reloading = config, asyncio.Lock()
+        self._config = config
+        self._reloading = asyncio.Lock()
         self._version = self._file_version()
         self.current = self._load()
         self.trouble: str | None = None  # why the file as it now is cannot be used
@@ -52,7 +54,8 @@ class Resident:
                 return
             self._version = version
             try:
-                self.current, self.trouble = await asyncio.to_thread(self._load), None
+                self.current = await asyncio.to_thread(self._load)
+                self.trouble = None
                 log.info(
                     "reloaded %s, which has %s records", self._config.model_path, f"{self.current.model.records:,}"
                 )

@@ -18,7 +18,9 @@ class Directory:
 
     def __init__(self, tally: Tally, classes: int) -> None:
         bits = max(len(tally.cells).bit_length(), 1)
-        self._tally, self._classes, self._shift = tally, classes, _PREFIX_BITS - bits
+        self._tally = tally
+        self._classes = classes
+        self._shift = _PREFIX_BITS - bits
         sizes = np.bincount((tally.cells >> np.uint64(64 - bits)).view(np.int64), minlength=1 << bits)
         self._bounds = np.zeros(len(sizes) + 1, dtype=np.int32)
         np.add.accumulate(sizes, out=self._bounds[1:], dtype=np.int32)
@@ -28,10 +30,9 @@ class Directory:
         pages = prefixes >> self._shift
         starts = self._bounds.take(pages)
         sizes = self._bounds[1:].take(pages) - starts
-        places, asked = (
-            ranges(starts, sizes),
-            run_numbers(sizes),
-        )  # each cell on the pages, and the key it might belong to
+        # each cell on the pages, and the key it might belong to
+        places = ranges(starts, sizes)
+        asked = run_numbers(sizes)
         classes = self._tally.classes.take(places)
         own = prefixes_of(self._tally.cells.take(places) - classes) == prefixes.take(asked)
         spots = np.multiply(classes, len(prefixes), dtype=np.intp) + asked

@@ -67,7 +67,8 @@ def moments_of(
 class MomentCounter:
     def __init__(self, embedding: Embedding | None, form: Form) -> None:
         """With no embedding, take the records' own vectors at the width of the first ones."""
-        self._embedding, self._form = embedding, form
+        self._embedding = embedding
+        self._form = form
         self._waiting: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
         self._total: RowMoments | None = None
         self._classes = 0
@@ -87,5 +88,6 @@ class MomentCounter:
             added = moments_of(self._embedding, self._form, rows, labels, classes, copies)
             total = total + added if total else added
         assert total is not None
-        self._total, self._waiting = total, []
+        self._total = total
+        self._waiting = []
         return total

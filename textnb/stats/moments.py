@@ -45,15 +45,22 @@ class Moments(Value, frozen=True, tag="Moments"):
     ) -> Moments:
         """Summarise rows whose labels are class numbers, in memory that does not grow with their number."""
         weights = np.ones(len(labels)) if weights is None else weights
-        counts, columns = np.bincount(labels, weights, classes).astype(float), vectors.shape[1]
+        counts = np.bincount(labels, weights, classes).astype(float)
+        columns = vectors.shape[1]
         size = max(BLOCK_CELLS // max(columns, 1), columns)
         blocks = list(_blocks(labels, size))
-        present, sums, holed = np.zeros((classes, columns)), np.zeros((classes, columns)), False
+        present = np.zeros((classes, columns))
+        sums = np.zeros((classes, columns))
+        holed = False
         for label, rows in blocks:
-            block, weight = vectors[rows], weights[rows]
-            total, seen = np.einsum("i,ij->j", weight, block), weight.sum()
+            block = vectors[rows]
+            weight = weights[rows]
+            total = np.einsum("i,ij->j", weight, block)
+            seen = weight.sum()
             if np.isnan(total).any():
-                total, seen, holed = weight @ np.nan_to_num(block), weight @ ~np.isnan(block), True
+                total = weight @ np.nan_to_num(block)
+                seen = weight @ ~np.isnan(block)
+                holed = True
             sums[label] += total
             present[label] += seen
         gaps = np.zeros((classes, 2, columns, columns)) if holed and form != "diagonal" else None
@@ -102,7 +109,8 @@ class Moments(Value, frozen=True, tag="Moments"):
         present = _sum(self.present, sign * other.present)
         means = _sum(self.means, sign * ratio(other.present, present) * (other.means - self.means))
         scatter = self.scatter + other.scatter if sign > 0 else self.scatter - other.scatter
-        ours, theirs = (self.means - means) * (self.present > 0), (other.means - means) * (other.present > 0)
+        ours = (self.means - means) * (self.present > 0)
+        theirs = (other.means - means) * (other.present > 0)
         gaps = None
         if self.gaps is not None or other.gaps is not None:
             gaps = self._move_gaps(ours, scatter, 1) + other._move_gaps(theirs, scatter, sign)

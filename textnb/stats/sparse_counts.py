@@ -32,7 +32,8 @@ class SparseCounts:
         # A term's cells are in class order, so bisect. The more classes it has, the fewer places each can be in.
         sizes = self.sizes.take(terms)
         earliest = np.maximum(sizes - self.width + classes, 0)
-        found, left = self.bounds.take(terms) + earliest, np.minimum(classes + 1, sizes) - earliest
+        found = self.bounds.take(terms) + earliest
+        left = np.minimum(classes + 1, sizes) - earliest
         pending = (left > 1).nonzero()[0]
         while len(pending):
             half = left[pending] >> 1

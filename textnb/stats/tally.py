@@ -40,14 +40,14 @@ class Tally(Value, frozen=True, tag="Tally"):
 
     def __add__(self, other: Tally) -> Tally:
         places, known = locate(self.cells, other.cells)
-        new, shared = (~known).nonzero()[0], known.nonzero()[0]
+        new = (~known).nonzero()[0]
+        shared = known.nonzero()[0]
         sums = smallest_dtype(self.counts[places[shared]].astype(np.int64) + other.counts[shared])
-        counts, insert = (
-            self.counts.astype(np.result_type(self.counts, sums)),
-            interleaved(places[new], len(self.cells)),
-        )
+        counts = self.counts.astype(np.result_type(self.counts, sums))
+        insert = interleaved(places[new], len(self.cells))
         counts[places[shared]] = sums
-        cells, classes = insert(self.cells, other.cells[new]), insert(self.classes, other.classes[new])
+        cells = insert(self.cells, other.cells[new])
+        classes = insert(self.classes, other.classes[new])
         return Tally(cells, classes, insert(counts, other.counts[new]))
 
     def __sub__(self, other: Tally) -> Tally:
@@ -79,7 +79,8 @@ class Tally(Value, frozen=True, tag="Tally"):
         """Return the positions of these keys' cells, and for each the position of its key in `keys`."""
         starts = self.cells.searchsorted(keys)
         sizes = (self.cells.searchsorted(keys + np.uint64(_CLASS_ROOM)) - starts).clip(0)
-        places, asked = ranges(starts, sizes), np.arange(len(keys)).repeat(sizes)
+        places = ranges(starts, sizes)
+        asked = np.arange(len(keys)).repeat(sizes)
         own = self.cells[places] - self.classes[places] == keys[asked]
         return places[own], asked[own]
 

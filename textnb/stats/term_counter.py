@@ -59,7 +59,9 @@ class TermCounter:
     """Counts in a hash table and, whenever that grows large, moves the counts to a more compact `TermCounts`."""
 
     def __init__(self, counting: Counting) -> None:
-        self._counting, self._table, self._classes = counting, _Table(counting), 0
+        self._counting = counting
+        self._table = _Table(counting)
+        self._classes = 0
         self._moved: TermCounts | None = None
 
     def add(self, batch: Batch, classes: np.ndarray, copies: np.ndarray | None = None) -> None:
@@ -70,8 +72,10 @@ class TermCounter:
         self._table.add(batch, classes, copies)
 
     def result(self, classes: int) -> TermCounts:
-        counts, self._table = self._table.result(classes), _Table(self._counting)
-        moved, self._moved = self._moved, None
+        counts = self._table.result(classes)
+        self._table = _Table(self._counting)
+        moved = self._moved
+        self._moved = None
         return moved.reindex_classes(np.arange(len(moved.documents)), classes) + counts if moved else counts
 
 

@@ -33,7 +33,8 @@ class TermCounts(Value, frozen=True, tag="TermCounts"):
         )
 
     def __sub__(self, other: TermCounts) -> TermCounts:
-        tally, touched = self.tally - other.tally, other.tally.keys
+        tally = self.tally - other.tally
+        touched = other.tally.keys
         return TermCounts(
             self.documents - other.documents,
             tally,
@@ -54,16 +55,19 @@ class TermCounts(Value, frozen=True, tag="TermCounts"):
         self, keys: np.ndarray, min_count: int | None, max_features: int | None
     ) -> tuple[np.ndarray, SparseCounts]:
         """Return the cells of just these distinct keys, and each key's number among them: from 1, or 0 if pruned."""
-        tally, order = self._pruned(min_count, max_features), keys.argsort()
+        tally = self._pruned(min_count, max_features)
+        order = keys.argsort()
         places, asked = tally.find(keys[order])
-        tally, numbers = tally.take(places), np.zeros(len(keys), dtype=np.intp)
+        tally = tally.take(places)
+        numbers = np.zeros(len(keys), dtype=np.intp)
         numbers[order[asked[tally.bounds[:-1]]]] = np.arange(1, len(tally.bounds))
         return numbers, self._cells(tally)
 
     def _pruned(self, min_count: int | None, max_features: int | None) -> Tally:
         if (min_count or 1) == 1 and not max_features:
             return self.tally
-        counted, bounds = self.frequencies or self.tally, self.tally.bounds
+        counted = self.frequencies or self.tally
+        bounds = self.tally.bounds
         kept = commonest(np.add.reduceat(counted.counts, counted.bounds[:-1], dtype=np.int64), min_count, max_features)
         return self.tally.take(ranges(bounds[kept], np.diff(bounds)[kept]))
 

@@ -23,7 +23,8 @@ def freeze(state: State, megabytes: float) -> State:
     """Return a state that saves to at most this size."""
     if not 0 < megabytes < math.inf:
         raise SettingError(f"megabytes must be above 0, not {megabytes}")
-    classifier, size = state.classifier, int(megabytes * 1e6)
+    classifier = state.classifier
+    size = int(megabytes * 1e6)
     if isinstance(classifier, CompactNaiveBayes):
         raise ModelError("this model is already an export; export the full model again instead")
     if not isinstance(state, State) or not isinstance(classifier, TunedNaiveBayes | NaiveBayes):

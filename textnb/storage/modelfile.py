@@ -41,7 +41,8 @@ def write(value: Any, path: AnyPath, *, private: bool = False) -> None:
     tree, arrays = encode(value)
     pieces = [tree, bytes(-(_TREE_START + len(tree)) % _ALIGNMENT), *arrays]
     size = _TREE_START + sum(map(len, pieces)) + _CHECKSUM
-    preamble, checksum = _PREAMBLE.pack(_MAGIC, FORMAT_VERSION, TOKENIZER_VERSION, len(tree), size), xxhash.xxh3_64()
+    preamble = _PREAMBLE.pack(_MAGIC, FORMAT_VERSION, TOKENIZER_VERSION, len(tree), size)
+    checksum = xxhash.xxh3_64()
     with replacing(path, private=private) as file:
         for piece in [preamble, xxhash.xxh3_64_digest(preamble), *pieces]:
             checksum.update(piece)

@@ -34,7 +34,8 @@ class MultiLabelState(Value, frozen=True, tag="TagState"):
 
     @classmethod
     def calibrated(cls, settings: Settings, spread: State) -> MultiLabelState:
-        having, records = spread.class_counts[EVERY + 1 :], spread.class_counts[: EVERY + 1]
+        having = spread.class_counts[EVERY + 1 :]
+        records = spread.class_counts[: EVERY + 1]
         log_prior_odds = np.log((having + 0.5) / (records - having + 0.5))
         return cls(settings, spread, MultiLabelCalibration.fit(_as_tags(spread, spread.held_out), log_prior_odds))
 

@@ -28,14 +28,16 @@ class Accuracy(NamedTuple):
             return None
         right = state.calibration.log_posteriors(rows.scores, state.log_priors).argmax(axis=1) == rows.classes
         weights = rows.weights(state.class_counts)
-        rate, worth = float(np.average(right, weights=weights)), weights.sum() ** 2 / (weights @ weights)
+        rate = float(np.average(right, weights=weights))
+        worth = weights.sum() ** 2 / (weights @ weights)
         return cls(rate, wilson_interval(rate, max(round(worth / _DEPENDENCE), 1)), len(rows))
 
 
 def expectation(state: State) -> str | None:
     if (accuracy := Accuracy.of(state)) is None:
         return None
-    (low, high), majority = accuracy.interval, state.class_counts.max() / state.class_counts.sum()
+    (low, high) = accuracy.interval
+    majority = state.class_counts.max() / state.class_counts.sum()
     return (
         f"{accuracy.rate:.1%} accuracy (likely {low:.1%} to {high:.1%}, from {accuracy.records:,} held-out records; "
         f"the commonest label alone gets {majority:.1%})"

@@ -80,7 +80,8 @@ def _edited(state: State, workers: Workers, add: Dataset | None = None, remove: 
 def _summary(state: State, data: Dataset | None, workers: Workers) -> Summary | None:
     if data is None or data.size == 0:
         return None
-    classifier, job = editable(state), Job(data, state.settings, workers, fewest_classes=1)
+    classifier = editable(state)
+    job = Job(data, state.settings, workers, fewest_classes=1)
     return job.summarize(classifier.counter(), classifier.budget, in_workers=classifier.in_workers)
 
 

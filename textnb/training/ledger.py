@@ -14,7 +14,8 @@ from textnb.storage.state import State
 
 def learned_as(state: State, digests: np.ndarray) -> dict[int, Counter[int]]:
     """Return, by digest and class, how many copies of these records the ledger has."""
-    ordered, known = np.sort(digests), defaultdict[int, Counter[int]](Counter)
+    ordered = np.sort(digests)
+    known = defaultdict[int, Counter[int]](Counter)
     places, asked = state.ledger.find(ordered)
     found = state.ledger.take(places)
     entries = zip(ordered[asked].tolist(), found.classes.tolist(), found.counts.tolist(), strict=True)
@@ -26,9 +27,12 @@ def learned_as(state: State, digests: np.ndarray) -> dict[int, Counter[int]]:
 def to_forget(state: State, batch: Batch, source: str) -> Batch:
     """Return the records with the labels that they were learned under, or refuse them all."""
     digests = digests_of(batch)
-    known, given, labels = learned_as(state, digests), batch.labels or [None] * len(batch), []
+    known = learned_as(state, digests)
+    given = batch.labels or [None] * len(batch)
+    labels = []
     for row, (digest, label) in enumerate(zip(digests.tolist(), given, strict=True)):
-        copies, unlabelled = known[digest], class_key(label, exact=True) is None
+        copies = known[digest]
+        unlabelled = class_key(label, exact=True) is None
         number = next(iter(copies)) if unlabelled and len(copies) == 1 else state.names.position(label)
         if number is None or not copies.get(number):
             where = f"{source}: record {batch.ids[row] if batch.ids else row + 1}"
@@ -40,7 +44,9 @@ def to_forget(state: State, batch: Batch, source: str) -> Batch:
 
 def corrections(state: State, batch: Batch) -> tuple[Batch, Batch]:
     """Return what to add and remove so that each record is learned under the labels that it has here, and no other."""
-    digests, labels, rows_of = digests_of(batch), batch.labels or [], defaultdict[int, list[int]](list)
+    digests = digests_of(batch)
+    labels = batch.labels or []
+    rows_of = defaultdict[int, list[int]](list)
     known = learned_as(state, digests)
     add: list[int] = []  # Rows with no label go here too, to be counted as skipped.
     remove: list[tuple[int, Label]] = []

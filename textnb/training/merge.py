@@ -69,7 +69,8 @@ def _check_alike(states: Sequence[State], names: Sequence[str]) -> None:
 
 
 def _difference(first: State, second: State) -> str | None:
-    mine, theirs = first.settings.given(), second.settings.given()
+    mine = first.settings.given()
+    theirs = second.settings.given()
     for name in sorted(mine.keys() | theirs.keys()):
         if name != "exact_labels" and mine.get(name) != theirs.get(name):
             return flag(name)

@@ -34,9 +34,11 @@ def merge_tags(states: Sequence[Any], names: Sequence[str]) -> MultiLabelState:
 
 def edit_tags(tags: MultiLabelState, data: Dataset, workers: Workers, action: str) -> Edit:
     """Do "learn", "relabel" or "forget". Relabelling gives a known record just the labels that it has here."""
-    state, exact = tags.spread, tags.settings.exact_labels
+    state = tags.spread
+    exact = tags.settings.exact_labels
     editable(state)
-    gone, notes = Batch(count=0), list[str]()
+    gone = Batch(count=0)
+    notes = list[str]()
     if action == "forget":
         gone = _to_forget(state, train.read_all(data, workers), data.name)
     elif action == "relabel" and data.labelled:
@@ -47,7 +49,8 @@ def edit_tags(tags: MultiLabelState, data: Dataset, workers: Workers, action: st
     left = _records(state)
     if action != "forget":
         edit = learn(state, spread(data, exact), workers)
-        state, notes = edit.state, [note for note in edit.notes if repr(EVERY_LABEL) not in note]
+        state = edit.state
+        notes = [note for note in edit.notes if repr(EVERY_LABEL) not in note]
     edited = tags if state is tags.spread else MultiLabelState.calibrated(tags.settings, state)
     return Edit(edited, _records(state) - left, len(gone), notes)  # type: ignore[arg-type]
 
@@ -58,10 +61,13 @@ def _records(state: State) -> int:
 
 def _corrections(state: State, batch: Batch) -> tuple[Batch, Batch]:
     """Return what to add and remove so that each record is learned with the labels that it has here, and no others."""
-    digests, rows_of = digests_of(batch), defaultdict[int, list[int]](list)
+    digests = digests_of(batch)
+    rows_of = defaultdict[int, list[int]](list)
     for row, digest in enumerate(digests.tolist()):
         rows_of[digest].append(row)
-    known, add, remove = learned_as(state, digests), [], []
+    known = learned_as(state, digests)
+    add = []
+    remove = []
     for digest, rows in rows_of.items():
         counts = known[digest]
         if set().union(*(_classes(state, batch, row) for row in rows)) != counts.keys():
@@ -83,7 +89,8 @@ def _labels(state: State, classes: Iterable[int | None]) -> tuple[Any, ...]:
 def _to_forget(state: State, batch: Batch, source: str) -> Batch:
     """Check that each record was learned with the labels given. Records without a column of labels get the ledger's."""
     digests = digests_of(batch)
-    known, labels = learned_as(state, digests), []
+    known = learned_as(state, digests)
+    labels = []
     for row, digest in enumerate(digests.tolist()):
         counts = known[digest]
         # A label that every copy has cannot stay behind.

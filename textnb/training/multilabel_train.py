@@ -19,7 +19,8 @@ _FEWEST_IDS = 10
 
 def train_tags(data: Dataset, settings: Settings, workers: Workers) -> tuple[MultiLabelState, list[str]]:
     _check_settings(settings)
-    inner, like = replace(settings, calibrate=False), None
+    inner = replace(settings, calibrate=False)
+    like = None
     if settings.method == "auto" and (data.columns.features or data.vectors):
         inner = replace(inner, method="logistic")
     elif settings.method == "auto":

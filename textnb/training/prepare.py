@@ -44,5 +44,6 @@ def with_vectors(data: Dataset, add_vectors: Callable[[Batch], Batch]) -> Datase
         return (HeldPart(add_vectors(part.read()), part.size) for part in data.parts())
 
     result = copy.copy(data)
-    result.parts, result.vectors = parts, True
+    result.parts = parts
+    result.vectors = True
     return result

@@ -51,11 +51,13 @@ class Totals(Struct):
         )
 
     def __add__(self, other: Totals) -> Totals:
-        counts, ledger = self.counts + other.counts, self.ledger + other.ledger
+        counts = self.counts + other.counts
+        ledger = self.ledger + other.ledger
         return Totals(self.labels, counts, ledger, self.statistic + other.statistic)
 
     def __sub__(self, other: Totals) -> Totals:
-        counts, ledger = self.counts - other.counts, self.ledger - other.ledger
+        counts = self.counts - other.counts
+        ledger = self.ledger - other.ledger
         return Totals(self.labels, counts, ledger, self.statistic - other.statistic)
 
 

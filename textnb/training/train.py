@@ -31,7 +31,8 @@ def train(
         from textnb.engine.spool import Spool
 
         spool = Spool(data, workers)
-        data, notes = spool.messages(spool.index), spool.notes
+        data = spool.messages(spool.index)
+        notes = spool.notes
     job = Job(data, settings, workers, fewest_classes)
     if isinstance(like, Editable):
         summary = job.summarize(like.counter(), like.budget, in_workers=like.in_workers)
@@ -45,7 +46,8 @@ def train(
 
 
 def _state(fit: Fit, settings: Settings, inputs: Inputs) -> State:
-    summary, sample = fit.summary, fit.sample or fit.summary.sample
+    summary = fit.summary
+    sample = fit.sample or fit.summary.sample
     counts = summary.class_counts
     held_out = HeldOut.join([HeldOut.of(*expand_duplicates(fit.held_out, sample, summary.ledger), counts)], counts)
     calibrated = next(say for say in (settings.calibrate, fit.calibrate, fit.classifier.calibrates) if say is not None)

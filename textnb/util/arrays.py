@@ -56,7 +56,8 @@ def interleaved(places: np.ndarray, size: int) -> Callable[[np.ndarray, np.ndarr
 
     def insert(old: np.ndarray, new: np.ndarray) -> np.ndarray:
         result = np.empty(size + len(places), dtype=np.result_type(old, new))
-        result[kept], result[added] = old, new
+        result[kept] = old
+        result[added] = new
         return result
 
     return insert

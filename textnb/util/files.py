@@ -45,7 +45,8 @@ def _is_stream(path: Path) -> bool:
 @contextmanager
 def locked(path: AnyPath) -> Iterator[None]:
     """Wait for other writers, unless this thread already has the lock."""
-    target, held = Path(path).resolve(), _held.get()
+    target = Path(path).resolve()
+    held = _held.get()
     with nullcontext() if target in held else _lock(path, target):
         token = _held.set((*held, target))
         try:

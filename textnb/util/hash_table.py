@@ -5,7 +5,9 @@ import numpy as np
 from textnb.util.arrays import grown_to
 
 # Sparse tables need few rounds of probing, but a large one is slowed more by missing the cache.
-_SLOTS_PER_KEY, _FEWEST_SLOTS_PER_KEY, _LARGE_SLOTS = 8, 3, 2**21 - 1
+_SLOTS_PER_KEY = 8
+_FEWEST_SLOTS_PER_KEY = 3
+_LARGE_SLOTS = 2**21 - 1
 _SMALLEST_BITS = 12
 
 
@@ -44,13 +46,15 @@ class KeyTable:
             self._grow(self._count + len(absent))
             slots = self._homes(keys)
         self._keys = grown_to(self._keys, self._count + len(absent) + 1)
-        firsts, slots = [absent[:0]], slots[absent]
+        firsts = [absent[:0]]
+        slots = slots[absent]
         while len(absent):
             slots &= len(self._slots) - 1
             firsts.append(self._claim(keys, absent, slots))
             numbers[absent] = held = self._slots[slots]
             lost = self._keys[held] != keys[absent]
-            absent, slots = absent[lost], slots[lost] + 1
+            absent = absent[lost]
+            slots = slots[lost] + 1
         return numbers, np.concatenate(firsts)
 
     def _homes(self, keys: np.ndarray) -> np.ndarray:
@@ -70,11 +74,13 @@ class KeyTable:
     def _claim(self, keys: np.ndarray, positions: np.ndarray, slots: np.ndarray) -> np.ndarray:
         """Give each free slot to one of the keys that want it, and return the winners' positions."""
         free = self._slots[slots] == 0
-        positions, slots = positions[free], slots[free]
+        positions = positions[free]
+        slots = slots[free]
         self._slots[slots] = positions  # Where several write to one slot, one write stands: that is the winner.
         won = self._slots[slots] == positions
         winners = positions[won]
-        first, self._count = self._count + 1, self._count + len(winners)
+        first = self._count + 1
+        self._count = self._count + len(winners)
         self._slots[slots[won]] = np.arange(first, self._count + 1)
         self._keys[first : self._count + 1] = keys[winners]
         return winners
@@ -93,7 +99,8 @@ class KeyTable:
         slots = self._homes(self._keys.take(numbers))
         self._slots[slots] = numbers
         while len(lost := (self._slots.take(slots) != numbers).nonzero()[0]):
-            numbers, slots = numbers[lost], (slots[lost] + 1) & (len(self._slots) - 1)
+            numbers = numbers[lost]
+            slots = (slots[lost] + 1) & (len(self._slots) - 1)
             free = self._slots[slots] == 0
             self._slots[slots[free]] = numbers[free]
 

@@ -22,7 +22,8 @@ from textnb.settings import METHODS, flag
 from textnb.stats.column_counts import ColumnCounts
 
 IMPOSSIBLE = -750.0  # Scores must be finite, and the probability that this stands for rounds to zero.
-_HELD_BYTES, _HELD_CELLS = 12_000_000, 2_500_000
+_HELD_BYTES = 12_000_000
+_HELD_CELLS = 2_500_000
 
 
 class ColumnClassifier(Editable):
@@ -76,13 +77,15 @@ def hold_if_small(job: Job) -> None:
     """Parse a small table once. Two passes by workers would take longer than that."""
     if job.data.size is None or job.data.size >= _HELD_BYTES:
         return
-    parts, cells = [], 0
+    parts = []
+    cells = 0
     for part in job.data.parts():
         parts.append(HeldPart(batch := part.read(), part.size))
         cells += len(batch) * len(batch.features)
         if cells > _HELD_CELLS:  # It was compressed, and is not small after all.
             return
-    job.data, job.workers = copy.copy(job.data), job.workers.alone()
+    job.data = copy.copy(job.data)
+    job.workers = job.workers.alone()
     job.data.parts = parts.copy
 
 

@@ -58,7 +58,8 @@ def plan(scopes: Sequence[set[int]], output: set[int], sizes: Mapping[int, int])
     from opt_einsum.paths import greedy
 
     untyped: Any = greedy  # It is declared for letters, and works on any names.
-    scopes, steps = list(scopes), []
+    scopes = list(scopes)
+    steps = []
     uses = Counter(variable for scope in (*scopes, output) for variable in scope)
     for positions in untyped(scopes, output, sizes, cost_fn=_growth):
         taken = [scopes.pop(position) for position in sorted(positions, reverse=True)]
@@ -98,7 +99,9 @@ class Elimination:
     """The sum over what is unobserved, for rows in which each variable is seen always, never or sometimes."""
 
     def __init__(self, factors: Sequence[Factor], target: int, always: set[int], sometimes: set[int]) -> None:
-        self.target, self.always, self.sometimes = target, always, sorted(sometimes)
+        self.target = target
+        self.always = always
+        self.sometimes = sorted(sometimes)
         self.sizes = {v: size for f in factors for v, size in zip(f.variables, f.logs.shape, strict=True)}
         settled = always | {target}
         self.plain = [factor for factor in factors if settled.issuperset(factor.variables)]

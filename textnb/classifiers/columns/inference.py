@@ -16,7 +16,8 @@ class Network:
     """Variables are numbers. `tables[v]` is P(v | parents[v]), with an axis for each parent and then one for v."""
 
     def __init__(self, parents: Sequence[Sequence[int]], tables: Sequence[np.ndarray]) -> None:
-        self.parents, self.tables = parents, tables
+        self.parents = parents
+        self.tables = tables
         with np.errstate(divide="ignore"):
             self.factors = [Factor.of((*parents[v], v), np.log(table)) for v, table in enumerate(tables)]
 

@@ -27,12 +27,14 @@ _MOST_ROWS = 20_000
 
 def naive_layout(summary: Summary, settings: Settings, *, discrete: bool) -> Layout:
     """Return the layout in which no column depends on another. If `discrete`, all are categorical."""
-    table, rows = summary.sample.batch.features, in_proportion(summary.copies, _MOST_ROWS)
+    table = summary.sample.batch.features
+    rows = in_proportion(summary.copies, _MOST_ROWS)
     asked = dict.fromkeys(table, "categorical") if discrete else _asked(settings.likelihoods or {}, list(table))
     # A column that the user calls categorical may hold "40+" among its numbers.
     named = [] if discrete else [name for name, kind in asked.items() if kind == "categorical"]
     schema = Schema.infer(table, [name for name in named if any(map(is_word, table[name]))])
-    numbers, labels = schema.numbers(table), summary.sample.classes[rows]
+    numbers = schema.numbers(table)
+    labels = summary.sample.classes[rows]
     variables = tuple(
         _numeric(name, asked.get(name), numbers[name][rows], labels, cells, settings)
         if name in numbers

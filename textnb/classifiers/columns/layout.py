@@ -73,7 +73,8 @@ class Layout(Value, frozen=True, tag="Layout"):
     def _levels(self, at: int, column: Any) -> Categories:
         if isinstance(column, Categories):
             return column
-        filled, rows = ~np.isnan(column), np.zeros(len(column), np.intp)
+        filled = ~np.isnan(column)
+        rows = np.zeros(len(column), np.intp)
         cells, places = np.unique(lattice_cells(column[filled], self.variables[at].bandwidth), return_inverse=True)
         rows[filled] = places + 1
         return Categories(["", *cells.tolist()], rows)

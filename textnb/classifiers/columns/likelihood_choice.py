@@ -30,7 +30,8 @@ def likeliest(kinds: Sequence[str], values: np.ndarray, labels: np.ndarray, band
 
 
 def _held_out(kind: str, values: np.ndarray, labels: np.ndarray, bandwidth: float) -> np.ndarray:
-    result, classes = np.zeros(len(values)), int(labels.max()) + 1
+    result = np.zeros(len(values))
+    classes = int(labels.max()) + 1
     for fold in range(min(_FOLDS, len(values))):
         held = slice(fold, None, _FOLDS)
         rest = np.delete(values, held)

@@ -89,7 +89,8 @@ def lattice_cells(values: np.ndarray, bandwidth: float) -> np.ndarray:
 def kernel_curves(cells: np.ndarray, counts: np.ndarray, bandwidth: float) -> tuple[np.ndarray, np.ndarray]:
     """Return points near the ascending cells, and (points, classes) log densities from (classes, cells) counts."""
     spans = np.append(np.diff(cells).clip(max=len(_REACH)), len(_REACH))  # Gaps that no kernel reaches are closed up.
-    points, spikes = ranges(cells + _REACH[0], spans), np.zeros((len(counts), spans.sum()))
+    points = ranges(cells + _REACH[0], spans)
+    spikes = np.zeros((len(counts), spans.sum()))
     spikes[:, offsets(spans)[:-1] - _REACH[0]] = counts
     heights = np.exp(-0.5 * (_REACH / STEPS_PER_BANDWIDTH) ** 2) / (bandwidth * math.sqrt(2 * math.pi))
     sums = np.convolve(spikes.ravel(), heights, "same").reshape(spikes.shape).T

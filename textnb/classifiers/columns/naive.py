@@ -37,7 +37,8 @@ class ColumnNaiveBayes(Value, ColumnClassifier, frozen=True, tag="mixed"):
         return True
 
     def likelihoods(self, observed: Observed, count: int) -> Scores:
-        values, evidence = np.zeros((count, len(self.statistic.sizes))), np.zeros(count, dtype=bool)
+        values = np.zeros((count, len(self.statistic.sizes)))
+        evidence = np.zeros(count, dtype=bool)
         for at, likelihood in self._by_variable.items():
             logs, _, known = likelihood(observed[at])
             values += logs
@@ -58,9 +59,12 @@ class ColumnNaiveBayes(Value, ColumnClassifier, frozen=True, tag="mixed"):
         return f"Naive Bayes on columns ({columns}), alpha {self.alpha:g}"
 
     def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
-        layout, names, tables = self.layout, list(map(str, labels)), dict[str, Any]()
+        layout = self.layout
+        names = list(map(str, labels))
+        tables = dict[str, Any]()
         for at, table, spellings in zip(layout.counted, self.statistic.tables, self.statistic.spellings, strict=True):
-            variable, (levels, counts) = layout.variables[at], _filled(table)
+            variable = layout.variables[at]
+            (levels, counts) = _filled(table)
             if variable.kind == "kernel":
                 tables[variable.name] = {"bandwidth": variable.bandwidth}
             elif counts.size:
@@ -83,7 +87,8 @@ class ColumnNaiveBayes(Value, ColumnClassifier, frozen=True, tag="mixed"):
         """The likelihood of each variable that has anything to say."""
         result: dict[int, Callable[[Any], Term]] = {}
         for at, table in zip(self.layout.counted, self.statistic.tables, strict=True):
-            variable, (levels, counts) = self.layout.variables[at], _filled(table)
+            variable = self.layout.variables[at]
+            (levels, counts) = _filled(table)
             if variable.kind == "categorical":
                 logs = likelihoods.category_logs(counts, self.alpha).clip(IMPOSSIBLE)
                 result[at] = partial(_categorical, {level: code for code, level in enumerate(levels)}, logs)

@@ -50,7 +50,8 @@ class BeliefNetwork(Value, ColumnClassifier, frozen=True, tag="network"):
 
     @cached_property
     def network(self) -> Network:
-        children, layout = set(self.class_children), self.layout
+        children = set(self.class_children)
+        layout = self.layout
         parents = [[0] * (at in children) + [p + 1 for p in family] for at, family in enumerate(layout.parents)]
         tables = [self._table(at, at in children) for at in range(len(parents))]
         counts = self.statistic.sizes
@@ -68,8 +69,10 @@ class BeliefNetwork(Value, ColumnClassifier, frozen=True, tag="network"):
         return list(self.levels[at])
 
     def _table(self, at: int, given_class: bool) -> np.ndarray:
-        table, family = self.statistic.tables[at], [self._values(member) for member in (*self.layout.parents[at], at)]
-        counts, naive = table.over(family), None
+        table = self.statistic.tables[at]
+        family = [self._values(member) for member in (*self.layout.parents[at], at)]
+        counts = table.over(family)
+        naive = None
         if self.augmented and len(family) > 1:
             naive = conditional(table.over([table.values[0], family[1]]).sum(axis=1, keepdims=True), self.alpha)
         return conditional(counts if given_class else counts.sum(axis=0), self.alpha, naive)
@@ -156,7 +159,8 @@ class BeliefNetwork(Value, ColumnClassifier, frozen=True, tag="network"):
         return f"{kind} with {len(self.names):,} variables and {edges}, alpha {self.alpha:g}"
 
     def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
-        values, tables = [self.values(labels, 0), *self._spelled[1:]], {}
+        values = [self.values(labels, 0), *self._spelled[1:]]
+        tables = {}
         for variable, (parents, table) in enumerate(zip(self.network.parents, self.network.tables, strict=True)):
             settings = itertools.product(*([self._stated(p, value) for value in values[p]] for p in parents))
             rows = zip(settings, table.reshape(math.prod(table.shape[:-1]), table.shape[-1]), strict=True)
@@ -176,7 +180,8 @@ def impossible(evidence: str) -> InputError:
 
 
 def train(job: Job) -> Fit:
-    settings, columns = job.settings, job.data.columns
+    settings = job.settings
+    columns = job.data.columns
     edges = graph.parse_edges(settings.edges or "")
     if columns.text or not columns.features:
         raise InputError("--method network is for the columns of a table; give --features all, and no --text")

@@ -35,7 +35,8 @@ def query(state: Trained, variable: str, given: Mapping[str, Any]) -> dict[str, 
         raise ModelError("this model is not a belief network; train with --method network or tan")
     if not state.labels:
         raise ModelError("the model has forgotten every record; learn some first")
-    target, codes = _number(classifier, variable, "the query"), np.full(len(classifier.names), -1)
+    target = _number(classifier, variable, "the query")
+    codes = np.full(len(classifier.names), -1)
     for name, value in given.items():
         number = _number(classifier, name, "--given")
         if codes[number] >= 0:
@@ -54,7 +55,8 @@ def _number(classifier: BeliefNetwork, name: str, source: str) -> int:
 
 
 def _code(state: Trained, classifier: BeliefNetwork, number: int, value: Any) -> int:
-    values, variable = classifier.values(state.labels, number), classifier.layout.variables[number - 1]
+    values = classifier.values(state.labels, number)
+    variable = classifier.layout.variables[number - 1]
     if str(value) in values:
         return values.index(str(value))
     if not category(value):

@@ -36,11 +36,15 @@ def train(job: Job) -> Fit:
     if job.data.vectors:
         raise InputError("--method tan is for text or named columns; on vectors use --method qda")
     summary = sampled(job)
-    columns, sample, classes = naive_layout(summary, job.settings, discrete=True), summary.sample, len(summary.keys)
+    columns = naive_layout(summary, job.settings, discrete=True)
+    sample = summary.sample
+    classes = len(summary.keys)
     layout = _structure(job, columns, sample, summary.copies, classes)
     classifier = _network(job, layout, count_again(job, summary, layout))
     # The terms and the tree are fitted too, so each fold must choose its own.
-    held, scores, gone = [], [], leaving(sample, summary.copies)
+    held = []
+    scores = []
+    gone = leaving(sample, summary.copies)
     for rows in folds(sample, _FOLDS):
         copies = summary.copies.astype(np.int64)
         copies[rows] -= gone[rows]
@@ -61,14 +65,16 @@ def _scores(job: Job, columns: Layout, rest: Sample, copies: np.ndarray, classes
 
 
 def _network(job: Job, layout: Layout, counts: ColumnCounts) -> BeliefNetwork:
-    alpha, children = job.settings.alpha, tuple(range(len(layout.variables)))
+    alpha = job.settings.alpha
+    children = tuple(range(len(layout.variables)))
     name = job.data.columns.label or "label"
     return BeliefNetwork(layout, counts, 1.0 if alpha is None else alpha, name, children, augmented=True)
 
 
 def _structure(job: Job, columns: Layout, sample: Sample, copies: np.ndarray, classes: int) -> Layout:
     layout = columns if sample.batch.texts is None else _with_terms(job, columns, sample, copies, classes)
-    observed, rows = layout.read(sample.batch), in_proportion(copies, _TREE_ROWS)
+    observed = layout.read(sample.batch)
+    rows = in_proportion(copies, _TREE_ROWS)
     nodes = [at for at, column in enumerate(observed) if len(column.values) <= _WIDEST]
     sizes = np.array([len(observed[at].values) for at in nodes], np.intp)
     if sizes.sum() > MOST_VALUES:

@@ -37,12 +37,14 @@ def _spread(some: np.ndarray, total: np.ndarray) -> np.ndarray:
 def heaviest_tree(weights: np.ndarray) -> np.ndarray:
     """Return each node's parent in the spanning tree of greatest weight. Node 0 is the root, with parent -1."""
     parents = np.full(len(weights), -1)
-    best, outside = np.full(len(weights), -np.inf), np.ones(len(weights), dtype=bool)
+    best = np.full(len(weights), -np.inf)
+    outside = np.ones(len(weights), dtype=bool)
     for _ in weights:
         node = np.where(outside, best, -np.inf).argmax()
         outside[node] = False
         closer = outside & (weights[node] > best)
-        parents[closer], best[closer] = node, weights[node, closer]
+        parents[closer] = node
+        best[closer] = weights[node, closer]
     return parents
 
 

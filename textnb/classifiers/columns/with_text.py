@@ -65,7 +65,8 @@ class TextAndColumns(Value, Editable, frozen=True, tag="joint"):
         return self.columns.table_schema
 
     def with_statistic(self, statistic: Pair) -> Self:
-        words, columns = self.words.with_statistic(statistic.words), self.columns.with_statistic(statistic.columns)
+        words = self.words.with_statistic(statistic.words)
+        columns = self.columns.with_statistic(statistic.columns)
         return replace(self, words=words, columns=columns)
 
     def with_settings_of(self, models: Sequence[Self], records: Sequence[float]) -> Self:
@@ -112,10 +113,13 @@ def with_words(job: Job, columns: Editable) -> Fit:
         job if is_auto else Job(job.data, replace(job.settings, method="multinomial"), job.workers, job.fewest_classes)
     )
     words = (tuned if is_auto else textbook).train(of_text)
-    summary, classifier = words.summary, TextAndColumns(words.classifier, columns)
+    summary = words.summary
+    classifier = TextAndColumns(words.classifier, columns)
     scores = words.held_out, columns.held_out(summary.sample, summary.copies, summary.class_counts)
     if is_auto:
-        members, classes, counts = _members(*scores), summary.sample.classes, summary.class_counts
+        members = _members(*scores)
+        classes = summary.sample.classes
+        counts = summary.class_counts
         members = (members - members.max(axis=1, keepdims=True)).clip(-100)  # One wild row must not set the weights.
         shares = counts[classes] / np.bincount(classes)[classes]
         weights, _ = fit_stack(members, classes, shares, np.log(counts), np.ones(2), np.full(2, 0.5))

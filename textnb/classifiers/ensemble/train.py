@@ -43,7 +43,8 @@ def train(job: Job) -> Fit:
     known = np.any([evidence for _, evidence in scores], axis=0)
     members = np.stack([values * evidence[:, None] for values, evidence in scores], axis=2)
     mix, biases = _weighed(job, examples, members[known], examples.rows_of(judged)[known])
-    kept, spreads = mix.nonzero()[0], (mix * members.std(axis=1).mean(axis=0)).clip(1e-12)
+    kept = mix.nonzero()[0]
+    spreads = (mix * members.std(axis=1).mean(axis=0)).clip(1e-12)
     blend = Blend(
         tuple(_packed(fits[at].classifier) for at in kept), mix[kept], (spreads / spreads.sum())[kept], biases
     )
@@ -54,8 +55,10 @@ def train(job: Job) -> Fit:
 
 def _members(job: Job, examples: TrainingSet) -> tuple[list[Fit], Sample]:
     """Return the trained members, and the records that all of them have held-out scores for."""
-    batch, judged = examples.sample.batch, examples.to_judge()
-    has_text, is_dense = _has_text(job), job.settings.embed is not None or not _has_text(job)
+    batch = examples.sample.batch
+    judged = examples.to_judge()
+    has_text = _has_text(job)
+    is_dense = job.settings.embed is not None or not _has_text(job)
     if examples.multi_label:
         fits = [_tag_bayes(job, examples, judged)] if has_text else []
     else:
@@ -94,7 +97,8 @@ def _trained(method: str, job: Job) -> Fit:
 
 
 def _tag_bayes(job: Job, examples: TrainingSet, judged: Sample) -> Fit:
-    classifier, summary = OneVsRestNaiveBayes.untrained(job.settings), examples.summary
+    classifier = OneVsRestNaiveBayes.untrained(job.settings)
+    summary = examples.summary
     classifier = classifier.with_statistic(job.summarize(classifier.counter(), classifier.budget).statistic)
     rows = np.isin(summary.sample.digests, judged.digests).nonzero()[0]
     sample = summary.sample.take(rows)
@@ -145,7 +149,8 @@ def _has_text(job: Job) -> bool:
 
 def _check_settings(job: Job) -> None:
     check_settings(job)
-    settings, given = job.settings, job.settings.given().keys()
+    settings = job.settings
+    given = job.settings.given().keys()
     needs = dict.fromkeys(() if _has_text(job) else _FOR_TERMS - {"alpha"}, "text")
     needs |= {} if settings.embed == "lsa" else {"dimensions": "--embed lsa"}
     needs |= {} if settings.embed or not _has_text(job) else {"shrinkage": "--embed, --vectors or --features"}

@@ -35,9 +35,11 @@ class Covariances:
     """What moments say before any shrinkage is applied. Only the classes that have rows appear."""
 
     def __init__(self, moments: Moments, family: Family) -> None:
-        self.moments, self.family = moments, family
+        self.moments = moments
+        self.family = family
         self.live = np.flatnonzero(moments.counts > 0)
-        present, cells = moments.present[self.live], moments.present.sum(axis=0)
+        present = moments.present[self.live]
+        cells = moments.present.sum(axis=0)
         self.centre = ratio((moments.present * moments.means).sum(axis=0), cells)
         self.means = np.where(present > 0, moments.means[self.live] - self.centre, 0)  # relative to the centre
         self.within = ratio(moments.squares.sum(axis=0), cells)
@@ -92,7 +94,8 @@ class Covariances:
     def _covariance(self, group: int | None, shrinkage: Shrinkage) -> np.ndarray:
         if group is None:
             return (1 - shrinkage.sphere) * self.pooled
-        count, kept = self.moments.counts[group], 1 - shrinkage.sphere
+        count = self.moments.counts[group]
+        kept = 1 - shrinkage.sphere
         share = _pooled_share(count, shrinkage)
         scatter = self._matrix(self.moments.scatter[group]) if self.moments.gaps is None else self._completed[group]
         return kept * (1 - share) / count * scatter + kept * share * self.pooled
@@ -101,7 +104,8 @@ class Covariances:
     def pooled(self) -> np.ndarray:
         """The covariance within classes. With missing cells, each entry is from the rows that have both columns."""
         scatter = self._matrix(self.moments.scatter.sum(axis=0))
-        count, gaps = self.moments.counts.sum(), self.moments.gaps
+        count = self.moments.counts.sum()
+        gaps = self.moments.gaps
         return scatter / count if gaps is None else self._valid(ratio(scatter, count - gaps[:, 0].sum(axis=0)))
 
     @cached_property
@@ -128,7 +132,8 @@ class Covariances:
 
         It is the same for every class, so it cancels, where the floor alone would magnify rounding errors.
         """
-        shares, scale = self.moments.counts[self.live] / self.moments.counts.sum(), np.sqrt(self.overall)
+        shares = self.moments.counts[self.live] / self.moments.counts.sum()
+        scale = np.sqrt(self.overall)
         values, vectors = np.linalg.eigh((self.pooled + self.means.T * shares @ self.means) / np.outer(scale, scale))
         unused = vectors[:, values < FLOOR] * scale[:, None]
         return unused @ unused.T
@@ -179,6 +184,7 @@ def _invert_lower(factor: np.ndarray) -> np.ndarray:
         rows = factor.diagonal().copy()
         factor[:] = np.tril(np.linalg.inv(factor / rows[:, None])) / rows
     else:
-        upper, lower = _invert_lower(factor[:half, :half]), _invert_lower(factor[half:, half:])
+        upper = _invert_lower(factor[:half, :half])
+        lower = _invert_lower(factor[half:, half:])
         factor[half:, :half] = -lower @ factor[half:, :half] @ upper
     return factor

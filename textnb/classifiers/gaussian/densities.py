@@ -53,9 +53,11 @@ class Independent(Densities):
     def _block_scores(self, vectors: np.ndarray) -> np.ndarray:
         square, linear, constant = self._coefficients
         centred = self._centred(vectors)
-        missing, scores = np.isnan(centred), constant.sum(axis=0)
+        missing = np.isnan(centred)
+        scores = constant.sum(axis=0)
         if missing.any():
-            centred[missing], scores = 0, ~missing @ constant
+            centred[missing] = 0
+            scores = ~missing @ constant
         return scores + centred @ linear + np.square(centred, out=centred) @ square
 
 
@@ -126,13 +128,16 @@ def _likeliest_filling(deviations: np.ndarray, precision: np.ndarray) -> tuple[n
     The marginal density of the other cells is the full density at that point, divided by the latter's exponential.
     """
     missing = np.isnan(deviations)
-    filled, log_scales, gaps = np.where(missing, 0, deviations), np.zeros(len(deviations)), missing.sum(axis=1)
+    filled = np.where(missing, 0, deviations)
+    log_scales = np.zeros(len(deviations))
+    gaps = missing.sum(axis=1)
     pull = filled @ precision
     for count in np.unique(gaps[gaps > 0]):
         rows = np.flatnonzero(gaps == count)
         for some in _systems(missing, rows, count):
             cells = np.nonzero(missing[some[:, 0]])[1].reshape(len(some), count)
-            among, places = precision[cells[:, :, None], cells[:, None, :]], (some[:, None, :], cells[:, :, None])
+            among = precision[cells[:, :, None], cells[:, None, :]]
+            places = (some[:, None, :], cells[:, :, None])
             filled[places] = -np.linalg.solve(among, pull[places])
             log_scales[some] = 0.5 * np.linalg.slogdet(among)[1][:, None]
     return filled, log_scales

@@ -93,7 +93,8 @@ class GaussianClassifier(Value, DensityClassifier, Editable, frozen=True, tag="g
         return _finite(folds.scores(self.shrinkage), self.embedding.evidence(rows), sample.classes)
 
     def headline(self) -> str:
-        pooled, sphere = self.shrinkage.pooled, self.shrinkage.sphere
+        pooled = self.shrinkage.pooled
+        sphere = self.shrinkage.sphere
         amounts = [f"{pooled:g} toward the pooled covariance"] if pooled and self.family in ("qda", "gaussian") else []
         amounts += [f"{sphere:g} toward a sphere"] if sphere and self.family != "centroid" else []
         return f"{_TITLES[self.family]} on {self.embedding}" + (f", shrunk {' and '.join(amounts)}" if amounts else "")
@@ -103,7 +104,8 @@ class GaussianClassifier(Value, DensityClassifier, Editable, frozen=True, tag="g
             "dimensions": len(self.spread.centre),
             "shrinkage": {"pooled": self.shrinkage.pooled, "sphere": self.shrinkage.sphere},
         }
-        names, text = list(map(str, labels)), self.embedding.text
+        names = list(map(str, labels))
+        text = self.embedding.text
         if isinstance(text, Encoder):
             facts["embedding"] = text.describe()
         if isinstance(text, LSA) and len(labels) > 1:
@@ -134,7 +136,8 @@ class GaussianClassifier(Value, DensityClassifier, Editable, frozen=True, tag="g
 
 
 def train(job: Job) -> Fit:
-    family, amount = cast(Family, job.settings.method), job.settings.shrinkage
+    family = cast(Family, job.settings.method)
+    amount = job.settings.shrinkage
     if amount is not None and amount > 1:
         raise SettingError(f"--shrinkage must be from 0 to 1, not {amount:g}")
     embedding, summary, statistic, rows = _read(job, family)
@@ -159,7 +162,8 @@ def _read(job: Job, family: Family) -> tuple[Embedding, Summary, RowMoments, np.
         summary = job.summarize(partial(MomentCounter, None, form), GaussianClassifier.budget, in_workers=False)
         return fit_embedding(job, summary.sample.batch, summary.copies), summary, summary.statistic, None
     summary = first_look(job)
-    embedding, sample = fit_embedding(job, summary.sample.batch, summary.copies), summary.sample
+    embedding = fit_embedding(job, summary.sample.batch, summary.copies)
+    sample = summary.sample
     # Table rows that differ only in punctuation can share a digest, so their sample never stands for them all.
     if sample.batch.features or len(sample.batch) > FITTING.rows or summary.copies.sum() < summary.class_counts.sum():
         again = Job(job.data, job.settings, job.workers if embedding.in_workers else job.workers.alone())

@@ -49,7 +49,8 @@ class ShrinkageSearch:
     def tune(self) -> tuple[Shrinkage, float]:
         """Return the shrinkage of least held-out log loss, and the factor that calibrates its scores."""
         pooled, sphere, start = LADDERS[self.family]
-        same_units, unbiased = are_directions(self.vectors), self.family in ("lda", "centroid")
+        same_units = are_directions(self.vectors)
+        unbiased = self.family in ("lda", "centroid")
         if self.moments.counts.max() <= 2 and np.bincount(self.labels).max() <= 2:
             return Shrinkage(1.0, 1.0, same_units), 1.0  # Folds would leave no class with a shape to judge.
         trials = [(rows, self._without(rows)) for rows in self._tuning_folds()]
@@ -83,7 +84,8 @@ class ShrinkageSearch:
         return [order[fold[order] == number] for number in range(min(count, len(distinct)))]
 
     def _tuning_folds(self) -> list[np.ndarray]:
-        diagonal, columns = self.moments.form == "diagonal", self.vectors.shape[1]
+        diagonal = self.moments.form == "diagonal"
+        columns = self.vectors.shape[1]
         square = len(self.moments.scatter) * (columns if diagonal else columns**2)
         setup = 0 if diagonal else square * columns
         allowed = int(min(TUNING_ROWS, max(TUNING_WORK / max(square, 1), TUNING_ROWS / 2)))
@@ -111,7 +113,8 @@ class ShrinkageSearch:
 
 def _descend(loss: Callable[[int, int], float], start: tuple[int, int], shape: tuple[int, int]) -> tuple[int, int]:
     """Walk a grid downhill along each axis in turn, until no step helps."""
-    best, before = start, None
+    best = start
+    before = None
     while best != before:
         before = best
         for down, right in ((1, 0), (-1, 0), (0, 1), (0, -1)):
@@ -129,9 +132,12 @@ def tempered_loss(
     judged = np.isfinite(scores[np.arange(len(labels)), labels])
     if not judged.any():
         return 0.0, 1.0
-    scores, labels, weights = scores[judged], labels[judged], weights[judged]
+    scores = scores[judged]
+    labels = labels[judged]
+    weights = weights[judged]
     gaps = (scores - scores.max(axis=1, keepdims=True)).clip(-1e30).astype(np.float32)
-    priors, truth = np.exp(log_priors - log_priors.max()).astype(np.float32), (np.arange(len(labels)), labels)
+    priors = np.exp(log_priors - log_priors.max()).astype(np.float32)
+    truth = (np.arange(len(labels)), labels)
     shares = weights / weights.sum()
     doubt = 1 / (weights.sum() + 2)  # Laplace's rule: a few rows, all right, do not justify certainty
 
@@ -140,7 +146,8 @@ def tempered_loss(
         right = (odds[truth] * priors[labels] / (odds @ priors)).clip(1e-12, 1 - 1e-7)
         return -float(shares @ ((1 - doubt) * np.log(right) + doubt * np.log1p(-right)))
 
-    loss, best = cache(loss), 0.0
+    loss = cache(loss)
+    best = 0.0
     best = min(np.arange(-12.0, 3.0, 2.0).tolist()[::-1], key=loss)
     for step in 0.5 ** np.arange(6):
         best = min(best, best - step, best + step, key=loss)

@@ -12,7 +12,9 @@ import numpy as np
 
 from textnb.util.threads import in_threads
 
-_FEWEST_CELLS, _CELLS_PER_PAIR, _MOST_PAIRS = 200_000, 4_000_000, 4
+_FEWEST_CELLS = 200_000
+_CELLS_PER_PAIR = 4_000_000
+_MOST_PAIRS = 4
 
 
 class Blocks:
@@ -22,7 +24,9 @@ class Blocks:
     """
 
     def __init__(self, rows: Any, threads: int | None = None) -> None:
-        self.shape, self.dtype, self._threads = rows.shape, rows.dtype, threads or 1
+        self.shape = rows.shape
+        self.dtype = rows.dtype
+        self._threads = threads or 1
         cells = getattr(rows, "nnz", 0) if threads else 0
         count = 1 if cells < _FEWEST_CELLS else 2 * min(cells // _CELLS_PER_PAIR or 1, _MOST_PAIRS)
         self._parts = [

@@ -30,19 +30,24 @@ class Design:
     unseen: np.ndarray | None  # the judged rows of a dense matrix, as if its embedding had not seen them
 
     def __init__(self, examples: TrainingSet, judged: np.ndarray, embedding: Embedding | None) -> None:
-        self._examples, self._embedding = examples, embedding
+        self._examples = examples
+        self._embedding = embedding
         self._tf_idf: TfIdf | None = None
         if embedding is None:
             count = len(examples.copies)
-            self.matrix, self.evidence, self.unseen = np.full((count, 1), _CONSTANT), np.zeros(count, bool), None
+            self.matrix = np.full((count, 1), _CONSTANT)
+            self.evidence = np.zeros(count, bool)
+            self.unseen = None
         else:
             rows = embedding.rows(examples.sample.batch)
             self._centre, self._factors = _scaling(rows, examples.copies, embedding.text_width(rows.shape[1]))
-            self.matrix, self.evidence = self._scaled(rows), embedding.evidence(rows)
+            self.matrix = self._scaled(rows)
+            self.evidence = embedding.evidence(rows)
             self.unseen = self._scaled(embedding.as_if_new(rows[judged]))
 
     def add_terms(self, settings: Settings) -> None:
-        batch, outputs = self._examples.sample.batch, self._examples.targets.shape[1]
+        batch = self._examples.sample.batch
+        outputs = self._examples.targets.shape[1]
         self._tf_idf, rows = TfIdf.learn(analyzer_for(settings, **NGRAMS), batch, settings, outputs)
         self.evidence |= rows @ (document_frequency(rows) > 1).astype(np.float32) > 0
         self.matrix = sparse.hstack([rows, sparse.csr_matrix(self.matrix, dtype=np.float32)], format="csr")
@@ -50,7 +55,9 @@ class Design:
 
     def parts(self, weights: np.ndarray) -> tuple[TermWeights | None, ColumnWeights | None, np.ndarray]:
         """Return the fitted weights of the terms and of the columns, and the bias."""
-        split, terms, columns = len(self._tf_idf.scales) if self._tf_idf else 0, None, None
+        split = len(self._tf_idf.scales) if self._tf_idf else 0
+        terms = None
+        columns = None
         if self._tf_idf:
             terms = TermWeights(self._tf_idf, weights[:split].astype(np.float16))
         if self._embedding:
@@ -69,7 +76,8 @@ class Design:
 def _scaling(rows: np.ndarray, copies: np.ndarray, text_width: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each column's centre, and the factor for what is left."""
     moments = Moments.of(rows, np.zeros(len(rows), dtype=np.intp), 1, "diagonal", copies.astype(np.float64))
-    variances, varies = ratio(moments.scatter, moments.present)[0], np.fmax.reduce(rows) > np.fmin.reduce(rows)
+    variances = ratio(moments.scatter, moments.present)[0]
+    varies = np.fmax.reduce(rows) > np.fmin.reduce(rows)
     # Scaled by its own spread, a rare category would escape the penalty.
     variances[((rows == 0) | (rows == 1) | np.isnan(rows)).all(axis=0)] = 0.25
     # An embedding's columns share one unit.

@@ -33,7 +33,8 @@ def logistic(job: Job, examples: TrainingSet, judged: Sample, embedding: Embeddi
     batch = examples.sample.batch
     if job.settings.embed is None and batch.texts is not None and batch.vectors is None:
         return fit_on_terms("logistic regression", job, examples, judged)
-    embedding, rows = embedding or fit_embedding(job, batch, examples.copies), examples.rows_of(judged)
+    embedding = embedding or fit_embedding(job, batch, examples.copies)
+    rows = examples.rows_of(judged)
     return _fit("logistic regression", job, examples, judged, Design(examples, rows, embedding))
 
 
@@ -51,7 +52,8 @@ def _fit(kind: Kind, job: Job, examples: TrainingSet, judged: Sample, design: De
     loss: type[losses.Loss] = losses.Softmax if examples.exclusive else losses.Binary
     penalties = _TEXT_PENALTIES if sparse.issparse(design.matrix) or job.data.mail else PENALTIES
     if kind == "linear SVM":
-        loss, penalties = losses.SquaredHinge, (_SVM_PENALTY,)
+        loss = losses.SquaredHinge
+        penalties = (_SVM_PENALTY,)
     truth = examples.targets, examples.offsets, examples.copies, examples.groups
     fitted = Problem(design.matrix, loss, *truth, rows, job.workers.threads, design.unseen).solve(penalties)
     classifier = LinearClassifier(kind, fitted.penalty, *design.parts(fitted.weights), examples.classes)

@@ -17,7 +17,9 @@ class Loss:
 
     def __init__(self, targets: np.ndarray, weights: np.ndarray, offsets: np.ndarray) -> None:
         """Take boolean `targets`, and the log prior (or prior log odds) of each output."""
-        self.targets, self.weights, self.offsets = targets, weights[:, None], offsets
+        self.targets = targets
+        self.weights = weights[:, None]
+        self.offsets = offsets
 
     def values(self, scores: np.ndarray) -> np.ndarray:
         """Return the loss of each problem."""

@@ -18,7 +18,9 @@ FOLDS = 5
 PENALTIES = tuple(10 / 4**step for step in range(9))  # for rows of about unit length
 _TUNING_ROWS = 1000  # More held-out rows hardly change the choice.
 _WORTHWHILE = 0.99  # A weaker penalty takes longer to fit, so it must cut the loss to this share.
-_FOLD_TOLERANCE, _TOLERANCE = 0.15, 0.06  # for sparse rows, whose products are slow and whose weights nobody reads
+# for sparse rows, whose products are slow and whose weights nobody reads
+_FOLD_TOLERANCE = 0.15
+_TOLERANCE = 0.06
 _SMALL = 100_000  # products in one pass; this much is fitted closely, and without threads
 
 
@@ -46,7 +48,8 @@ class Problem:
         needed = math.ceil(_TUNING_ROWS / len(self.judged) * len(folds))
         tuning = folds[: needed if len(penalties) > 1 else len(folds) // 2 * 2 or 1]  # Pairs keep two cores busy.
         penalty, fits = self._tuned(penalties, tuning)
-        others, start = folds[len(tuning) :], sum(fits[1:], fits[0]) / len(fits)
+        others = folds[len(tuning) :]
+        start = sum(fits[1:], fits[0]) / len(fits)
         *rest, whole = self._fits(penalty, [*others, None], [None] * len(others) + [start])
         held_out = np.zeros((len(self.judged), whole.shape[1]), dtype=whole.dtype)
         for fold, weights in enumerate(fits + rest):
@@ -56,13 +59,15 @@ class Problem:
 
     def _tuned(self, penalties: tuple[float, ...], folds: list[int]) -> tuple[float, list[Any]]:
         """Weaken the penalty while that helps, each fit starting from the one before."""
-        best, least = penalties[0], np.inf
+        best = penalties[0]
+        least = np.inf
         fits: list[Any] = [None] * len(folds)
         for penalty in penalties:
             trials = self._fits(penalty, folds, fits)
             loss = sum(map(self._held_out_loss, folds, trials))
             if loss < least:
-                best, fits = penalty, trials
+                best = penalty
+                fits = trials
             # While the penalty still flattens the model, little changes from one step to the next.
             if not loss < least * (_WORTHWHILE if penalty < 1 else 1):
                 break
@@ -70,7 +75,8 @@ class Problem:
         return best, fits
 
     def _fits(self, penalty: float, folds: list[Any], starts: list[Any]) -> list[np.ndarray]:
-        small, dense = self.rows.size * self.targets.shape[1] < _SMALL, isinstance(self.rows, np.ndarray)
+        small = self.rows.size * self.targets.shape[1] < _SMALL
+        dense = isinstance(self.rows, np.ndarray)
         closeness = 1000 if small else 20 if dense else 1
         spare_threads = self.threads if len(folds) == 1 else None
 

@@ -10,8 +10,12 @@ from scipy.sparse.linalg import LinearOperator, cg
 from textnb.classifiers.linear.blocks import Blocks
 from textnb.classifiers.linear.losses import Curvature, Loss
 
-_MOST_STEPS, _MOST_CORRECTIONS, _MOST_HALVINGS = 100, 6, 20
-_STEP_ERROR, _LENGTH_ERROR = 0.05, 0.3  # Neither a step nor its length need be exact, as the next one corrects it.
+_MOST_STEPS = 100
+_MOST_CORRECTIONS = 6
+_MOST_HALVINGS = 20
+# Neither a step nor its length need be exact, as the next one corrects it.
+_STEP_ERROR = 0.05
+_LENGTH_ERROR = 0.3
 _CAUTION = 30  # A step may gain this much more than its gradient suggests.
 _DIAGONAL_SHARE = 0.05  # Scaled by all of their own curvature, the weights of rare terms would converge slowly.
 
@@ -23,10 +27,12 @@ def minimise(rows: Blocks, loss: Loss, penalty: Any, tolerance: float, start: np
     It ends when a step gains less than `tolerance` of what is left, and of what has been gained over no weights.
     """
     weights = np.zeros((rows.shape[1], loss.targets.shape[1]), dtype=rows.dtype)
-    scores, squares = np.zeros(loss.targets.shape, dtype=rows.dtype), rows.mean_squares(loss.weights[:, 0])
+    scores = np.zeros(loss.targets.shape, dtype=rows.dtype)
+    squares = rows.mean_squares(loss.weights[:, 0])
     least = unfitted = loss.values(scores)
     if start is not None:
-        weights, scores = start.copy(), rows.times(start)
+        weights = start.copy()
+        scores = rows.times(start)
         least = loss.values(scores) + loss.dot(weights, penalty * weights) / 2
     gain = enough = steepness = 0.0
     for number in range(_MOST_STEPS):
@@ -34,7 +40,8 @@ def minimise(rows: Blocks, loss: Loss, penalty: Any, tolerance: float, start: np
         gradient = rows.transposed_times(slopes) + penalty * weights
         diagonal = np.outer(squares, _DIAGONAL_SHARE * np.einsum("ij->j", np.abs(slopes)) + 1e-12) + penalty
         # Close to the minimum, gains fall as the gradient's square does, so the last step can be foreseen.
-        before, steepness = steepness, float(np.vdot(gradient, gradient / diagonal))
+        before = steepness
+        steepness = float(np.vdot(gradient, gradient / diagonal))
         if number > 1 and _CAUTION * gain * steepness <= enough * before:
             break
         # Far from the minimum the curvature soon changes, so the first steps are not worth many products.
@@ -43,7 +50,8 @@ def minimise(rows: Blocks, loss: Loss, penalty: Any, tolerance: float, start: np
         lengths, values = line.descend(slopes, curvature, least)
         weights += lengths * step
         scores += lengths * line.change
-        gain, least = (least - values).sum(), values
+        gain = (least - values).sum()
+        least = values
         enough = tolerance * min(least.sum(), abs(unfitted.sum() - least.sum()))
         if number and gain <= enough:
             break
@@ -71,11 +79,14 @@ class _Line:
     def __init__(
         self, loss: Loss, penalty: Any, weights: np.ndarray, step: np.ndarray, scores: np.ndarray, change: np.ndarray
     ) -> None:
-        self.loss, self.scores, self.change = loss, scores, change
+        self.loss = loss
+        self.scores = scores
+        self.change = change
         pull = penalty * step
         # The penalty is a parabola in the length.
         self.height = loss.dot(weights, penalty * weights) / 2
-        self.slope, self.bend = loss.dot(weights, pull), loss.dot(step, pull)
+        self.slope = loss.dot(weights, pull)
+        self.bend = loss.dot(step, pull)
 
     def descend(self, slopes: np.ndarray, curvature: Curvature, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From the loss's derivatives and the objective at the start, return lengths and the objective there."""

@@ -28,7 +28,8 @@ class TermWeights(Value, frozen=True, tag="TermWeights"):
 
     def score(self, batch: Batch) -> Scores:
         outputs = self.weights.shape[1]
-        values, evidence = np.empty((len(batch), outputs)), np.empty(len(batch), dtype=bool)
+        values = np.empty((len(batch), outputs))
+        evidence = np.empty(len(batch), dtype=bool)
         for rows in self.tf_idf.rows(batch):
             values[rows.records] = row_sums(self._table, rows.columns, rows.bounds, rows.values)[:, :outputs]
             evidence[rows.records] = rows.bounds[1:] > rows.bounds[:-1]

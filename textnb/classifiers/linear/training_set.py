@@ -13,7 +13,8 @@ from textnb.errors import InputError
 
 MOST_TARGETS = 200_000_000  # records times labels; the solver keeps several arrays of this size
 JUDGED = Budget(rows=12_000, characters=8_000_000)  # for held-out scores
-_JUDGED_SCORES, _FEWEST_JUDGED = 100_000, 4_000
+_JUDGED_SCORES = 100_000
+_FEWEST_JUDGED = 4_000
 
 
 class TrainingSet:
@@ -24,7 +25,8 @@ class TrainingSet:
 
     def __init__(self, job: Job, again: bool = False) -> None:
         self.summary = summary = job.summarize(again=again, in_workers=not job.data.vectors)
-        self.multi_label, self.classes = job.settings.multi_label, len(summary.keys)
+        self.multi_label = job.settings.multi_label
+        self.classes = len(summary.keys)
         rows = (summary.sample.classes == EVERY).nonzero()[0] if self.multi_label else None
         self.sample = summary.sample if rows is None else summary.sample.take(rows)
         self.copies = summary.copies if rows is None else summary.copies[rows]

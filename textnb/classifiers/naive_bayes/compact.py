@@ -39,9 +39,11 @@ class CompactNaiveBayes(Value, LinearTerms, frozen=True, tag="frozen"):
     @classmethod
     def of(cls, classifier: TermClassifier, room: int) -> CompactNaiveBayes:
         """Keep the terms that move scores most, as many as fit in `room` bytes."""
-        (keys, cells), (weights, bias) = classifier.live, classifier.linear
+        (keys, cells) = classifier.live
+        (weights, bias) = classifier.linear
         bits = classifier.counting.analyzer.hash_bits or _BITS
-        buckets, sizes = (bucketed(keys, bits) >> np.uint64(32)).astype(np.uint32), smallest_dtype(cells.sizes)
+        buckets = (bucketed(keys, bits) >> np.uint64(32)).astype(np.uint32)
+        sizes = smallest_dtype(cells.sizes)
         costs = buckets.itemsize + sizes.itemsize + cells.sizes * (cells.classes.itemsize + 2)
         worth = cells.term_sums(cells.values * np.abs(weights.values)) / costs
         order = np.argsort(-worth, kind="stable")

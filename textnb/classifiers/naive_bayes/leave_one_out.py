@@ -15,7 +15,9 @@ from textnb.classifiers.naive_bayes.sparse_weights import Weights
 from textnb.stats.sparse_counts import SparseCounts
 from textnb.util.arrays import run_numbers, selected
 
-KINDS, WEIGHTINGS = 2, 2  # words and n-grams; plain and by purity
+# words and n-grams; plain and by purity
+KINDS = 2
+WEIGHTINGS = 2
 
 
 class Members:
@@ -44,7 +46,8 @@ class LeftOut:
     """Scores counted documents under each member, as if each document had been left out of the cells."""
 
     def __init__(self, members: Members, cells: SparseCounts) -> None:
-        self._members, self._cells = members, cells
+        self._members = members
+        self._cells = cells
         rates = cells.values * members.per_count[cells.classes]
         self._counts, self._rates, self._squares = (cells.term_sums(each) for each in (cells.values, rates, rates**2))
         no_base = np.zeros((1, cells.width))
@@ -59,9 +62,11 @@ class LeftOut:
         from 0; `own` is what each document added to each of its terms.
         """
         shared, bounds = selected(self._counts.take(terms) > own.repeat(np.diff(bounds[::KINDS])), bounds)
-        terms, known = terms.take(shared), np.diff(bounds[::KINDS])
+        terms = terms.take(shared)
+        known = np.diff(bounds[::KINDS])
         remaining, purity = self._without(terms, classes.repeat(known), own.repeat(known))
-        runs, run_of = np.arange(len(bounds) - 1), run_numbers(np.diff(bounds))
+        runs = np.arange(len(bounds) - 1)
+        run_of = run_numbers(np.diff(bounds))
         scores = np.zeros((len(runs), self._cells.width, WEIGHTINGS, len(self._weights) + 1), dtype=np.float32)
         for member, (alpha, weights) in enumerate(zip(self._members.alphas, self._weights, strict=True)):
             own_weights = np.log1p(remaining / alpha)
@@ -75,8 +80,10 @@ class LeftOut:
 
     def _without(self, terms: np.ndarray, classes: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each term's rate in the class, and its purity, once `own` is taken from its count there."""
-        counts, per_count = self._cells.values.take(self._cells.find(terms, classes)), self._members.per_count[classes]
-        before, after = counts * per_count, (counts - own) * per_count
+        counts = self._cells.values.take(self._cells.find(terms, classes))
+        per_count = self._members.per_count[classes]
+        before = counts * per_count
+        after = (counts - own) * per_count
         squares = self._squares.take(terms) - before**2 + after**2
         purity = squares / (self._rates.take(terms) - before + after) ** 2
         return after, purity.clip(0, 1).astype(np.float32)

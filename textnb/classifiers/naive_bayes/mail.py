@@ -56,10 +56,12 @@ class MailNaiveBayes(Value, TermClassifier, frozen=True, tag="mail"):
 
     def _score(self, batch: Batch, own: np.ndarray | None) -> Scores:
         """Score each message without what it gave each class: `own` is (classes, messages)."""
-        values, evidence = np.zeros((len(batch), len(self.statistic.documents))), np.zeros(len(batch), dtype=bool)
+        values = np.zeros((len(batch), len(self.statistic.documents)))
+        evidence = np.zeros(len(batch), dtype=bool)
         for rows, terms in self.counting.chunks(batch):
             prefixes, bounds = distinct(prefixes_of(terms.keys), terms.bounds)
-            having, sizes = self._directory.counts(prefixes), bounds[1:] - bounds[:-1]
+            having = self._directory.counts(prefixes)
+            sizes = bounds[1:] - bounds[:-1]
             if own is not None:
                 having = np.maximum(having - own[:, rows].repeat(sizes, axis=1), 0)
             filled = sizes.nonzero()[0]
@@ -87,7 +89,8 @@ def counting_for(settings: Settings) -> Counting:
 
 def train(job: Job) -> Fit:
     settings = job.settings
-    counting, alpha = counting_for(settings), mail_formulas.ALPHA if settings.alpha is None else settings.alpha
+    counting = counting_for(settings)
+    alpha = mail_formulas.ALPHA if settings.alpha is None else settings.alpha
     summary = job.summarize(counting, MailNaiveBayes.budget)
     return Fit.of(
         MailNaiveBayes(counting, summary.statistic, settings.min_count, settings.max_features, alpha), summary

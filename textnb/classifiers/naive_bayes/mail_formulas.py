@@ -29,7 +29,8 @@ class Recipe:
     def __init__(self, messages: np.ndarray, alpha: float) -> None:
         """Take each class's number of messages."""
         sizes = np.maximum(messages, 1).astype(np.float32)[:, None]
-        self._sizes, self._alpha = sizes, np.float32(max(alpha, SMALLEST_ALPHA))
+        self._sizes = sizes
+        self._alpha = np.float32(max(alpha, SMALLEST_ALPHA))
         # Clues against a class far smaller than another are discounted: most terms had no chance to appear in it.
         trust = (sizes + 1) / (sizes + 1 + HALF_TRUSTED)
         self._trust = trust / trust.max()

@@ -15,7 +15,8 @@ from textnb.classifiers.naive_bayes.tuned import TunedNaiveBayes
 from textnb.stats.sparse_counts import SparseCounts
 from textnb.stats.term_counter import WHOLE
 
-_MOST_DRAWS, _MOST_WEIGHTS = 20_000, 4_000_000
+_MOST_DRAWS = 20_000
+_MOST_WEIGHTS = 4_000_000
 _FEWEST_DRAWS = 30
 _LARGEST_CHANGE = 4.0
 
@@ -35,7 +36,8 @@ def inflations(parts: Sequence[TunedNaiveBayes], whole: TunedNaiveBayes) -> list
 
 def _margin(stack: TunedNaiveBayes) -> Margin | None:
     """Return None where the counts show too little."""
-    tally, documents = stack.statistic.tally, stack.statistic.documents
+    tally = stack.statistic.tally
+    documents = stack.statistic.documents
     if not len(tally.cells):
         return None
     root_length = tally.counts.sum() / (WHOLE * documents.sum())
@@ -59,7 +61,8 @@ def _inflation(part: Margin | None, whole: Margin | None) -> float:
     """
     if part is None or whole is None:
         return 1.0
-    shared, growth = max(part.mean - part.variance, 0), whole.mean / part.mean
+    shared = max(part.mean - part.variance, 0)
+    growth = whole.mean / part.mean
     ratio = (whole.variance + shared * growth**2) / (part.variance + shared) / growth
     return float(np.clip(ratio, 1 / _LARGEST_CHANGE, _LARGEST_CHANGE))
 
@@ -71,7 +74,10 @@ def _left_out_weights(stack: TunedNaiveBayes, draws: int, typical: float) -> tup
     # A count does not say how many documents made it. Rounding down keeps a short one from vouching for itself.
     own = counts / np.maximum(1, np.round(counts / typical - 0.25))
     known = (own < counts) | (cells.sizes[terms] > 1)
-    keys, terms, drawn, own = keys[known], terms[known], drawn[known], own[known]
+    keys = keys[known]
+    terms = terms[known]
+    drawn = drawn[known]
+    own = own[known]
     left_out = cells.of_terms(terms, cells.values)
     left_out.values[left_out.bounds[:-1] + drawn - cells.bounds[terms]] -= own
     linear = stack.estimate(keys, left_out)
@@ -85,6 +91,7 @@ def _drawn(stack: TunedNaiveBayes, draws: int) -> tuple[np.ndarray, SparseCounts
     drawn = tally.take(ends.searchsorted(np.linspace(0, ends[-1], 2 * draws + 1, dtype=np.int64)[1::2]))
     numbers, cells = stack.statistic.among(drawn.keys, stack.min_count, stack.max_features)
     sizes = np.diff(drawn.bounds)
-    keys, terms = drawn.keys.repeat(sizes), numbers.repeat(sizes) - 1
+    keys = drawn.keys.repeat(sizes)
+    terms = numbers.repeat(sizes) - 1
     live = terms >= 0
     return keys[live], cells, terms[live], cells.find(terms[live], drawn.classes[live].astype(np.intp))

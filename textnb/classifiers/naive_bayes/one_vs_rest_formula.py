@@ -15,7 +15,8 @@ def one_against_rest(cells: SparseCounts, alpha: float) -> Coefficients:
     Smoothing is in proportion to each side's size, so a term that a label lacks weighs the same against every label.
     Class 0 carries that shared weight, and the labels stay sparse.
     """
-    masses, totals = cells.class_sums(cells.values), cells.values[cells.bounds[:-1]]
+    masses = cells.class_sums(cells.values)
+    totals = cells.values[cells.bounds[:-1]]
     everywhere = totals.repeat(cells.sizes)
     one_record = float(np.median(cells.values)) if len(cells) else 1.0  # Most cells have no more.
     floor = max(alpha, SMALLEST_ALPHA) * one_record / masses[:1].clip(1)

@@ -37,7 +37,8 @@ class LinearTerms(Classifier):
         def linear(self) -> Coefficients: ...
 
     def score(self, batch: Batch) -> Scores:
-        values, evidence = np.empty((len(batch), len(self.linear.bias))), np.empty(len(batch), dtype=bool)
+        values = np.empty((len(batch), len(self.linear.bias)))
+        evidence = np.empty(len(batch), dtype=bool)
         for rows, terms in self.counting.chunks(batch):
             numbers, bounds, sizes = self.counting.known(self.table, terms)
             values[rows] = self._scaled(self.linear.weights.sums(numbers, bounds), sizes) + self.linear.bias
@@ -53,7 +54,8 @@ class LinearTerms(Classifier):
                 return_index=True,
                 return_counts=True,
             )
-            bounds, firsts = np.sort(firsts).searchsorted(bounds), known[firsts]
+            bounds = np.sort(firsts).searchsorted(bounds)
+            firsts = known[firsts]
             amounts = repeats if self.counting.weighting == "occurrences" else np.ones(len(firsts))
             yield from self._contributions(terms.lazy_names(firsts), numbers[firsts], amounts, bounds)
 
@@ -65,7 +67,8 @@ class LinearTerms(Classifier):
         amounts = self._scaled(amounts[:, None], sizes.repeat(sizes))
         for rows in spans(sizes * len(self.linear.bias), _MOST_WEIGHTS):
             cuts = bounds[rows.start : rows.stop + 1].tolist()
-            first, last = cuts[0], cuts[-1]
+            first = cuts[0]
+            last = cuts[-1]
             values = self.linear.weights.of(numbers[first:last]) * amounts[first:last]
             for start, end in pairwise(cuts):
                 yield Contributions(names[start:end], values[start - first : end - first])

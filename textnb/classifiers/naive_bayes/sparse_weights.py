@@ -26,7 +26,9 @@ class Weights:
         self, cells: SparseCounts, values: np.ndarray, bases: np.ndarray, groups: np.ndarray | None = None
     ) -> None:
         """Take a value per cell, `bases` of shape (groups, classes), and each term's group if there are several."""
-        self.cells, self.values, self.bases = cells, values, bases
+        self.cells = cells
+        self.values = values
+        self.bases = bases
         small = len(cells) * cells.width * values.itemsize <= _SMALL_BYTES
         common = (small | (cells.sizes * _DENSE_SHARE >= cells.width)).nonzero()[0]
         groups = np.zeros(len(cells), dtype=np.uint8) if groups is None else groups
@@ -45,14 +47,16 @@ class Weights:
         if len(self._rows) == len(self._row_of):  # No term is rare.
             return row_sums(self._rows, terms, bounds, amounts)[:, : self.cells.width]
         rows = self._row_of.take(terms, mode="wrap")
-        (common, common_bounds), (rare, rare_bounds) = selected(rows > 0, bounds), selected(rows < 0, bounds)
+        (common, common_bounds) = selected(rows > 0, bounds)
+        (rare, rare_bounds) = selected(rows < 0, bounds)
         sums = row_sums(self._rows, rows[common], common_bounds, _some(amounts, common))[:, : self.cells.width]
         return sums + self._rare_sums(terms[rare] - 1, -1 - rows[rare], rare_bounds, _some(amounts, rare))
 
     def _rare_sums(
         self, terms: np.ndarray, groups: np.ndarray, bounds: np.ndarray, amounts: np.ndarray | None
     ) -> np.ndarray:
-        runs, (count, width) = run_numbers(bounds[1:] - bounds[:-1]), (len(bounds) - 1, self.cells.width)
+        runs = run_numbers(bounds[1:] - bounds[:-1])
+        (count, width) = (len(bounds) - 1, self.cells.width)
         in_group = np.bincount(runs * len(self.bases) + groups, amounts, minlength=count * len(self.bases))
         own, sizes = self.cells.positions(terms)
         places = (runs * width).repeat(sizes) + self.cells.classes.take(own)
@@ -63,7 +67,8 @@ class Weights:
     def of(self, terms: np.ndarray) -> np.ndarray:
         """Return these terms' weights, (terms, classes)."""
         rows = self._row_of.take(terms)
-        weights, rare = self._rows.take(rows, axis=0, mode="clip")[:, : self.cells.width], (rows < 0).nonzero()[0]
+        weights = self._rows.take(rows, axis=0, mode="clip")[:, : self.cells.width]
+        rare = (rows < 0).nonzero()[0]
         own, sizes = self.cells.positions(terms[rare] - 1)
         weights[rare] = self.bases[-1 - rows[rare]]
         weights[rare.repeat(sizes), self.cells.classes.take(own)] += self.values.take(own)
@@ -80,7 +85,8 @@ def row_sums(table: np.ndarray, rows: np.ndarray, bounds: np.ndarray, amounts: n
     paired = np.promote_types(table.dtype, np.complex64)
     sums = np.zeros((len(bounds) - 1, table.shape[1] // 2), dtype=np.complex128)
     filled = (bounds[1:] != bounds[:-1]).nonzero()[0]
-    starts, step = bounds[filled], _PIECE_BYTES // (table.shape[1] * table.itemsize or 1) + 1
+    starts = bounds[filled]
+    step = _PIECE_BYTES // (table.shape[1] * table.itemsize or 1) + 1
     for start in range(0, len(rows), step):
         piece = table.take(rows[start : start + step], axis=0, mode="wrap")
         if amounts is not None:

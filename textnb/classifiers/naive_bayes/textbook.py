@@ -42,10 +42,12 @@ class NaiveBayes(Value, TermClassifier, frozen=True, tag="textbook"):
         """Read the sample once, and subtract each fold from the cells, which is quicker than from the statistic."""
         keys, cells = self.statistic.live()
         terms, sizes = self._terms_of(sample.batch, KeyTable(keys))
-        starts, own_cells = offsets(sizes), cells.find(terms, sample.classes.repeat(sizes))
+        starts = offsets(sizes)
+        own_cells = cells.find(terms, sample.classes.repeat(sizes))
 
         def score(rows: np.ndarray, leaving: np.ndarray) -> Scores:
-            own, bounds = ranges(starts[rows], sizes[rows]), offsets(sizes[rows])
+            own = ranges(starts[rows], sizes[rows])
+            bounds = offsets(sizes[rows])
             counts = cells.values - np.bincount(own_cells[own], leaving.repeat(sizes[rows]), len(cells.values))
             documents = self.statistic.documents - np.bincount(sample.classes[rows], leaving, cells.width)
             live = commonest(cells.term_sums(counts), self.min_count, self.max_features)
@@ -59,7 +61,8 @@ class NaiveBayes(Value, TermClassifier, frozen=True, tag="textbook"):
 
     def _terms_of(self, batch: Batch, table: KeyTable) -> tuple[np.ndarray, np.ndarray]:
         """Return what counted documents added to, as term numbers from 0, and how many each has."""
-        numbers, sizes = [np.zeros(0, dtype=np.intp)], [np.zeros(0, dtype=np.intp)]
+        numbers = [np.zeros(0, dtype=np.intp)]
+        sizes = [np.zeros(0, dtype=np.intp)]
         for _, terms in self.counting.chunks(batch):
             found, _, known = self.counting.known(table, terms)
             numbers.append(found - 1)

@@ -36,7 +36,8 @@ _EXPECTED = np.array([[[0.05, 0.1, 0.1], [0.2, 2.0, 0.0]], [[0.15, 0.0, 0.0], [0
 _SPREAD = np.array([[0.3, 0.5, 0.3], [0.5, 1.0, 0.3]])
 # A left-out document's class is one short. In small classes that gives its label away, and a free mix would learn it.
 _CLASS_SIZE_TO_TUNE = 50
-_GROWTH_IGNORED, _ENOUGH_TO_TUNE = 1.5, 4000
+_GROWTH_IGNORED = 1.5
+_ENOUGH_TO_TUNE = 4000
 
 
 class TunedNaiveBayes(Value, TermClassifier, frozen=True, tag="stack"):
@@ -77,7 +78,8 @@ class TunedNaiveBayes(Value, TermClassifier, frozen=True, tag="stack"):
         chunks = self.counting.chunks(sample.batch)
         documents = [(rows, *distinct(table.add(terms.keys)[0], terms.bounds)) for rows, terms in chunks]
         live, cells = self.statistic.among(table.keys, self.min_count, self.max_features)
-        left_out, kinds = LeftOut(self.members, cells), is_ngram(table.keys)
+        left_out = LeftOut(self.members, cells)
+        kinds = is_ngram(table.keys)
         scores = np.zeros((len(copies), cells.width, self.mix.size), dtype=np.float32)
         known = np.zeros(len(copies), dtype=np.intp)
         for rows, numbers, bounds in documents:
@@ -156,12 +158,14 @@ def tuned(
         float(statistic.documents.sum()),
     )
     members, evidence = stack.member_scores(sample, copies)
-    documents, classes = statistic.documents, sample.classes
+    documents = statistic.documents
+    classes = sample.classes
     weights = documents[classes] / np.bincount(classes)[classes]
     freedom *= min(1, documents @ documents / documents.sum() / _CLASS_SIZE_TO_TUNE)
     spreads = freedom * np.broadcast_to(spread, expected.shape).ravel()
     rows = members[evidence], classes[evidence], weights[evidence]
-    stacking, scores = Stacking(*rows, np.log(documents), expected.ravel(), spreads), np.zeros(members.shape[:2])
+    stacking = Stacking(*rows, np.log(documents), expected.ravel(), spreads)
+    scores = np.zeros(members.shape[:2])
     scores[evidence] = np.matmul(rows[0], stacking.left_out_mixes().astype(np.float32)[:, :, None])[:, :, 0]
     return replace(stack, tuned_mix=stacking.mix.reshape(expected.shape)), Scores(scores, evidence)
 

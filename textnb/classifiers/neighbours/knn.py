@@ -31,7 +31,8 @@ from textnb.util.value import Value
 MOST_CELLS = 250_000_000  # rows times dimensions: a gigabyte
 NEIGHBOURS = (1, 3, 5, 7, 11, 15, 21, 31, 45, 65, 101)
 _WIDTHS = 2 ** np.arange(-4, 1.1, 0.5)  # of the typical distance to a tenth neighbour
-_HELD_OUT_PAIRS, _TUNING_ROWS = 30_000_000, 1_000
+_HELD_OUT_PAIRS = 30_000_000
+_TUNING_ROWS = 1_000
 _BLOCK_VOTES = 2_000_000
 
 
@@ -75,7 +76,8 @@ class NeighboursClassifier(Value, Classifier, frozen=True, tag="neighbours"):
 
     def _soft_votes(self, rows: np.ndarray) -> np.ndarray:
         """Share the votes out by a kernel. Counted, they jump, and a small step would seem to do nothing or all."""
-        sizes, scaled = self.class_sizes, _scaled(rows, self.centre, self.scale)
+        sizes = self.class_sizes
+        scaled = _scaled(rows, self.centre, self.scale)
         densities = self.points.log_densities(scaled, [self._reach], self.classes)[0]
         return vote_scores((self.neighbours or 1) * softmax(densities + np.log(np.maximum(sizes, 1))), sizes)
 
@@ -110,7 +112,8 @@ def train(job: Job) -> Fit:
     budget = Budget(rows=int(np.clip(_HELD_OUT_PAIRS // len(classifier.points.rows), _TUNING_ROWS, 10_000)))
     sample, _ = pooled_sample([summary.sample], budget, classifier.classes)
     wanted = cells_of(sample.digests, sample.classes)
-    own, given = own[cells.searchsorted(wanted)], job.settings.neighbours or job.settings.bandwidth
+    own = own[cells.searchsorted(wanted)]
+    given = job.settings.neighbours or job.settings.bandwidth
     choice, scores = _tuned(classifier, [given] if given else _choices(classifier), own, summary.ledger.at(wanted))
     classifier = replace(classifier, **{"neighbours" if classifier.neighbours else "bandwidth": choice})
     all_vote = (job.settings.neighbours or 0) >= summary.class_counts.sum()
@@ -122,11 +125,14 @@ def _tuned(
     classifier: NeighboursClassifier, choices: list[Any], own: np.ndarray, copies: np.ndarray
 ) -> tuple[Any, np.ndarray]:
     """Return the best choice for these stored points, each left out in turn, and their scores under it."""
-    points, centre, scale = classifier.points, classifier.centre, classifier.scale
+    points = classifier.points
+    centre = classifier.centre
+    scale = classifier.scale
     queries = _scaled(classifier.embedding.as_if_new(points.rows[own] * scale + centre), centre, scale)
     # One search serves every number of neighbours, but each bandwidth costs a pass over all pairs.
     step = 1 if classifier.neighbours or len(choices) == 1 else max(len(own) // _TUNING_ROWS, 1)
-    judged, log_priors = own[::step], np.log(classifier.class_sizes)
+    judged = own[::step]
+    log_priors = np.log(classifier.class_sizes)
     scores = classifier.trying(choices, queries[::step], judged)
     best = np.argmin([squared_errors(values + log_priors, points.labels[judged]) @ copies[::step] for values in scores])
     return choices[best], scores[best] if step == 1 else classifier.trying([choices[best]], queries, own)[0]
@@ -145,7 +151,9 @@ def _stored(job: Job, summary: Summary, embedding: Embedding) -> tuple[Neighbour
     rows, classes, cells = map(np.concatenate, zip(*read, strict=True))
     cells, firsts = np.unique(cells, return_index=True)
     if summary.sample.batch.texts is not None:  # Copies of a text would be its nearest neighbours.
-        rows, classes, firsts = rows[firsts], classes[firsts], np.arange(len(firsts))
+        rows = rows[firsts]
+        classes = classes[firsts]
+        firsts = np.arange(len(firsts))
     table = [c.numeric for c in embedding.schema.columns] if embedding.schema else []
     in_units = np.repeat([False] * embedding.given + table, np.diff(embedding.bounds)).astype(bool)
     centre, scale = standardizing(rows, np.pad(in_units, (width - len(in_units), 0)))

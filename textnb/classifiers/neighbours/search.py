@@ -21,7 +21,9 @@ _GROUP = 16  # values that one maximum stands for
 
 class Search:
     def __init__(self, points: np.ndarray) -> None:
-        self._points, self._pairs_asked, self._few_dimensions = points, 0, points.shape[1] <= _FEW_DIMENSIONS
+        self._points = points
+        self._pairs_asked = 0
+        self._few_dimensions = points.shape[1] <= _FEW_DIMENSIONS
         # In few dimensions, as on a map, neighbours can be closer than single precision could tell.
         self._precision: type[np.floating] = np.float64 if self._few_dimensions else np.float32
 

@@ -61,11 +61,13 @@ class Points(Value, frozen=True, tag="Points"):
         """
         found, distances = self.search.nearest(queries, max(ks) + spare + (own is not None))
         copies = self.copies[found] - (0 if own is None else found == own[:, None])
-        reached, rows = copies.cumsum(axis=1), np.arange(len(queries))
+        reached = copies.cumsum(axis=1)
+        rows = np.arange(len(queries))
         cells = (rows[:, None] * classes + self.labels[found]).ravel()
         within = [distances <= _TIE * distances[rows, (reached[:, :-1] < k).sum(axis=1), None] for k in ks]
         tallies = [np.bincount(cells, (copies * chosen).ravel(), len(rows) * classes) for chosen in within]
-        votes, tied = np.reshape(tallies, (len(ks), len(rows), classes)), np.flatnonzero(within[-1][:, -1])
+        votes = np.reshape(tallies, (len(ks), len(rows), classes))
+        tied = np.flatnonzero(within[-1][:, -1])
         if spare < _MOST_TIED and found.shape[1] < len(self.rows):
             for again in (tied[start : start + _TIED_AT_ONCE] for start in range(0, len(tied), _TIED_AT_ONCE)):
                 their_own = None if own is None else own[again]
@@ -78,7 +80,8 @@ class Points(Value, frozen=True, tag="Points"):
         """Return each class's Gaussian kernel density as (bandwidths, queries, classes), but for a constant a query."""
         result = np.full((len(bandwidths), len(queries), classes), -np.inf)
         bounds = run_offsets(self.labels)
-        present, copies = self.labels[bounds[:-1]], self.copies.astype(np.float32)
+        present = self.labels[bounds[:-1]]
+        copies = self.copies.astype(np.float32)
 
         def estimate(block: np.ndarray) -> None:
             closeness = self.search.closeness(queries[block])

@@ -11,7 +11,9 @@ from textnb.decide.multilabel.stacking import fit_tags, sigmoid
 from textnb.decide.scores import Scores
 from textnb.util.value import Value
 
-_DOUBT, _USUAL_F1 = 2.0, 0.7  # A label's F1 is taken as if it had this many more records, with this F1.
+# A label's F1 is taken as if it had this many more records, with this F1.
+_DOUBT = 2.0
+_USUAL_F1 = 0.7
 _SHARE_OF_F1 = 0.4  # Under a half, as the best F1 of a few held-out records flatters a label.
 _LOWEST_THRESHOLD = 0.15
 
@@ -40,13 +42,18 @@ class MultiLabelCalibration(Value, frozen=True, tag="TagCalibration"):
     @classmethod
     def fit(cls, held_out: MultiLabelHeldOut, log_prior_odds: np.ndarray) -> MultiLabelCalibration:
         known = held_out.scores.evidence
-        values, truth, weights = held_out.scores.values[known], held_out.truth[known], held_out.weights[known]
+        values = held_out.scores.values[known]
+        truth = held_out.truth[known]
+        weights = held_out.weights[known]
         # A rare label's scores move less, as a penalty or smoothing holds them back more.
         rarity = log_prior_odds.mean() - log_prior_odds if len(log_prior_odds) else log_prior_odds
         members = np.stack([values, rivals(values), values * rarity], axis=2)
         (own, rival, by_rarity), biases = fit_tags(members, 1, truth, weights, log_prior_odds)
         if own <= 0:  # More evidence for a label must never count against it.
-            own, rival, by_rarity, biases = 1e-3, 0.0, 0.0, np.zeros(len(biases))
+            own = 1e-3
+            rival = 0.0
+            by_rarity = 0.0
+            biases = np.zeros(len(biases))
         unset = cls((own + by_rarity * rarity).clip(own / 10), float(rival), biases, log_prior_odds, np.zeros(0))
         return replace(unset, thresholds=f1_thresholds(sigmoid(unset.logits(held_out.scores)), held_out.truth))
 

@@ -75,7 +75,8 @@ def _heaviest(names: Sequence[str], shares: np.ndarray, top: int | None) -> list
 def _reason(
     predictions: MultiLabelPredictions, decider: MultiLabelDecider, row: int, label: int, evidence: list[Share]
 ) -> Reason:
-    log_odds, prior = float(predictions.logits[row, label]), float(decider.calibration.log_prior_odds[label])
+    log_odds = float(predictions.logits[row, label])
+    prior = float(decider.calibration.log_prior_odds[label])
     return Reason(
         label=decider.decisions[label],
         chosen=bool(predictions.chosen[row, label]),

@@ -25,7 +25,10 @@ class MultiLabelDecider:
                 f"--{name.replace('_', '-')} is for models that choose one label; a multi-label model takes "
                 "--threshold P, for all labels or for a --positive LABEL"
             )
-        self.policy, self.labels, self.decisions, self.calibration = policy, labels, labels.names, calibration
+        self.policy = policy
+        self.labels = labels
+        self.decisions = labels.names
+        self.calibration = calibration
         self.thresholds = calibration.thresholds.copy()
         which = slice(None) if policy.positive is None else labels.find(policy.positive)
         if policy.threshold is not None:

@@ -2,9 +2,12 @@
 
 import numpy as np
 
-_OWN_SPREAD, _SPREAD = 3.0, 1.0  # the standard deviations of the priors: on a label's own scores, and on all else
+# the standard deviations of the priors: on a label's own scores, and on all else
+_OWN_SPREAD = 3.0
+_SPREAD = 1.0
 _LEAST_UNIT = 0.5  # Few rows may all score about 0; that must not magnify the scores of others.
-_MOST_STEPS, _CLOSE_ENOUGH = 50, 0.05
+_MOST_STEPS = 50
+_CLOSE_ENOUGH = 0.05
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -39,27 +42,35 @@ def _newton(
     prior: tuple[np.ndarray, np.ndarray],
 ) -> tuple[np.ndarray, np.ndarray]:
     expected, precision = prior
-    flat, signs = features.reshape(-1, len(expected)), np.where(truth, -1.0, 1.0)
+    flat = features.reshape(-1, len(expected))
+    signs = np.where(truth, -1.0, 1.0)
 
     def loss(mix: np.ndarray, biases: np.ndarray) -> tuple[float, np.ndarray]:
         logits = (flat @ mix).reshape(truth.shape) + (biases + offsets)
         surprise = precision @ (mix - expected) ** 2 + biases @ biases / _SPREAD**2
         return surprise / 2 - (weights * np.log(sigmoid(-signs * logits))).sum(), sigmoid(logits)
 
-    mix, biases = expected * 0, np.zeros(len(offsets))
+    mix = expected * 0
+    biases = np.zeros(len(offsets))
     least, chances = loss(mix, biases)
     for _ in range(_MOST_STEPS):
-        errors, second = (chances - truth) * weights, chances * (1 - chances) * weights
+        errors = (chances - truth) * weights
+        second = chances * (1 - chances) * weights
         pulled = features * second[:, :, None]
         # The biases meet only the mix in the Hessian, so they are eliminated first.
-        cross, diagonal = pulled.sum(axis=0), second.sum(axis=0) + _SPREAD**-2
+        cross = pulled.sum(axis=0)
+        diagonal = second.sum(axis=0) + _SPREAD**-2
         alone = (errors.sum(axis=0) + biases / _SPREAD**2) / diagonal
         hessian = pulled.reshape(flat.shape).T @ flat + np.diag(precision) - cross.T / diagonal @ cross
         step = np.linalg.solve(hessian, errors.ravel() @ flat + (mix - expected) * precision - alone @ cross)
-        bias_step, size = alone - cross @ step / diagonal, 1.0
+        bias_step = alone - cross @ step / diagonal
+        size = 1.0
         while (trial := loss(mix - size * step, biases - size * bias_step))[0] > least and size > 1e-6:
             size /= 2
-        mix, biases, gain, (least, chances) = mix - size * step, biases - size * bias_step, least - trial[0], trial
+        mix = mix - size * step
+        biases = biases - size * bias_step
+        gain = least - trial[0]
+        (least, chances) = trial
         if gain < _CLOSE_ENOUGH:
             break
     return mix, biases

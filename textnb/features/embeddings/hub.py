@@ -47,7 +47,8 @@ class EncoderConfig(Value, frozen=True, tag="Recipe"):
 
 def download(repository: str, revision: str | None, patterns: Sequence[str], *, quiet: bool = False) -> Path:
     """Return the folder, named for its commit, that holds the matching files. A cached commit needs no network."""
-    hub, utils = require("huggingface_hub", extra="embed"), require("huggingface_hub.utils", extra="embed")
+    hub = require("huggingface_hub", extra="embed")
+    utils = require("huggingface_hub.utils", extra="embed")
     hidden = (quiet or not sys.stderr.isatty()) and not utils.are_progress_bars_disabled()
     try:
         with utils.disable_progress_bars() if hidden else nullcontext():
@@ -71,7 +72,8 @@ def cached_folder(repository: str, revision: str, weights: str) -> Path:
 
 def fingerprint(folder: Path, weights: str) -> str:
     """Digest the tokenizer and the weights, with the files beside them in which a large network keeps its tensors."""
-    digest, main = xxhash.xxh3_128(), folder / weights
+    digest = xxhash.xxh3_128()
+    main = folder / weights
     for path in [folder / TOKENIZER, *sorted(p for p in main.parent.iterdir() if p.name.startswith(main.name))]:
         with path.open("rb") as file:
             while block := file.read(1 << 20):

@@ -63,7 +63,8 @@ class LSA(Value, frozen=True, tag="LSA"):
         documents = document_frequency(counts)
         if not len(kept := commonest(documents, min_count, most_terms)):
             raise InputError("the texts have no terms to build LSA from; check the text column and --min-count")
-        keys, counts = bag.keys[kept], counts[:, kept]
+        keys = bag.keys[kept]
+        counts = counts[:, kept]
         idf = inverse_document_frequency(counts).astype(np.float32)
         dimensions = dimensions or min(DIMENSIONS, max(len(texts) // DOCUMENTS_PER_DIMENSION, min(len(texts), 16)))
         directions, strengths = leading_directions(tf_idf(counts, idf, sublinear=True), dimensions)

@@ -40,14 +40,17 @@ class OnnxNetwork:
 
     def __init__(self, folder: Path, weights: str, recipe: EncoderConfig) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or ONNX Runtime reports each session to its makers
-        runtime, tokenizers = require("onnxruntime", extra="embed"), require("tokenizers", extra="embed")
-        self._recipe, self._path = recipe, folder / weights
+        runtime = require("onnxruntime", extra="embed")
+        tokenizers = require("tokenizers", extra="embed")
+        self._recipe = recipe
+        self._path = folder / weights
         options = runtime.SessionOptions()
         options.intra_op_num_threads = 1  # A batch to each core scales better than the cores sharing each batch.
         options.log_severity_level = 4
         with _blaming(folder / TOKENIZER):
             tokenizer = tokenizers.Tokenizer.from_file(folder / TOKENIZER)
-            tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(recipe.max_tokens)
+            tokenizer.padding = None
+            tokenizer.truncation = tokenizers.Truncation(recipe.max_tokens)
             self._tokenizer = tokenizer.compile()
         with _blaming(self._path):
             self._session = runtime.InferenceSession(self._path, options, providers=["CPUExecutionProvider"])

@@ -37,13 +37,16 @@ class Encoder(Value, frozen=True, tag="Encoder"):
         path = Path(name).expanduser().absolute()
         if path.exists():
             folder, choices = _split_path(path)
-            source, revision, recipe = str(folder), None, hub.read_recipe(folder)
+            source = str(folder)
+            revision = None
+            recipe = hub.read_recipe(folder)
         elif name.startswith((".", "/", "~")):
             raise ModelError(f"there is no folder {name}; --embed takes 'lsa', a folder or a Hugging Face id")
         else:
             source, wanted, choices = _split_id(name)
             folder = hub.download(source, wanted, hub.SETTINGS, quiet=True)
-            revision, recipe = folder.name, hub.read_recipe(hub.recipe_folder(folder))
+            revision = folder.name
+            recipe = hub.read_recipe(hub.recipe_folder(folder))
         for weights in choices:
             if revision:
                 hub.download(source, revision, [f"{weights}*"])

@@ -49,7 +49,8 @@ def with_decimal_commas_read(data: Dataset, schema: Schema | None) -> Dataset:
 
 
 def _with_commas_read(schema: Schema, batch: Batch) -> Batch:
-    features, numbers = dict(batch.features), schema.numbers(batch.features)
+    features = dict(batch.features)
+    numbers = schema.numbers(batch.features)
     for name in (column.name for column in schema.columns if column.decimal == ","):
         features[name] = np.where(np.isnan(numbers[name]), np.array(features[name], object), numbers[name]).tolist()
     return replace(batch, features=features)

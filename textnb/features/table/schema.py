@@ -39,7 +39,8 @@ def holds_numbers(cells: Cells) -> bool:
     if len(cells) > 1000 and mostly_words(cells, 50):
         return False
     values = leniently(cells, mark_shown(cells))
-    words, found = np.isinf(values).sum(), values[np.isfinite(values)]
+    words = np.isinf(values).sum()
+    found = values[np.isfinite(values)]
     return len(found) > 0 and (not words or (words <= (len(found) + 5) / 10 and not are_codes(found)))
 
 

@@ -36,7 +36,8 @@ class BagOfWords(Value, frozen=True, tag="BagOfWords"):
         dtype: Any = np.int64,
     ) -> tuple[BagOfWords, Any]:
         """Return the terms of these texts, and the texts' counts as CSR."""
-        table, builder = KeyTable(), None if analyzer.hash_bits else VocabularyBuilder()
+        table = KeyTable()
+        builder = None if analyzer.hash_bits else VocabularyBuilder()
 
         def number(terms: Terms) -> tuple[np.ndarray, np.ndarray]:
             numbers, firsts = table.add(terms.keys)
@@ -46,7 +47,8 @@ class BagOfWords(Value, frozen=True, tag="BagOfWords"):
 
         chunks = deque(number(terms) for _, terms in analyzer.chunks(texts, fields or {}))
         order = table.keys.argsort()
-        keys, columns = table.keys[order], np.zeros(len(order) + 1, dtype=np.int32)
+        keys = table.keys[order]
+        columns = np.zeros(len(order) + 1, dtype=np.int32)
         columns[order + 1] = np.arange(len(order))
         released = (chunks.popleft() for _ in range(len(chunks)))
         matrix = _matrix(

@@ -52,7 +52,8 @@ def _words(data: np.ndarray, text_bounds: np.ndarray, can_join: np.ndarray, cuts
         joined[cuts] = False
     inside = data != 0
     # On booleans, `a > b` is `a & ~b` in one pass.
-    starts, lengths = (inside[1:] > joined).nonzero()[0], (inside[:-1] > joined).nonzero()[0]
+    starts = (inside[1:] > joined).nonzero()[0]
+    lengths = (inside[:-1] > joined).nonzero()[0]
     lengths -= starts
     starts += 1
     overlong = (lengths > MAX_WORD_BYTES).nonzero()[0]
@@ -76,7 +77,8 @@ def _fold_beyond_ascii(
         buffer, bounds = _join(Encoded(encoded))
         leads, traits, changes = _characters(buffer)
     changed = (changes != 0).nonzero()[0]
-    data, places = np.frombuffer(buffer, dtype=np.uint8), leads[changed]
+    data = np.frombuffer(buffer, dtype=np.uint8)
+    places = leads[changed]
     for byte, masks in enumerate(changes[changed].view(np.uint8).reshape(-1, 4).T):
         data[places + byte] ^= masks
     widths = traits & unicode.LONE_WIDTH

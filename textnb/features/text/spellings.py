@@ -31,7 +31,8 @@ class Spellings(Value, frozen=True, tag="Spellings"):
 
     def __add__(self, other: Spellings) -> Spellings:
         places, known = locate(self.keys, other.keys)
-        new, places = other.take((~known).nonzero()[0]), places[~known]
+        new = other.take((~known).nonzero()[0])
+        places = places[~known]
         insert = interleaved(places, len(self.keys))
         utf8 = interleaved(offsets(self.lengths)[places].repeat(new.lengths), len(self.utf8))(self.utf8, new.utf8)
         return Spellings(insert(self.keys, new.keys), insert(self.lengths, new.lengths), utf8)
@@ -53,7 +54,8 @@ class Spellings(Value, frozen=True, tag="Spellings"):
     def spell(self, keys: np.ndarray, heads_of: Callable[[np.ndarray], np.ndarray]) -> list[str]:
         """Spell words and n-grams, given the way to find the heads of n-grams."""
         ngrams = is_ngram(keys).nonzero()[0]
-        heads, lasts = heads_of(keys[ngrams]), keys.copy()
+        heads = heads_of(keys[ngrams])
+        lasts = keys.copy()
         lasts[ngrams] -= head_share(heads)
         names = np.array(self.take(self.keys.searchsorted(lasts)).words(), dtype=object)
         if len(ngrams):

@@ -21,13 +21,15 @@ class Terms:
 
     def __init__(self, words: scanner.Words, keys: np.ndarray, tags: tuple[str, ...]) -> None:
         """Take the words of a text per tag for each document. The first tag is empty: that of the text itself."""
-        self._words, self._tags = words, tags
+        self._words = words
+        self._tags = tags
         if len(tags) > 1:
             sizes = words.bounds[1:] - words.bounds[:-1]
             self._tag_numbers = (np.arange(len(sizes)) % len(tags)).repeat(sizes)
             self._tagged = tagged = (self._tag_numbers != 0).nonzero()[0]
             keys[tagged] = scrambled(keys.take(tagged) ^ _spelled(tags).keys.take(self._tag_numbers.take(tagged)))
-        self.keys, self.bounds = keys, words.bounds[:: len(tags)]
+        self.keys = keys
+        self.bounds = words.bounds[:: len(tags)]
         self._grid = keys[:, None]  # (words, n): the keys of the n-grams that end at each word
         self._places: np.ndarray | None = None  # where the occurrences are in the grid, unless they fill it
 
@@ -35,7 +37,8 @@ class Terms:
         """Add the n-grams that end at each untagged word and go back up to `reach` words."""
         if len(self._tags) > 1:
             reach[self._tagged] = 0
-        words, longest = self.keys, int(reach.max(initial=0)) + 1
+        words = self.keys
+        longest = int(reach.max(initial=0)) + 1
         self._grid = grid = np.empty((len(words), longest), dtype=np.uint64)
         exists = np.ones(grid.shape, dtype=bool)
         grid[:, 0] = words
@@ -76,10 +79,13 @@ class Terms:
         return np.divmod(occurrences if self._places is None else self._places[occurrences], self._grid.shape[1])
 
     def _spell_words(self, rows: np.ndarray) -> Spellings:
-        data, starts, lengths = self._words.data, self._words.starts[rows], self._words.lengths[rows]
+        data = self._words.data
+        starts = self._words.starts[rows]
+        lengths = self._words.lengths[rows]
         total = lengths
         if len(self._tags) > 1:
-            tags, numbers = _spelled(self._tags), self._tag_numbers[rows]
+            tags = _spelled(self._tags)
+            numbers = self._tag_numbers[rows]
             total = lengths + tags.lengths[numbers]
             starts = np.column_stack([len(data) + tags.starts[numbers], starts]).ravel()
             lengths = np.column_stack([tags.lengths[numbers], lengths]).ravel()
@@ -98,7 +104,9 @@ class Names(Sequence[str]):
     """Runs of words, joined only when asked for: an explanation shows few of a document's terms."""
 
     def __init__(self, words: list[str], starts: np.ndarray, stops: np.ndarray) -> None:
-        self._words, self._starts, self._stops = words, starts, stops
+        self._words = words
+        self._starts = starts
+        self._stops = stops
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -115,6 +123,7 @@ class Names(Sequence[str]):
 @lru_cache(maxsize=16)
 def _spelled(tags: tuple[str, ...]) -> _Tags:
     encoded = [tag.encode()[: scanner.MAX_WORD_BYTES] for tag in tags]
-    data, lengths = np.frombuffer(b"".join([*encoded, bytes(8)]), dtype=np.uint8), np.array(list(map(len, encoded)))
+    data = np.frombuffer(b"".join([*encoded, bytes(8)]), dtype=np.uint8)
+    lengths = np.array(list(map(len, encoded)))
     starts = offsets(lengths)[:-1]
     return _Tags(data, starts, lengths, word_keys(data, starts, lengths))

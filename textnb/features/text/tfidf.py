@@ -19,7 +19,10 @@ from textnb.util.value import Value
 
 _NGRAM_SCALE = 0.6  # Being many and rare, n-grams would otherwise drown the words.
 _CELLS_AT_ONCE = 100_000
-_MOST_WEIGHTS, _FEWEST_TERMS, _MOST_TERMS = 2_000_000, 20_000, 200_000  # unless --max-features says otherwise
+# unless --max-features says otherwise
+_MOST_WEIGHTS = 2_000_000
+_FEWEST_TERMS = 20_000
+_MOST_TERMS = 200_000
 
 
 class TfIdf(Value, frozen=True, tag="TfIdf"):
@@ -63,7 +66,8 @@ class TfIdf(Value, frozen=True, tag="TfIdf"):
 
     def _values(self, columns: np.ndarray, bounds: np.ndarray, counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
         """Take the known terms' counts, and each row's number of terms, known or not."""
-        values, sizes = damped(counts) * self._scales.take(columns), bounds[1:] - bounds[:-1]
+        values = damped(counts) * self._scales.take(columns)
+        sizes = bounds[1:] - bounds[:-1]
         filled = sizes.nonzero()[0]
         starts = bounds[filled]
         unknown = totals[filled] - np.add.reduceat(counts, starts)

@@ -22,7 +22,10 @@ ASCII_FOLDING = bytes(
     for byte in range(256)
 )
 
-LONE_WIDTH, NEEDS_NORMALIZING, _KNOWN = 0b111, 0b1000, 0b10000  # bits of a character's traits
+# bits of a character's traits
+LONE_WIDTH = 0b111
+NEEDS_NORMALIZING = 0b1000
+_KNOWN = 0b10000
 _traits = np.zeros(0x110000, dtype=np.uint8)
 _changes = np.zeros(0x110000, dtype="<u4")
 

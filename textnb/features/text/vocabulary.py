@@ -27,7 +27,8 @@ class Vocabulary(Value, frozen=True, tag="Vocabulary"):
         places, known = locate(self.ngrams, other.ngrams)
         new = (~known).nonzero()[0]
         insert = interleaved(places[new], len(self.ngrams))
-        ngrams, heads = insert(self.ngrams, other.ngrams[new]), insert(self.heads, other.heads[new])
+        ngrams = insert(self.ngrams, other.ngrams[new])
+        heads = insert(self.heads, other.heads[new])
         return Vocabulary(self.words + other.words, ngrams, heads)
 
     def without(self, keys: np.ndarray) -> Vocabulary:

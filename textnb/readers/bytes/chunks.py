@@ -79,7 +79,8 @@ def spans(path: str, name: str, start: int, cut: Cutter, encoding: str | None) -
 
 
 def _next_cut(start: int, end: int, cut_between: Callable[[int, int], int]) -> int | None:
-    reach, window = limits.PART_BYTES, FIRST_WINDOW
+    reach = limits.PART_BYTES
+    window = FIRST_WINDOW
     while start + reach < end:
         if stop := cut_between(start + max(reach - window, 0), start + reach):
             return stop
@@ -101,7 +102,9 @@ def carried(
     impatient: bool = False,
 ) -> Iterator[Carried]:
     """Cut a stream, whose first record is on `line`, as its blocks arrive."""
-    pending, size, uncut = bytearray(), 0, 0
+    pending = bytearray()
+    size = 0
+    uncut = 0
     for (block, share), last in zip(blocks, repeat(False)) if impatient else _marking_last(blocks):
         pending += block
         size += share
@@ -111,7 +114,8 @@ def carried(
         if stop := cut(bytes(pending), True):
             data = bytes(memoryview(pending)[:stop])
             yield Carried(data, line, size, False, encoding())
-            line, size = line + count_lines(data), 0
+            line = line + count_lines(data)
+            size = 0
             del pending[:stop]
         if (uncut := len(pending)) >= limits.RECORD_BYTES:
             raise InputError(limits.too_long(f"{name}, line {line}"))

@@ -58,7 +58,9 @@ class BlockFile(io.RawIOBase):
     """A pipe's blocks as the file that a decompressor wants."""
 
     def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._blocks, self._current, self._taken = blocks, io.BytesIO(), 0
+        self._blocks = blocks
+        self._current = io.BytesIO()
+        self._taken = 0
 
     def readable(self) -> bool:
         return True

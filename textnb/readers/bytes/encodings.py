@@ -52,14 +52,18 @@ class Transcoder:
     """Turns consecutive blocks into UTF-8. Unless it is given, the first block that is not ASCII tells the encoding."""
 
     def __init__(self, name: str, encoding: str | None) -> None:
-        self.name, self.encoding = name, encoding
+        self.name = name
+        self.encoding = encoding
 
     def __call__(self, blocks: Iterable[tuple[bytes, int]]) -> Iterator[tuple[bytes, int]]:
-        decoder, line, rest = None, 1, iter(blocks)
+        decoder = None
+        line = 1
+        rest = iter(blocks)
         for block, share in rest:
             if not self.encoding and _ends_too_soon(block):
                 more, further = next(rest, (b"", 0))
-                block, share = block + more, share + further
+                block = block + more
+                share = share + further
             self.encoding = self.encoding or encoding_of(block)
             if self.encoding not in (None, UTF8):
                 decoder = decoder or codecs.getincrementaldecoder(self.encoding)()

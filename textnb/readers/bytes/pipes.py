@@ -17,7 +17,9 @@ class Pipe:
     """Blocks that are kept while they are peeked at, and let go once they are taken."""
 
     def __init__(self, path: str, name: str, impatient: bool) -> None:
-        self._blocks, self._name, self._taken = _arrivals(path, impatient), name, False
+        self._blocks = _arrivals(path, impatient)
+        self._name = name
+        self._taken = False
         self._seen: list[bytes] = []
 
     def peek(self) -> Iterator[bytes]:
@@ -45,7 +47,8 @@ def _arrivals(path: str, impatient: bool) -> Iterator[bytes]:
 
 def _gathered(pipe: Any, impatient: bool) -> Iterator[bytes]:
     """Yield full blocks or, when impatient, as much as has arrived shortly after a block's first byte."""
-    block, deadline = bytearray(), 0.0
+    block = bytearray()
+    deadline = 0.0
     while piece := pipe.read1(limits.PART_BYTES):
         deadline = deadline if block else time.monotonic() + PATIENCE
         block += piece

@@ -60,7 +60,9 @@ class TextFile:
     """A source seen as UTF-8 with line feeds and no byte-order mark."""
 
     def __init__(self, source: Source, encoding: str | None, least: int) -> None:
-        self.source, self.name, self.encoding = source, source.name, encoding
+        self.source = source
+        self.name = source.name
+        self.encoding = encoding
         self._read_head(least)
 
     def extend(self) -> bool:
@@ -89,7 +91,9 @@ class TextFile:
 
     def dataset(self, kind: str, parser: Parser, plan: Plan, cut: Cutter, start: int = 0) -> Dataset:
         """Describe the records that follow offset `start` of the head."""
-        line, self.head = 1 + self.head.count(b"\n", 0, start), b""  # A thousand inputs must not keep their heads.
+        # A thousand inputs must not keep their heads.
+        line = 1 + self.head.count(b"\n", 0, start)
+        self.head = b""
         parts = partial(self._parts, parser, plan, self._mark + start, line, cut)
         dataset = plan.dataset(parts, self.source, kind, encoding_note(self.name, self.encoding))
         if self.source.size is not None and not self._plain_path:

@@ -16,14 +16,16 @@ class BadRecordError(Exception):
     """A problem with a part's nth record. The part knows where that is, and tells the user."""
 
     def __init__(self, record: int, problem: str) -> None:
-        self.record, self.problem = record, problem
+        self.record = record
+        self.problem = problem
 
 
 class BadLineError(Exception):
     """A problem this many lines into a part."""
 
     def __init__(self, line: int, problem: str) -> None:
-        self.line, self.problem = line, problem
+        self.line = line
+        self.problem = problem
 
     def located(self, name: str, first_line: int = 1) -> InputError:
         return InputError(f"{name}, line {first_line + self.line}: {self.problem}")

@@ -38,7 +38,9 @@ class _Casting:
     """Hands out the parts one by one. A column that has one is no longer free."""
 
     def __init__(self, name: str, sample: dict[str, Sequence[Any]], request: ReadOptions, unnamed: set[str]) -> None:
-        self.name, self.request, self.unnamed = name, request, unnamed
+        self.name = name
+        self.request = request
+        self.unnamed = unnamed
         self.known = request.remembered or Columns()
         self.profiles = {column: Profile(cells) for column, cells in sample.items()}
         self.spellings: dict[str, list[str]] = {}

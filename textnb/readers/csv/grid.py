@@ -54,7 +54,8 @@ def lay_out(name: str, rows: Rows, heading: Heading, request: ReadOptions, delim
     """Give the columns their parts, judging by the table's first rows."""
     if len(heading.names) > limits.COLUMNS:
         raise InputError(f"{name} has over {limits.COLUMNS:,} columns, which is the limit; check --delimiter")
-    names, width = distinct(heading.names), len(heading.names)
+    names = distinct(heading.names)
+    width = len(heading.names)
     header = list(heading.header[:width]) if heading.header else None
     body = [row for row in rows[heading.start :] if 2 * len(row) >= width and list(row[:width]) != header]
     sample: dict[str, Sequence[Any]] = {

@@ -74,9 +74,11 @@ def _count(row: Sequence[str]) -> int:
 def _first_of_table(table: Rows, expected: frozenset[str]) -> int:
     """Pass over titles, which have fewer cells than the table or come before a row of known names."""
     usual = Counter(map(_count, table[-TITLE_ROWS:][::-1])).most_common(1)[0][0]
-    top, full_rows = table[:TITLE_ROWS], 0
+    top = table[:TITLE_ROWS]
+    full_rows = 0
     for number, row in enumerate(top):
-        known, cells = named_cells(row, expected), _count(row)
+        known = named_cells(row, expected)
+        cells = _count(row)
         likely = (known >= 2 and full_rows <= 4) or (known and not full_rows and (cells >= usual or len(row) == 1))
         if likely and _is_header(row, table[number + 1 :], expected):
             return number

@@ -26,7 +26,8 @@ class Cells:
         data = doubled(data) if dialect.escaped else data
         data = RULE.sub(lambda rule: b" " * len(rule[0]), data) if dialect.ruled else data
         codes = np.frombuffer(bytearray().join([data, PADDING]), np.uint8)
-        self._data, self._quotes = data, Quotes(codes, dialect)
+        self._data = data
+        self._quotes = Quotes(codes, dialect)
         stops = _cell_ends(data, codes, self._quotes.edges, dialect)
         self.lasts = np.flatnonzero(codes.take(stops) == LINE_FEED)  # the last cell of each row
         self.firsts = np.append(0, self.lasts + 1)[:-1]
@@ -57,7 +58,8 @@ class Cells:
     def rows(self, numbers: np.ndarray | slice, errors: str = "strict") -> list[list[str]]:
         """Return these rows' cells. An empty line has none."""
         sizes = self.lasts[numbers] - self.firsts[numbers] + 1
-        cells, bounds = ranges(self.firsts[numbers], sizes), offsets(sizes).tolist()
+        cells = ranges(self.firsts[numbers], sizes)
+        bounds = offsets(sizes).tolist()
         texts = [cell.decode("utf-8", errors) for cell in self._slices(self._starts[cells], self._stops[cells])]
         rows = map(texts.__getitem__, map(slice, bounds, bounds[1:]))
         return [[] if row == [""] else row for row in rows]
@@ -77,12 +79,14 @@ class Cells:
     def untidy(self, width: int) -> np.ndarray:
         """Say which rows are short, or have more cells that are not empty, or may be blank."""
         ends = np.minimum(self.firsts + width - 1, self.lasts)
-        extra_bytes, extra_cells = self._stops[self.lasts] - self._stops[ends], self.lasts - self.firsts + 1 - width
+        extra_bytes = self._stops[self.lasts] - self._stops[ends]
+        extra_cells = self.lasts - self.firsts + 1 - width
         return (extra_bytes != extra_cells) | ~(self._is_solid(self.firsts) | self._is_solid(ends))
 
     def having(self, position: int, text: str) -> np.ndarray:
         """Return the numbers of the rows whose cell at this position may be this text."""
-        cells, wanted = np.minimum(self.firsts + position, self.lasts), text.encode()
+        cells = np.minimum(self.firsts + position, self.lasts)
+        wanted = text.encode()
         starts = self._starts[cells]
         rows = np.flatnonzero(self._stops[cells] - starts == len(wanted))
         for at, code in enumerate(wanted[:4]):

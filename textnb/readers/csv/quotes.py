@@ -54,16 +54,19 @@ class Quotes:
     """The quoting of bytes that start with a record and end with a line feed."""
 
     def __init__(self, codes: np.ndarray, dialect: Dialect) -> None:
-        self._codes, self._dialect = codes, dialect
+        self._codes = codes
+        self._dialect = dialect
         marks = _set_offsets(dialect.is_edge(codes) | (codes == (QUOTE if dialect.quoted else LINE_FEED)))
         is_quote = codes.take(marks) == QUOTE
         quotes = np.flatnonzero(is_quote)  # among the marks
         runs = run_offsets(marks[quotes] - np.arange(len(quotes)))
-        firsts, self._sizes = quotes[runs[:-1]], runs[1:] - runs[:-1]
+        firsts = quotes[runs[:-1]]
+        self._sizes = runs[1:] - runs[:-1]
         self._starts = marks[firsts]
         self._starts_cell = dialect.is_edge(codes.take(self._before(self._starts)))
         inside = _inside(self._sizes & 1 == 1, self._starts_cell)
-        self._was_inside, self._turns = inside[:-1], inside[1:] != inside[:-1]
+        self._was_inside = inside[:-1]
+        self._turns = inside[1:] != inside[:-1]
         turns = np.zeros(len(marks), bool)
         turns[firsts] = self._turns
         self.edges = marks[np.flatnonzero(~(np.logical_xor.accumulate(turns) | is_quote))]  # those that end a cell
@@ -76,7 +79,9 @@ class Quotes:
     def check(self, data: bytes) -> None:
         """Refuse a stray opening quote, which would swallow the records after it."""
         turns = np.append((self._starts + self._sizes)[self._turns], len(self._codes))
-        opens, closes, delimiter = turns[:-1:2], turns[1::2], self._dialect.delimiter
+        opens = turns[:-1:2]
+        closes = turns[1::2]
+        delimiter = self._dialect.delimiter
         following = self._codes.take(closes, mode="clip")
         odd = (closes > len(data)) | ~(self._dialect.is_edge(following) | (following == RETURN))
         ending = re.compile(rb" *+(?:[%s\r\n]|\Z)" % re.escape(delimiter.encode()))

@@ -57,7 +57,8 @@ class Layout(msgspec.Struct, frozen=True):
         return window.rfind(b"\n{" if self.indented else b"\n") + 1
 
     def line_of(self, data: bytes, last: bool, record: int) -> int:
-        data, end = _standardized(data), 0
+        data = _standardized(data)
+        end = 0
         for raw in map(bytes, self.decode(data, last, msgspec.Raw)[: record + 1]):
             start = data.index(raw, end)
             end = start + len(raw)

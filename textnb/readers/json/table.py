@@ -21,14 +21,16 @@ def read(file: TextFile, whole: dict[str, Any], request: ReadOptions) -> Dataset
         return None
     plan, paths = plan_for_records(file.name, records[: limits.SAMPLE_ROWS], request)
     batch = whole_batch(file.name, plan, {name: dug(records, path) for name, path in paths.items()})
-    size, notes = file.source.size, encoding_note(file.name, file.encoding)
+    size = file.source.size
+    notes = encoding_note(file.name, file.encoding)
     return plan.dataset(lambda: held_parts(batch, size), file.source, kind, notes)
 
 
 def _records(name: str, whole: dict[str, Any]) -> tuple[str, list[dict[str, Any]]]:
     if any(isinstance(value, str) and ends_among(key, TEXT) for key, value in whole.items()):
         return "", []
-    names, rows = whole.get("columns"), whole.get("data")
+    names = whole.get("columns")
+    rows = whole.get("data")
     if isinstance(names, list) and isinstance(rows, list) and set(map(type, rows)) == {list}:
         if any(len(row) != len(names) for row in rows):
             raise InputError(f'{name}: every row of "data" must have a cell for each of the {len(names)} "columns"')

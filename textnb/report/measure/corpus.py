@@ -58,13 +58,17 @@ def _terms(batch: Batch, truth: Truth | None, copies: Duplicates, workers: Worke
     if batch.texts is None:
         return {"vocabulary": None, "common_terms": [], "distinctive_terms": {}, "giveaways": []}
     labels = truth.labels if truth and len(truth.labels) > 1 else []
-    rows, classes, width = copies.firsts, np.full(len(copies.firsts), len(labels)), len(labels) + 1
+    rows = copies.firsts
+    classes = np.full(len(copies.firsts), len(labels))
+    width = len(labels) + 1
     if truth and labels and truth.multi:
         tagged, tags = truth.values[rows].nonzero()
-        rows, classes = np.concatenate([rows[tagged], rows]), np.concatenate([tags, classes])
+        rows = np.concatenate([rows[tagged], rows])
+        classes = np.concatenate([tags, classes])
     elif truth and labels:
         rows = np.sort(np.unique(copies.exact * width + truth.values, return_index=True)[1])
-        classes, width = truth.values[rows], len(labels)
+        classes = truth.values[rows]
+        width = len(labels)
     counted = Terms(count_terms(batch.texts, rows, classes, width, workers), labels)
     return {**counted.vocabulary(), "distinctive_terms": counted.distinctive(), "giveaways": counted.giveaways()}
 
@@ -101,7 +105,8 @@ def _columns(batch: Batch, truth: Truth | None) -> list[Results]:
 
 def _column(column: Column, numbers: np.ndarray | None, batch: Batch, truth: Truth | None) -> Results:
     if numbers is None:
-        codes, names = Categories.of(batch.features[column.name]).codes(column.known), column.categories
+        codes = Categories.of(batch.features[column.name]).codes(column.known)
+        names = column.categories
         values = ", ".join([*names[:_VALUES_NAMED], *["…"] * (len(names) > _VALUES_NAMED)])
     else:
         codes = np.where(np.isnan(numbers), -1, np.unique(numbers, return_inverse=True)[1])
@@ -121,5 +126,6 @@ def _settles(codes: np.ndarray, truth: Truth) -> bool:
     cells, counts = np.unique(codes * len(truth.labels) + truth.values, return_counts=True)
     commonest = np.zeros(codes.max() + 1, dtype=np.int64)
     np.maximum.at(commonest, cells // len(truth.labels), counts)
-    errors, baseline_errors = len(truth) - commonest.sum(), len(truth) - truth.counts.max()
+    errors = len(truth) - commonest.sum()
+    baseline_errors = len(truth) - truth.counts.max()
     return bool(codes.max() * _ROWS_PER_VALUE <= len(truth) and errors < baseline_errors / 100)

@@ -18,11 +18,15 @@ from textnb.report.measure.verdicts import Judge, Verdicts
 
 MOST_MISTAKES = 10
 _EVIDENCE_TERMS = 12
-_EXCERPT, _PASSAGE, _SEARCHED = 240, 480, 20_000  # characters
+# characters
+_EXCERPT = 240
+_PASSAGE = 480
+_SEARCHED = 20_000
 # Normalising turns a lone Hangul letter, as in ㅋㅋ, into a piece of a syllable that fonts draw badly.
 _LONE_LETTERS = {ord(unicodedata.normalize("NFKC", chr(code))): code for code in range(0x3131, 0x3164)}
 _INNER_SPACE = f"(?<={UNSPACED}) (?={UNSPACED})"
-_WORD, _TWO_LETTERS = f"{UNSPACED}|[^ {UNSPACED}]+", rf"[\w--{UNSPACED}]{{2}}"
+_WORD = f"{UNSPACED}|[^ {UNSPACED}]+"
+_TWO_LETTERS = rf"[\w--{UNSPACED}]{{2}}"
 
 
 class Mistakes(NamedTuple):
@@ -37,7 +41,8 @@ class Mistakes(NamedTuple):
         return cls(batch, np.arange(len(batch)), judge.wrongness(verdicts, batch.labels or ())).worst()
 
     def plus(self, other: Mistakes) -> Mistakes:
-        rows, stakes = np.concatenate([self.rows, other.rows]), np.concatenate([self.stakes, other.stakes])
+        rows = np.concatenate([self.rows, other.rows])
+        stakes = np.concatenate([self.stakes, other.stakes])
         return Mistakes(Batch.join([self.batch, other.batch]), rows, stakes).worst()
 
     def worst(self) -> Mistakes:

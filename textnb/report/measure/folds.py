@@ -19,13 +19,16 @@ class Folds:
             templated = _templated(strata, copies, wanted)
             keys = copies.digests[copies.firsts[np.where(templated, copies.exact, copies.near)]]
         else:
-            templated, keys = np.zeros(len(strata), dtype=bool), copies.digests + strata.astype(np.uint64)
+            templated = np.zeros(len(strata), dtype=bool)
+            keys = copies.digests + strata.astype(np.uint64)
             keys = scrambled(scrambled(keys) + ranks_within(keys).astype(np.uint64))
         # A group stays whole. Groups are numbered in the order of their hashes, which is as good as random.
         distinct, self._groups = np.unique(keys, return_inverse=True)
         self._strata = np.full(len(distinct), strata.max())
         np.minimum.at(self._strata, self._groups, strata)
-        self.independent, self.templated, self.count = len(distinct), int(templated.sum()), min(wanted, len(distinct))
+        self.independent = len(distinct)
+        self.templated = int(templated.sum())
+        self.count = min(wanted, len(distinct))
         self.probed = min(math.ceil(_PROBED_RECORDS * self.count / len(truth)), self.count)
         self._dealt = self._strata.argsort(kind="stable").argsort() % self.count
         self.of_record = self._dealt[self._groups]
@@ -36,7 +39,8 @@ class Folds:
     def training(self, fold: int, share: float = 1) -> np.ndarray:
         """Return the other folds' records, or about this share of each class of them. Smaller shares are subsets."""
         groups = (self._dealt != fold).nonzero()[0]
-        strata, chosen = self._strata[groups], np.zeros(len(self._dealt), dtype=bool)
+        strata = self._strata[groups]
+        chosen = np.zeros(len(self._dealt), dtype=bool)
         chosen[groups] = ranks_within(strata) < share * np.bincount(strata)[strata]
         return chosen[self._groups].nonzero()[0]
 

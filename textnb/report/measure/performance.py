@@ -29,14 +29,16 @@ def decisions_for(truth: Truth, policy: dict[str, Any]) -> list[str]:
 
 def performance(truth: Truth, verdicts: Verdicts, policy: dict[str, Any], independent: int) -> Results:
     """Measure. The interval rests on the number of `independent` records, which copies do not add to."""
-    decisions, right = decisions_for(truth, policy), verdicts.right(truth.values)
+    decisions = decisions_for(truth, policy)
+    right = verdicts.right(truth.values)
     confusion = None
     if truth.multi:
         counts = Counts.of_tags(truth.values, verdicts.choices)
     else:
         confusion = confusion_matrix(truth.values, verdicts.choices, len(truth.labels), len(decisions))
         counts = Counts.of_confusion(confusion)
-    classes, reliability = _by_class(truth, verdicts, counts), _reliability(truth, verdicts)
+    classes = _by_class(truth, verdicts, counts)
+    reliability = _reliability(truth, verdicts)
     positive = positive_class(truth, policy.get("positive"))
     return {
         "documents": len(truth),
@@ -98,7 +100,8 @@ def _tally(values: np.ndarray, classes: int) -> np.ndarray:
 
 def _reliability(truth: Truth, verdicts: Verdicts) -> Reliability:
     """Judge the likeliest label's probability; with many labels, also those of the other labels chosen."""
-    rows, best = np.arange(len(truth)), verdicts.odds.argmax(axis=1)
+    rows = np.arange(len(truth))
+    best = verdicts.odds.argmax(axis=1)
     if not truth.multi:
         return Reliability.of(probability_of(verdicts.odds[rows, best]), best == truth.values)
     claimed = verdicts.choices.copy()

@@ -16,9 +16,12 @@ from textnb.report.measure.truth import Truth
 from textnb.report.measure.verdicts import Judge
 from textnb.stats.moments import Moments
 
-_SAMPLED, _DRAWN = 4_000, 1_500  # records
+# records
+_SAMPLED = 4_000
+_DRAWN = 1_500
 _GRID = 140
-_MOST_COLUMNS, _MOST_CATEGORIES = 1_100, 12
+_MOST_COLUMNS = 1_100
+_MOST_CATEGORIES = 12
 _ROWS_PER_COLUMN = 10  # With fewer, Fisher's axes part even random classes, so they are fitted on other records.
 
 
@@ -31,7 +34,8 @@ class _Axis(NamedTuple):
     def grid(self) -> np.ndarray:
         if self.categories:
             return np.linspace(-0.499, len(self.categories) - 0.501, _GRID)
-        low, high = np.nanmin(self.points), np.nanmax(self.points)
+        low = np.nanmin(self.points)
+        high = np.nanmax(self.points)
         margin = (high - low or abs(high) or 10) / 25
         return np.linspace(low - margin, high + margin, _GRID)
 
@@ -57,7 +61,8 @@ def picture(judge: Judge, sample: Batch) -> Results | None:
     truth = Truth(sample.labels or (), judge.model.state.settings.exact_labels, False, "the data", judge.model.labels)
     if not len(truth):
         return None
-    sample, embedding = sample.take(truth.kept), _embedding_of(judge.model)
+    sample = sample.take(truth.kept)
+    embedding = _embedding_of(judge.model)
     schema = Schema.to_show(sample.features) if sample.features else None
     if axes := _two_features(judge.model, sample, schema):
         return _regions(judge, axes, truth, as_vectors=schema is None)
@@ -102,7 +107,8 @@ def _regions(judge: Judge, axes: list[_Axis], truth: Truth, as_vectors: bool) ->
 def _fisher(rows: np.ndarray, truth: Truth) -> Results | None:
     fitted = drawn = np.arange(len(rows))
     if len(rows) < _ROWS_PER_COLUMN * rows.shape[1]:
-        fitted, drawn = fitted[::2], drawn[1::2]
+        fitted = fitted[::2]
+        drawn = drawn[1::2]
     classes = truth.values[fitted]
     if not 2 <= rows.shape[1] <= _MOST_COLUMNS or not 2 <= len(set(classes.tolist())) < len(fitted) - 1:
         return None

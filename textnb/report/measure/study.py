@@ -48,7 +48,8 @@ def study(
     """`options` are training settings. `progress` is for the reading and for the trials."""
     settings, *rivals = _settings_by_method(options, compare)
     Policy(**(policy := with_costs_read(policy)))
-    whole, workers = read_all(data, make_workers(jobs, scheduler, progress[0])), make_workers(jobs)
+    whole = read_all(data, make_workers(jobs, scheduler, progress[0]))
+    workers = make_workers(jobs)
     if not len(whole):
         raise InputError(f"{data.name} has no records")
     truth, batch = _labelled(data, whole, parse_settings(settings))

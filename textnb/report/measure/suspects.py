@@ -13,8 +13,10 @@ from textnb.report.measure.verdicts import Verdicts
 
 # How many times likelier the suggestion must be than the label; and, as being rare is no ground for suspicion, how
 # many times with the classes' sizes set aside.
-_FIRMLY, _ON_THE_EVIDENCE = math.log(4), math.log(2)
-_FIRMLY_OF_ONE_TAG, _USUALLY = math.log(19), 0.85
+_FIRMLY = math.log(4)
+_ON_THE_EVIDENCE = math.log(2)
+_FIRMLY_OF_ONE_TAG = math.log(19)
+_USUALLY = 0.85
 
 
 def suspects(batch: Batch, truth: Truth, verdicts: Verdicts) -> list[Results]:
@@ -35,8 +37,10 @@ def suspects(batch: Batch, truth: Truth, verdicts: Verdicts) -> list[Results]:
 
 
 def _among_classes(truth: Truth, verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    rows, best = np.arange(len(truth)), verdicts.odds.argmax(axis=1)
-    best_odds, given_odds = verdicts.odds[rows, best], verdicts.odds[rows, truth.values]
+    rows = np.arange(len(truth))
+    best = verdicts.odds.argmax(axis=1)
+    best_odds = verdicts.odds[rows, best]
+    given_odds = verdicts.odds[rows, truth.values]
     ratio = np.logaddexp(0, -given_odds) - np.logaddexp(0, -best_odds.clip(0))
     by_priors = np.log(truth.counts[best] / truth.counts[truth.values])
     return np.where((best_odds > 0) & (ratio - by_priors > _ON_THE_EVIDENCE), ratio - _FIRMLY, 0), best, best_odds

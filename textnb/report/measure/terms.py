@@ -18,7 +18,8 @@ from textnb.stats.term_counter import Counting
 from textnb.stats.term_counts import TermCounts
 from textnb.util.arrays import run_numbers
 
-_TERMS_A_CLASS, _COMMON_TERMS = 12, 40
+_TERMS_A_CLASS = 12
+_COMMON_TERMS = 40
 _CANDIDATES = 60  # for each class, as runs of Han or Hangul letters overlap
 _PRIOR_STRENGTH = 1.0  # of the corpus's own weight; a strong prior keeps common words from crowding out telling ones
 _LEAST_RATIO = 2  # of a term's rates inside and outside the class; "the" is always significant, but says little
@@ -46,13 +47,18 @@ class Terms:
     """The first classes of the counts are the labels. Any further one holds all documents, where labels overlap."""
 
     def __init__(self, counts: TermCounts, labels: Sequence[str]) -> None:
-        self._counts, self._labels, tally = counts, labels, counts.tally
-        terms, amounts = run_numbers(np.diff(tally.bounds)), tally.counts.astype(np.float64)
+        self._counts = counts
+        self._labels = labels
+        tally = counts.tally
+        terms = run_numbers(np.diff(tally.bounds))
+        amounts = tally.counts.astype(np.float64)
         first_whole = len(labels) if len(counts.documents) > len(labels) else 0
         self._frequency = np.bincount(terms, amounts * (tally.classes >= first_whole))  # documents per term
         self._documents = counts.documents[first_whole:].sum()
         own = tally.classes < len(labels)
-        self._terms, self._classes, self._inside = terms[own], tally.classes[own], amounts[own]
+        self._terms = terms[own]
+        self._classes = tally.classes[own]
+        self._inside = amounts[own]
         self._outside = self._frequency[self._terms] - self._inside
 
     def vocabulary(self) -> Results:
@@ -66,9 +72,11 @@ class Terms:
 
     def distinctive(self) -> dict[str, list[Results]]:
         """Rank by the z-score of the log odds ratio under a Dirichlet prior (Monroe, Colaresi and Quinn, 2008)."""
-        total, prior = self._frequency.sum(), _PRIOR_STRENGTH * self._frequency[self._terms]
+        total = self._frequency.sum()
+        prior = _PRIOR_STRENGTH * self._frequency[self._terms]
         mass = np.bincount(self._classes, self._inside)[self._classes]
-        inside, outside = self._inside + prior, self._outside + prior
+        inside = self._inside + prior
+        outside = self._outside + prior
         rest_inside, rest_outside = (size + _PRIOR_STRENGTH * total + 1 for size in (mass, total - mass))
         ratio = np.log(inside / (rest_inside - inside)) - np.log(outside / (rest_outside - outside))
         z = ratio / np.sqrt(1 / inside + 1 / outside)
@@ -82,7 +90,8 @@ class Terms:
     def giveaways(self) -> list[Results]:
         """Find terms that are in much of one class and little else. A `decisive` one all but settles the label."""
         sizes = self._counts.documents[self._classes]
-        coverage, elsewhere = self._inside / sizes, self._outside / np.maximum(self._documents - sizes, 1)
+        coverage = self._inside / sizes
+        elsewhere = self._outside / np.maximum(self._documents - sizes, 1)
         precision = self._inside / (self._inside + self._outside)
         pure = (precision >= 0.95) & (elsewhere <= 0.02)
         # A label's name pasted into its documents is also an ordinary word in others.

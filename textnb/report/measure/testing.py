@@ -39,15 +39,18 @@ def on_test_data(model: Model, data: Dataset, workers: Workers, policy: dict[str
     if not data.labelled:
         raise InputError(f"{data.name} has no labels; measuring a model needs one for each record")
     policy = with_costs_read(policy)
-    judge, settings = Judge(model, policy), model.state.settings
+    judge = Judge(model, policy)
+    settings = model.state.settings
     with locating_bad_cells(data):
         tested = _test_all(judge, data, workers)
     truth = Truth(tested.labels, settings.exact_labels, judge.multi, data.name, known=model.labels)
     unknown = _unknown_labels(truth, model, data)
     decisions = Labels(decisions_for(truth, policy), settings.exact_labels)
     verdicts = tested.verdicts.take(truth.kept).reindex_classes(judge.decisions, decisions, len(truth.labels))
-    digests, right = tested.digests[truth.kept], verdicts.right(truth.values)
-    seen, independent = judge.has_learned(digests), len(truth if kind_of(data) == "table" else set(digests.tolist()))
+    digests = tested.digests[truth.kept]
+    right = verdicts.right(truth.values)
+    seen = judge.has_learned(digests)
+    independent = len(truth if kind_of(data) == "table" else set(digests.tolist()))
     return with_findings({
         **heading(data, [*remarks(tested.remarks), *truth.notes()], policy),
         "method": settings.method,
@@ -71,7 +74,10 @@ def with_costs_read(policy: dict[str, Any]) -> dict[str, Any]:
 
 def _test_all(judge: Judge, data: Dataset, workers: Workers) -> _Tested:
     labels: list[Any] = []
-    verdicts, digests, remarks, sample = [], [], Counter[str](), Batch(count=0)
+    verdicts = []
+    digests = []
+    remarks = Counter[str]()
+    sample = Batch(count=0)
     mistakes = Mistakes(Batch(count=0), np.zeros(0, dtype=np.intp), np.zeros(0))
     for part in filter(None, judge.model.scoring_workers(workers).map(partial(_test, judge), data)):
         mistakes = mistakes.plus(part.mistakes._replace(rows=part.mistakes.rows + len(labels)))
@@ -91,7 +97,8 @@ def _test(judge: Judge, part: Part) -> _Tested | None:
     batch.labels = list(batch.labels or [None] * len(batch))
     if not judge.multi and isinstance(batch.labels[0], tuple | list):
         check_label(batch.labels[0])
-    verdicts, digests = judge(batch), digests_of(batch)
+    verdicts = judge(batch)
+    digests = digests_of(batch)
     sample = sample_to_draw(batch) if is_drawable(judge.model) else Batch(count=0)
     return _Tested(batch.labels, verdicts, digests, Mistakes.among(judge, batch, verdicts), sample, batch.remarks)
 

@@ -14,7 +14,8 @@ from textnb.report.render.wording import ENOUGH_TO_JUDGE
 
 _USUAL_POSITIVES = ("spam", "yes", "true", "1", "positive", "pos")
 _THRESHOLDS = np.array([0.001, 0.01, 0.02, *np.arange(1, 20) / 20, 0.98, 0.99, 0.999])
-_CURVE_STEPS, _MOST_CURVES = 80, 6
+_CURVE_STEPS = 80
+_MOST_CURVES = 6
 _ROUNDING = 1e-6  # Odds are kept as float32, and a probability on a threshold must pass it.
 
 

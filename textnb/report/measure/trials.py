@@ -69,12 +69,15 @@ class Bench(NamedTuple):
     working: Options  # jobs and scheduler, for each training
 
     def run(self, trial: Trial) -> Outcome:
-        training, rows = self.folds.training(trial.fold, trial.share), self.folds.test(trial.fold)
-        values, test = self.truth.values[training], self.batch.take(rows)
+        training = self.folds.training(trial.fold, trial.share)
+        rows = self.folds.test(trial.fold)
+        values = self.truth.values[training]
+        test = self.batch.take(rows)
         present = values.any(axis=0) if self.truth.multi else np.bincount(values, minlength=len(self.truth.labels)) > 0
         if present.sum() < 2:
             return Outcome(self._only_answer(present, len(rows)), len(training))
-        started, data = time.perf_counter(), dataset_from_batch(self.batch.take(training), like=self.data)
+        started = time.perf_counter()
+        data = dataset_from_batch(self.batch.take(training), like=self.data)
         model = api.train(data, fewest_classes=1, **self.working, **trial.settings)
         trained = time.perf_counter()
         # The learning curve is about the model alone, and a small share may be too little for --max-fpr.
@@ -98,7 +101,8 @@ class Bench(NamedTuple):
 
     def _policy_among(self, present: np.ndarray) -> Options:
         """Leave out what is about a class so small that it lies wholly in the fold under test."""
-        policy, find = dict(self.policy), self.truth.names.find
+        policy = dict(self.policy)
+        find = self.truth.names.find
         if policy.get("positive") is not None and not present[find(policy["positive"])]:
             policy.update(positive=None, threshold=None, max_fpr=None, spam_cutoff=None, ham_cutoff=None)
         if policy.get("priors") not in (None, "uniform") and not present.all():
@@ -131,7 +135,8 @@ def _trials(
     bench: Bench, settings: Options, rivals: Sequence[Options], giveaways: Callable[[], Sequence[str]]
 ) -> Iterator[Any]:
     """Yield trials in the place of parts, the longest first. The giveaways are sought while workers do those."""
-    folds, probed = range(bench.folds.count), range(bench.folds.probed)
+    folds = range(bench.folds.count)
+    probed = range(bench.folds.probed)
     for method, chosen in {chosen["method"]: chosen for chosen in (settings, *rivals)}.items():
         for fold in folds:
             yield Trial(method, chosen, fold, shown=chosen == settings, weighed=chosen in rivals and fold == 0)

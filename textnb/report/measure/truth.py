@@ -18,7 +18,8 @@ class Truth:
     """Classes are sorted by name. They are named as in `known`, or else by their commonest spelling."""
 
     def __init__(self, given: Sequence[Any], exact: bool, multi: bool, source: str, known: Sequence[Any] = ()) -> None:
-        self.multi, self._exact = multi, exact
+        self.multi = multi
+        self._exact = exact
         tags = list(map(tags_of, given)) if multi else []
         numbers = ClassNumbers(exact, source)
         found = numbers.encode(list(chain.from_iterable(tags)) if multi else given)
@@ -65,7 +66,8 @@ class Truth:
             if len(set(map(str, same))) > 1
         ]
         if count := len(self._skipped):
-            records, numbers = "record" if count == 1 else "records", (self._skipped + 1).tolist()
+            records = "record" if count == 1 else "records"
+            numbers = (self._skipped + 1).tolist()
             notes.append(f"skipped {count:,} {records} with no label: {records} {listed(numbers, _ROWS_NAMED)}")
         return notes
 

@@ -24,7 +24,8 @@ def cross_validate(
 ) -> Results:
     """Test the model with these `settings`, the `rivals` on the same folds, and the model without the `giveaways`."""
     outcomes = run_trials(bench, settings, rivals, giveaways, workers)
-    main, verdicts = outcomes[settings["method"]], _in_order(bench, outcomes[settings["method"]])
+    main = outcomes[settings["method"]]
+    verdicts = _in_order(bench, outcomes[settings["method"]])
     mistakes = sorted(chain.from_iterable(outcome.mistakes for outcome in main), key=lambda row: -row["log_odds"])
     measures = performance(bench.truth, verdicts, bench.policy, bench.folds.independent)
     return {
@@ -52,7 +53,8 @@ def _probed_hits(bench: Bench, outcomes: Sequence[Outcome]) -> np.ndarray:
     """Say which records of the probed folds get their label as the likeliest, whatever the policy."""
     hits = []
     for fold, outcome in enumerate(outcomes[: bench.folds.probed]):
-        truth, verdicts = bench.truth.values[bench.folds.test(fold)], outcome.verdicts
+        truth = bench.truth.values[bench.folds.test(fold)]
+        verdicts = outcome.verdicts
         hits.append(verdicts.right(truth) if bench.truth.multi else verdicts.odds.argmax(axis=1) == truth)
     return np.concatenate(hits)
 
@@ -88,7 +90,8 @@ def _ablation(
 
 
 def _comparison(bench: Bench, methods: dict[str, list[Outcome]]) -> list[Results]:
-    rows, hits = [], []
+    rows = []
+    hits = []
     for method, outcomes in methods.items():
         verdicts = _in_order(bench, outcomes)
         measures = performance(bench.truth, verdicts, bench.policy, bench.folds.independent)

@@ -53,7 +53,9 @@ class Judge:
     """A model under a policy. It travels to worker processes."""
 
     def __init__(self, model: Model, policy: dict[str, Any]) -> None:
-        self.model, self.decider, state = model, model.decider(**policy), model.state
+        self.model = model
+        self.decider = model.decider(**policy)
+        state = model.state
         self.multi = state.settings.multi_label
         self.decisions = model.labels if self.multi else list(self.decider.decisions)
         # Raw posteriors would put the Bayes error near zero for any Naive Bayes.
@@ -88,7 +90,8 @@ class Judge:
         return stakes
 
     def _table_of(self, labels: Sequence[Any]) -> np.ndarray:
-        table, names = np.zeros((len(labels), len(self.decisions)), dtype=bool), self.model.state.names
+        table = np.zeros((len(labels), len(self.decisions)), dtype=bool)
+        names = self.model.state.names
         for row, tags in enumerate(labels):
             table[row, [at for tag in tags_of(tags) if (at := names.position(tag)) is not None]] = True
         return table

@@ -11,7 +11,9 @@ from textnb.report.render.drawing import COLOURS, GREY, Axis, Chart, Layer, dots
 from textnb.report.render.scatter import scatter
 from textnb.report.render.wording import decimal, noun, plural, quoted
 
-_BLUE, _ORANGE, _BLACK = COLOURS[0], COLOURS[1], COLOURS[8]
+_BLUE = COLOURS[0]
+_ORANGE = COLOURS[1]
+_BLACK = COLOURS[8]
 
 
 def charts(r: Results) -> dict[str, Chart]:
@@ -29,7 +31,8 @@ def charts(r: Results) -> dict[str, Chart]:
 
 
 def _roc(r: Results) -> Chart:
-    layers, legend = [_guide([0, 1], [0, 1])], _areas(r, "auc")
+    layers = [_guide([0, 1], [0, 1])]
+    legend = _areas(r, "auc")
     for colour, curve in zip(COLOURS, r["curves"].values(), strict=False):
         layers.append(line([0, *curve["false_positive_rate"]], [0, *curve["recall"]], colour))
     if r["positive"]:
@@ -64,14 +67,16 @@ def _thresholds(r: Results) -> Chart:
     legend = [(_ORANGE, "false negatives"), (_BLUE, "false positives"), (_BLACK, "all errors")]
     layers = [line(at, rate, colour) for rate, (colour, _) in zip(rates, legend, strict=True)]
     layers.append(_guide([r["policy"].get("threshold")] * 2, [0, 1]))
-    x, remark = _unit(f"Threshold for {quoted(r['positive'])}", "g"), "Choose one with --positive and --threshold."
+    x = _unit(f"Threshold for {quoted(r['positive'])}", "g")
+    remark = "Choose one with --positive and --threshold."
     return Chart("Errors by threshold", x, _unit("Rate"), layers, legend, remark)
 
 
 def _confidence(r: Results) -> Chart:
     at, answered, errors = _columns(r["confidence"], "threshold", "answered", "error")
     layers = [line(at, 1 - answered, _BLUE), line(at, errors, _ORANGE)]
-    legend, remark = [(_BLUE, "left unsure"), (_ORANGE, "errors in the rest")], "Choose one with --min-confidence."
+    legend = [(_BLUE, "left unsure"), (_ORANGE, "errors in the rest")]
+    remark = "Choose one with --min-confidence."
     y = _rates("Rate", [0, *(1 - answered), *errors])
     return Chart("Errors by confidence", _unit("Least confidence", "g"), y, layers, legend, remark)
 
@@ -90,7 +95,8 @@ def _learning(r: Results) -> Chart:
     at = np.log(sizes)
     band = line([*at, *at[::-1]], [*bounds[:, 0], *bounds[::-1, 1]], _BLUE, "band")
     layers = [band, line(at, accuracy, _BLUE), dots(at, accuracy, _BLUE, 2.5)]
-    x, y = _logarithmic(f"Training {noun(r)}s", sizes, sizes), _rates("Accuracy", bounds)
+    x = _logarithmic(f"Training {noun(r)}s", sizes, sizes)
+    y = _rates("Accuracy", bounds)
     answer = "Yes: it is still climbing." if r["more_labels_would_help"] else "The last doubling made no clear gain."
     answer += f" Tested on {r['learning_curve'][0]['tested']:,} held-out {noun(r)}s."
     return Chart("Would more labels help?", x, y, layers, remark=answer)
@@ -98,7 +104,8 @@ def _learning(r: Results) -> Chart:
 
 def _lengths(r: Results) -> Chart:
     starts, ends, counts = _columns(r["length_histogram"], "from", "below", "documents")
-    edges, span = np.append(starts, ends[-1]), ends[-1] / starts[0]
+    edges = np.append(starts, ends[-1])
+    span = ends[-1] / starts[0]
     steps = line(np.log(edges).repeat(2), [0, *counts.repeat(2), 0], _BLUE, "solid")
     round_numbers = np.outer(10 ** np.arange(9), (1,) if span > 500 else (1, 3) if span > 100 else (1, 2, 5))
     x = _logarithmic("Tokens", edges, round_numbers.ravel())
@@ -115,7 +122,8 @@ def _unit(name: str, spelling: str = ".0%") -> Axis:
 
 
 def _rates(name: str, rates: Any) -> Axis:
-    low, high = np.nanmin(rates), np.nanmax(rates)
+    low = np.nanmin(rates)
+    high = np.nanmax(rates)
     margin = (high - low) / 25 or 0.01
     return Axis.over(name, low - margin, high + margin, lambda rate: f"{100 * rate:g}%")
 

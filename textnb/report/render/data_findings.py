@@ -35,7 +35,8 @@ def leaks(r: Results) -> Iterator[str]:
     ablation = r.get("without_giveaways")
     # Among many narrow classes, a few are bound to have a word of their own.
     if ablation and (len(r["labels"]) <= _MANY_CLASSES or ablation["accuracy_change"] < -_NEGLIGIBLE):
-        first, others = r["giveaways"][0], len(ablation["terms"]) - 1
+        first = r["giveaways"][0]
+        others = len(ablation["terms"]) - 1
         yield (
             f"{quoted(first['term'])} gives the label away: it is in {percent(first['coverage'])} of "
             f"{quoted(first['label'])} and {percent(first['elsewhere'])} of the rest. Without it"
@@ -56,7 +57,8 @@ def suspects(r: Results) -> Iterator[str]:
 
 
 def copies(r: Results) -> Iterator[str]:
-    exact, near = r.get("duplicates", 0), r.get("near_duplicates", 0)
+    exact = r.get("duplicates", 0)
+    near = r.get("near_duplicates", 0)
     if (exact or near) and r["kind"] != "table":
         kinds = [counted(count, kind) for count, kind in ((exact, "duplicate"), (near, "near-duplicate")) if count]
         conflicts = r["conflicting_duplicates"]

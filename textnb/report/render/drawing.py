@@ -16,7 +16,11 @@ COLOURS = (
     "#2563eb", "#e8710a", "#0d9f6e", "#d6336c", "#7c3aed", "#a16207", "#0891b2", "#65a30d", "#1e293b", "#f472b6",
     "#93c5fd", "#facc15", "#6ee7b7", "#991b1b", "#c4b5fd", "#d6b98c", "#115e59", "#fca5a5", "#312e81", "#d946ef",
 )  # fmt: skip
-_LEFT, _BOTTOM, _RIGHT, _TOP = 40, 22, 14, 6  # margins, in the units of a chart's size
+# margins, in the units of a chart's size
+_LEFT = 40
+_BOTTOM = 22
+_RIGHT = 14
+_TOP = 6
 
 
 class Axis(NamedTuple):

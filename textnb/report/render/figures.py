@@ -16,7 +16,9 @@ class Figure(NamedTuple):
 def scores(r: Results) -> list[Figure]:
     if r["accuracy"] is None:
         return []
-    multi, baseline, bounds = r["multi_label"], r["baseline"], interval(r["accuracy_interval"])
+    multi = r["multi_label"]
+    baseline = r["baseline"]
+    bounds = interval(r["accuracy_interval"])
     shown = [
         Figure("Exact match" if multi else "Accuracy", accuracy_of(r), f"95% interval {bounds}"),
         Figure("Baseline", percent(baseline["accuracy"]), f"always {quoted(baseline['label'])}"),

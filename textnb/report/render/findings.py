@@ -35,7 +35,9 @@ def with_findings(results: Results) -> Results:
 
 
 def _score(r: Results) -> Iterator[str]:
-    accuracy, baseline, tested = r["accuracy"], r["baseline"], records(r, r["documents"])
+    accuracy = r["accuracy"]
+    baseline = r["baseline"]
+    tested = records(r, r["documents"])
     where = f"In {r['folds']}-fold cross-validation on {tested}" if r.get("folds") else f"On {tested}"
     if r["multi_label"]:
         yield (
@@ -71,7 +73,8 @@ def _cost(r: Results) -> Iterator[str]:
 
 
 def _unsure(r: Results) -> Iterator[str]:
-    ok, unsure = r["statuses"]["ok"], r["statuses"]["unsure"]["documents"]
+    ok = r["statuses"]["ok"]
+    unsure = r["statuses"]["unsure"]["documents"]
     if unsure:
         rest = f"; when sure it is right {percent(ok['accuracy'])} of the time" if ok["documents"] else ""
         if rest and r["positive"]:
@@ -81,7 +84,8 @@ def _unsure(r: Results) -> Iterator[str]:
 
 
 def _errors(r: Results) -> Iterator[str]:
-    missed, alarms = r["false_negative_rate"], r["false_positive_rate"]
+    missed = r["false_negative_rate"]
+    alarms = r["false_positive_rate"]
     if missed is not None and alarms is not None:
         yield (
             f"{'Counting unsure decisions too, it' if r['statuses']['unsure']['documents'] else 'It'} "
@@ -104,7 +108,8 @@ def _trade(r: Results) -> str:
     lower = next(row for row in r["thresholds"] if row["threshold"] == 0.2)
     if lower["false_negative_rate"] >= r["false_negative_rate"]:
         return ""
-    missed, alarms = percent(lower["false_negative_rate"]), percent(lower["false_positive_rate"])
+    missed = percent(lower["false_negative_rate"])
+    alarms = percent(lower["false_positive_rate"])
     return f" A threshold of 0.2 would make these {missed} and {alarms}."
 
 

@@ -19,9 +19,11 @@ def scatter(r: Results) -> Chart:
     coloured = {*list(dict.fromkeys([*commonest, *picture.get("decisions", ())]))[: len(COLOURS)]}
     colours = dict(zip((name for name in r["decisions"] if name in coloured), COLOURS, strict=False))
     layers = list(_points(picture, sorted(commonest, key=colours.__contains__), colours))
-    title, remark = "Fisher's view", f"A sample of {noun(r)}s, seen from the direction that best parts the classes."
+    title = "Fisher's view"
+    remark = f"A sample of {noun(r)}s, seen from the direction that best parts the classes."
     if picture["kind"] == "regions":
-        title, remark = "Decision boundaries", f"The shading is the decision; the dots are a sample of {noun(r)}s."
+        title = "Decision boundaries"
+        remark = f"The shading is the decision; the dots are a sample of {noun(r)}s."
         layers = [*_regions(picture, colours), *layers]
     legend = [(colour, label) for label, colour in colours.items()]
     legend += [(_OTHERS, "the other classes")] * (len(commonest) > len(colours))
@@ -30,7 +32,8 @@ def scatter(r: Results) -> Chart:
 
 
 def _axis(about: Results, kind: str) -> Axis:
-    name, (low, high) = about["name"], about["range"]
+    name = about["name"]
+    (low, high) = about["range"]
     if about["categories"] or kind == "fisher":
         return Axis([f"{name} = {value}" for value in about["categories"]] or name, low, high, {})
     return Axis.over(name, low, high, _number)
@@ -57,7 +60,8 @@ def _regions(picture: Results, colours: dict[str, str]) -> Iterator[Layer]:
     x, y = (np.linspace(about["range"][0], about["range"][1], len(grid) + 1) for about in picture["axes"])
     for number in np.unique(grid):
         rows, changes = np.diff(grid == number, prepend=False, append=False).nonzero()
-        heights, colour = (y[rows[::2]] + y[rows[::2] + 1]) / 2, colours.get(picture["decisions"][number], GREY)
+        heights = (y[rows[::2]] + y[rows[::2] + 1]) / 2
+        colour = colours.get(picture["decisions"][number], GREY)
         ends = (x[changes[::2]], heights), (x[changes[1::2]], heights)
         yield strokes(*ends, colour, "region", round(_SIZE[1] / len(grid) + 0.5, 1))
 

@@ -53,7 +53,8 @@ def in_reading_order(r: Results) -> Results:
 
 def classes(r: Results) -> Table:
     """Keep a few classes in the order of their names; of many, put the weakest first and the tiny last."""
-    ranked, title = list(r["classes"].items()), "Classes"
+    ranked = list(r["classes"].items())
+    title = "Classes"
     if len(ranked) > _MANY_CLASSES:
         ranked.sort(key=lambda pair: (-min(pair[1]["documents"], ENOUGH_TO_JUDGE), pair[1]["f1"] or 0))
         title += ", the weakest first"
@@ -91,10 +92,13 @@ def commonest_confusions(r: Results) -> Table:
 def trade_off(r: Results) -> Table:
     """What other thresholds would give if there is a positive class, and otherwise other minimum confidences."""
     if r["thresholds"]:
-        title, heading = f"Saying {quoted(r['positive'])} from a threshold up", "Threshold"
-        rates, rows = _TRADED, [row for row in r["thresholds"] if row["threshold"] in _THRESHOLDS_SHOWN]
+        title = f"Saying {quoted(r['positive'])} from a threshold up"
+        heading = "Threshold"
+        rates = _TRADED
+        rows = [row for row in r["thresholds"] if row["threshold"] in _THRESHOLDS_SHOWN]
     else:
-        title, heading = "Answering only when confident", "Min. confidence"
+        title = "Answering only when confident"
+        heading = "Min. confidence"
         rates = {"Answered": "answered", "Error among those": "error"}
         rows = [row for row in r["confidence"] if row["threshold"] in _CONFIDENCES_SHOWN]
     cells = ({heading: f"{row['threshold']:g}"} | {n: percent(row[key]) for n, key in rates.items()} for row in rows)

@@ -10,7 +10,8 @@ from textnb.report.render.wording import percent, tags
 from textnb.util.escaping import display_width, printable
 
 _EXAMPLES = 5
-_LONGEST_NAME, _NARROWEST = 50, 12
+_LONGEST_NAME = 50
+_NARROWEST = 12
 _FEWEST_MEASURES = 5  # columns of the table of classes
 _LARGEST_MATRIX = 30  # classes
 _MATRIX = "Confusion (rows are true labels, columns decisions)"
@@ -19,7 +20,8 @@ _MATRIX = "Confusion (rows are true labels, columns decisions)"
 class Terminal:
     def __init__(self, columns: int, style: Callable[..., str]) -> None:
         """`style` is `click.style`, or like it."""
-        self._columns, self._style = columns, style
+        self._columns = columns
+        self._style = style
 
     def text(self, r: Results) -> str:
         r = tables.in_reading_order(r)
@@ -80,7 +82,8 @@ class Terminal:
         if not table.rows:
             return []
         rows = [list(map(printable, row)) for row in [table.header, *table.rows[:most]] if row]
-        sizes, words = _sizes(rows), [at for at, align in enumerate(table.align) if align == "<"]
+        sizes = _sizes(rows)
+        words = [at for at, align in enumerate(table.align) if align == "<"]
         if table.align[-1] == "<":  # The last column is running text, and may have the rest of the line.
             sizes[-1] = self._columns
         while words and _span(sizes) > self._columns:

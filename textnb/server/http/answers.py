@@ -22,12 +22,15 @@ class Answerer(NamedTuple):
 
     def __call__(self, *batches: Batch) -> list[list[Result]]:
         """Return the results for each batch."""
-        model, decider = self.loaded.model, self.loaded.decider or self.loaded.model.decider()
-        batch, tagging = batches[0] if len(batches) == 1 else Batch.join(batches), model.state.settings.multi_label
+        model = self.loaded.model
+        decider = self.loaded.decider or self.loaded.model.decider()
+        batch = batches[0] if len(batches) == 1 else Batch.join(batches)
+        tagging = model.state.settings.multi_label
         if self.explain:
             predictions, explanations = model.explain_batch(batch, decider, _EXPLAINED_TERMS)
         else:
-            predictions, explanations = decider(model.score(batch)), []
+            predictions = decider(model.score(batch))
+            explanations = []
         ids = map(repr, chain.from_iterable([range(1, each.count + 1) for each in batches]))
         labels = [list(map(str, tags)) for tags in predictions.labels] if tagging else map(str, predictions.labels)
         numbers = predictions.probability.tolist(), predictions.log_odds.tolist()

@@ -25,8 +25,12 @@ _QUICK_BYTES = 32_000  # A larger request goes to a thread, so that it does not 
 
 class Application:
     def __init__(self, config: Config, resident: Resident, learner: Learner | None) -> None:
-        self._config, self._resident, self._learner = config, resident, learner
-        self._together, self._bulk = Together(), ThreadPoolExecutor(1)  # One large request at a time bounds the memory.
+        self._config = config
+        self._resident = resident
+        self._learner = learner
+        # One large request at a time bounds the memory.
+        self._together = Together()
+        self._bulk = ThreadPoolExecutor(1)
         self._routes: dict[str, Any] = {
             "/classify": (["POST"], self._classify),
             "/learn": (["POST"], self._edit),
@@ -77,7 +81,8 @@ class Application:
 
 
 async def _body(request: Request, max_bytes: int) -> bytes:
-    body, declared = bytearray(), int(request.headers.get("content-length", 0))
+    body = bytearray()
+    declared = int(request.headers.get("content-length", 0))
     while max(declared, len(body)) <= max_bytes:
         if (event := await request.receive())["type"] != "http.request":
             raise ClientDisconnect

@@ -11,7 +11,8 @@ _MOST_HEAD_BYTES = 1 << 20  # well above what one read of a socket brings
 class Protocol(HttpToolsProtocol):
     def __init__(self, seconds: float, **arguments: Any) -> None:
         super().__init__(**arguments)
-        self._seconds, self._bytes_since_body = seconds, 0
+        self._seconds = seconds
+        self._bytes_since_body = 0
 
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
@@ -40,7 +41,8 @@ class Protocol(HttpToolsProtocol):
 
     def on_response_complete(self) -> None:
         self._deadline.cancel()
-        self._deadline, self._bytes_since_body = self.loop.call_later(self._seconds, self.transport.abort), 0
+        self._deadline = self.loop.call_later(self._seconds, self.transport.abort)
+        self._bytes_since_body = 0
         super().on_response_complete()
 
     def _should_upgrade(self) -> bool:

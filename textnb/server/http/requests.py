@@ -16,7 +16,8 @@ from textnb.server.http.answers import Answerer
 from textnb.server.learner import Lesson
 from textnb.server.resident import Loaded
 
-_QUESTIONS, _NO_FLAGS = msgspec.json.Decoder(api.Question), api.Question()
+_QUESTIONS = msgspec.json.Decoder(api.Question)
+_NO_FLAGS = api.Question()
 # Any bytes are a message, so these would get a verdict: nothing, UTF-16, gzip, JSON in a shell's quotes, and a form.
 _MISTAKEN = re.compile(rb"\Z|\xff\xfe|\xfe\xff|\x1f\x8b|'\{|texts?=")
 

@@ -16,7 +16,8 @@ from textnb.server.resident import Resident
 
 class Http:
     def __init__(self, config: Config, resident: Resident, learner: Learner | None) -> None:
-        self._config, self._application = config, Application(config, resident, learner)
+        self._config = config
+        self._application = Application(config, resident, learner)
 
     async def serve(self, listener: socket.socket, stop: asyncio.Event, grace: float) -> None:
         settings = uvicorn.Config(

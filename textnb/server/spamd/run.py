@@ -15,7 +15,9 @@ from textnb.server.spamd.wire import RefusalError, Request
 
 class Spamd:
     def __init__(self, config: Config, resident: Resident, learner: Learner | None) -> None:
-        self.config, self.resident, self.learner = config, resident, learner
+        self.config = config
+        self.resident = resident
+        self.learner = learner
         self.conversations: set[_Conversation] = set()
 
     async def serve(self, listener: socket.socket, stop: asyncio.Event, grace: float) -> None:
@@ -32,7 +34,9 @@ class _Conversation(asyncio.Protocol):
     """One request and its reply. Streams and a task for each would slow every message."""
 
     def __init__(self, server: Spamd, loop: asyncio.AbstractEventLoop) -> None:
-        self._server, self._config, self._loop = server, server.config, loop
+        self._server = server
+        self._config = server.config
+        self._loop = loop
         self._received: bytearray | None = bytearray()  # None once the request is whole, or refused
         self._telling: asyncio.Task[None] | None = None
         self._ended = False

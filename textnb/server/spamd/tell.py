@@ -32,7 +32,8 @@ def _local(request: Request) -> tuple[bool, bool]:
 
 def _label(request: Request, judge: MailFilter) -> object:
     """Return the model's own name for the class of message that is told."""
-    kind, labels = request.headers.get("message-class"), judge.model.labels
+    kind = request.headers.get("message-class")
+    labels = judge.model.labels
     if kind not in ("spam", "ham"):
         raise RefusalError(wire.EX_PROTOCOL, "Message-class must be spam or ham")
     number = judge.spam if kind == "spam" else judge.names.position("ham")

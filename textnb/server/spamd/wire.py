@@ -4,7 +4,12 @@ import re
 import zlib
 from typing import NamedTuple
 
-EX_DATAERR, EX_UNAVAILABLE, EX_SOFTWARE, EX_TEMPFAIL, EX_PROTOCOL = 65, 69, 70, 75, 76  # from sysexits.h
+# from sysexits.h
+EX_DATAERR = 65
+EX_UNAVAILABLE = 69
+EX_SOFTWARE = 70
+EX_TEMPFAIL = 75
+EX_PROTOCOL = 76
 
 _FIRST_LINE = re.compile(r"(PING|SKIP|CHECK|SYMBOLS|REPORT|REPORT_IFSPAM|HEADERS|PROCESS|TELL) SPAMC/(\d\.\d)\s*")
 _BLANK_LINE = re.compile(rb"\n[ \t\r]*+\n")
@@ -51,7 +56,8 @@ def _request(received: bytearray, ended: bool, max_bytes: int) -> Request | None
         return None
     if not (asked := _FIRST_LINE.fullmatch(first)):
         raise RefusalError(EX_PROTOCOL, "not a spamd request")
-    command, version = asked[1], float(asked[2])
+    command = asked[1]
+    version = float(asked[2])
     if command in ("PING", "SKIP"):  # Before 1.5, no blank line follows these.
         return Request(command, version, {}, b"") if blank or ended or version < 1.5 else None
     if not (blank or ended):
