@@ -14,7 +14,7 @@ Priors = str | dict[str, float]  # "uniform", or probabilities by label
 
 
 _TERMS = {"ngrams", "min_count", "max_features", "stop_words", "token_pattern", "hash_bits"}
-_DENSE = _TERMS | {"embed", "dimensions"}
+_DENSE = _TERMS | {"embed", "embed_prefix", "dimensions"}
 ON_COLUMNS = ("categorical", "mixed", "network")  # They use every column unless told which.
 # The settings that apply to each method, besides those that apply to all.
 METHODS = {
@@ -53,6 +53,7 @@ class Settings(Value, frozen=True, kw_only=True, omit_defaults=True, tag="Settin
     token_pattern: str | None = None
     hash_bits: int | None = None
     embed: str | None = None
+    embed_prefix: str | None = None
     dimensions: int | None = None
     shrinkage: float | None = None
     likelihoods: dict[str, str] | None = None

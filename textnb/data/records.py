@@ -23,6 +23,8 @@ class Columns(Value, frozen=True, tag="Columns"):
     label: str | None = None
     id: str | None = None
     features: tuple[str, ...] = ()
+    group: str | None = None
+    time: str | None = None
 
 
 class Batch(msgspec.Struct, kw_only=True):
@@ -33,6 +35,8 @@ class Batch(msgspec.Struct, kw_only=True):
     labels: Sequence[Any] | None = None  # None or "" where missing; a tuple of labels in multi-label data
     ids: Sequence[str] | None = None  # None: the records are known by their numbers
     digests: np.ndarray | None = None  # uint64; set when a record's identity is not its content, as in mail
+    groups: np.ndarray | None = None  # uint64: a digest of each record's thread, author or the like; 0 for none
+    times: np.ndarray | None = None  # float64, later is larger; NaN for none
     vectors: np.ndarray | None = None  # (records, dimensions)
     features: dict[str, Sequence[Any]] = {}  # cells as the file had them: strings, numbers or None
     fields: dict[str, Sequence[str]] = {}  # further texts whose terms are tagged with the key, such as mail headers
@@ -82,7 +86,7 @@ def remarks(counts: Mapping[str, int]) -> list[str]:
 def _combined(batches: Sequence[Batch], combine: Callable[[list[Any]], Any], count: int) -> Batch:
     result = Batch(count=count)
     batches = [batch for batch in batches if len(batch)] or batches[:1]
-    for name in ("texts", "labels", "ids", "digests", "vectors"):
+    for name in ("texts", "labels", "ids", "digests", "groups", "times", "vectors"):
         columns = [getattr(batch, name) for batch in batches]
         if all(column is not None for column in columns):
             setattr(result, name, combine(columns))
