@@ -1,4 +1,5 @@
 import unicodedata
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -6,8 +7,10 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import textnb
 from textnb import TextNBError, Tokenizer
-from textnb.features.text.tokenizer import Analyzer
+from textnb.features.text.folding import STANDARD
+from textnb.features.text.tokenizer import WORDS, Analyzer
 from textnb.util.utf8 import Encoded
 
 WORD = r"[\p{L}\p{N}\p{M}_]"
@@ -16,14 +19,24 @@ LONE = rf"[!?%\p{{Sc}}\p{{Extended_Pictographic}}\p{{Emoji_Presentation}}[{UNSPA
 TOKEN = regex.compile(rf"(?V1){LONE}|[{WORD}--{LONE}]+")
 
 
-def oracle(text):
+def as_first_released(text):
     text = unicodedata.normalize("NFKC", text).casefold()
-    text = unicodedata.normalize("NFKC", regex.sub(r"(?V1)[\p{DI}--\u200b]", "", text))
-    return [token.encode()[:64].decode(errors="ignore") for token in TOKEN.findall(text)]
+    return unicodedata.normalize("NFKC", regex.sub(r"(?V1)[\p{DI}--\u200b]", "", text))
+
+
+def oracle(text, fold=STANDARD):
+    return [token.encode()[:64].decode(errors="ignore") for token in TOKEN.findall(fold(text))]
+
+
+def first_release_tokens(documents):
+    terms = Analyzer().terms(documents)
+    spelled = names(terms)
+    return [spelled[start:end] for start, end in pairwise(terms.bounds)]
 
 
 AWKWARD = (
     "aZ9_ !$\0\nßİΣςéeǰ\u0301\u0323\u0345\xad\u200b\u200d\ufe0fｆ，！ｶﾞﬁ½™ㅋㅠ가\u1100\u1161\u11a8हिन्दีไ免🎉🇩€\ud83d"
+    "ıάёʼ´œاأ\u0640\u064e\u0654\u05b8٣\u0336"
 )
 texts = st.lists(st.text(st.one_of(st.sampled_from(AWKWARD), st.characters()), max_size=40), max_size=5)
 
@@ -32,6 +45,7 @@ texts = st.lists(st.text(st.one_of(st.sampled_from(AWKWARD), st.characters()), m
 @given(texts)
 def test_tokens_are_those_of_a_plain_regular_expression(documents):
     assert Tokenizer().transform(documents) == list(map(oracle, documents))
+    assert first_release_tokens(documents) == [oracle(text, as_first_released) for text in documents]
 
 
 def test_every_character_with_a_case_or_a_decomposition_agrees_with_the_oracle():
@@ -41,11 +55,12 @@ def test_every_character_with_a_case_or_a_decomposition_agrees_with_the_oracle()
     documents = [f"a{character}b" for character in characters]
 
     assert Tokenizer().transform(documents) == list(map(oracle, documents))
+    assert first_release_tokens(documents) == [oracle(text, as_first_released) for text in documents]
 
 
 @given(st.lists(st.text("aé免𐐀 ", min_size=20, max_size=90), max_size=3))
 def test_equal_tokens_and_only_those_have_equal_keys(documents):
-    keys = Analyzer().terms(documents).keys.tolist()
+    keys = WORDS.terms(documents).keys.tolist()
     tokens = [token for document in documents for token in oracle(document)]
 
     assert len(set(keys)) == len(set(tokens)) == len(set(zip(keys, tokens, strict=True)))
@@ -75,6 +90,46 @@ def test_ngrams_are_runs_of_words_within_a_document(documents, longest):
 )
 def test_examples(text, tokens):
     assert Tokenizer()(text) == tokens
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        "iyi İYİ İyi I\u0307YI\u0307",
+        "sıkıcı SIKICI Sıkıcı",
+        "free fr\u200bee fr\xadee f\u2060ree \ufefffree ｆｒｅｅ 𝐟𝐫𝐞𝐞 f\u0332r\u0332e\u0332e\u0332 Free™",
+        "café cafe\u0301 CAFÉ cafe\u200b\u0301",
+        "office oﬃce",
+        "cœur coeur CŒUR",
+        "straße STRASSE STRAẞE",
+        "καλός ΚΑΛΟΣ καλόσ",
+        "ещё еще ЕЩЁ ещё\u0301",
+        "știință ştiinţă ȘTIINȚĂ",
+        "جميل جمـــيل جَمِيل جمیل",
+        "أحمد احمد ا\u0654حمد",
+        "שלום שָׁלוֹם",
+        "don't don’t donʼt don´t don`t don＇t",
+        "2024 ٢٠٢٤ ۲۰۲۴ २०२४ ２０２４",
+        "ガス ｶﾞｽ",
+    ],
+)
+def test_spellings_that_a_reader_takes_as_one_word_are_one_word(spellings):
+    plain, *others = Tokenizer().transform(spellings.split(" "))
+
+    assert others == [plain] * len(others)
+
+
+@pytest.mark.parametrize("words", ["ma má mà mạ", "año ano", "schon schön", "мой мои", "कल काल", "か が"])
+def test_marks_that_tell_words_apart_are_kept(words):
+    assert len(set(Tokenizer()(words))) == len(words.split())
+
+
+@pytest.mark.parametrize("method", ["auto", "multinomial", "logistic"])
+def test_a_saved_model_reads_turkish_capitals(method, tmp_path):
+    texts = [f"{word} {thing}" for word in ("iyi", "sıkıcı") for thing in ("bir film", "hikaye", "oyuncular")]
+    textnb.train(texts, ["pos"] * 3 + ["neg"] * 3, method=method).save(tmp_path / "m.tnb")
+
+    assert textnb.load(tmp_path / "m.tnb").predict(["İYİ", "SIKICI"]) == ["pos", "neg"]
 
 
 def test_stop_words_are_folded_and_dropped_before_ngrams():

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textnb.features.text import unicode
+from textnb.features.text.folding import Folding, pattern
 from textnb.util.arrays import offsets
 from textnb.util.utf8 import Encoded
 
@@ -20,21 +21,21 @@ class Words(NamedTuple):
     bounds: np.ndarray  # (texts + 1,), into the words
 
 
-def scan(texts: Sequence[str]) -> Words:
-    """Split texts by the rules in `characters`."""
+def scan(texts: Sequence[str], folding: Folding) -> Words:
+    """Fold texts, and split them by the rules in `unicode.py`."""
     texts = Encoded.of(texts)
     buffer, bounds = _join(texts)
     cuts = None
     if not buffer.isascii():
-        buffer, bounds, cuts = _fold_beyond_ascii(texts, buffer, bounds)
+        buffer, bounds, cuts = _fold_beyond_ascii(texts, buffer, bounds, folding)
     data = np.frombuffer(buffer.translate(unicode.ASCII_FOLDING), dtype=np.uint8)
     return _words(data, bounds, unicode.can_join(data), cuts)
 
 
-def scan_matches(texts: Sequence[str], token_pattern: str) -> Words:
-    """Take the matches of a regular expression in the normalized texts, or its one group, as the words."""
-    find = unicode.pattern(token_pattern).findall
-    matches = ["\0".join(find(unicode.normalize(text).replace("\0", " "))) for text in texts]
+def scan_matches(texts: Sequence[str], folding: Folding, token_pattern: str) -> Words:
+    """Take the matches of a regular expression in the folded texts, or its one group, as the words."""
+    find = pattern(token_pattern).findall
+    matches = ["\0".join(find(folding(text).replace("\0", " "))) for text in texts]
     buffer, bounds = _join(Encoded.of(matches))
     data = np.frombuffer(buffer, dtype=np.uint8)
     return _words(data, bounds, data != 0)
@@ -65,31 +66,40 @@ def _words(data: np.ndarray, text_bounds: np.ndarray, can_join: np.ndarray, cuts
 
 
 def _fold_beyond_ascii(
-    texts: Encoded, buffer: bytearray, bounds: np.ndarray
+    texts: Encoded, buffer: bytearray, bounds: np.ndarray, folding: Folding
 ) -> tuple[bytearray, np.ndarray, np.ndarray]:
     """Return the folded buffer, its texts' bounds, and the bytes just before and at the end of lone characters."""
-    leads, traits, changes = _characters(buffer)
-    awkward = set((bounds.searchsorted(leads[traits & unicode.NEEDS_NORMALIZING != 0]) - 1).tolist())
+    starts, traits, masks = _characters(buffer, folding)
+    awkward = set((bounds.searchsorted(starts[traits & unicode.NEEDS_CONTEXT != 0]) - 1).tolist())
     if awkward:
         encoded = texts.encoded.copy()
         for number in awkward:
-            encoded[number] = unicode.normalize(texts[number]).encode(errors="surrogatepass")
+            encoded[number] = folding(texts[number]).encode(errors="surrogatepass")
         buffer, bounds = _join(Encoded(encoded))
-        leads, traits, changes = _characters(buffer)
-    changed = (changes != 0).nonzero()[0]
+        starts, traits, masks = _characters(buffer, folding)
     data = np.frombuffer(buffer, dtype=np.uint8)
-    places = leads[changed]
-    for byte, masks in enumerate(changes[changed].view(np.uint8).reshape(-1, 4).T):
-        data[places + byte] ^= masks
+    _apply_masks(data, starts, masks)
     widths = traits & unicode.LONE_WIDTH
     lone = (widths != 0).nonzero()[0]
-    befores = leads[lone] - 1
-    return buffer, bounds, np.concatenate([befores, befores + widths[lone]])
+    starts = starts[lone]
+    if (traits & unicode.SHRINKS).any():
+        fillers = (data == ord(unicode.FILLER)).nonzero()[0]
+        buffer = buffer.replace(unicode.FILLER, b"")
+        bounds = bounds - fillers.searchsorted(bounds)
+        starts -= fillers.searchsorted(starts)
+    return buffer, bounds, np.concatenate([starts - 1, starts - 1 + widths[lone]])
 
 
-def _characters(buffer: bytearray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return where each non-ASCII character starts, with its traits and its change."""
+def _characters(buffer: bytearray, folding: Folding) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return where each non-ASCII character starts, with its traits and the mask that folds it."""
     data = np.frombuffer(buffer, dtype=np.uint8)
-    leads = (data >= 0xC0).nonzero()[0]
+    starts = (data >= 0xC0).nonzero()[0]
     wide = str(data[data >= 0x80].data, "utf-8", "surrogatepass").encode("utf-32-le", "surrogatepass")
-    return leads, *unicode.describe(np.frombuffer(wide, dtype="<u4").astype(np.intp))
+    return starts, *unicode.character_table(folding).describe(np.frombuffer(wide, dtype="<u4").astype(np.intp))
+
+
+def _apply_masks(data: np.ndarray, starts: np.ndarray, masks: np.ndarray) -> None:
+    changed = (masks != 0).nonzero()[0]
+    places = starts[changed]
+    for byte, byte_masks in enumerate(masks[changed].view(np.uint8).reshape(-1, 4).T):
+        data[places + byte] ^= byte_masks

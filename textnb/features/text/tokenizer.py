@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from textnb.errors import SettingError
-from textnb.features.text import scanner, unicode
+from textnb.features.text import scanner
+from textnb.features.text.folding import FIRST_RELEASE, STANDARD, Folding, pattern
 from textnb.features.text.hashing import word_keys
 from textnb.features.text.terms import Terms
 from textnb.settings import Settings
@@ -34,7 +35,10 @@ _keep_freed_memory()
 
 
 class Analyzer(Value, frozen=True, tag="Analyzer"):
-    """The settings that decide which terms a document has."""
+    """The settings that decide which terms a document has.
+
+    The defaults are those of the oldest saved models. Make a new one with `analyzer_for`, or start from `WORDS`.
+    """
 
     ngrams: int = 1
     ngram_words: int | None = None  # n-grams are taken from this many of a text's first words
@@ -42,6 +46,7 @@ class Analyzer(Value, frozen=True, tag="Analyzer"):
     stop_words: tuple[str, ...] = ()
     token_pattern: str | None = None
     hash_bits: int | None = None
+    folding: Folding = FIRST_RELEASE
 
     def __post_init__(self) -> None:
         if self.ngrams < 1 or max(self.ngrams, self.character_ngrams) > MAX_NGRAMS:
@@ -87,18 +92,27 @@ class Analyzer(Value, frozen=True, tag="Analyzer"):
         return reach
 
     def _scan(self, texts: Sequence[str]) -> scanner.Words:
-        return scanner.scan(texts) if self.token_pattern is None else scanner.scan_matches(texts, self.token_pattern)
+        if self.token_pattern is None:
+            return scanner.scan(texts, self.folding)
+        return scanner.scan_matches(texts, self.folding, self.token_pattern)
 
     @cached_property
     def _stop_keys(self) -> np.ndarray:
         return np.sort(word_keys(*self._scan(self.stop_words)[:3]))
 
 
-def analyzer_for(settings: Settings, **defaults: Any) -> Analyzer:
+WORDS = Analyzer(folding=STANDARD)  # single words, by today's rules
+
+
+def analyzer_for(settings: Settings, folding: Folding = STANDARD, **defaults: Any) -> Analyzer:
     """Return the analyzer asked for. `defaults` are the method's n-gram settings, for when none is given."""
     ngrams = defaults if settings.ngrams is None else {"ngrams": settings.ngrams}
     return Analyzer(
-        stop_words=settings.stop_words, token_pattern=settings.token_pattern, hash_bits=settings.hash_bits, **ngrams
+        stop_words=settings.stop_words,
+        token_pattern=settings.token_pattern,
+        hash_bits=settings.hash_bits,
+        folding=folding,
+        **ngrams,
     )
 
 
@@ -106,7 +120,7 @@ def _check_pattern(token_pattern: str) -> None:
     import regex
 
     try:
-        groups = unicode.pattern(token_pattern).groups
+        groups = pattern(token_pattern).groups
     except regex.error as error:
         raise SettingError(f"the token pattern is not a regular expression: {error}") from None
     if groups > 1:
