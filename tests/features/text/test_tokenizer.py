@@ -161,6 +161,7 @@ def test_a_field_tags_its_words():
 
     assert names(terms) == ["x", "from:x", "from:y", "from:z"]
     assert terms.sizes.tolist() == [3, 1]
+    assert terms.tagged.tolist() == [False, True, True, True]
     assert len(set(terms.keys.tolist())) == 4
 
 

@@ -57,6 +57,14 @@ class Terms:
         """How many occurrences each document has."""
         return self.bounds[1:] - self.bounds[:-1]
 
+    @property
+    def tagged(self) -> np.ndarray:
+        """Whether each occurrence is a word of a field, and not of the text itself."""
+        if len(self._tags) == 1:
+            return np.zeros(len(self.keys), dtype=bool)
+        tagged = self._tag_numbers != 0
+        return tagged if self._places is None else tagged.take(self._places // self._grid.shape[1])
+
     def heads(self, occurrences: np.ndarray) -> np.ndarray:
         """Return the key of all but the last word of these occurrences: 0 for single words."""
         word, extra_words = self._in_grid(occurrences)

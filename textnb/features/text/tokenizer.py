@@ -20,7 +20,7 @@ from textnb.util.utf8 import sizes_of
 from textnb.util.value import Value
 
 # Pairs further into a long text add size and time but no accuracy.
-NGRAMS = {"ngrams": 2, "ngram_words": 120, "character_ngrams": 3}
+NGRAMS: dict[str, Any] = {"ngrams": 2, "ngram_words": 120, "character_ngrams": 3}
 
 MAX_NGRAMS = 8
 CHUNK_CHARACTERS = 300_000  # Arrays for about this much text stay in the processor's cache.
