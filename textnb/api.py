@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Unpack
 
+from textnb.data.records import Dataset
 from textnb.decide.held_out import TO_SCORE_AFRESH
 from textnb.engine.scheduling import make_workers
-from textnb.engine.workers import Progress
-from textnb.errors import SettingError
+from textnb.engine.workers import Workers
 from textnb.features.table.cells import locating_bad_cells
-from textnb.model import Model
-from textnb.multilabel_model import MultiLabelModel
+from textnb.keywords import TrainOptions
+from textnb.model import Model, load_model
 from textnb.readers.from_python import Embed, as_dataset, as_training_data
-from textnb.settings import ON_COLUMNS, Settings, flag
-from textnb.storage import modelfile
-from textnb.storage.multilabel_state import MultiLabelState
-from textnb.storage.state import State
-from textnb.training.options import parse_settings
+from textnb.settings import ON_COLUMNS
+from textnb.training.options import parse_settings, settings_like
 from textnb.training.prepare import CALLABLE, embedded, with_vectors
 from textnb.util.files import AnyPath, locked
 
@@ -31,66 +28,90 @@ def train(
     like: Model | AnyPath | None = None,
     jobs: int | None = None,
     scheduler: Any = None,
-    progress: Progress | None = None,
-    fewest_classes: int = 2,
-    **settings: Any,
+    **settings: Unpack[TrainOptions],
 ) -> Model:
-    """Train a model on texts and their labels, or on what `textnb.read` returns.
+    """Train a tuned, calibrated model.
 
-    `data` may also be raw messages, a matrix of vectors, or a table whose columns are all features but for those named
-    in `text`. `settings` are the command line's flags, such as method="qda" or ngrams=2. A model trained `like`
-    another has its settings, and can be merged with it.
+    Args:
+        data: Texts, raw messages, a matrix of vectors or a table; or what `textnb.read` returns.
+        labels: One for each record, or the name of the table's column of labels.
+        text: The table's columns of text. Its other columns are features.
+        like: A model, or its path, that lends every setting, so that the two can be merged.
+        jobs: Worker processes. None uses every core.
+        scheduler: A Dask cluster's address, or its client.
+        **settings: The flags of `textnb train`, such as `method="qda"` or `ngrams=2`.
+
+    Example:
+        >>> import textnb
+        >>> model = textnb.train(["a new phone", "a new law"], ["tech", "politics"])
+        >>> model.labels
+        ['politics', 'tech']
     """
+    template = None if like is None else _opened(like)
+    if template:
+        dataset = as_dataset(data, labels, template.state.inputs.columns)
+    else:
+        dataset = as_training_data(data, labels, text, needs_features=settings.get("method") in ON_COLUMNS)
+        settings = {"exact_labels": True, **settings}
+    return train_model(dataset, settings, make_workers(jobs, scheduler), like=template)
+
+
+def train_model(
+    data: Dataset, options: Mapping[str, Any], workers: Workers, *, like: Model | None = None, fewest_classes: int = 2
+) -> Model:
+    """Do the work of `train` for data that is already open. A model that will learn more may start with one class."""
     from textnb.training.train import train as train_state
 
-    like = None if like is None else _opened(like)
-    embed = settings["embed"] if callable(settings.get("embed")) else like and like.embed
-    if callable(settings.get("embed")):
-        settings["embed"] = CALLABLE
-    chosen = _settings_like(like, settings) if like else parse_settings({"exact_labels": True, **settings})
-    if like:
-        dataset = as_dataset(data, labels, like.state.inputs.columns)
-    else:
-        dataset = as_training_data(data, labels, text, needs_features=chosen.method in ON_COLUMNS)
-    workers = make_workers(jobs, scheduler, progress)
+    if data.multi_label and options.get("multi_label") is None:
+        options = {**options, "multi_label": True}
+    embed = like.embed if like else None
+    if callable(options.get("embed")):
+        embed = options["embed"]
+        options = {**options, "embed": CALLABLE}
+    settings = settings_like(like.state.settings, options) if like else parse_settings(options)
     if embed:
-        dataset = with_vectors(dataset, lambda batch: embedded(batch, embed))
+        data = with_vectors(data, lambda batch: embedded(batch, embed))
         workers = workers.alone()
-    state: State | MultiLabelState
-    with locating_bad_cells(dataset):
-        if chosen.multi_label:
-            from textnb.training.multilabel_train import train_tags
-
-            state, notes = train_tags(dataset, chosen, workers)
-        else:
-            state, notes = train_state(
-                dataset, chosen, workers, like.state.classifier if like else None, fewest_classes
-            )
-    return _model(state, embed or None, [*dataset.notes, *notes])
+    with locating_bad_cells(data):
+        state, notes = train_state(data, settings, workers, like.state.classifier if like else None, fewest_classes)
+    return Model(state, embed, [*data.notes, *data.hints, *notes])
 
 
 def load(path: AnyPath, embed: Embed | None = None) -> Model:
-    """Open a saved model. One that was trained with a function as `embed` needs that function again."""
-    fingerprint = modelfile.fingerprint(path)  # Taken first, so that a write in between shows as a change.
-    model = _model(modelfile.read(path, State | MultiLabelState), embed)
-    model.origin = modelfile.Origin.of(model.state, path, fingerprint)
-    return model
+    """Open a saved model. The file holds no code, so nothing in it is run.
+
+    Args:
+        path: A file that `Model.save` or `textnb train` wrote.
+        embed: The function that the model was trained with as `embed`, if any.
+
+    Example:
+        >>> import textnb
+        >>> textnb.train(["a new phone", "a new law"], ["tech", "politics"]).save("news.tnb")
+        >>> textnb.load("news.tnb").records
+        2
+    """
+    return load_model(path, embed)
 
 
 def merge(models: Iterable[Model | AnyPath]) -> Model:
-    """Return the model of all the records that these models, or model files, were trained on."""
+    """Return the model of all the records that several models were trained on.
+
+    Args:
+        models: Models, or their paths, that were trained with the same settings.
+
+    Example:
+        >>> import textnb
+        >>> january = textnb.train(["a new phone", "a new law"], ["tech", "politics"])
+        >>> february = textnb.train(["a fast chip", "a close vote"], ["tech", "politics"], like=january)
+        >>> textnb.merge([january, february]).records
+        4
+    """
     from textnb.training.merge import merge as merge_states
 
     given = list(models)
     names = [f"model {number}" if isinstance(each, Model) else str(each) for number, each in enumerate(given, 1)]
     parts = list(map(_opened, given))
-    states = [part.state for part in parts]
-    if any(state.settings.multi_label for state in states):
-        from textnb.training.multilabel_edit import merge_tags
-
-        merged = _model(merge_tags(states, names), parts[0].embed)
-    else:
-        merged = _model(merge_states(states, names), parts[0].embed)
+    merged = Model(merge_states([part.state for part in parts], names), parts[0].embed)
     if merged.expectation is None:
         merged.notes.append(f"the parts' held-out scores do not hold for the whole; {TO_SCORE_AFRESH}")
     return merged
@@ -98,7 +119,19 @@ def merge(models: Iterable[Model | AnyPath]) -> Model:
 
 @contextmanager
 def updating(path: AnyPath, embed: Embed | None = None) -> Iterator[Model]:
-    """Open a model, and save it at the end of the block. Other writers wait, so that no update is lost."""
+    """Open a model, and save it at the end of the block. Other writers wait, so that no update is lost.
+
+    Args:
+        path: The model's file.
+        embed: As for `load`.
+
+    Example:
+        >>> import textnb
+        >>> textnb.train(["a new phone", "a new law"], ["tech", "politics"]).save("news.tnb")
+        >>> with textnb.updating("news.tnb") as model:
+        ...     model.learn(["a late goal"], ["sport"]).labels
+        ['politics', 'sport', 'tech']
+    """
     with locked(path):
         model = load(path, embed)
         before = model.state
@@ -109,16 +142,3 @@ def updating(path: AnyPath, embed: Embed | None = None) -> Iterator[Model]:
 
 def _opened(model: Model | AnyPath) -> Model:
     return model if isinstance(model, Model) else load(model)
-
-
-def _model(state: State | MultiLabelState, embed: Embed | None, notes: list[str] | None = None) -> Model:
-    return MultiLabelModel(state, embed, notes) if isinstance(state, MultiLabelState) else Model(state, embed, notes)
-
-
-def _settings_like(model: Model, options: dict[str, Any]) -> Settings:
-    theirs = model.state.settings
-    asked = parse_settings({**theirs.given(), **{name: value for name, value in options.items() if value is not None}})
-    for name in asked.given().keys() | theirs.given().keys():
-        if getattr(asked, name) != getattr(theirs, name):
-            raise SettingError(f"--like takes every setting from that model; leave out {flag(name)}")
-    return theirs

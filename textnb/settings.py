@@ -18,7 +18,7 @@ _DENSE = _TERMS | {"embed", "embed_prefix", "dimensions"}
 ON_COLUMNS = ("categorical", "mixed", "network")  # They use every column unless told which.
 # The settings that apply to each method, besides those that apply to all.
 METHODS = {
-    "auto": _TERMS | {"alpha", "multi_label", "likelihoods"},
+    "auto": _TERMS | {"subwords", "alpha", "multi_label", "likelihoods"},
     "multinomial": _TERMS | {"alpha"},
     "bernoulli": _TERMS | {"alpha"},
     "complement": _TERMS | {"alpha"},
@@ -26,8 +26,8 @@ METHODS = {
     "qda": _DENSE | {"shrinkage"},
     "gaussian": _DENSE | {"shrinkage"},
     "centroid": _DENSE | {"shrinkage"},
-    "logistic": _DENSE | {"multi_label"},
-    "blend": _DENSE | {"alpha", "shrinkage", "multi_label"},
+    "logistic": _DENSE | {"subwords", "multi_label"},
+    "blend": _DENSE | {"subwords", "alpha", "shrinkage", "multi_label"},
     "categorical": _TERMS | {"alpha", "bins"},
     "mixed": _TERMS | {"alpha", "bins", "likelihoods", "bandwidth"},
     "kernel": _DENSE | {"bandwidth"},
@@ -47,6 +47,7 @@ class Settings(Value, frozen=True, kw_only=True, omit_defaults=True, tag="Settin
     multi_label: bool = False
     alpha: float | None = None
     ngrams: int | None = None
+    subwords: bool | None = None
     min_count: int | None = None
     max_features: int | None = None
     stop_words: tuple[str, ...] = ()
@@ -78,6 +79,16 @@ class Settings(Value, frozen=True, kw_only=True, omit_defaults=True, tag="Settin
                 raise SettingError(f"{flag(name)} must be {least} or more, not {value}")
         if self.bandwidth is not None and not 0 < self.bandwidth < math.inf:
             raise SettingError(f"--bandwidth must be above 0, not {self.bandwidth}")
+        if self.multi_label:
+            self._check_multi_label()
+
+    def _check_multi_label(self) -> None:
+        for name in self.given().keys() & {"priors", "shrinkage"}:
+            raise SettingError(
+                f"{flag(name)} does not apply to --multi-label, where each label is a yes or no of its own"
+            )
+        if self.calibrate is False:
+            raise SettingError("a multi-label model is always calibrated, as its thresholds rest on that")
 
 
 def flag(setting: str) -> str:

@@ -11,6 +11,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 import textnb
+from textnb.api import train_model
+from textnb.engine.scheduling import make_workers
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +94,7 @@ def test_a_lost_scheduler_is_our_error(data, monkeypatch):
             cluster.close()
 
         with pytest.raises(textnb.TextNBError, match="scheduler was lost"):
-            textnb.train(dataset, scheduler=cluster.scheduler_address, progress=progress)
+            train_model(dataset, {}, make_workers(scheduler=cluster.scheduler_address, progress=progress))
 
 
 def test_any_executor_will_do(data, tmp_path):

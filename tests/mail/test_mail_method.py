@@ -131,7 +131,7 @@ def test_a_young_model_needs_more_evidence_to_say_spam(letter):
     def verdict(ham, **policy):
         scores = Scores(np.array([[0.0, math.log(999)]]), np.array([True]))
         messages = [letter("ham", n) for n in range(ham)] + [letter("spam", n) for n in range(15)]
-        return textnb.train(messages, ["ham"] * ham + ["spam"] * 15).decider(**policy)(scores).status[0]
+        return textnb.train(messages, ["ham"] * ham + ["spam"] * 15).predictor(**policy).decider(scores).status[0]
 
     assert [verdict(ham) for ham in (15, 100, 110, 600)] == ["unsure", "unsure", "ok", "ok"]
     assert verdict(15, spam_cutoff=0.99) == "ok"

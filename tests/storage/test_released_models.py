@@ -95,7 +95,11 @@ def test_the_present_format_has_every_kind_of_model():
 def saved_classes():
     for module in pkgutil.walk_packages(textnb.__path__, "textnb."):
         importlib.import_module(module.name)
-    return Value.__subclasses__()
+    return descendants(Value)
+
+
+def descendants(kind):
+    return [each for child in kind.__subclasses__() for each in (child, *descendants(child))]
 
 
 def saved_fields():

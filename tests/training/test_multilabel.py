@@ -10,7 +10,8 @@ from sklearn.metrics import f1_score
 
 import textnb
 from textnb.classifiers.naive_bayes.one_vs_rest_formula import one_against_rest
-from textnb.decide.multilabel.stacking import fit_tags, sigmoid
+from textnb.decide.multilabel.stacking import fit_tags
+from textnb.decide.scores import sigmoid
 from textnb.errors import InputError, ModelError, SettingError
 from textnb.stats.sparse_counts import SparseCounts
 
@@ -47,7 +48,7 @@ def trained(pairs):
 
 
 def counts(model):
-    state = model.state.spread
+    state = model.state
     tallies = state.ledger, state.classifier.statistic.tally
     return model.records, model.label_counts, [(tally.cells.tolist(), tally.counts.tolist()) for tally in tallies]
 
@@ -203,7 +204,7 @@ def test_relabelling_replaces_a_records_tags_and_forgetting_needs_none():
 
 @pytest.mark.parametrize(
     ("text", "tags", "fault"),
-    [(TEXTS[0], ["grain"], "'grain', 'wheat'"), (TEXTS[4], ["oil"], "no label"), ("new", [], "not in the model")],
+    [(TEXTS[0], ["grain"], "'grain', 'wheat'"), (TEXTS[4], ["oil"], "no label"), ("new", [], "never learned")],
 )
 def test_forgetting_with_other_tags_changes_nothing(text, tags, fault):
     model = textnb.train(TEXTS, TAGS, multi_label=True)

@@ -35,6 +35,11 @@ class Classifier:
         """Whether the scores and their parts are true log probabilities, which an explanation can then show."""
         return False
 
+    @property
+    def table_schema(self) -> Schema | None:
+        """How it reads a table's columns, if it keeps its ledger by them."""
+        return None
+
     def score(self, batch: Batch) -> Scores:
         raise NotImplementedError
 
@@ -58,11 +63,6 @@ class Editable(Classifier):
 
         @property
         def statistic(self) -> Any: ...
-
-    @property
-    def table_schema(self) -> Schema | None:
-        """How it reads a table's columns, if it has any."""
-        return None
 
     def counter(self) -> Callable[[], Counter]:
         """Return a maker of empty counters that count as this model did. It must pickle, without the statistic."""

@@ -16,11 +16,8 @@ def scored_by_folds(
 ) -> Scores:
     """Call `score(rows, copies to leave out)` on folds of the sample that are each at most a tenth of the data."""
     copies = leaving(sample, copies)
-    values = np.zeros((len(copies), len(class_counts)))
-    evidence = np.zeros(len(copies), dtype=bool)
-    for rows in folds(sample, math.ceil(MOST_FOLDS * copies.sum() / max(class_counts.sum(), 1))):
-        values[rows], evidence[rows] = score(rows, copies[rows])
-    return Scores(values, evidence)
+    dealt = folds(sample, math.ceil(MOST_FOLDS * copies.sum() / max(class_counts.sum(), 1)))
+    return Scores.join([score(rows, copies[rows]) for rows in dealt]).take(np.concatenate(dealt).argsort())
 
 
 def expand_duplicates(
@@ -35,4 +32,4 @@ def expand_duplicates(
         firsts = np.unique(sample.classes, return_index=True)[1]
         rows = np.append(rows, firsts[~np.isin(sample.classes[firsts], sample.classes[rows])])
     classes = sample.classes[rows] if positions is None else positions[sample.classes[rows]]
-    return Scores(scores.values[rows], scores.evidence[rows]), sample.digests[rows], classes
+    return scores.take(rows), sample.digests[rows], classes

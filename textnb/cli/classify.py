@@ -63,7 +63,7 @@ def command(
       textnb classify -m news.tnb inbox.csv --keep all -o labelled.csv
     """
     from textnb.api import load
-    from textnb.cli.rows import Rows
+    from textnb.cli.rows import RowWriter
     from textnb.data.records import remarks
     from textnb.engine.scheduling import make_workers
     from textnb.features.table.cells import locating_bad_cells
@@ -78,8 +78,9 @@ def command(
     console.note(data.notes)
     terminal = output is None and sys.stdout.isatty()
     style = style or ("table" if terminal else "csv")
-    rows = Rows(model, model.decider(**policy), style, terminal, probabilities, explain, top or None)
-    workers = model.scoring_workers(make_workers(**working, progress=None if terminal else console.progress))
+    predictor = model.predictor(**policy)
+    rows = RowWriter(predictor, style, terminal, probabilities, explain, top or None)
+    workers = predictor.workers(make_workers(**working, progress=None if terminal else console.progress))
     done = 0
     noticed = Counter[str]()
     with locating_bad_cells(data), replacing(output) if output else nullcontext(sys.stdout.buffer) as file:

@@ -23,10 +23,11 @@ def command(sources: tuple[str, ...], model_path: Path, reading: Options, workin
     """
     from textnb.api import updating
     from textnb.engine.scheduling import make_workers
+    from textnb.model import edit_model
 
     with updating(model_path) as model:
         data = open_data(sources, reading, model, labels="optional")
-        edit = model.edit(data, make_workers(**working, progress=console.progress), "forget")
+        edit = edit_model(model, data, make_workers(**working, progress=console.progress), "forget")
     console.note([*data.notes, *edit.notes])
     forgotten, left = (console.counted(count, "record") for count in (edit.forgotten, model.records))
     console.say(f"Forgot {forgotten}; {model_path} has {left}")

@@ -25,23 +25,23 @@ def command(sources: tuple[str, ...], model_path: Path, relabel: bool, reading: 
     """
     from textnb import api
     from textnb.engine.scheduling import make_workers
+    from textnb.model import edit_model
     from textnb.util.files import locked
 
+    workers = make_workers(**working, progress=console.progress)
     with locked(model_path):
         if model_path.exists():
             model = api.load(model_path)
             data = open_data(sources, reading, model)
             before = model.state
-            edit = model.edit(
-                data, make_workers(**working, progress=console.progress), "relabel" if relabel else "learn"
-            )
+            edit = edit_model(model, data, workers, "relabel" if relabel else "learn")
             changed = edit.state is not before
             notes = [*data.notes, *edit.notes]
             done = f"Learned {console.counted(edit.learned, 'record')}"
             done += f" ({edit.forgotten:,} moved from another label)" if edit.forgotten else ""
         else:
             data = open_data(sources, reading)
-            model = api.train(data, exact_labels=False, fewest_classes=1, progress=console.progress, **working)
+            model = api.train_model(data, {}, workers, fewest_classes=1)
             changed = True
             notes = model.notes
             done = "Started a new model"

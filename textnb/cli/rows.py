@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import numpy as np
 
+from textnb.data.labels import label_text
 from textnb.data.records import Batch, HeldPart, Part
 from textnb.util.escaping import csv_cell, display_width, printable
 
 if TYPE_CHECKING:
-    from textnb.decide.policy import Decider
-    from textnb.model import Model
+    from textnb.predictor import Predictor
 
 _json = msgspec.json.Encoder(enc_hook=str).encode
 _REPETITIVE = ("label", "status")
@@ -36,9 +36,8 @@ class Block(msgspec.Struct):
         return ((self.header if first == 1 and self.count else "") + rows).encode(errors="backslashreplace")
 
 
-class Rows(msgspec.Struct):
-    model: Model
-    decider: Decider
+class RowWriter(msgspec.Struct):
+    predictor: Predictor
     style: str
     terminal: bool
     probabilities: bool
@@ -47,15 +46,15 @@ class Rows(msgspec.Struct):
 
     def __call__(self, part: Part) -> Block:
         batch = part.read()
-        blocks = list(map(self._block, batch.pieces(_SCORES_AT_ONCE // len(self.decider.decisions))))
+        blocks = list(map(self._block, batch.pieces(_SCORES_AT_ONCE // len(self.predictor.decider.decisions))))
         rows = "".join(block.rows for block in blocks)
         return Block(blocks[0].header, rows, len(batch), blocks[0].numbered, batch.remarks)
 
     def _block(self, batch: Batch) -> Block:
         if self.explain:
-            predictions, explanations = self.model.explain_batch(batch, self.decider, self.top)
+            predictions, explanations = self.predictor.explain(batch, self.top)
         else:
-            predictions = self.decider(self.model.score(batch))
+            predictions = self.predictor(batch)
             explanations = []
         columns = {} if batch.ids is None else {"id": batch.ids}
         columns.update(predictions.columns())
@@ -85,22 +84,14 @@ class Rows(msgspec.Struct):
         return self(HeldPart(Batch(count=0), 0)).header.encode()
 
     def _probabilities(self, probabilities: np.ndarray) -> dict[str, Any]:
-        labels = list(map(str, self.model.labels))
+        labels = list(map(str, self.predictor.state.labels))
         if self.style == "jsonl":
             return {"probabilities": [dict(zip(labels, row, strict=True)) for row in probabilities.tolist()]}
         return {f"p_{label}": column for label, column in zip(labels, probabilities.T, strict=True)}
 
     def _evidence(self, explanations: list[Any]) -> dict[str, Any]:
-        if self.model.state.settings.multi_label:
-            return {"evidence": [why.cell(self.style) for why in explanations]}
-        names = ["against", "prior", "evidence", "remainder"]
-        if self.model.state.classifier.exact_likelihoods:
-            names.append("bayes_rule")
-        columns = {name: [getattr(why, name) for why in explanations] for name in names}
-        columns["against"] = list(map(str, columns["against"]))
-        if self.style == "csv":
-            columns["evidence"] = ["; ".join(f"{s.term} {s.share:+.3f}" for s in why.evidence) for why in explanations]
-        return columns
+        exact = self.predictor.state.classifier.exact_likelihoods
+        return self.predictor.decider.explanation_columns(explanations, exact, flat=self.style == "csv")
 
     # Each style returns the header, the start of a row if it is to be numbered, and the rows.
 
@@ -113,7 +104,7 @@ class Rows(msgspec.Struct):
         pieces: list[Any] = []
         for name, column in columns.items():
             key = ("," if pieces or numbered else "{") + _json(name).decode() + ":"
-            as_text = _label_text if name == "label" else lambda value: value
+            as_text = label_text if name == "label" else lambda value: value
             pieces += [repeat(key), _cells(name, column, lambda value: _json(as_text(value)).decode())]  # noqa: B023
         return "", '{"id":"%d"' * numbered, list(map("".join, zip(*pieces, repeat("}"))))
 
@@ -126,7 +117,7 @@ class Rows(msgspec.Struct):
                 cells.append([name.rjust(width), *(f"{value:{width}.{digits}f}" for value in column.tolist())])
             else:
                 texts = [printable(text) for text in (name, *map(_plain, column))]
-                others = map(str, self.decider.decisions) if name == "label" else ()
+                others = map(str, self.predictor.decider.decisions) if name == "label" else ()
                 width = max(_WIDTHS.get(name, 0), *map(display_width, [*texts, *others]))
                 cells.append([text + " " * (width - display_width(text)) for text in texts])
         header, *rows = ("  ".join(row).rstrip() for row in zip(*cells, strict=True))
@@ -139,10 +130,6 @@ def _cells(name: str, column: Sequence[Any] | np.ndarray, render: Any) -> Sequen
     if name in _REPETITIVE and len(column) and not isinstance(column[0], list):
         render = cache(render)
     return list(map(render, column))
-
-
-def _label_text(label: Any) -> str | list[str]:
-    return list(map(str, label)) if isinstance(label, list) else str(label)
 
 
 def _plain(value: Any) -> str:

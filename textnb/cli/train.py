@@ -35,13 +35,12 @@ def command(
     """
     started = time.perf_counter()
     from textnb import api
+    from textnb.engine.scheduling import make_workers
 
     check_model_output(output, [*sources, reading.get("vectors"), settings.get("stop_words")])
     template = api.load(like) if like else None
     data = open_training_data(sources, reading, settings, model=template)
-    if template is None:
-        settings.setdefault("exact_labels", False)
-    model = api.train(data, like=template, progress=console.progress, **working, **settings)
+    model = api.train_model(data, settings, make_workers(**working, progress=console.progress), like=template)
     model.save(output)
     console.note(model.notes)
     console.say(f"Read   {console.counted(model.records, 'record')} from {data.name} ({data.description})")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -15,8 +16,16 @@ from textnb.errors import InputError, SettingError
 MAX_CLASSES = 10_000
 
 
+class Counted(enum.Enum):
+    """A class that is no label. Multi-label models count every record in it, to know how many lack each label."""
+
+    EVERY_RECORD = enum.auto()
+
+
 def class_key(label: Any, exact: bool) -> Hashable | None:
     """Return what the spellings of one class have in common; None for a missing label."""
+    if label is Counted.EVERY_RECORD:
+        return label
     if label is None or label != label or not (text := str(label)).strip():
         return None
     if exact:
@@ -29,7 +38,7 @@ def class_key(label: Any, exact: bool) -> Hashable | None:
 def check_label(label: Any) -> None:
     if isinstance(label, tuple | list):
         raise InputError(f"{label!r} is a list of labels; train with multi_label=True (--multi-label) for those")
-    if not isinstance(label, Label):
+    if not isinstance(label, Label | Counted):
         raise InputError(f"a label must be a string, a number or a boolean, not {type(label).__name__}")
 
 
@@ -38,8 +47,14 @@ def check_class_count(count: int, source: str) -> None:
         raise InputError(f"{source} has over {MAX_CLASSES:,} different labels, the limit; choose another with --label")
 
 
-def sort_key(label: Label) -> tuple[bool, Any]:
-    return isinstance(label, str), label
+def sort_key(label: Any) -> tuple[bool, bool, Any]:
+    """Numbers come before strings, and the class of every record before both."""
+    return label is not Counted.EVERY_RECORD, isinstance(label, str), label
+
+
+def label_text(label: Any) -> Any:
+    """Return a label, or each of a list of labels, as it is written in JSON and CSV."""
+    return list(map(str, label)) if isinstance(label, list | tuple) else str(label)
 
 
 class Labels:

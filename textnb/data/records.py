@@ -25,6 +25,7 @@ class Columns(Value, frozen=True, tag="Columns"):
     features: tuple[str, ...] = ()
     group: str | None = None
     time: str | None = None
+    label_columns: tuple[str, ...] = ()  # a yes or no column for each label; `label` is then None
 
 
 class Batch(msgspec.Struct, kw_only=True):
@@ -35,6 +36,7 @@ class Batch(msgspec.Struct, kw_only=True):
     labels: Sequence[Any] | None = None  # None or "" where missing; a tuple of labels in multi-label data
     ids: Sequence[str] | None = None  # None: the records are known by their numbers
     digests: np.ndarray | None = None  # uint64; set when a record's identity is not its content, as in mail
+    raw: Sequence[bytes | str | None] | None = None  # what each text was taken from: a message, or a page's HTML
     groups: np.ndarray | None = None  # uint64: a digest of each record's thread, author or the like; 0 for none
     times: np.ndarray | None = None  # float64, later is larger; NaN for none
     vectors: np.ndarray | None = None  # (records, dimensions)
@@ -86,7 +88,7 @@ def remarks(counts: Mapping[str, int]) -> list[str]:
 def _combined(batches: Sequence[Batch], combine: Callable[[list[Any]], Any], count: int) -> Batch:
     result = Batch(count=count)
     batches = [batch for batch in batches if len(batch)] or batches[:1]
-    for name in ("texts", "labels", "ids", "digests", "groups", "times", "vectors"):
+    for name in ("texts", "labels", "ids", "digests", "raw", "groups", "times", "vectors"):
         columns = [getattr(batch, name) for batch in batches]
         if all(column is not None for column in columns):
             setattr(result, name, combine(columns))
@@ -149,6 +151,9 @@ class Dataset:
         vectors: bool = False,
         description: str = "",
         notes: Sequence[str] = (),
+        hints: Sequence[str] = (),
+        multi_label: bool = False,
+        places: Callable[[], Iterator[str]] | None = None,
     ) -> None:
         self.parts = parts
         self.name = name  # for messages
@@ -159,6 +164,9 @@ class Dataset:
         self.vectors = vectors  # whether its batches have them
         self.description = description  # the format and the columns found, for the summary
         self.notes = list(notes)  # what the user should know about how it is read
+        self.hints = list(hints)  # flags that training or a report might want
+        self.multi_label = multi_label  # whether each record has a tuple of labels
+        self.places = places  # reads it again, to say where a person finds each record: "a.csv, row 163"
 
     def batches(self) -> Iterator[Batch]:
         return (part.read() for part in self.parts())

@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from textnb.decide.policy import Decider
-from textnb.decide.predictions import Predictions
+from textnb.decide.calibration import Calibration
+from textnb.decide.predictions import SingleLabelPredictions
 from textnb.decide.scores import Contributions, Scores, log_sum_exp, softmax, without
 
 _SMALLEST_LOG = -700  # A probability below this is 0 as a float.
@@ -67,28 +67,47 @@ def explanations(
     contributions: Iterable[Contributions],
     exact_likelihoods: bool,
     scores: Scores,
-    predictions: Predictions,
-    decider: Decider,
+    predictions: SingleLabelPredictions,
+    calibration: Calibration,
+    log_priors: np.ndarray,
     top: int | None,
 ) -> Iterator[Explanation]:
-    labels = decider.labels.names
-    calibration = decider.calibration
-    log_priors = decider.log_priors
+    labels = predictions.decisions[: len(log_priors)]
     contrasts, runners_up = _contrasts(predictions)
     scaled = contrasts * calibration.multipliers(scores.values)
     raw = exact_likelihoods and calibration.is_none
     are_plain = (scores.evidence & (scores.values.max(axis=1) > _SMALLEST_LOG) & raw).tolist()
-    columns = predictions.classes, predictions.probability, predictions.log_odds, runners_up, contrasts @ log_priors
-    rows = zip(contributions, *(column.tolist() for column in columns), strict=True)
+    figures = (
+        predictions.classes,
+        predictions.probability,
+        predictions.log_odds,
+        runners_up,
+        contrasts @ log_priors,
+    )
+    rows = zip(contributions, *(column.tolist() for column in figures), strict=True)
     for row, (parts, label, probability, log_odds, against, prior) in enumerate(rows):
         plain = are_plain[row]
-        evidence = _heaviest(parts, scaled[row], top, labels if plain else None) if scores.evidence[row] else []
+        evidence = _evidence(parts, scaled[row], top, labels if plain else None) if scores.evidence[row] else []
         remainder = log_odds - prior - sum([item.share for item in evidence])
         rule = _bayes_rule(labels, log_priors, scores.values[row]) if plain else None
         yield Explanation(labels[label], probability, log_odds, labels[against], prior, evidence, remainder, rule)
 
 
-def _contrasts(predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
+def columns(explanations: list[Explanation], exact_likelihoods: bool, flat: bool) -> dict[str, Any]:
+    """Return what `classify --explain` prints."""
+    names = ["against", "prior", "evidence", "remainder", *["bayes_rule"] * exact_likelihoods]
+    result = {name: [getattr(why, name) for why in explanations] for name in names}
+    result["against"] = list(map(str, result["against"]))
+    if flat:
+        result["evidence"] = list(map(in_one_cell, result["evidence"]))
+    return result
+
+
+def in_one_cell(evidence: list[Share]) -> str:
+    return "; ".join(f"{item.term} {item.share:+.3f}" for item in evidence)
+
+
+def _contrasts(predictions: SingleLabelPredictions) -> tuple[np.ndarray, np.ndarray]:
     """Return the weight of each class's score in each record's log odds, and the runners-up.
 
     The log odds are the label's score less the others', each weighted by its share of the doubt.
@@ -101,11 +120,16 @@ def _contrasts(predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
     return contrasts, rivals.argmax(axis=1)
 
 
-def _heaviest(parts: Contributions, contrast: np.ndarray, top: int | None, labels: list[Any] | None) -> list[Share]:
+def heaviest(shares: np.ndarray, top: int | None) -> list[int]:
+    """Return the positions of the shares that weigh most, either way."""
+    return (-np.abs(shares)).argsort(kind="stable")[:top].tolist()
+
+
+def _evidence(parts: Contributions, contrast: np.ndarray, top: int | None, labels: list[Any] | None) -> list[Share]:
     """With `labels`, the parts are log probabilities to be shown."""
     shares = parts.values @ contrast
-    places = (-np.abs(shares)).argsort(kind="stable")[:top]
-    names = map(parts.names.__getitem__, places.tolist())
+    places = heaviest(shares, top)
+    names = map(parts.names.__getitem__, places)
     sizes = shares[places].tolist()
     if labels is None:
         return list(map(Share, names, sizes))

@@ -2,42 +2,94 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from textnb.decide.scores import log_odds, softmax
+from textnb.decide.policy import Policy
+from textnb.decide.scores import Scores, log_odds, softmax
 
-_STATUSES = np.array(["ok", "unsure", "no-evidence"], dtype=object)
+STATUSES = ("ok", "unsure", "no-evidence", "unfamiliar")
+OK, UNSURE, NO_EVIDENCE, UNFAMILIAR = range(len(STATUSES))
+_STATUS_NAMES = np.array(STATUSES, dtype=object)
+
+
+class StatusRule(Protocol):
+    """What predictions need of the `Decider` that made them."""
+
+    policy: Policy
+    decisions: list[Any]
+
+    def status_codes(self, predictions: Any) -> np.ndarray: ...
 
 
 class Predictions:
-    def __init__(
-        self,
-        decisions: np.ndarray,
-        log_posteriors: np.ndarray,
-        choices: np.ndarray,
-        evidence: np.ndarray,
-        is_unsure: Callable[[Predictions], np.ndarray],
-    ) -> None:
-        self.decisions = decisions  # the model's labels, then any further decisions of a loss matrix
-        self.log_posteriors = log_posteriors  # (records, classes), up to a constant per record
-        self.choices = choices  # (records,), into decisions
-        self.evidence = evidence  # (records,) bool
-        self._is_unsure = is_unsure
+    """Each record's decision, how probable it is, and its status."""
+
+    def __init__(self, rule: StatusRule, scores: Scores) -> None:
+        self._rule = rule
+        self.decisions = rule.decisions  # the model's labels, then any further decisions of a loss matrix
+        self.evidence = scores.evidence  # (records,) bool
+        self.familiarity = scores.familiarity
 
     def __len__(self) -> int:
-        return len(self.choices)
+        return len(self.evidence)
 
     def __repr__(self) -> str:
         return f"<Predictions for {len(self):,} records: labels, probability, log_odds, status, probabilities>"
 
-    @property
+    @cached_property
     def labels(self) -> list[Any]:
-        """The decision for each record."""
-        return self.decisions[self.choices].tolist()
+        """The decision for each record; in a multi-label model, a list of labels."""
+        raise NotImplementedError
+
+    @cached_property
+    def probability(self) -> np.ndarray:
+        """The probability of each record's decision."""
+        raise NotImplementedError
+
+    @cached_property
+    def log_odds(self) -> np.ndarray:
+        """The same as log odds, which still rank records whose probability rounds to 1."""
+        raise NotImplementedError
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """Each label's probability, (records, labels)."""
+        raise NotImplementedError
+
+    @cached_property
+    def status_codes(self) -> np.ndarray:
+        """Each record's status, as its position in `STATUSES`."""
+        return self._rule.status_codes(self)
+
+    @cached_property
+    def status(self) -> list[str]:
+        return _STATUS_NAMES[self.status_codes].tolist()
+
+    @property
+    def answers(self) -> list[Any]:
+        """The labels; but if the policy asks for some confidence, None for each record that is not "ok"."""
+        if not self._rule.policy.abstains:
+            return self.labels
+        pairs = zip(self.labels, self.status_codes.tolist(), strict=True)
+        return [label if code == OK else None for label, code in pairs]
+
+    def columns(self) -> dict[str, Any]:
+        """Return what `textnb classify` prints for each record."""
+        return {"label": self.labels, "probability": self.probability, "log_odds": self.log_odds, "status": self.status}
+
+
+class SingleLabelPredictions(Predictions):
+    def __init__(self, rule: StatusRule, scores: Scores, log_posteriors: np.ndarray, choices: np.ndarray) -> None:
+        super().__init__(rule, scores)
+        self.log_posteriors = log_posteriors  # (records, classes), up to a constant per record
+        self.choices = choices  # (records,), into decisions
+
+    @cached_property
+    def labels(self) -> list[Any]:
+        return list(map(self.decisions.__getitem__, self.choices.tolist()))
 
     @cached_property
     def classes(self) -> np.ndarray:
@@ -57,11 +109,3 @@ class Predictions:
     @cached_property
     def probability(self) -> np.ndarray:
         return self.probabilities[np.arange(len(self)), self.classes]
-
-    @cached_property
-    def status(self) -> list[str]:
-        return _STATUSES[np.where(self.evidence, self._is_unsure(self), 2)].tolist()
-
-    def columns(self) -> dict[str, Any]:
-        """Return what `textnb classify` prints for each record."""
-        return {"label": self.labels, "probability": self.probability, "log_odds": self.log_odds, "status": self.status}

@@ -13,6 +13,27 @@ class Scores(NamedTuple):
 
     values: np.ndarray  # (records, classes) finite log-likelihoods, up to a constant per record
     evidence: np.ndarray  # (records,) bool: False where the model knows nothing in the record
+    familiarity: np.ndarray | None = None  # (records,) float: higher for one more like the training records
+
+    @classmethod
+    def join(cls, parts: Sequence[Scores]) -> Scores:
+        """Return the rows of all the parts, of which there is at least one."""
+        parts = [part for part in parts if len(part.evidence)] or parts[:1]
+        if len(parts) == 1:
+            return parts[0]
+        values, evidence, familiarity = zip(*parts, strict=True)
+        has_familiarity = all(column is not None for column in familiarity)
+        return cls(
+            np.concatenate(values), np.concatenate(evidence), np.concatenate(familiarity) if has_familiarity else None
+        )
+
+    def take(self, rows: np.ndarray) -> Scores:
+        familiarity = None if self.familiarity is None else self.familiarity[rows]
+        return Scores(self.values[rows], self.evidence[rows], familiarity)
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-logits.clip(-700)))
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:

@@ -6,6 +6,9 @@ import copy
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
+from textnb.data.labels import Counted
 from textnb.data.records import Dataset
 from textnb.engine.sampling import Budget
 from textnb.engine.summary import Counter, PassPlan, Summary, summarize
@@ -45,11 +48,12 @@ class Job:
         return summary
 
     def _check_classes(self, summary: Summary, source: str) -> None:
-        classes = len(summary.labels)
-        records = summary.class_counts.sum()
-        if not classes:
+        is_label = np.array([label is not Counted.EVERY_RECORD for label in summary.labels], dtype=bool)
+        classes = is_label.sum()
+        records = summary.class_counts[is_label].sum()
+        if not len(is_label) or (not classes and self.fewest_classes > 1):
             raise InputError(f"{self.data.name} has no labelled records")
-        if classes < self.fewest_classes:
+        if len(is_label) < self.fewest_classes:
             raise InputError(f"{source} has only one class, {summary.labels[0]!r}; a classifier needs at least two")
         if self.fewest_classes > 1 and self.data.columns.label and classes >= max(_FEWEST_IDS, 0.9 * records):
             raise InputError(

@@ -6,34 +6,31 @@ A record is given once under each of its labels, and once more under a class tha
 from __future__ import annotations
 
 import copy
-import sys
 from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from textnb.data.labels import class_key
+from textnb.data.labels import Counted, class_key
 from textnb.data.records import Batch, ChangedPart, Dataset
 from textnb.errors import InputError
 from textnb.stats.tally import Tally
 from textnb.util.arrays import run_numbers
 
-EVERY_LABEL = -sys.float_info.max  # It sorts before any label of the user's,
-EVERY = 0  # and so has this number.
+EVERY = 0  # the number of the class that counts every record
 
 
 def spread(data: Dataset, exact: bool) -> Dataset:
     """Return the dataset with one label for each record."""
     result = copy.copy(data)
     result.parts = lambda: (ChangedPart(part, partial(_spread_batch, exact)) for part in data.parts())
-    result.mail = False  # Otherwise a message would be kept under its last label alone.
     return result
 
 
 def _spread_batch(exact: bool, batch: Batch) -> Batch:
     _refuse_indicators(batch.labels or ())
-    sets = [(EVERY_LABEL, *label_set(labels, exact).values()) for labels in batch.labels or ()]
+    sets = [(Counted.EVERY_RECORD, *label_set(labels, exact).values()) for labels in batch.labels or ()]
     result = batch.take(run_numbers(np.fromiter(map(len, sets), dtype=np.intp, count=len(sets))))
     result.labels = [label for labels in sets for label in labels]
     result.remarks = batch.remarks

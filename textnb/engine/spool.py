@@ -1,4 +1,4 @@
-"""Mail that has been parsed and set aside on disk, so that copies can be dropped before anything is counted."""
+"""Records that are parsed and set aside on disk, so that all can be checked before any is counted."""
 
 from __future__ import annotations
 
@@ -25,9 +25,12 @@ IN_MEMORY_BYTES = 32_000_000
 
 
 class Spool:
-    """`index` has the id, label and digest of each message: of its last copy, as learning one by one would keep."""
+    """`index` has the id, label and digest of each record.
 
-    def __init__(self, data: Dataset, workers: Workers) -> None:
+    If the records are to be `distinct`, it has only the last copy of each, as learning them one by one would keep.
+    """
+
+    def __init__(self, data: Dataset, workers: Workers, *, distinct: bool) -> None:
         self._data = data
         self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
@@ -39,13 +42,13 @@ class Spool:
         self._byte_bounds, self._row_bounds = (offsets(np.array(each)) for each in (sizes, list(map(len, indexes))))
         whole = Batch.join(indexes or [Batch(count=0, texts=[], labels=[])])
         whole.kept = {"row": range(len(whole))}
-        self.index = whole.take(np.sort(len(whole) - 1 - np.unique(digests_of(whole)[::-1], return_index=True)[1]))
+        self.index = whole.take(_last_copies(digests_of(whole))) if distinct else whole
         self.notes = remarks(sum((Counter(index.remarks) for index in indexes), Counter[str]()))
         if repeats := len(whole) - len(self.index):
             self.notes.append(f"{repeats:,} repeated messages count once, under the label given last")
 
-    def messages(self, entries: Batch) -> Dataset:
-        """Return the messages that some rows of the index stand for, under the labels that those rows have."""
+    def records(self, entries: Batch) -> Dataset:
+        """Return the records that some rows of the index stand for, under the labels that those rows have."""
         entries = entries.take(np.argsort(entries.kept["row"]))
         rows = np.array(entries.kept["row"], dtype=np.intp)
         bounds = rows.searchsorted(self._row_bounds)
@@ -59,7 +62,7 @@ class Spool:
 
         data = copy.copy(self._data)
         data.parts = parts
-        data.size = int(sizes.sum())
+        data.size = max(int(sizes.sum()), len(rows))
         data.labelled = entries.labels is not None
         return data
 
@@ -67,7 +70,7 @@ class Spool:
         try:
             return self._file.write(packed)
         except OSError as error:
-            raise TextNBError(f"cannot set mail aside: {error.strerror}; point TMPDIR at a folder with room") from None
+            raise TextNBError(f"cannot set data aside: {error.strerror}; point TMPDIR at a folder with room") from None
 
     def _read(self, number: int) -> bytes:
         start, end = self._byte_bounds[number : number + 2].tolist()
@@ -83,6 +86,11 @@ class Packed(Struct):
 
     def read(self) -> Batch:
         return replace(pickle.loads(self.batch).take(self.rows), labels=self.labels)
+
+
+def _last_copies(digests: np.ndarray) -> np.ndarray:
+    from_the_end = np.unique(digests[::-1], return_index=True)[1]
+    return np.sort(len(digests) - 1 - from_the_end)
 
 
 def _packed(part: Part) -> tuple[bytes, Batch]:

@@ -4,13 +4,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from textnb.api import train
+from textnb.api import train, train_model
 from textnb.data.records import Batch
+from textnb.engine.scheduling import make_workers
 from textnb.errors import InputError
 from textnb.estimators import checks
 from textnb.estimators.base import ClassifierEstimator
 from textnb.estimators.vectorizer import TEXT_INPUT
-from textnb.readers.from_python import as_batch
+from textnb.readers.from_python import as_batch, as_dataset
 
 _MOST_COPIES = 100
 _MOST_RECORDS = 10_000_000  # that whole weights may stand for, before they too are scaled
@@ -44,6 +45,8 @@ class TextClassifier(ClassifierEstimator):
         neighbours: int | None = None,
         bandwidth: float | None = None,
         jobs: int | None = None,
+        subwords: bool | None = None,
+        embed_prefix: str | None = None,
     ) -> None:
         self.method = method
         self.alpha = alpha
@@ -61,6 +64,8 @@ class TextClassifier(ClassifierEstimator):
         self.neighbours = neighbours
         self.bandwidth = bandwidth
         self.jobs = jobs
+        self.subwords = subwords
+        self.embed_prefix = embed_prefix
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.model_ = train(_weighted(X, y, sample_weight), **self.get_params())
@@ -73,12 +78,15 @@ class TextClassifier(ClassifierEstimator):
         if self.__sklearn_is_fitted__():
             self.model_.learn(batch, jobs=self.jobs)
         else:
-            self.model_ = train(batch, fewest_classes=1, **self.get_params())
+            settings = {"exact_labels": True, **self.get_params()}
+            workers = make_workers(settings.pop("jobs"))
+            self.model_ = train_model(as_dataset(batch), settings, workers, fewest_classes=1)
         self.classes_ = self.model_.classes_
         return self
 
     def _log_posteriors(self, X: Any) -> np.ndarray:
-        return self.model_.classify(checks.one_column(X)).log_posteriors
+        predictions: Any = self.model_.classify(checks.one_column(X))
+        return predictions.log_posteriors
 
 
 def _weighted(X: Any, y: Any, sample_weight: Any) -> Batch:

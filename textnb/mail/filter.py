@@ -41,19 +41,20 @@ class MailFilter:
         self.spam = self.names.position(policy.get("positive", "spam"))
         if self.spam is not None and not policy.keys() & _RULES:  # Mail is at stake even if the model learned on text.
             policy = {**policy, "ham_cutoff": cutoffs.HAM_CUTOFF}
-        self.decider = model.decider(**policy) if len(model.labels) > 1 else None
+        self.predictor = model.predictor(**policy) if len(model.labels) > 1 else None
+        self.decider = self.predictor.decider if self.predictor else None
 
     def __call__(self, message: bytes) -> Verdict:
-        if self.decider is None:
+        if self.predictor is None:
             return UNINFORMED
-        predictions = self.decider(self.model.score(message_records([message])))
+        predictions = self.predictor(message_records([message]))
         probability = float(predictions.probability[0])
         (choice,) = predictions.choices.tolist()
         spamminess = probability if self.spam is None else float(predictions.probabilities[0, self.spam])
         if predictions.status != ["ok"]:
             return Verdict("unsure", "Unsure", spamminess, spamminess)
         kind: Literal["spam", "ham"] = "spam" if choice == self.spam else "ham"
-        if str(label := self.decider.decisions[choice]).casefold() == kind:
+        if str(label := predictions.decisions[choice]).casefold() == kind:
             return Verdict(kind, kind.title(), spamminess, spamminess)
         return Verdict(kind, printable(label)[:_LONGEST_LABEL], probability, spamminess)
 

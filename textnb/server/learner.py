@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from textnb.api import updating
 from textnb.engine.scheduling import make_workers
 from textnb.errors import TextNBError
-from textnb.model import Model
+from textnb.model import Model, edit_model
 from textnb.readers.from_python import as_dataset
 from textnb.server.config import Config
 from textnb.server.resident import Resident
@@ -98,11 +98,11 @@ def _apply(config: Config, lessons: list[Lesson]) -> list[Outcome | Exception]:
 def _outcome(model: Model, lesson: Lesson, policy: dict[str, Any]) -> Outcome | Exception:
     before = model.state
     try:
-        edit = model.edit(
-            as_dataset(lesson.data, lesson.labels, model.state.inputs.columns), make_workers(1), lesson.action
+        edit = edit_model(
+            model, as_dataset(lesson.data, lesson.labels, model.state.inputs.columns), make_workers(1), lesson.action
         )
         if len(model.labels) > 1:
-            model.decider(**policy)  # The server could not use a model with, say, a label that its costs lack.
+            model.predictor(**policy)  # The server could not use a model with, say, a label that its costs lack.
     except TextNBError as error:
         model.state = before
         return error

@@ -22,11 +22,11 @@ class Loaded:
     def __init__(self, model: Model, config: Config) -> None:
         self.model = model
         self._config = config
-        self.decider = model.decider(**config.policy) if len(model.labels) > 1 else None
+        self.predictor = model.predictor(**config.policy) if len(model.labels) > 1 else None
         # A model builds its tables on first use, which no request should wait for.
         if config.spamd is not None:
             self.judge(b"Subject: ready\n\nfor use\n")
-        elif not (model.state.inputs.vectors or model.state.inputs.columns.features) and self.decider:
+        elif not (model.state.inputs.vectors or model.state.inputs.columns.features) and self.predictor:
             model.classify(["ready for use"])
 
     @cached_property

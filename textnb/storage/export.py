@@ -27,7 +27,7 @@ def freeze(state: State, megabytes: float) -> State:
     size = int(megabytes * 1e6)
     if isinstance(classifier, CompactNaiveBayes):
         raise ModelError("this model is already an export; export the full model again instead")
-    if not isinstance(state, State) or not isinstance(classifier, TunedNaiveBayes | NaiveBayes):
+    if not isinstance(classifier, TunedNaiveBayes | NaiveBayes):
         raise ModelError(f"only single-label Naive Bayes on text can be exported, not this ({classifier.headline()})")
     rows = int(len(state.held_out) * min(1, size * _SHARE_FOR_HELD_OUT / _size(state.held_out)))
     nothing = np.zeros(0, dtype=np.intp)

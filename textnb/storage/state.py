@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from msgspec import field
 from msgspec.structs import replace
 
 from textnb.classifiers.base import Classifier
-from textnb.data.labels import Labels, listed
-from textnb.data.records import Columns, Label
+from textnb.data.labels import Labels, class_key, listed
+from textnb.data.records import Columns, Dataset, Label
 from textnb.decide.calibration import Calibration
+from textnb.decide.decider import Decider, SingleLabelDecider
 from textnb.decide.held_out import HeldOut
-from textnb.decide.policy import Decider, Policy
+from textnb.decide.policy import Policy
 from textnb.decide.priors import log_priors
 from textnb.errors import ModelError
 from textnb.settings import Settings
 from textnb.stats.tally import Tally
 from textnb.util.value import Value
+
+if TYPE_CHECKING:
+    from textnb.decide.quality import Quality
+
+ClassSet = frozenset[int]  # the classes that one record is counted in; UNKNOWN stands for any that the model lacks
+UNKNOWN = -1
 
 
 class Inputs(Value, frozen=True, tag="Inputs"):
@@ -27,12 +37,18 @@ class Inputs(Value, frozen=True, tag="Inputs"):
     columns: Columns
     mail: bool = False
     vectors: bool = False
+    reading_rules: int = 1  # the version of the rules that gave its records their texts and digests
 
 
 class State(Value, frozen=True, tag="State"):
+    """A model that gives each record one label. `MultiLabelState` is the variant that gives any number.
+
+    A label is what the user calls a record. A class is what the record is counted under. Here they are the same.
+    """
+
     settings: Settings
     inputs: Inputs
-    labels: tuple[Label, ...]  # sorted; a class's number is its position here
+    labels: tuple[Label, ...]  # sorted
     class_counts: np.ndarray  # (classes,) records
     ledger: Tally  # copies of each learned record, by digest and class
     classifier: Classifier = field(name="scorer")
@@ -43,13 +59,57 @@ class State(Value, frozen=True, tag="State"):
     forgotten: int = 0
 
     def __post_init__(self) -> None:
-        sizes = {len(self.labels), len(self.class_counts), len(self.calibration.biases), self.held_out.values.shape[1]}
-        if len(sizes) > 1:
+        by_class = {len(self.classes), len(self.class_counts), self.held_out.values.shape[1]}
+        if len(by_class) > 1 or len(self.calibration.biases) != len(self.labels):
             raise ValueError("its parts differ on the number of classes")
+
+    @classmethod
+    def fitted(cls, classes: Sequence[Any], **fields: Any) -> Self:
+        """Return the state with these classes and other fields, calibrated on its held-out scores."""
+        state = cls(labels=tuple(classes), calibration=Calibration.none(len(classes)), **fields)
+        if not state.calibrated:
+            return state
+        return replace(state, calibration=Calibration.fit(state.held_out, state.class_counts))
+
+    @staticmethod
+    def by_class(data: Dataset, settings: Settings) -> Dataset:
+        """Return the data with one class for each row, as classifiers count it."""
+        return data
+
+    @property
+    def classes(self) -> tuple[Any, ...]:
+        """A class's number is its position here."""
+        return self.labels
+
+    @property
+    def label_counts(self) -> np.ndarray:
+        return self.class_counts
+
+    @property
+    def records(self) -> int:
+        return self.records_in(self.class_counts)
+
+    @staticmethod
+    def records_in(class_counts: np.ndarray) -> int:
+        return int(class_counts.sum())
+
+    @property
+    def headline(self) -> str:
+        return self.classifier.headline() + (", calibrated" if self.calibrated else "")
+
+    @property
+    def thresholds(self) -> np.ndarray | None:
+        return None
 
     @cached_property
     def names(self) -> Labels:
+        """Finds a label's position in `labels`."""
         return Labels(self.labels, self.settings.exact_labels)
+
+    @cached_property
+    def class_names(self) -> Labels:
+        """Finds a class's number."""
+        return Labels(self.classes, self.settings.exact_labels)
 
     @cached_property
     def log_priors(self) -> np.ndarray:
@@ -64,9 +124,30 @@ class State(Value, frozen=True, tag="State"):
         if len(self.labels) < (1 if self.inputs.mail else 2):
             raise ModelError(f"the model knows too few labels to decide ({listed(self.labels) or 'none'}); learn more")
         parts = self.class_counts, self.log_priors, self.calibration, self.held_out
-        return Decider(policy, self.names, *parts, mail=self.inputs.mail)
+        return SingleLabelDecider(policy, self.names, *parts, mail=self.inputs.mail)
 
-    def recalibrated(self) -> State:
-        if not self.calibrated:
-            return self
-        return replace(self, calibration=Calibration.fit(self.held_out, self.class_counts))
+    def quality(self) -> Quality:
+        """Say how well it did on records that it had not seen."""
+        from textnb.decide.quality import accuracy_of
+
+        return accuracy_of(self.held_out, self.class_counts, self.calibration, self.log_priors)
+
+    def shares(self) -> np.ndarray:
+        """Return the prior probability of each label."""
+        return np.exp(self.log_priors)
+
+    # How one record's label stands in the ledger.
+
+    def classes_of(self, label: Any) -> ClassSet | None:
+        """Return the classes that a record with this label is counted in; None if the label is missing."""
+        if class_key(label, exact=True) is None:
+            return None
+        return frozenset(self.class_names.positions([label]).tolist())
+
+    def label_of(self, classes: ClassSet) -> Any:
+        (number,) = classes
+        return self.classes[number]
+
+    def class_sets(self, copies: Counter[int]) -> Counter[ClassSet]:
+        """From a record's copies in each class, return its copies under each labelling."""
+        return Counter({frozenset([number]): count for number, count in copies.items() if count})

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from textnb.classifiers.base import Editable
 from textnb.data.labels import Labels
 from textnb.decide.held_out import HeldOut
 from textnb.errors import ModelError
@@ -23,15 +22,15 @@ def merge(states: Sequence[State], names: Sequence[str]) -> State:
     # The largest lends its settings and spellings, so that the order given does not matter.
     states = sorted(states, key=lambda state: (-state.class_counts.sum(), state.ledger.cells[:64].tolist()))
     exact = any(state.settings.exact_labels for state in states)
-    labels = Labels([], exact).extended(*(state.labels for state in states))
+    labels = Labels([], exact).extended(*(state.classes for state in states))
     total = _sum(states, labels)
     sizes = [max(state.class_counts.sum(), 1) for state in states]
     classifier = (
         editable(states[0]).with_settings_of(list(map(editable, states)), sizes).with_statistic(total.statistic)
     )
     base = replace(states[0], settings=replace(states[0].settings, exact_labels=exact), classifier=classifier)
-    held_out = list(map(_held_out, states, _inflations(states, classifier), [labels] * len(states)))
-    return rebuilt(base, total, held_out, learned=int(total.counts.sum() - states[0].class_counts.sum()))
+    held_out = [_held_out(state, labels) for state in states]
+    return rebuilt(base, total, held_out, learned=base.records_in(total.counts) - base.records)
 
 
 def _sum(states: Sequence[State], labels: Labels) -> Totals:
@@ -41,26 +40,19 @@ def _sum(states: Sequence[State], labels: Labels) -> Totals:
     return Totals.of(states[0]).among(labels)
 
 
-def _held_out(part: State, inflation: float, labels: Labels) -> HeldOut:
+def _held_out(part: State, labels: Labels) -> HeldOut:
     # The scores of a part with one class compare nothing.
-    rows = part.held_out.take(np.full(len(part.held_out), len(part.labels) > 1))
-    rows = replace(rows, values=rows.values * np.float32(inflation))
-    return rows.reindex_classes(labels.positions(part.labels), len(labels.names))
-
-
-def _inflations(parts: Sequence[State], merged: Editable) -> list[float]:
-    """Return what puts each part's scores on the scale of the merged model's. Only `auto` on text changes scale."""
-    from textnb.classifiers.naive_bayes.merge_rescale import inflations
-    from textnb.classifiers.naive_bayes.tuned import TunedNaiveBayes
-
-    stacks = [part.classifier for part in parts if isinstance(part.classifier, TunedNaiveBayes)]
-    return inflations(stacks, merged) if isinstance(merged, TunedNaiveBayes) else [1.0] * len(parts)
+    rows = part.held_out.take(np.full(len(part.held_out), len(part.classes) > 1))
+    return rows.reindex_classes(labels.positions(part.classes), len(labels.names))
 
 
 def _check_alike(states: Sequence[State], names: Sequence[str]) -> None:
     if not states:
         raise ModelError("there are no models to merge")
     for state, name in zip(states, names, strict=True):
+        if type(state) is not type(states[0]):
+            single = names[0] if state.settings.multi_label else name
+            raise ModelError(f"{single} is not a multi-label model, so it cannot be merged with one")
         if difference := _difference(states[0], state):
             raise ModelError(
                 f"{names[0]} and {name} cannot be merged: they differ in {difference}. "

@@ -10,14 +10,13 @@ import msgspec
 from textnb.decide.priors import parse_priors
 from textnb.errors import SettingError
 from textnb.features.text.tokenizer import analyzer_for
-from textnb.settings import Settings
+from textnb.keywords import TrainOptions, check_keywords
+from textnb.settings import Settings, flag
 
 
 def parse_settings(options: Mapping[str, Any]) -> Settings:
     given = {name: _plain(value) for name, value in options.items() if value is not None}
-    known = Settings.__struct_fields__
-    if unknown := given.keys() - set(known):
-        raise SettingError(f"there is no setting {min(unknown)!r}; there are {', '.join(known)}")
+    check_keywords(options, TrainOptions.__annotations__, "setting")
     if "priors" in given:
         given["priors"] = parse_priors(given["priors"])
     if isinstance(given.get("edges"), list | tuple):
@@ -31,6 +30,15 @@ def parse_settings(options: Mapping[str, Any]) -> Settings:
     settings.check()
     analyzer_for(settings)  # Refuses a bad pattern or n-gram length before any data is read.
     return settings
+
+
+def settings_like(theirs: Settings, options: Mapping[str, Any]) -> Settings:
+    """Return another model's settings, and refuse any option that would change them."""
+    asked = parse_settings({**theirs.given(), **{name: value for name, value in options.items() if value is not None}})
+    for name in asked.given().keys() | theirs.given().keys():
+        if getattr(asked, name) != getattr(theirs, name):
+            raise SettingError(f"--like takes every setting from that model; leave out {flag(name)}")
+    return theirs
 
 
 def stop_words(words: Any) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from textnb.data.records import Batch, Dataset, HeldPart, Part
+from textnb.engine.workers import Workers
 from textnb.errors import InputError, ModelError
 from textnb.readers.from_python import Embed, as_vectors
 from textnb.storage.state import State
@@ -28,6 +29,11 @@ def prepared(batch: Batch, state: State, embed: Embed | None) -> Batch:
     if batch.texts is None and not inputs.vectors and not features:
         raise InputError("this model classifies text; pass strings, such as one column of a table")
     return batch
+
+
+def usable_workers(workers: Workers, state: State, embed: Embed | None) -> Workers:
+    """The caller's own function stays in the caller's process: it might not pickle, or might hold a GPU."""
+    return workers if state.classifier.in_workers and embed is None else workers.alone()
 
 
 def embedded(batch: Batch, embed: Embed) -> Batch:

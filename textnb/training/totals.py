@@ -6,12 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from textnb.classifiers.base import Editable
 from textnb.data.labels import Labels
 from textnb.data.records import Label
-from textnb.decide.calibration import Calibration
 from textnb.decide.held_out import HeldOut
 from textnb.engine.summary import Summary
 from textnb.errors import ModelError
@@ -40,8 +38,9 @@ class Totals(Struct):
 
     @classmethod
     def of(cls, source: State | Summary) -> Totals:
-        statistic = editable(source).statistic if isinstance(source, State) else source.statistic
-        return cls(source.labels, source.class_counts, source.ledger, statistic)
+        if isinstance(source, State):
+            return cls(source.classes, source.class_counts, source.ledger, editable(source).statistic)
+        return cls(source.labels, source.class_counts, source.ledger, source.statistic)
 
     def among(self, names: Labels) -> Totals:
         places = names.positions(self.labels), len(names.names)
@@ -63,14 +62,15 @@ class Totals(Struct):
 
 def rebuilt(state: State, total: Totals, held_out: list[HeldOut], learned: int, forgotten: int = 0) -> State:
     """Return the state with these totals, calibrated on these scores."""
-    return replace(
-        state,
-        labels=tuple(total.labels),
+    return type(state).fitted(
+        total.labels,
+        settings=state.settings,
+        inputs=state.inputs,
         class_counts=total.counts,
         ledger=total.ledger,
         classifier=editable(state).with_statistic(total.statistic),
         held_out=HeldOut.join(held_out, total.counts),
-        calibration=Calibration.none(len(total.counts)),
+        calibrated=state.calibrated,
         learned=state.learned + learned,
         forgotten=state.forgotten + forgotten,
-    ).recalibrated()
+    )

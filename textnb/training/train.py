@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 from textnb.classifiers.base import Classifier, Editable, Fit
 from textnb.classifiers.cross_validation import expand_duplicates
 from textnb.classifiers.methods import train_method
-from textnb.data.labels import class_key, listed
-from textnb.data.records import Batch, Dataset, Part, remarks
-from textnb.decide.calibration import Calibration
+from textnb.data.records import Batch, Dataset, Part
 from textnb.decide.held_out import HeldOut
 from textnb.decide.priors import check_priors
 from textnb.engine.job import Job
-from textnb.engine.summary import Summary
 from textnb.engine.workers import Workers
 from textnb.errors import InputError
 from textnb.settings import Settings
 from textnb.storage.state import Inputs, State
+from textnb.storage.variants import state_type
+from textnb.training.notes import model_notes, reading_notes
 
 
 def train(
@@ -26,33 +25,46 @@ def train(
     """Return the state, and notes for the user. An editable classifier to be `like` lends everything that it tuned."""
     if not data.labelled:
         raise InputError(f"{data.name} has no labels; training needs one for each record")
+    inputs = Inputs(data.columns, data.mail, data.vectors)
     notes: list[str] = []
-    if data.mail:
+    if learns_once(data, settings):
         from textnb.engine.spool import Spool
 
-        spool = Spool(data, workers)
-        data = spool.messages(spool.index)
+        spool = Spool(data, workers, distinct=True)
+        data = spool.records(spool.index)
         notes = spool.notes
-    job = Job(data, settings, workers, fewest_classes)
+    job = Job(state_type(settings).by_class(data, settings), settings, workers, fewest_classes)
     if isinstance(like, Editable):
         summary = job.summarize(like.counter(), like.budget, in_workers=like.in_workers)
         fit = Fit.of(like.with_statistic(summary.statistic), summary)
     else:
         fit = train_method(job)
-    state = _state(fit, settings, Inputs(data.columns, data.mail, data.vectors))
+    state = state_of(fit, settings, inputs)
     check_priors(settings.priors, state.names.find, len(state.labels))
     notes = [*notes, *reading_notes(fit.summary), *fit.notes]
-    return state, notes if fewest_classes < 2 else notes + _warnings(state, fit)
+    return state, notes if fewest_classes < 2 else notes + model_notes(state, fit)
 
 
-def _state(fit: Fit, settings: Settings, inputs: Inputs) -> State:
+def learns_once(data: Dataset, settings: Settings) -> bool:
+    """A message counts once, under the label given last, because mail is filed again and again."""
+    return data.mail and not settings.multi_label
+
+
+def state_of(fit: Fit, settings: Settings, inputs: Inputs) -> State:
     summary = fit.summary
-    sample = fit.sample or fit.summary.sample
     counts = summary.class_counts
-    held_out = HeldOut.join([HeldOut.of(*expand_duplicates(fit.held_out, sample, summary.ledger), counts)], counts)
+    rows = expand_duplicates(fit.held_out, fit.sample or summary.sample, summary.ledger)
     calibrated = next(say for say in (settings.calibrate, fit.calibrate, fit.classifier.calibrates) if say is not None)
-    parts = tuple(summary.labels), counts, summary.ledger, fit.classifier, held_out
-    return State(settings, inputs, *parts, calibrated, Calibration.none(len(counts))).recalibrated()
+    return state_type(settings).fitted(
+        summary.labels,
+        settings=settings,
+        inputs=inputs,
+        class_counts=counts,
+        ledger=summary.ledger,
+        classifier=fit.classifier,
+        held_out=HeldOut.join([HeldOut.of(*rows, counts)], counts),
+        calibrated=calibrated,
+    )
 
 
 def read_all(data: Dataset, workers: Workers) -> Batch:
@@ -65,31 +77,3 @@ def read_all(data: Dataset, workers: Workers) -> Batch:
 
 def _read(part: Part) -> Batch:
     return part.read()
-
-
-def reading_notes(summary: Summary) -> list[str]:
-    reading = summary.reading
-    notes = remarks(reading.remarks)
-    if reading.unlabelled:
-        sizes = reading.part_sizes.items()
-        numbers = [sum(size for at, size in sizes if at < part) + row + 1 for part, row in reading.first_unlabelled]
-        more = ", ..." if reading.unlabelled > len(numbers) else ""
-        records = "record" if reading.unlabelled == 1 else "records"
-        notes.append(f"skipped {reading.unlabelled:,} {records} with no label: {records} {listed(numbers)}{more}")
-    spellings = defaultdict(list)
-    for label in sorted(reading.spellings, key=str):
-        spellings[class_key(label, summary.plan.exact_labels)].append(label)
-    for key, label in zip(summary.keys, summary.labels, strict=True):
-        if len(spellings[key]) > 1:
-            notes.append(
-                f"the labels {listed(spellings[key])} are one class, {label!r}; --exact-labels keeps them apart"
-            )
-    return notes
-
-
-def _warnings(state: State, fit: Fit) -> list[str]:
-    lonely = [label for label, count in zip(state.labels, state.class_counts, strict=True) if count == 1]
-    notes = [f"only one example of {listed(lonely)}; expect little of such a class"] if lonely else []
-    if not fit.held_out.evidence.any() and not state.classifier.score(fit.summary.sample.batch).evidence.any():
-        notes.append("the model knows nothing in its own training records; check the columns and the flags for terms")
-    return notes

@@ -107,7 +107,7 @@ class BeliefNetwork(Value, ColumnClassifier, frozen=True, tag="network"):
 
     def score(self, batch: Batch) -> Scores:
         blocks = (self.likelihoods(self.layout.read(block), len(block)) for block in self._blocks(batch, _BLOCK_CELLS))
-        scores = Scores(*map(np.concatenate, zip(*blocks, strict=True)))
+        scores = Scores.join(list(blocks))
         for row in np.flatnonzero(scores.values.max(axis=1) < -1e299)[:1].tolist():
             cells = ", ".join(f"{name}={shown(cells[row])}" for name, cells in batch.features.items())
             raise impossible(cells[:200] or "a text")

@@ -54,7 +54,7 @@ def train(job: Job) -> Fit:
         )
         if layout.terms and sum(map(len, held)) >= _ENOUGH_TEXTS:
             break
-    held_out = Scores(*map(np.concatenate, zip(*scores, strict=True)))
+    held_out = Scores.join(list(scores))
     return Fit(classifier, summary, held_out, sample.take(np.concatenate(held)), calibrate=layout.terms is not None)
 
 

@@ -37,8 +37,10 @@ class Blend(Value, Classifier, frozen=True, tag="blend"):
 
     def combined(self, scores: Sequence[Scores]) -> Scores:
         """A member that knows nothing in a record has no say in it."""
-        parts = (values * (weight * known)[:, None] for weight, (values, known) in zip(self.mix, scores, strict=True))
-        return Scores(sum(parts, self.biases), reduce(np.logical_or, (known for _, known in scores)))
+        parts = (
+            values * (weight * known)[:, None] for weight, (values, known, _) in zip(self.mix, scores, strict=True)
+        )
+        return Scores(sum(parts, self.biases), reduce(np.logical_or, (each.evidence for each in scores)))
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         for parts in zip(*(member.explain(batch) for member in self.members), strict=True):

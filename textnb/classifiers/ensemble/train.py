@@ -24,7 +24,6 @@ from textnb.classifiers.linear.training_set import TrainingSet
 from textnb.classifiers.naive_bayes.compact import CompactNaiveBayes
 from textnb.classifiers.naive_bayes.one_vs_rest import OneVsRestNaiveBayes
 from textnb.classifiers.naive_bayes.tuned import TunedNaiveBayes
-from textnb.decide.scores import Scores
 from textnb.engine.job import Job
 from textnb.engine.sampling import Sample, sample_positions
 from textnb.errors import SettingError
@@ -39,9 +38,9 @@ def train(job: Job) -> Fit:
     _check_settings(job)
     examples = TrainingSet(job, again=True)
     fits, judged = _members(job, examples)
-    scores = [Scores(*(column[sample_positions(_sample(fit), judged)] for column in fit.held_out)) for fit in fits]
-    known = np.any([evidence for _, evidence in scores], axis=0)
-    members = np.stack([values * evidence[:, None] for values, evidence in scores], axis=2)
+    scores = [fit.held_out.take(sample_positions(_sample(fit), judged)) for fit in fits]
+    known = np.any([each.evidence for each in scores], axis=0)
+    members = np.stack([each.values * each.evidence[:, None] for each in scores], axis=2)
     mix, biases = _weighed(job, examples, members[known], examples.rows_of(judged)[known])
     kept = mix.nonzero()[0]
     spreads = (mix * members.std(axis=1).mean(axis=0)).clip(1e-12)

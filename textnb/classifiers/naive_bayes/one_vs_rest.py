@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from textnb.classifiers.base import Fit
 from textnb.classifiers.naive_bayes.formulas import Coefficients
 from textnb.classifiers.naive_bayes.one_vs_rest_formula import ALPHA, one_against_rest
 from textnb.classifiers.naive_bayes.scoring import TermClassifier
+from textnb.engine.job import Job
 from textnb.engine.sampling import Budget
 from textnb.features.text.tokenizer import NGRAMS, analyzer_for
 from textnb.settings import Settings
@@ -41,6 +43,12 @@ class OneVsRestNaiveBayes(Value, TermClassifier, frozen=True, tag="tag_bayes"):
 
     def usual_rates(self, cells: SparseCounts, rates: np.ndarray) -> np.ndarray:
         return rates[cells.bounds[cells.terms]]  # A term's first cell is that of the class of every record.
+
+
+def train(job: Job) -> Fit:
+    untrained = OneVsRestNaiveBayes.untrained(job.settings)
+    summary = job.summarize(untrained.counter(), untrained.budget)
+    return Fit.of(untrained.with_statistic(summary.statistic), summary)
 
 
 def _prunes(settings: Settings) -> bool:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from textnb.decide.multilabel.stacking import fit_tags, sigmoid
-from textnb.decide.scores import Scores
+from textnb.decide.multilabel.stacking import fit_tags
+from textnb.decide.scores import Scores, sigmoid
 from textnb.util.value import Value
 
 # A label's F1 is taken as if it had this many more records, with this F1.
@@ -39,6 +39,10 @@ class MultiLabelCalibration(Value, frozen=True, tag="TagCalibration"):
     log_prior_odds: np.ndarray  # (labels,)
     thresholds: np.ndarray  # (labels,) probabilities
 
+    def __post_init__(self) -> None:
+        if len({len(self.own), len(self.biases), len(self.log_prior_odds), len(self.thresholds)}) > 1:
+            raise ValueError("its parts differ on the number of labels")
+
     @classmethod
     def fit(cls, held_out: MultiLabelHeldOut, log_prior_odds: np.ndarray) -> MultiLabelCalibration:
         known = held_out.scores.evidence
@@ -54,13 +58,18 @@ class MultiLabelCalibration(Value, frozen=True, tag="TagCalibration"):
             rival = 0.0
             by_rarity = 0.0
             biases = np.zeros(len(biases))
-        unset = cls((own + by_rarity * rarity).clip(own / 10), float(rival), biases, log_prior_odds, np.zeros(0))
+        unset = cls((own + by_rarity * rarity).clip(own / 10), float(rival), biases, log_prior_odds, biases * 0)
         return replace(unset, thresholds=f1_thresholds(sigmoid(unset.logits(held_out.scores)), held_out.truth))
 
     def logits(self, scores: Scores) -> np.ndarray:
         """Return each label's log odds. Without evidence they are the prior's."""
         shifts = self.own * scores.values + self.rival * rivals(scores.values) + self.biases
         return shifts * scores.evidence[:, None] + self.log_prior_odds
+
+    def chosen(self, scores: Scores, thresholds: np.ndarray) -> np.ndarray:
+        """Say which labels each record gets. A low threshold is no reason to label one of which nothing is known."""
+        logits = self.logits(scores)
+        return (sigmoid(logits) >= thresholds) & (scores.evidence[:, None] | (logits > 0))
 
 
 def rivals(values: np.ndarray) -> np.ndarray:

@@ -9,8 +9,9 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from textnb.decide.explain import Share
-from textnb.decide.multilabel.policy import MultiLabelDecider, MultiLabelPredictions
+from textnb.decide.explain import Share, heaviest, in_one_cell
+from textnb.decide.multilabel.calibration import MultiLabelCalibration
+from textnb.decide.multilabel.predictions import MultiLabelPredictions
 from textnb.decide.scores import Contributions
 from textnb.engine.multilabel import by_label
 
@@ -45,45 +46,44 @@ class MultiLabelExplanation(msgspec.Struct):
     def lines(self) -> list[str]:
         return [line for reason in self.reasons for line in reason.lines()]
 
-    def cell(self, style: str) -> str | list[Reason]:
-        """Return what `classify` prints as "evidence" in this format."""
-        if style != "csv":
-            return [replace(reason, label=str(reason.label)) for reason in self.reasons]
-        terms = ("; ".join(f"{item.term} {item.share:+.3f}" for item in reason.evidence) for reason in self.reasons)
-        return " | ".join(f"{reason.label}: {listed}" for reason, listed in zip(self.reasons, terms, strict=True))
+    @property
+    def evidence(self) -> list[Reason]:
+        """The reasons as JSON gives them, with each label as text."""
+        return [replace(reason, label=str(reason.label)) for reason in self.reasons]
+
+    def cell(self, flat: bool) -> str | list[Reason]:
+        """Return what `classify` prints as "evidence"."""
+        if flat:
+            return " | ".join(f"{reason.label}: {in_one_cell(reason.evidence)}" for reason in self.reasons)
+        return self.evidence
 
 
 def explanations(
     contributions: Iterable[Contributions],
     predictions: MultiLabelPredictions,
-    decider: MultiLabelDecider,
+    calibration: MultiLabelCalibration,
+    thresholds: np.ndarray,
     top: int | None,
 ) -> Iterator[MultiLabelExplanation]:
+    def reason(row: int, label: int, names: Sequence[str], shares: np.ndarray) -> Reason:
+        evidence = [Share(names[at], float(shares[at])) for at in heaviest(shares, top)]
+        log_odds = float(predictions.logits[row, label])
+        prior = float(calibration.log_prior_odds[label])
+        return Reason(
+            label=predictions.decisions[label],
+            chosen=bool(predictions.chosen[row, label]),
+            probability=float(predictions.probabilities[row, label]),
+            threshold=float(thresholds[label]),
+            log_odds=log_odds,
+            prior=prior,
+            evidence=evidence,
+            remainder=log_odds - prior - sum(item.share for item in evidence),
+        )
+
     for row, parts in enumerate(contributions):
         names = parts.names if predictions.evidence[row] else []
-        shares = decider.calibration.own * by_label(parts.values[: len(names)])
+        shares = calibration.own * by_label(parts.values[: len(names)])
         ranked = np.argsort(-predictions.logits[row], kind="stable")
         shown = ranked[predictions.chosen[row, ranked]].tolist() or ranked[:1].tolist()
-        reasons = [_reason(predictions, decider, row, at, _heaviest(names, shares[:, at], top)) for at in shown]
+        reasons = [reason(row, label, names, shares[:, label]) for label in shown]
         yield MultiLabelExplanation(predictions.labels[row], reasons)
-
-
-def _heaviest(names: Sequence[str], shares: np.ndarray, top: int | None) -> list[Share]:
-    return [Share(names[at], float(shares[at])) for at in np.argsort(-np.abs(shares), kind="stable")[:top].tolist()]
-
-
-def _reason(
-    predictions: MultiLabelPredictions, decider: MultiLabelDecider, row: int, label: int, evidence: list[Share]
-) -> Reason:
-    log_odds = float(predictions.logits[row, label])
-    prior = float(decider.calibration.log_prior_odds[label])
-    return Reason(
-        label=decider.decisions[label],
-        chosen=bool(predictions.chosen[row, label]),
-        probability=float(predictions.probabilities[row, label]),
-        threshold=float(decider.thresholds[label]),
-        log_odds=log_odds,
-        prior=prior,
-        evidence=evidence,
-        remainder=log_odds - prior - sum(item.share for item in evidence),
-    )

@@ -2,16 +2,14 @@
 
 import numpy as np
 
+from textnb.decide.scores import sigmoid
+
 # the standard deviations of the priors: on a label's own scores, and on all else
 _OWN_SPREAD = 3.0
 _SPREAD = 1.0
 _LEAST_UNIT = 0.5  # Few rows may all score about 0; that must not magnify the scores of others.
 _MOST_STEPS = 50
 _CLOSE_ENOUGH = 0.05
-
-
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-logits.clip(-700)))
 
 
 def fit_tags(

@@ -52,7 +52,7 @@ class Mistakes(NamedTuple):
         return Mistakes(self.batch.take(order), self.rows[order], self.stakes[order])
 
     def explained(self, judge: Judge) -> list[Results]:
-        _, explanations = judge.model.explain_batch(self.batch, judge.decider, _EVIDENCE_TERMS)
+        _, explanations = judge.predictor.explain(self.batch, _EVIDENCE_TERMS)
         return [self._example(at, why, judge) for at, why in enumerate(explanations)]
 
     def _example(self, at: int, why: Any, judge: Judge) -> Results:

@@ -79,7 +79,7 @@ def _test_all(judge: Judge, data: Dataset, workers: Workers) -> _Tested:
     remarks = Counter[str]()
     sample = Batch(count=0)
     mistakes = Mistakes(Batch(count=0), np.zeros(0, dtype=np.intp), np.zeros(0))
-    for part in filter(None, judge.model.scoring_workers(workers).map(partial(_test, judge), data)):
+    for part in filter(None, judge.predictor.workers(workers).map(partial(_test, judge), data)):
         mistakes = mistakes.plus(part.mistakes._replace(rows=part.mistakes.rows + len(labels)))
         sample = sample_to_draw(Batch.join([sample, part.sample])) if len(part.sample) else sample
         labels += part.labels

@@ -18,6 +18,7 @@ from textnb.data.labels import Labels
 from textnb.data.numbers import BadCellError
 from textnb.data.records import Batch, Dataset
 from textnb.decide.priors import parse_priors
+from textnb.engine.scheduling import make_workers
 from textnb.engine.workers import BYTES_PER_WORKER, Workers
 from textnb.errors import InputError
 from textnb.model import Model
@@ -78,7 +79,9 @@ class Bench(NamedTuple):
             return Outcome(self._only_answer(present, len(rows)), len(training))
         started = time.perf_counter()
         data = dataset_from_batch(self.batch.take(training), like=self.data)
-        model = api.train(data, fewest_classes=1, **self.working, **trial.settings)
+        model = api.train_model(
+            data, {"exact_labels": True, **trial.settings}, make_workers(**self.working), fewest_classes=1
+        )
         trained = time.perf_counter()
         # The learning curve is about the model alone, and a small share may be too little for --max-fpr.
         judge = Judge(model, self._policy_among(present) if trial.share == 1 else {})

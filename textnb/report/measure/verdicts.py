@@ -54,7 +54,8 @@ class Judge:
 
     def __init__(self, model: Model, policy: dict[str, Any]) -> None:
         self.model = model
-        self.decider = model.decider(**policy)
+        self.predictor = model.predictor(**policy)
+        self.decider: Any = self.predictor.decider
         state = model.state
         self.multi = state.settings.multi_label
         self.decisions = model.labels if self.multi else list(self.decider.decisions)
@@ -63,7 +64,7 @@ class Judge:
         self._calibration = Calibration.fit(state.held_out, state.class_counts) if is_raw else None
 
     def __call__(self, batch: Batch) -> Verdicts:
-        scores = self.model.score(batch)
+        scores = self.predictor.scores(batch)
         predictions: Any = self.decider(scores)
         status = np.fromiter(map(STATUSES.index, predictions.status), dtype=np.uint8, count=len(batch))
         if self.multi:
@@ -75,8 +76,7 @@ class Judge:
         return Verdicts(odds, predictions.choices, status, 1 - softmax(calibrated).max(axis=1))
 
     def has_learned(self, digests: np.ndarray) -> np.ndarray:
-        state: Any = self.model.state
-        return (state.spread if self.multi else state).ledger.has(digests)
+        return self.model.state.ledger.has(digests)
 
     def wrongness(self, verdicts: Verdicts, labels: Sequence[Any]) -> np.ndarray:
         """Return the log odds that were staked on a wrong label, or -inf where there is no such mistake."""

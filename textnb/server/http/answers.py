@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
+from textnb.data.labels import label_text
 from textnb.data.records import Batch
 from textnb.server.http.api import Result
 from textnb.server.resident import Loaded
@@ -23,16 +24,15 @@ class Answerer(NamedTuple):
     def __call__(self, *batches: Batch) -> list[list[Result]]:
         """Return the results for each batch."""
         model = self.loaded.model
-        decider = self.loaded.decider or self.loaded.model.decider()
+        predictor = self.loaded.predictor or model.predictor()
         batch = batches[0] if len(batches) == 1 else Batch.join(batches)
-        tagging = model.state.settings.multi_label
         if self.explain:
-            predictions, explanations = model.explain_batch(batch, decider, _EXPLAINED_TERMS)
+            predictions, explanations = predictor.explain(batch, _EXPLAINED_TERMS)
         else:
-            predictions = decider(model.score(batch))
+            predictions = predictor(batch)
             explanations = []
         ids = map(repr, chain.from_iterable([range(1, each.count + 1) for each in batches]))
-        labels = [list(map(str, tags)) for tags in predictions.labels] if tagging else map(str, predictions.labels)
+        labels = map(label_text, predictions.labels)
         numbers = predictions.probability.tolist(), predictions.log_odds.tolist()
         rows = list(map(Result, ids, labels, *numbers, predictions.status))  # type: ignore[arg-type]
         if self.probabilities:
@@ -40,7 +40,7 @@ class Answerer(NamedTuple):
             for row, shares in zip(rows, predictions.probabilities.tolist(), strict=True):
                 row.probabilities = dict(zip(names, shares, strict=True))
         for row, why in zip(rows, explanations, strict=False):
-            row.evidence = getattr(why, "reasons" if tagging else "evidence")
+            row.evidence = why.evidence
         remaining = iter(rows)
         return [list(islice(remaining, each.count)) for each in batches]
 

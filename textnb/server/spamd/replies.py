@@ -62,8 +62,8 @@ def _spam_lines(verdict: Verdict, score: float) -> list[str]:
 
 def _report(message: bytes, judge: MailFilter, verdict: Verdict) -> bytes:
     lines = [str(verdict)]
-    if judge.decider:
-        (why,) = judge.model.explain_batch(message_records([message]), judge.decider, _REPORTED_CLUES)[1]
+    if judge.predictor:
+        (why,) = judge.predictor.explain(message_records([message]), _REPORTED_CLUES)[1]
         lines += [f"Strongest clues, for (+) and against (-) {why.label}:"] * bool(why.evidence)
         lines += [f"{clue.share:+7.3f}  {clue.term}" for clue in why.evidence]
     # Exim puts the report in a header.

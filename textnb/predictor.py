@@ -1,0 +1,73 @@
+"""A model under one policy, which classifies a batch at a time. It pickles, so it can go to worker processes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from textnb.data.records import Batch
+from textnb.decide.policy import Policy
+from textnb.decide.predictions import Predictions
+from textnb.decide.scores import Scores
+from textnb.engine.workers import Workers
+from textnb.keywords import check_keywords
+from textnb.readers.from_python import Embed, as_batch
+from textnb.storage.state import State
+from textnb.training.prepare import prepared, usable_workers
+
+
+class Predictor:
+    """Made by `Model.predictor`. The policy is worked out once, so each call costs only its own records."""
+
+    def __init__(self, state: State, embed: Embed | None, policy: Mapping[str, Any]) -> None:
+        self.state = state
+        self.embed = embed
+        self.decider = state.decider(_parsed(policy)) if policy else state.default_decider
+
+    def __call__(self, data: Any) -> Predictions:
+        """Classify a `Batch`, or texts, messages, vectors or table rows."""
+        batch = data if isinstance(data, Batch) else as_batch(data, columns=self.state.inputs.columns)
+        return self.decider(self.scores(batch))
+
+    def scores(self, batch: Batch) -> Scores:
+        """Return each class's score, before calibration and priors."""
+        if not len(batch):
+            return Scores(np.zeros((0, len(self.state.classes))), np.zeros(0, dtype=bool))
+        scores = self.state.classifier.score(prepared(batch, self.state, self.embed))
+        if self.embed and batch.texts is not None:  # The caller's function gives even an empty text a vector.
+            has_text = np.array([bool(text.strip()) for text in batch.texts])
+            return scores._replace(evidence=scores.evidence & has_text)
+        return scores
+
+    def explain(self, batch: Batch, top: int | None) -> tuple[Predictions, list[Any]]:
+        """Return the predictions, and for each record an explanation with its `top` terms (None: all)."""
+        if not len(batch):
+            return self(batch), []
+        batch = prepared(batch, self.state, self.embed)
+        scores = self.scores(batch)
+        predictions = self.decider(scores)
+        classifier = self.state.classifier
+        explanations = self.decider.explain(
+            classifier.explain(batch), classifier.exact_likelihoods, scores, predictions, top
+        )
+        return predictions, list(explanations)
+
+    def workers(self, workers: Workers) -> Workers:
+        """Return those that this model can use. A text model's weights are worked out now, for them to share."""
+        inputs = self.state.inputs
+        if self.state.classifier.in_workers and not (inputs.vectors or inputs.columns.features):
+            self.scores(Batch(count=1, texts=[""]))
+        return usable_workers(workers, self.state, self.embed)
+
+
+def _parsed(options: Mapping[str, Any]) -> Policy:
+    check_keywords(options, Policy.__struct_fields__, "decision option")
+    given = {name: value for name, value in options.items() if value is not None}
+    if isinstance(given.get("costs"), str | os.PathLike):
+        from textnb.readers.costs import read_costs
+
+        given["costs"] = read_costs(given["costs"])
+    return Policy(**given)

@@ -1,0 +1,44 @@
+"""What training noticed about its data, for the user."""
+
+from collections import defaultdict
+
+from textnb.classifiers.base import Fit
+from textnb.data.labels import class_key, listed
+from textnb.data.records import remarks
+from textnb.engine.summary import Summary
+from textnb.storage.state import State
+
+
+def reading_notes(summary: Summary) -> list[str]:
+    return [*remarks(summary.reading.remarks), *_skipped(summary), *_merged_spellings(summary)]
+
+
+def model_notes(state: State, fit: Fit) -> list[str]:
+    notes = []
+    if lonely := [label for label, count in zip(state.labels, state.label_counts, strict=True) if count == 1]:
+        notes.append(f"only one example of {listed(lonely)}; expect little of such a class")
+    if not fit.held_out.evidence.any() and not state.classifier.score(fit.summary.sample.batch).evidence.any():
+        notes.append("the model knows nothing in its own training records; check the columns and the flags for terms")
+    return notes
+
+
+def _skipped(summary: Summary) -> list[str]:
+    reading = summary.reading
+    if not reading.unlabelled:
+        return []
+    sizes = reading.part_sizes.items()
+    numbers = [sum(size for at, size in sizes if at < part) + row + 1 for part, row in reading.first_unlabelled]
+    more = ", ..." if reading.unlabelled > len(numbers) else ""
+    records = "record" if reading.unlabelled == 1 else "records"
+    return [f"skipped {reading.unlabelled:,} {records} with no label: {records} {listed(numbers)}{more}"]
+
+
+def _merged_spellings(summary: Summary) -> list[str]:
+    spellings = defaultdict(list)
+    for label in sorted(summary.reading.spellings, key=str):
+        spellings[class_key(label, summary.plan.exact_labels)].append(label)
+    return [
+        f"the labels {listed(spellings[key])} are one class, {label!r}; --exact-labels keeps them apart"
+        for key, label in zip(summary.keys, summary.labels, strict=True)
+        if len(spellings[key]) > 1
+    ]
