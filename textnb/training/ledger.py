@@ -90,4 +90,5 @@ def _why_unknown(state: State, copies: Counter[int], classes: ClassSet) -> str:
 
 def _labellings(state: State, class_sets: Iterable[ClassSet]) -> str:
     labels = map(state.label_of, class_sets)
-    return listed([list(label) if isinstance(label, tuple) else label for label in labels])
+    texts = [listed(label) or "no label" if isinstance(label, tuple) else repr(label) for label in labels]
+    return " or ".join(texts)
