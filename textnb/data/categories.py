@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
-from textnb.data.numbers import MISSING, Cells, code_points
+from textnb.data.number_columns import Cells, code_points
+from textnb.data.numbers import MISSING, SPREADSHEET_ERRORS
 from textnb.errors import InputError
 from textnb.util.hash_table import KeyTable
 from textnb.util.scramble import scrambled
@@ -21,6 +22,8 @@ UNSEEN = -2
 # Programs write a flag either way, so a category that is unseen under one name is looked for under the other.
 _TRUTH_TWINS = {"true": "1", "1": "true", "false": "0", "0": "false"}
 _WHOLE = re.compile(r"(-?\d+)\.0+")
+_ANSWERS = frozenset(("TRUE", "FALSE", "YES", "NO"))
+_ABBREVIATION = re.compile(r"[A-Z][A-Z0-9]{1,4}|[A-Za-z][a-z]")  # EU, LATAM, Fe, de
 
 
 class Categories(NamedTuple):
@@ -28,12 +31,14 @@ class Categories(NamedTuple):
 
     values: Sequence[Any]
     rows: np.ndarray
-    spellings: Mapping[str, str] = {}  # the commonest, for the values that were written otherwise
+    spellings: Mapping[str, str] = {}  # each value's commonest spelling, where that is not the value itself
 
     @classmethod
-    def of(cls, cells: Cells) -> Categories:
+    def of(cls, cells: Cells, missing: Collection[str] | None = None, digits: int = 0) -> Categories:
+        """The arguments are those of `category`. By default, the cells themselves show which words are `missing`."""
         distinct, rows = factorized(cells)
-        forms = [category(cell) for cell in distinct]
+        missing = missing_words(distinct) if missing is None else missing
+        forms = [category(cell, missing, digits) for cell in distinct]
         values, merged = factorized(forms)
         return cls(values, merged[rows], {} if forms == distinct else _spellings(distinct, forms, np.bincount(rows)))
 
@@ -52,11 +57,23 @@ class Categories(NamedTuple):
         return tuple(self.spellings.get(value, value) for value in sorted(self.values) if value)
 
 
-def category(cell: Any) -> str:
-    """Return the one form that all spellings of a category share: "" for an empty cell."""
+def category(cell: Any, missing: Collection[str] = MISSING, digits: int = 0) -> str:
+    """Return the one form that all spellings of a category share, or "" for a word that means `missing`.
+
+    A whole number is padded to `digits` with zeros, which spreadsheets and data frames drop from codes.
+    """
     text = "" if cell is None else " ".join(normalize("NFKC", str(cell)).casefold().split())
-    whole = "." in text and _WHOLE.fullmatch(text)
-    return whole[1] if whole else "" if text in MISSING else text
+    if "." in text and (whole := _WHOLE.fullmatch(text)):
+        text = whole[1]
+    return text.zfill(digits) if text.isdigit() else "" if text in missing else text
+
+
+def missing_words(distinct: Collection[Any]) -> tuple[str, ...]:
+    """Return the words that mean a missing value in a column with these cells. Beside EU and APAC, NA is a place."""
+    words = MISSING + SPREADSHEET_ERRORS
+    others = [text for cell in distinct if cell is not None and (text := str(cell).strip()).lower() not in words]
+    abbreviations = sum(bool(_ABBREVIATION.fullmatch(text)) and text.upper() not in _ANSWERS for text in others)
+    return tuple(word for word in words if word != "na") if abbreviations >= max(len(others) / 2, 1) else words
 
 
 def _spellings(cells: list[Any], forms: list[str], counts: np.ndarray) -> dict[str, str]:

@@ -1,58 +1,95 @@
-"""A record's identity: a 64-bit digest of what the model sees of it. It is saved in ledgers, so it must not change."""
+"""A record's identity: a 64-bit digest of what a model counts of it.
 
-from collections.abc import Callable, Iterable
+Ledgers hold digests, so a rule for making them never changes: a better one gets the next number, and each model
+records the number of its own. Rules 1 and 2 differ only for table rows, and for mail, which brings its own digests.
+"""
+
+import copy
+from collections.abc import Mapping
+from functools import partial
+from typing import Protocol
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
+from msgspec.structs import replace
 
-from textnb.data.categories import category, factorized
-from textnb.data.numbers import Cells, decimal_marks, leniently, mostly_words
-from textnb.data.records import Batch
+from textnb.data.categories import Categories
+from textnb.data.number_columns import decimal_marks, is_zero_padded, leniently, mostly_words
+from textnb.data.records import Batch, ChangedPart, Dataset
+from textnb.data.released_digests import hashes, mixed, released_row_digests
 from textnb.util.utf8 import utf8
+
+DIGEST_RULE = 2  # the rule of new models
+
+
+class TableReader(Protocol):
+    """A model's way of reading a table. Only it can say whether "01" and "1" are one number or two codes."""
+
+    def with_digests(self, batch: Batch, rule: int) -> Batch: ...
 
 
 def digests_of(batch: Batch) -> np.ndarray:
+    """Return the digests that the batch carries, or else make them by today's rule."""
     if batch.digests is not None:
         return batch.digests
     if batch.features:
-        return _row_digests(batch)
-    if batch.texts is not None:
-        return _digests(utf8(batch.texts), len(batch))
-    return _digests((row.astype("<f8").tobytes() for row in np.asarray(batch.vectors)), len(batch))
+        return row_digests(batch, _evident_keys(batch))
+    return _content_digests(batch)
 
 
-def _row_digests(batch: Batch) -> np.ndarray:
-    digests = np.ones(len(batch), np.uint64) if batch.texts is None else _digests(utf8(batch.texts), len(batch))
-    numeric = {name: cells for name, cells in batch.features.items() if not mostly_words(cells, 8)}
-    marks = decimal_marks(numeric, {})
-    for name, cells in sorted(batch.features.items()):
-        digests += _cell_keys(cells, marks[name]) if name in numeric else _by_distinct(_cell_keys, cells)
-        # The finalizer of SplitMix64: the bits of round numbers differ only at the top.
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-            digests ^= digests >> np.uint64(shift)
-            digests *= np.uint64(factor)
+def identified(data: Dataset, rule: int, schema: TableReader | None = None) -> Dataset:
+    """Return the same records, with the digests under which a model with this rule and schema knows them."""
+    if schema is None and (rule == DIGEST_RULE or not data.columns.features):
+        return data
+    result = copy.copy(data)
+    result.parts = lambda: (ChangedPart(part, partial(with_digests, rule=rule, schema=schema)) for part in data.parts())
+    return result
+
+
+def with_digests(batch: Batch, rule: int, schema: TableReader | None = None) -> Batch:
+    """Do `identified` for one batch."""
+    if not batch.features:
+        return batch
+    if schema is not None:
+        return schema.with_digests(batch, rule)
+    return batch if rule == DIGEST_RULE else replace(batch, digests=released_row_digests(batch))
+
+
+def row_digests(batch: Batch, keys: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Join each row's text or vector with the key of its cell in each column."""
+    has_content = batch.texts is not None or batch.vectors is not None
+    digests = _content_digests(batch) if has_content else np.ones(len(batch), np.uint64)
+    for name in sorted(keys):
+        digests = mixed(digests + keys[name])
     return digests
 
 
-def _cell_keys(cells: Cells, mark: str | None = None) -> np.ndarray:
-    """Give 1.5, "1.50" and "1,5" one key, and True and " TRUE" another. The decimal `mark` says what "1.000" is."""
-    numbers = leniently(cells, mark) + 0.0  # Adding zero turns -0.0 into 0.0.
-    keys = numbers.view(np.uint64)
-    others = np.flatnonzero(~np.isfinite(numbers))
-    if len(others):
-        words = cells[others] if isinstance(cells, np.ndarray) else [cells[row] for row in others.tolist()]
-        keys[others] = _by_distinct(_category_keys, words)
-    return keys
+def number_keys(values: np.ndarray) -> np.ndarray:
+    """Return the bits of each number, with one pattern for both zeros and one for every NaN."""
+    return np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)
 
 
-def _category_keys(cells: Cells) -> np.ndarray:
-    return _digests(utf8(list(map(category, cells))), len(cells))
+def category_keys(column: Categories) -> np.ndarray:
+    """Hash each category. An empty cell and a plain whole number have the keys that they have in a numeric column."""
+    keys = hashes(utf8(list(column.values)), len(column.values))
+    numbers = {at: float(value or "nan") for at, value in enumerate(column.values) if _is_plain(value)}
+    keys[list(numbers)] = number_keys(np.array(list(numbers.values())))
+    return keys[column.rows]
 
 
-def _by_distinct(keys_of: Callable[[Cells], np.ndarray], cells: Cells) -> np.ndarray:
-    distinct, rows = factorized(cells)
-    return keys_of(distinct)[rows]
+def _is_plain(value: str) -> bool:
+    return value in ("", "0") or (value.isascii() and value.isdigit() and value[0] != "0" and len(value) < 16)
 
 
-def _digests(contents: Iterable[bytes], count: int) -> np.ndarray:
-    return np.fromiter(map(xxh3_64_intdigest, contents), dtype=np.uint64, count=count)
+def _evident_keys(batch: Batch) -> dict[str, np.ndarray]:
+    """Key the cells before there is a schema. A column that may hold codes is taken as codes, which merges no rows."""
+    table = batch.features
+    likely = {name: cells for name, cells in table.items() if not (mostly_words(cells, 8) or is_zero_padded(cells))}
+    read = {name: leniently(table[name], mark) for name, mark in decimal_marks(likely, {}).items()}
+    keys = {name: number_keys(values) for name, values in read.items() if not np.isinf(values).any()}
+    return keys | {name: category_keys(Categories.of(cells)) for name, cells in table.items() if name not in keys}
+
+
+def _content_digests(batch: Batch) -> np.ndarray:
+    if batch.texts is not None:
+        return hashes(utf8(batch.texts), len(batch))
+    return hashes((row.astype("<f8").tobytes() for row in np.asarray(batch.vectors)), len(batch))

@@ -228,14 +228,6 @@ def test_rows_that_recur_by_chance_promise_nothing(method):
     assert model.inspect()["held_out_accuracy"] == pytest.approx(0.5, abs=0.02)
 
 
-def test_a_wild_value_trains_but_cannot_be_forgotten():
-    table = {"x": [*np.random.default_rng(0).normal(size=40), 1e15]}
-    model = textnb.train(table, [0, 1] * 20 + [0], method="mixed", likelihoods={"x": "gaussian"})
-
-    with pytest.raises(textnb.TextNBError, match="cannot be restored"):
-        model.forget({"x": [1e15]}, [0])
-
-
 @pytest.mark.parametrize("settings", COUNTING, **by_method)
 def test_a_model_can_forget_everything_and_start_again(settings):
     table, labels = people(60)

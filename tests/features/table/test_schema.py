@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from textnb.data.categories import EMPTY, UNSEEN, Categories, factorized
 from textnb.data.digests import digests_of
-from textnb.data.numbers import leniently
+from textnb.data.number_columns import leniently
 from textnb.data.records import Batch
 from textnb.errors import InputError
 from textnb.features.table.schema import Schema
@@ -57,7 +57,7 @@ def test_arrays_of_strings_read_as_lists_do(cells, mark):
 def test_every_convention_gives_the_same_numbers(cents, convention):
     cells = [f"{value / 100:,.2f}".translate({ord(","): convention[0], ord("."): convention[1]}) for value in cents]
 
-    assert_array_equal(read(x=cells)["x"], np.array(cents) / 100)
+    assert_array_equal(leniently(cells, Schema.infer({"x": cells}).columns[0].decimal), np.array(cents) / 100)
 
 
 @pytest.mark.parametrize("cells", [["1,234", "12,500", "7"], ["1.5", "2,5", "1.234"]])

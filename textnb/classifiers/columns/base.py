@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from textnb.classifiers.base import Editable
 from textnb.classifiers.columns.layout import Layout, Observed, taken
 from textnb.classifiers.cross_validation import scored_by_folds
+from textnb.data.digests import DIGEST_RULE, identified
 from textnb.data.records import Batch, HeldPart
 from textnb.decide.scores import Scores
 from textnb.engine.job import Job
@@ -54,6 +56,10 @@ class ColumnClassifier(Editable):
     def recipe(self) -> Any:
         return self.layout.variables, self.layout.parents, self.layout.terms
 
+    def with_settings_of(self, models: Sequence[Self], records: Sequence[float]) -> Self:
+        schema = self.layout.schema.widened([model.layout.schema for model in models])
+        return replace(self, layout=replace(self.layout, schema=schema))  # type: ignore[type-var]
+
     def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
         observed = self.layout.read(sample.batch)
 
@@ -71,6 +77,12 @@ def sampled(job: Job) -> Summary:
             raise SettingError(f"{flag(name)} is for text, and these records have only columns")
         hold_if_small(job)
     return job.summarize(None, ColumnClassifier.budget, again=True)
+
+
+def counted(job: Job, layout: Layout) -> Summary:
+    """Read the data a second time, now that the layout says what to count and which rows are the same."""
+    job.data = identified(job.data, DIGEST_RULE, layout.schema)
+    return job.summarize(layout, ColumnClassifier.budget)
 
 
 def hold_if_small(job: Job) -> None:

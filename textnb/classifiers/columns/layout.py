@@ -54,7 +54,7 @@ class Layout(Value, frozen=True, tag="Layout"):
     def read(self, batch: Batch) -> Observed:
         numbers = self.schema.numbers(batch.features)
         columns = [
-            variable.observed(numbers[column.name]) if column.numeric else Categories.of(batch.features[column.name])
+            variable.observed(numbers[column.name]) if column.numeric else column.read(batch.features[column.name])
             for column, variable in zip(self.schema.columns, self.variables, strict=False)
         ]
         return columns + (self.terms.read(batch) if self.terms else [])

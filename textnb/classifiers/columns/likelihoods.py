@@ -54,9 +54,13 @@ def class_means(counts: np.ndarray, means: np.ndarray, pull: float) -> np.ndarra
 
 def class_variances(counts: np.ndarray, means: np.ndarray, scatters: np.ndarray) -> np.ndarray:
     """Give each class one more row's worth of the pooled variance, so that none is certain of a constant."""
+    return (scatters + pooled_variance(counts, means, scatters)) / (counts + 1)
+
+
+def pooled_variance(counts: np.ndarray, means: np.ndarray, scatters: np.ndarray) -> float:
+    """Return the variance within classes, with a trace of that between them in case every class is constant."""
     between = counts @ (means - counts @ means / counts.sum()) ** 2
-    pooled = max((scatters.sum() + 1e-3 * between) / counts.sum(), 1e-290)  # The squares of tiny numbers underflow.
-    return (scatters + pooled) / (counts + 1)
+    return max((scatters.sum() + 1e-3 * between) / counts.sum(), 1e-290)  # The squares of tiny numbers underflow.
 
 
 def gaussian(values: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
@@ -86,14 +90,23 @@ def lattice_cells(values: np.ndarray, bandwidth: float) -> np.ndarray:
     return np.rint(np.clip(values * (STEPS_PER_BANDWIDTH / bandwidth), -(2**52), 2**52)).astype(np.int64)
 
 
-def kernel_curves(cells: np.ndarray, counts: np.ndarray, bandwidth: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return points near the ascending cells, and (points, classes) log densities from (classes, cells) counts."""
+def kernel_heights(bandwidth: float) -> np.ndarray:
+    """Return the Gaussian kernel at each step of the lattice within its reach."""
+    return np.exp(-0.5 * (_REACH / STEPS_PER_BANDWIDTH) ** 2) / (bandwidth * math.sqrt(2 * math.pi))
+
+
+def kernel_sums(cells: np.ndarray, counts: np.ndarray, bandwidth: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the lattice near the ascending cells, and (points, classes) sums of kernels on (classes, cells) counts."""
     spans = np.append(np.diff(cells).clip(max=len(_REACH)), len(_REACH))  # Gaps that no kernel reaches are closed up.
-    points = ranges(cells + _REACH[0], spans)
     spikes = np.zeros((len(counts), spans.sum()))
     spikes[:, offsets(spans)[:-1] - _REACH[0]] = counts
-    heights = np.exp(-0.5 * (_REACH / STEPS_PER_BANDWIDTH) ** 2) / (bandwidth * math.sqrt(2 * math.pi))
-    sums = np.convolve(spikes.ravel(), heights, "same").reshape(spikes.shape).T
+    sums = np.convolve(spikes.ravel(), kernel_heights(bandwidth), "same").reshape(spikes.shape).T
+    return ranges(cells + _REACH[0], spans), sums
+
+
+def kernel_curves(cells: np.ndarray, counts: np.ndarray, bandwidth: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return points in the column's own units, and the (points, classes) log densities there."""
+    points, sums = kernel_sums(cells, counts, bandwidth)
     # Each class gets one more row, spread as all the rows are: no value rules a class out.
     densities = (sums + sums.sum(axis=1, keepdims=True) / counts.sum()) / (counts.sum(axis=1) + 1)
     return points * (bandwidth / STEPS_PER_BANDWIDTH), np.log(densities)

@@ -11,14 +11,13 @@ import numpy as np
 
 from textnb.classifiers.base import Fit
 from textnb.classifiers.columns import likelihoods
-from textnb.classifiers.columns.base import IMPOSSIBLE, ColumnClassifier, sampled, shown
+from textnb.classifiers.columns.base import IMPOSSIBLE, ColumnClassifier, counted, sampled, shown
 from textnb.classifiers.columns.kinds import naive_layout
 from textnb.classifiers.columns.layout import Layout, Observed
 from textnb.data.categories import EMPTY, Categories
 from textnb.data.records import Batch, Label
 from textnb.decide.scores import Contributions, Scores
 from textnb.engine.job import Job
-from textnb.engine.second_pass import count_again
 from textnb.errors import InputError
 from textnb.stats.column_counts import ColumnCounts
 from textnb.stats.contingency import Contingency
@@ -126,11 +125,9 @@ def train(job: Job) -> Fit:
         for_vectors = "--method gaussian, or in Python a data frame"
         remedy = for_vectors if job.data.vectors else "--features all, or --features COL,COL"
         raise InputError(f"--method {settings.method} classifies the rows of a table by named columns; use {remedy}")
-    summary = sampled(job)
-    layout = naive_layout(summary, settings, discrete=settings.method == "categorical")
-    classifier = ColumnNaiveBayes(
-        layout, count_again(job, summary, layout), 1.0 if settings.alpha is None else settings.alpha
-    )
+    layout = naive_layout(sampled(job), settings, discrete=settings.method == "categorical")
+    summary = counted(job, layout)
+    classifier = ColumnNaiveBayes(layout, summary.statistic, 1.0 if settings.alpha is None else settings.alpha)
     if summary.sample.batch.texts is None:
         return Fit.of(classifier, summary)
     from textnb.classifiers.columns import with_text

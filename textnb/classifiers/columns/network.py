@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from textnb.classifiers.base import Fit
 from textnb.classifiers.columns import graph
-from textnb.classifiers.columns.base import IMPOSSIBLE, ColumnClassifier, sampled, shown
+from textnb.classifiers.columns.base import IMPOSSIBLE, ColumnClassifier, counted, sampled, shown
 from textnb.classifiers.columns.inference import Network
 from textnb.classifiers.columns.kinds import matching, naive_layout
 from textnb.classifiers.columns.layout import Layout, Observed
@@ -21,7 +21,6 @@ from textnb.classifiers.columns.likelihoods import conditional
 from textnb.data.records import Batch, Label
 from textnb.decide.scores import Contributions, Scores
 from textnb.engine.job import Job
-from textnb.engine.second_pass import count_again
 from textnb.errors import InputError
 from textnb.stats.column_counts import ColumnCounts
 from textnb.util.value import Value
@@ -187,15 +186,15 @@ def train(job: Job) -> Fit:
         raise InputError("--method network is for the columns of a table; give --features all, and no --text")
     class_name = columns.label or _class_name(edges, list(columns.features))
     of_class, *parents = graph.parents_by_edges(edges, [class_name, *columns.features])
-    summary = sampled(job)
     layout = replace(
-        naive_layout(summary, settings, discrete=True),
+        naive_layout(sampled(job), settings, discrete=True),
         parents=tuple(tuple(parent - 1 for parent in family if parent) for family in parents),
         class_parents=tuple(parent - 1 for parent in of_class),
     )
     children = tuple(at for at, family in enumerate(parents) if 0 in family)
     alpha = 1.0 if settings.alpha is None else settings.alpha
-    fit = Fit.of(BeliefNetwork(layout, count_again(job, summary, layout), alpha, class_name, children), summary)
+    summary = counted(job, layout)
+    fit = Fit.of(BeliefNetwork(layout, summary.statistic, alpha, class_name, children), summary)
     unlinked = f"no edge names the label {class_name!r}, so the network can answer queries but not classify"
     return fit if children or of_class else fit._replace(notes=[unlinked])
 

@@ -10,12 +10,12 @@ import numpy as np
 from textnb.classifiers.base import Classifier
 from textnb.classifiers.columns.graph import known_name
 from textnb.classifiers.columns.network import BeliefNetwork, impossible
-from textnb.data.categories import category
 from textnb.data.labels import listed
 from textnb.data.numbers import is_word
 from textnb.data.records import Label
 from textnb.decide.scores import softmax
 from textnb.errors import InputError, ModelError
+from textnb.features.table.column import Column
 from textnb.features.table.schema import Schema
 
 
@@ -59,13 +59,15 @@ def _code(state: Trained, classifier: BeliefNetwork, number: int, value: Any) ->
     variable = classifier.layout.variables[number - 1]
     if str(value) in values:
         return values.index(str(value))
-    if not category(value):
+    columns = classifier.layout.schema.columns
+    column = columns[number - 1] if 0 < number <= len(columns) else Column(classifier.names[number], False)
+    if not column.category(value):
         return -1
     if number and variable.cuts is not None and not is_word(value):
-        read = Schema((classifier.layout.schema.columns[number - 1],)).numbers({variable.name: [value]})
+        read = Schema((column,)).numbers({variable.name: [value]})
         (code,) = variable.observed(read[variable.name]).codes(classifier.levels[number - 1]).tolist()  # type: ignore[union-attr]
     else:
-        code = {category(name): code for code, name in enumerate(values)}.get(category(value), -1)
+        code = {column.category(name): code for code, name in enumerate(values)}.get(column.category(value), -1)
     if code < 0:
         raise InputError(
             f"{classifier.names[number]} was never {value!r} in training; its values are {listed(values, 20)}"

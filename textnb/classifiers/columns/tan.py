@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from textnb.classifiers.base import Fit
-from textnb.classifiers.columns.base import sampled
+from textnb.classifiers.columns.base import counted, sampled
 from textnb.classifiers.columns.kinds import naive_layout
 from textnb.classifiers.columns.layout import Layout
 from textnb.classifiers.columns.network import BeliefNetwork
@@ -16,7 +16,6 @@ from textnb.decide.scores import Scores
 from textnb.engine.folds import folds, in_proportion, leaving
 from textnb.engine.job import Job
 from textnb.engine.sampling import Sample
-from textnb.engine.second_pass import count_again
 from textnb.errors import InputError
 from textnb.features.table.variables import Variable
 from textnb.features.text.tokenizer import analyzer_for
@@ -37,10 +36,11 @@ def train(job: Job) -> Fit:
         raise InputError("--method tan is for text or named columns; on vectors use --method qda")
     summary = sampled(job)
     columns = naive_layout(summary, job.settings, discrete=True)
-    sample = summary.sample
     classes = len(summary.keys)
-    layout = _structure(job, columns, sample, summary.copies, classes)
-    classifier = _network(job, layout, count_again(job, summary, layout))
+    layout = _structure(job, columns, summary.sample, summary.copies, classes)
+    summary = counted(job, layout)
+    sample = summary.sample
+    classifier = _network(job, layout, summary.statistic)
     # The terms and the tree are fitted too, so each fold must choose its own.
     held = []
     scores = []

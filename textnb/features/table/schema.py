@@ -2,121 +2,84 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from itertools import compress
 
 import numpy as np
+from msgspec.structs import replace
 
-from textnb.data.categories import EMPTY, Categories, category
-from textnb.data.numbers import Cells, decimal_marks, leniently, mark_shown, mostly_words, numbers
+from textnb.data.digests import DIGEST_RULE, category_keys, number_keys, row_digests
+from textnb.data.number_columns import Cells, decimal_marks, leniently, mostly_words, numbers
+from textnb.data.records import Batch
+from textnb.data.released_digests import released_row_digests
 from textnb.errors import InputError
-from textnb.util.arrays import run_offsets
+from textnb.features.table.codes import are_codes, are_levels, are_whole
+from textnb.features.table.column import Column
+from textnb.features.table.outliers import limits_of
 from textnb.util.value import Value
 
 Table = Mapping[str, Cells]
-
-MOST_ONE_HOT = 2_000
-MOST_CODES = 32  # More different whole numbers than hours or days of the month are amounts rather than codes.
-FEWEST_ROWS = 5  # that a category needs for a dense column of its own, where there are over MOST_CODES of them
-
-
-def are_codes(numbers: np.ndarray) -> bool:
-    """Say whether numbers are few, whole and repeated, as ratings and hours are."""
-    return are_whole(numbers) and distinct_count(numbers) <= min(MOST_CODES, max(len(numbers) // 3, 2))
-
-
-def are_whole(numbers: np.ndarray) -> bool:
-    return bool((numbers == np.rint(numbers)).all())
-
-
-def distinct_count(numbers: np.ndarray) -> int:
-    return len(run_offsets(np.sort(numbers))) - 1
-
-
-def holds_numbers(cells: Cells) -> bool:
-    """Say whether a column is numeric. So is one of amounts with a few words, which are slips and will be refused."""
-    if len(cells) > 1000 and mostly_words(cells, 50):
-        return False
-    values = leniently(cells, mark_shown(cells))
-    words = np.isinf(values).sum()
-    found = values[np.isfinite(values)]
-    return len(found) > 0 and (not words or (words <= (len(found) + 5) / 10 and not are_codes(found)))
-
-
-class Column(Value, frozen=True, tag="Column"):
-    """What training found out about one column."""
-
-    name: str
-    numeric: bool
-    decimal: str | None = None  # the decimal mark, if the training data showed one
-    categories: tuple[str, ...] = ()  # as they were most often spelled
-    others: bool = False  # whether training met rarer categories too, which are coded as none of these
-
-    def __post_init__(self) -> None:
-        if self.decimal not in (None, ".", ","):
-            raise ValueError("the decimal mark is a point or a comma")
-
-    @cached_property
-    def known(self) -> dict[str, int]:
-        return {category(spelling): code for code, spelling in enumerate(self.categories)}
-
-    @property
-    def indicated(self) -> range:
-        """The categories that get a dense column. Of two, the second says all there is to say."""
-        return range(len(self.categories) == 2 and not self.others, len(self.categories))
-
-    def without_rare(self, cells: Cells, copies: np.ndarray) -> Column:
-        """Names and dates would otherwise give every row a dense column of its own."""
-        if len(self.categories) <= MOST_CODES:
-            return self
-        codes = Categories.of(cells).codes(self.known)
-        common = np.bincount(codes[codes >= 0], copies[codes >= 0], len(self.categories)) >= FEWEST_ROWS
-        return Column(self.name, False, None, tuple(compress(self.categories, common)), not common.all())
 
 
 class Schema(Value, frozen=True, tag="Schema"):
     """The feature columns of a model, and how to read each."""
 
     columns: tuple[Column, ...]
+    infers_thousands: bool = False  # whether 8.876 among 530 and 902 is read as 8876 where no decimal mark is known
 
     @classmethod
-    def infer(cls, table: Table, categorical: Collection[str] = ()) -> Schema:
-        """Take a column as numeric if all that it holds are numbers, unless it is named in `categorical`."""
-        numeric = {name: cells for name, cells in table.items() if name not in categorical and holds_numbers(cells)}
-        marks = decimal_marks(numeric, {})
-        return cls(
-            tuple(
-                Column(name, True, marks[name])
-                if name in numeric
-                else Column(name, False, None, Categories.of(cells).spelled())
-                for name, cells in table.items()
-            )
-        )
+    def infer(
+        cls,
+        table: Table,
+        copies: np.ndarray | None = None,
+        classes: np.ndarray | None = None,
+        *,
+        categorical: Collection[str] = (),
+        amounts: Collection[str] = (),
+    ) -> Schema:
+        """Take a column as numeric if it holds numbers that are no codes. The caller may name either kind.
+
+        Each row stands for some `copies`. Their `classes` help to tell codes from amounts, and slips from a rare class.
+        """
+        likely = {name: cells for name, cells in table.items() if name not in categorical and _may_be_numbers(cells)}
+        numeric = {}
+        for name, mark in decimal_marks(likely, {}).items():
+            values = leniently(table[name], mark)
+            if _are_numbers(values):
+                values[np.isinf(values)] = np.nan
+                weights = _weights(values, copies, len(table))
+                if name in amounts or not are_codes(name, table[name], values, classes, weights):
+                    numeric[name] = Column(name, True, mark, limits=limits_of(values, classes))
+        return cls(tuple(numeric.get(name) or Column.of_categories(name, table[name]) for name in table), True)
 
     @classmethod
     def to_show(cls, table: Table) -> Schema:
         """Do `infer`, but take a column with any word in it as it is. Only training need refuse "40+" among ages."""
         schema = cls.infer(table)
         worded = [c.name for c in schema.columns if c.numeric and np.isinf(leniently(table[c.name], c.decimal)).any()]
-        return cls.infer(table, worded) if worded else schema
+        return cls.infer(table, categorical=worded) if worded else schema
 
     @classmethod
-    def for_dense(cls, table: Table, copies: np.ndarray) -> Schema:
-        """Do `infer`, and pool the rare categories of long columns. Each row stands for some `copies`."""
-        schema = cls(tuple(column.without_rare(table[column.name], copies) for column in cls.infer(table).columns))
+    def for_dense(cls, table: Table, copies: np.ndarray, classes: np.ndarray | None = None) -> Schema:
+        """Do `infer`, and pool the rare categories of long columns."""
+        columns = cls.infer(table, copies, classes).columns
+        schema = cls(tuple(column.without_rare(table[column.name], copies) for column in columns), True)
         if not schema.names and (varied := [column.name for column in schema.columns if column.others]):
             raise InputError(f"hardly a value repeats in the column {varied[0]!r}; if it is text, use --text")
         if not schema.names:
             raise InputError("every feature cell is empty; choose other columns with --features")
         return schema
 
+    def widened(self, others: Sequence[Schema]) -> Schema:
+        """Return this with limits that take in those of the others, for a merged model."""
+        limits = [{column.name: column.limits for column in other.columns} for other in (self, *others)]
+        columns = (replace(c, limits=_widest([each.get(c.name) for each in limits])) for c in self.columns)
+        return replace(self, columns=tuple(columns))
+
     def numbers(self, table: Table) -> dict[str, np.ndarray]:
-        """Read the numeric columns as float64, with NaN for empty cells."""
-        require_columns(table, (column.name for column in self.columns))
-        remembered = {column.name: column.decimal for column in self.columns if column.numeric}
-        marks = decimal_marks({name: table[name] for name in remembered}, remembered)
-        return {name: numbers(name, table[name], mark) for name, mark in marks.items()}
+        """Read the numeric columns as float64, with NaN for empty cells and outliers."""
+        read = self._as_written(table)
+        return {c.name: np.where(c.outliers(read[c.name]), np.nan, read[c.name]) for c in self.columns if c.numeric}
 
     @cached_property
     def names(self) -> list[str]:
@@ -132,20 +95,61 @@ class Schema(Value, frozen=True, tag="Schema"):
     def dense(self, table: Table) -> np.ndarray:
         """Return (rows, len(names)) float64 with categories one-hot; NaN where a cell is empty or its category new."""
         read = self.numbers(table)
-        return np.column_stack([read[c.name] if c.numeric else _one_hot(c, table[c.name]) for c in self.columns])
+        return np.column_stack([read[c.name] if c.numeric else c.one_hot(table[c.name]) for c in self.columns])
+
+    def with_digests(self, batch: Batch, rule: int) -> Batch:
+        """Give rows one digest only if each of their cells is read alike. The numbers are left parsed."""
+        read = self._as_written(batch.features)
+        if rule != DIGEST_RULE:
+            return replace(batch, digests=released_row_digests(self._with_commas_read(batch, read)))
+        keys = {c.name: category_keys(c.read(batch.features[c.name])) for c in self.columns if not c.numeric}
+        remarks = dict(batch.remarks)
+        for column in (column for column in self.columns if column.numeric):
+            outlying = column.outliers(read[column.name])
+            keys[column.name] = number_keys(read[column.name])
+            # A merge can widen the limits. A row that was counted without this cell must not be forgotten with it.
+            keys[column.name][outlying] ^= np.uint64(2**62)
+            if outlying.any():
+                name = repr(column.name).replace("{", "{{").replace("}", "}}")
+                remarks[f"numbers in the column {name} that lie far from the rest are taken as missing: {{}}"] = int(
+                    outlying.sum()
+                )
+        return replace(batch, features={**batch.features, **read}, digests=row_digests(batch, keys), remarks=remarks)
+
+    def _as_written(self, table: Table) -> dict[str, np.ndarray]:
+        for name in (column.name for column in self.columns if column.name not in table):
+            raise InputError(f"the model needs the column {name!r}, which the data lacks; add it, even if empty")
+        remembered = {column.name: column.decimal for column in self.columns if column.numeric}
+        numeric = {name: table[name] for name in remembered}
+        marks = decimal_marks(numeric, remembered, infer_thousands=self.infers_thousands)
+        return {name: numbers(name, table[name], mark) for name, mark in marks.items()}
+
+    def _with_commas_read(self, batch: Batch, read: Mapping[str, np.ndarray]) -> Batch:
+        """Parse the columns in which training met decimal commas: a few rows may not show that 1.000 is a thousand."""
+        features = dict(batch.features)
+        for name in (column.name for column in self.columns if column.decimal == ","):
+            features[name] = np.where(np.isnan(read[name]), np.array(features[name], object), read[name]).tolist()
+        return replace(batch, features=features)
 
 
-def _one_hot(column: Column, cells: Cells) -> np.ndarray:
-    if len(column.categories) > MOST_ONE_HOT:
-        raise InputError(
-            f"column {column.name!r} has {len(column.categories):,} different values, past the limit of "
-            f"{MOST_ONE_HOT:,} for this method; leave it out of --features, or use --method mixed"
-        )
-    codes = Categories.of(cells).codes(column.known)[:, None]
-    return np.where(codes == EMPTY if column.others else codes < 0, np.nan, codes == np.array(column.indicated))
+def _may_be_numbers(cells: Cells) -> bool:
+    return len(cells) <= 1000 or not mostly_words(cells, 50)
 
 
-def require_columns(table: Table, names: Iterable[str]) -> None:
-    absent = [name for name in names if name not in table]
-    if absent:
-        raise InputError(f"the model needs the column {absent[0]!r}, which the data lacks; add it, even if empty")
+def _are_numbers(values: np.ndarray) -> bool:
+    """Amounts with a few words among them count too: the words are slips, and will be refused."""
+    words = np.isinf(values).sum()
+    found = values[np.isfinite(values)]
+    return len(found) > 0 and (
+        not words or (words <= (len(found) + 5) / 10 and not (are_whole(found) and are_levels(found)))
+    )
+
+
+def _weights(values: np.ndarray, copies: np.ndarray | None, columns: int) -> np.ndarray:
+    """Count copies only in a table of one column. In a wider one they may be repeats, which are no sign of codes."""
+    return copies if copies is not None and columns == 1 else np.ones(len(values))
+
+
+def _widest(limits: Sequence[tuple[float, float] | None]) -> tuple[float, float] | None:
+    known = [pair for pair in limits if pair]
+    return (min(low for low, _ in known), max(high for _, high in known)) if known else None

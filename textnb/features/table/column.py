@@ -1,0 +1,81 @@
+"""What training found out about one column, and how the model reads its cells from then on."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+from msgspec.structs import replace
+
+from textnb.data.categories import EMPTY, Categories, category, factorized, missing_words
+from textnb.data.number_columns import Cells
+from textnb.data.numbers import MISSING
+from textnb.errors import InputError
+from textnb.features.table.codes import MOST_LEVELS, padded_width
+from textnb.util.value import Value
+
+MOST_ONE_HOT = 2_000
+FEWEST_ROWS = 5  # that a category needs for an indicator of its own, where there are over MOST_LEVELS categories
+
+
+class Column(Value, frozen=True, omit_defaults=True, tag="Column"):
+    name: str
+    numeric: bool
+    decimal: str | None = None  # the decimal mark, if the training data showed one
+    categories: tuple[str, ...] = ()  # as they were most often spelled
+    others: bool = False  # whether training met rarer categories too, which are coded as none of these
+    missing: tuple[str, ...] = MISSING  # the words that are no category
+    digits: int = 0  # the length of its codes, if some begin with a zero
+    limits: tuple[float, float] | None = None  # a number outside them is taken as missing
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise ValueError("the decimal mark is a point or a comma")
+
+    @classmethod
+    def of_categories(cls, name: str, cells: Cells) -> Column:
+        distinct, _ = factorized(cells)
+        column = cls(name, False, missing=missing_words(distinct), digits=padded_width(distinct))
+        return replace(column, categories=column.read(cells).spelled())
+
+    def read(self, cells: Cells) -> Categories:
+        return Categories.of(cells, self.missing, self.digits)
+
+    def category(self, cell: object) -> str:
+        return category(cell, self.missing, self.digits)
+
+    def codes(self, cells: Cells) -> np.ndarray:
+        """Return each cell's position in `categories`, or EMPTY or UNSEEN."""
+        return self.read(cells).codes(self.known)
+
+    @cached_property
+    def known(self) -> dict[str, int]:
+        return {self.category(spelling): code for code, spelling in enumerate(self.categories)}
+
+    def outliers(self, values: np.ndarray) -> np.ndarray:
+        low, high = self.limits or (-np.inf, np.inf)
+        return (values < low) | (values > high)
+
+    @property
+    def indicated(self) -> range:
+        """The categories that get an indicator in a dense row. Of two categories, the second's is enough."""
+        return range(len(self.categories) == 2 and not self.others, len(self.categories))
+
+    def one_hot(self, cells: Cells) -> np.ndarray:
+        """Return (rows, indicated) zeros and ones, with NaN where a cell is empty or its category is new."""
+        if len(self.categories) > MOST_ONE_HOT:
+            raise InputError(
+                f"column {self.name!r} has {len(self.categories):,} different values, past the limit of "
+                f"{MOST_ONE_HOT:,} for this method; leave it out of --features, or use --method mixed"
+            )
+        codes = self.codes(cells)[:, None]
+        return np.where(codes == EMPTY if self.others else codes < 0, np.nan, codes == np.array(self.indicated))
+
+    def without_rare(self, cells: Cells, copies: np.ndarray) -> Column:
+        """Pool the rare categories. Names and dates would otherwise give every row an indicator of its own."""
+        if len(self.categories) <= MOST_LEVELS:
+            return self
+        codes = self.codes(cells)
+        common = np.bincount(codes[codes >= 0], copies[codes >= 0], len(self.categories)) >= FEWEST_ROWS
+        return replace(self, categories=tuple(compress(self.categories, common)), others=not common.all())

@@ -1,0 +1,40 @@
+"""The limits of a numeric column. One slip such as 1e15 would otherwise set its mean and its variance.
+
+The limits are fixed at training, so a cell is left out in the same way when it is learned and when it is forgotten.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+_HEADROOM = 1_000  # Later data may hold numbers this many times the size of any in training.
+_GAP = 20  # An outlier is this many times as far from the median as any ordinary number.
+_ROWS_PER_OUTLIER = 8
+
+
+def limits_of(values: np.ndarray, classes: np.ndarray | None) -> tuple[float, float] | None:
+    """Return the range outside which a number is taken as missing, or None if there are too few to tell."""
+    filled = ~np.isnan(values)
+    values = values[filled]
+    centre = np.median(values)
+    distances = np.abs(values - centre)
+    if np.count_nonzero(distances) < _ROWS_PER_OUTLIER:
+        return None
+    outlying = distances > _ordinary_reach(np.sort(distances[distances > 0]))
+    if classes is not None and _are_a_class(outlying, classes[filled]):
+        outlying[:] = False
+    radius = min(_HEADROOM * np.abs(values[~outlying]).max(), distances[outlying].min(initial=np.inf) / 2)
+    return float(centre - radius), float(centre + radius)
+
+
+def _ordinary_reach(distances: np.ndarray) -> float:
+    """Return the last of the ascending distances before a wide gap that only a few lie beyond."""
+    most = min(max(len(distances) // 100, 3), len(distances) // _ROWS_PER_OUTLIER)
+    farthest = distances[-most - 1 :]
+    gaps = np.flatnonzero(farthest[1:] > _GAP * farthest[:-1])
+    return float(farthest[gaps[0] if len(gaps) else -1])
+
+
+def _are_a_class(outlying: np.ndarray, classes: np.ndarray) -> bool:
+    """Say whether most rows of some class lie out there. A rare class that is far from the rest is no slip."""
+    return bool((2 * np.bincount(classes, outlying) > np.bincount(classes)).any())
