@@ -2,11 +2,14 @@
 
 import os
 import pty
+import signal
 import subprocess
 import sys
 import termios
 from contextlib import suppress
+from functools import partial
 
+import psutil
 import pytest
 
 import textnb
@@ -135,3 +138,30 @@ def test_no_format_sends_an_escape_sequence_to_a_terminal(model, style):
 
     assert b"[2J" in shown
     assert not set("\x1b\x9b") & set(shown.decode())
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
+def test_a_signal_leaves_no_partial_output_and_no_worker(model, tmp_path, number):
+    command = [*TEXTNB, "classify", "-m", model, "-o", tmp_path / "out.csv", "--jobs", "2"]
+    default = partial(signal.signal, number, signal.SIG_DFL)  # A test run in the background ignores some signals.
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=default) as process:
+        while not (workers := psutil.Process(process.pid).children()):
+            process.stdin.write(b"software " * 100_000 + b"\n")
+        assert [path.suffix for path in tmp_path.iterdir()] == [".part"]
+        process.send_signal(number)
+
+        assert b"Traceback" not in process.stderr.read()  # It ends when the workers, which share it, have ended too.
+
+    assert process.returncode == (1 if number == signal.SIGINT else -number)
+    assert (len(workers) > 0, list(tmp_path.iterdir())) == (True, [])
+
+
+@pytest.mark.parametrize("command", ["learn", "forget"])
+def test_a_read_only_model_is_left_alone(model, corpora, tmp_path, command):
+    (copy := tmp_path / "m.tnb").write_bytes(model.read_bytes())
+    copy.chmod(0o444)
+
+    result = run(command, "-m", copy, corpora / "news" / "train.csv")
+
+    assert (result.returncode, b"m.tnb: it is read-only" in result.stderr) == (1, True)
+    assert (copy.read_bytes(), list(tmp_path.iterdir())) == (model.read_bytes(), [copy])

@@ -3,7 +3,6 @@
 import atexit
 import gc
 import os
-import signal
 import sys
 from typing import Any
 
@@ -11,9 +10,10 @@ import click
 
 from textnb import __version__
 from textnb.cli import classify, export, filter, forget, inspect, learn, merge, query, report, serve, train
-from textnb.cli.failure import drop_output, failure_of
+from textnb.cli.failure import cleaning_up_when_terminated, drop_output, failure_of
 
 COMMANDS = (train, classify, report, inspect, learn, forget, merge, export, query, filter, serve)
+_CLOSED_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
 
 
 class _Commands(click.Group):
@@ -22,13 +22,14 @@ class _Commands(click.Group):
 
     def invoke(self, context: click.Context) -> Any:
         try:
-            result = super().invoke(context)
+            with cleaning_up_when_terminated():
+                result = super().invoke(context)
             sys.stdout.flush()
         except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise
         except BrokenPipeError:  # The reader has had enough, as `head` does.
             drop_output()
-            context.exit(128 + signal.SIGPIPE)
+            context.exit(_CLOSED_PIPE)
         except Exception as error:
             if os.environ.get("TEXTNB_DEBUG"):
                 raise

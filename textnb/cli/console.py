@@ -35,7 +35,7 @@ def size_of(path: Path) -> str:
 def progress_bar(**details: Any) -> Any:
     from tqdm import tqdm
 
-    tqdm.monitor_interval = 0  # Its watchdog is a thread, and workers are forked.
+    tqdm.monitor_interval = 0  # Its watchdog is a thread, which would rule out starting workers by fork.
     return tqdm(**details, leave=False)
 
 

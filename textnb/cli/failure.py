@@ -1,11 +1,21 @@
 """Any error as a line or two on standard error, and an exit code."""
 
 import os
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 
 from textnb.errors import SettingError, TextNBError
+
+_STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+
+
+class _Terminated(BaseException):
+    """Like KeyboardInterrupt, for the other signals that ask a program to stop."""
 
 
 class Failure(click.ClickException):
@@ -27,6 +37,28 @@ def failure_of(error: Exception) -> Failure:
         return Failure("out of memory; try fewer --jobs, or --hash-bits to bound the vocabulary")
     cause = " ".join(str(error).split())
     return Failure(f"unexpected {type(error).__name__}: {cause}\nSet TEXTNB_DEBUG=1 to see where.")
+
+
+@contextmanager
+def cleaning_up_when_terminated() -> Iterator[None]:
+    """By default SIGTERM skips every `finally`, and so would leave half-written files. Run them, and then obey it."""
+
+    def interrupt(number: int, _: object) -> None:
+        raise _Terminated(number)
+
+    may_handle = threading.current_thread() is threading.main_thread()
+    numbers = [number for number in _STOP_SIGNALS if may_handle and signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, interrupt)
+    try:
+        yield
+    except _Terminated as terminated:
+        signal.signal(terminated.args[0], signal.SIG_DFL)
+        signal.raise_signal(terminated.args[0])
+        sys.exit(128 + terminated.args[0])  # The first process of a container outlives that signal.
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def drop_output() -> None:

@@ -21,6 +21,7 @@ _TASKS_PER_WORKER = 4  # Enough to even out the load, and to lose little with a 
 _LARGEST_TASK_BYTES = 256_000_000
 _STREAMED_TASK_BYTES = 16_000_000  # for tasks whose input or output passes through this process
 _CONNECT_SECONDS = 10
+_ASSUMED_WORKERS = 4  # An executor does not say how many it has.
 
 
 class _Task(msgspec.Struct):
@@ -50,7 +51,7 @@ class Cluster:
     def fold(self, summarize: Callable[[Numbered], Any], data: Dataset) -> Any:
         with self._connected() as (client, workers):
             running: deque[Any] = deque()
-            tree: list[tuple[int, Any]] = []  # sums of 1, 2, 4... tasks, like the digits of a binary number
+            tree: list[tuple[int, Any]] = []  # (height, the sum of 2**height tasks); sums of equal height are added
             for task in self._file_tasks(data, workers) or self._tasks(data, workers, _LARGEST_TASK_BYTES):
                 height = 0
                 total = client.submit(_summarize, summarize, task)
@@ -59,7 +60,7 @@ class Cluster:
                     if error := running.popleft().exception():
                         raise error
                 while tree and tree[-1][0] == height:
-                    height = height + 1
+                    height += 1
                     total = _add(client, tree.pop()[1], total)
                 tree.append((height, total))
             while len(tree) > 1:
@@ -69,7 +70,7 @@ class Cluster:
     def map(self, function: Callable[[Part], Result], data: Dataset) -> Iterator[Result]:
         with self._connected() as (client, workers):
             # As the result of a task, the model goes to each Dask worker once and survives the loss of any.
-            shared = function if isinstance(client, Executor) else client.submit(_same, function)
+            shared = function if isinstance(client, Executor) else client.submit(_identity, function)
             tasks = self._tasks(data, workers, _STREAMED_TASK_BYTES)
             for results in in_order(lambda task: client.submit(_apply, shared, task), tasks, 2 * workers, piped=False):
                 yield from results
@@ -100,7 +101,7 @@ class Cluster:
     def _connected(self) -> Iterator[tuple[Any, int]]:
         """Yield something to submit tasks to, and how many it runs at once."""
         if isinstance(self._scheduler, Executor):
-            yield self._scheduler, getattr(self._scheduler, "_max_workers", 4)
+            yield self._scheduler, max(cores(), _ASSUMED_WORKERS)
             return
         distributed = require("distributed", extra="dask")
         client = self._scheduler
@@ -111,7 +112,7 @@ class Cluster:
                 raise TextNBError(f"no Dask scheduler answers at {client}; start one with `dask scheduler`") from None
         try:
             client.wait_for_workers(1, timeout=6 * _CONNECT_SECONDS)
-            yield _Fresh(client), sum(client.nthreads().values())
+            yield _UncachedClient(client), sum(client.nthreads().values())
         except (distributed.KilledWorker, TimeoutError) as error:
             raise TextNBError(f"the cluster could not do the work: {error}") from None
         except (CancelledError, distributed.comm.CommClosedError, distributed.client.ClosedClientError):
@@ -121,7 +122,7 @@ class Cluster:
                 client.close()
 
 
-class _Fresh(msgspec.Struct):
+class _UncachedClient(msgspec.Struct):
     """A Dask client that runs every task anew. By default it would reuse results for a file that has since changed."""
 
     client: Any
@@ -147,5 +148,5 @@ def _apply(function: Callable[[Part], Result], task: _Task) -> list[Result]:
     return [function(part) for _, part in task.parts]
 
 
-def _same(value: Result) -> Result:
+def _identity(value: Result) -> Result:
     return value

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
 from textnb.engine.workers import Processes, Progress, Workers
@@ -11,12 +10,11 @@ from textnb.util.threads import cores
 
 
 def make_workers(jobs: int | None = None, scheduler: Any = None, progress: Progress | None = None) -> Workers:
+    if jobs is not None and jobs < 1:
+        raise SettingError(f"jobs must be 1 or more, not {jobs}")
     progress = progress or (lambda data: data.parts())
     if scheduler is not None:
         from textnb.engine.cluster import Cluster
 
         return Cluster(scheduler, progress)
-    if jobs is not None and jobs < 1:
-        raise SettingError(f"jobs must be 1 or more, not {jobs}")
-    # Elsewhere a worker starts by importing the caller's script, which only the caller can know to be safe.
-    return Processes(jobs or (cores() if sys.platform == "linux" else 1), jobs or cores(), progress)
+    return Processes(jobs or cores(), jobs or cores(), progress)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any
@@ -22,7 +21,7 @@ def blas_threads() -> int:
 
 def one_blas_thread() -> AbstractContextManager[object]:
     """BLAS's own threads only slow small products down, and badly so when the cores are busy."""
-    # The limit is the whole process's. A thread that found another's in force would restore that one, for good.
+    # The limit holds for the whole process. If another thread has set it, setting it again would later restore 1.
     return _blas().limit(limits=1) if blas_threads() > 1 else nullcontext()
 
 
@@ -39,8 +38,10 @@ def _controller(with_scipy: bool) -> Any:
 
 
 def in_threads(threads: int, function: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
-    """Do `map`. A lone task stays in this thread, whose heap has room left from earlier work."""
+    """Return `map` as a list. A single task runs in this thread, which can reuse the memory that it has freed."""
     if min(threads, len(arguments[0])) == 1:
         return list(map(function, *arguments))
+    from concurrent.futures import ThreadPoolExecutor  # It brings in logging, which a short run can do without.
+
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, *arguments))
