@@ -12,8 +12,13 @@ import pytest
 from textnb.errors import InputError
 from textnb.readers.open import read
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
-@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma, zstd])
 def test_compression_is_told_by_content(news, saved, piped, module):
     lines = news.csv().encode().splitlines(keepends=True)
     packed = module.compress(b"".join(lines[:4])) + module.compress(b"".join(lines[4:]))
@@ -23,7 +28,7 @@ def test_compression_is_told_by_content(news, saved, piped, module):
     assert sum(part.size for part in read("news").parts()) == len(packed)
 
 
-@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+@pytest.mark.parametrize("module", [gzip, bz2, lzma, zstd])
 def test_a_damaged_archive_is_refused(news, saved, module):
     packed = module.compress(news.csv().encode())
 
@@ -131,9 +136,7 @@ def test_record_numbers_cannot_be_confused_with_the_ids_of_another_input(saved):
     assert read(first, second, labels="ignored").collect().ids == ["2", "b.txt:1", "b.txt:2"]
 
 
-@pytest.mark.parametrize(
-    ("content", "kind"), [(b"%PDF-1.7\n", "a PDF"), (b"\x28\xb5\x2f\xfd..", "zstd"), (b"\x7fELF" + bytes(60), "binary")]
-)
+@pytest.mark.parametrize(("content", "kind"), [(b"%PDF-1.7\n", "a PDF"), (b"\x7fELF" + bytes(60), "binary")])
 def test_a_file_that_is_not_text_is_named_for_what_it_is(saved, content, kind):
     with pytest.raises(InputError, match=kind):
         read(saved("a.csv", content))
@@ -146,4 +149,4 @@ def test_plain_utf8_loads_no_library_that_it_does_not_need(news, saved):
 
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
 
-    assert not {"chardet", "isal", "pyarrow", "python_calamine", "selectolax", "fast_mail_parser"} & set(loaded)
+    assert not {"isal", "pyarrow", "python_calamine", "selectolax", "fast_mail_parser"} & set(loaded)

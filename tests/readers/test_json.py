@@ -71,12 +71,12 @@ def test_keys_of_any_spelling(saved):
     assert read(saved("a.jsonl", content)).collect().texts == ["one two three"] * 2
 
 
-def test_a_list_of_labels_needs_multi_label(saved):
+def test_a_list_of_labels_makes_the_data_multi_label(saved):
     path = saved("a.jsonl", '{"text":"a","label":"x"}\n\n{"text":"b","label":["x",2]}\n')
 
-    assert read(path, multi_label=True).collect().labels == [("x",), ("x", "2")]
+    assert read(path).collect().labels == [("x",), ("x", "2")]
     with pytest.raises(InputError, match=r"line 3.*--multi-label"):
-        read(path).collect()
+        read(path, multi_label=False).collect()
 
 
 def test_an_array_of_strings_is_a_list_of_documents(saved):

@@ -34,7 +34,7 @@ def open_training_data(
 ) -> Dataset:
     if settings.get("method") in ON_COLUMNS and not reading.keys() & {"features", "vectors"}:
         more["features"] = "all"
-    return open_data(sources, reading, multi_label=settings.get("multi_label", False), **more)
+    return open_data(sources, reading, multi_label=settings.get("multi_label"), **more)
 
 
 def check_model_output(output: Path, inputs: Iterable[str | Path | None] = ()) -> None:

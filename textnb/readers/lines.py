@@ -50,11 +50,13 @@ def read(file: TextFile, request: ReadOptions, *, fasttext: bool = False) -> Dat
     if request.needs_labels and not fasttext:
         remedy = f"label all of it with LABEL={file.name}, or pass --delimiter if it is a table"
         raise InputError(f"{file.name} looks like plain lines of text, which have no labels; {remedy}")
+    if column := request.group or request.time:
+        raise InputError(f"{file.name} is not a table, so it has no column {quoted(column)} for --group or --time")
     plan = Plan(
         text=("text",),
         label="label" if fasttext and request.reads_labels else None,
         keep=kept_columns(file.name, request, ("text", "label") if fasttext else ("text",)),
-        multi_label=request.multi_label,
+        multi_label=bool(request.multi_label),
         named=False,
     )
     parser = LineParser(fasttext, blanks=request.labels == "ignored")

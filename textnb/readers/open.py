@@ -12,6 +12,7 @@ from textnb.data.records import Batch, ChangedPart, Columns, Dataset, HeldPart, 
 from textnb.errors import InputError, SettingError
 from textnb.readers.bytes.sources import Source, spelled_out
 from textnb.readers.bytes.whole_files import WholeFile, WholeFiles
+from textnb.readers.columns.times import DateOrderError, day_comes_first
 from textnb.readers.formats import read_file
 from textnb.readers.request import ReadOptions, checked_delimiter, checked_encoding, checked_format, names
 
@@ -25,8 +26,10 @@ class Input(msgspec.Struct):
 def read(
     *sources: str | os.PathLike[str],
     text: str | Sequence[str] = (),
-    label: str | None = None,
+    label: str | Sequence[str] | None = None,
     id: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
     features: str | Sequence[str] = (),
     keep: str | Sequence[str] = (),
     input_format: str | None = None,
@@ -34,7 +37,7 @@ def read(
     delimiter: str | None = None,
     sheet: str | None = None,
     labels: Literal["required", "optional", "ignored"] = "required",
-    multi_label: bool = False,
+    multi_label: bool | None = None,
     remembered: Columns | None = None,
     needs_text: bool = True,
 ) -> Dataset:
@@ -43,11 +46,16 @@ def read(
     The format, the encoding and the `text`, `label` and `id` columns are found when they are evident, and named in the
     result's `description`. `features` are columns to classify by, and `keep` columns to carry through; either may be
     "all". `remembered` are the columns that a model was trained on, which are used if the input has them.
+
+    Records with one value in the `group` column are held out together, and `time` is a column of dates or numbers.
+    Several `label` columns are a yes or no for each label. `multi_label` is found from the data unless it is given.
     """
     request = ReadOptions(
         text=names(text),
-        label=label,
+        label=names(label),
         id=id,
+        group=group,
+        time=time,
         features=names(features),
         keep=names(keep),
         input_format=checked_format(input_format),
@@ -101,7 +109,7 @@ def _opened(path: str, label: str | None, request: ReadOptions, several: bool) -
     request = request.but(given_label=label)
     if path == "-" or not Path(path).is_dir():
         impatient = request.labels == "ignored" or request.input_format == "lines"
-        dataset = read_file(Source(path, impatient=impatient), request)
+        dataset = _file(Source(path, impatient=impatient), request)
         return [Input(dataset, label, dataset.columns.id is not None)]
     from textnb.readers.folders import Folder
 
@@ -111,7 +119,22 @@ def _opened(path: str, label: str | None, request: ReadOptions, several: bool) -
     inputs: list[Input] = []
     for subfolder, file in folder.collections():
         inputs += _member(file, label, subfolder, _following(request, inputs))
+    inputs[0].dataset.notes += getattr(folder, "notes", [])
     return inputs
+
+
+def _file(source: Source, request: ReadOptions) -> Dataset:
+    """Open a file. If its first dates do not show whether the day or the month comes first, later ones may."""
+    try:
+        return read_file(source, request)
+    except DateOrderError as error:
+        if source.size is None:
+            raise
+        plain = read_file(source, request.but(time=None, keep=(error.column,), labels="ignored", needs_text=False))
+        order = day_comes_first(cell for batch in plain.batches() for cell in batch.kept[error.column])
+        if order is None:
+            raise
+    return read_file(source, request.but(day_first=order))
 
 
 def _member(file: str, label: str | None, subfolder: str | None, request: ReadOptions) -> list[Input]:
@@ -129,17 +152,20 @@ def _joined(inputs: list[Input], request: ReadOptions) -> Dataset:
         raise InputError(f"{mail} is mail and {other} is not; give them separately, or pass --input-format")
     labelled = request.labels != "ignored" and any(one.label or one.dataset.labelled for one in inputs)
     with_ids = any(one.has_ids for one in inputs)
+    multi_label = bool(request.multi_label) or any(dataset.multi_label for dataset in datasets)
     sizes = [dataset.size for dataset in datasets]
     names = [dataset.name for dataset in datasets]
     return Dataset(
-        _in_turn(datasets, [partial(_parts, one, labelled, with_ids, request.multi_label) for one in inputs]),
+        _in_turn(datasets, [partial(_parts, one, labelled, with_ids, multi_label) for one in inputs]),
         name=", ".join(names) if len(names) < 4 else f"{names[0]} and {len(names) - 1} more",
         size=None if None in sizes else sum(filter(None, sizes)),
         columns=_columns(inputs) or datasets[0].columns,
         labelled=labelled,
+        multi_label=multi_label,
         mail=datasets[0].mail,
         description="; ".join(dict.fromkeys(dataset.description for dataset in datasets)),
         notes=[note for dataset in datasets for note in dataset.notes],
+        hints=datasets[0].hints,
     )
 
 
@@ -153,14 +179,22 @@ def _parts(one: Input, labelled: bool, with_ids: bool, multi_label: bool) -> Ite
     parts = one.dataset.parts()
     if with_ids and not one.has_ids:
         parts = _numbered(parts, one.dataset.name)
-    if not labelled or (one.dataset.labelled and one.label is None):
+    if not labelled:
         return parts
+    if one.dataset.labelled and one.label is None:
+        alike = multi_label == one.dataset.multi_label
+        return parts if alike else (ChangedPart(part, _as_label_sets) for part in parts)
     label = ((one.label,) if one.label else ()) if multi_label else one.label or ""
     return (ChangedPart(part, partial(_all_labelled, label)) for part in parts)
 
 
 def _all_labelled(label: str | tuple[str, ...], batch: Batch) -> Batch:
     batch.labels = [label] * len(batch)
+    return batch
+
+
+def _as_label_sets(batch: Batch) -> Batch:
+    batch.labels = [(label,) if label and isinstance(label, str) else label or () for label in batch.labels or ()]
     return batch
 
 

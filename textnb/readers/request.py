@@ -17,8 +17,10 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     """The arguments of `read`, checked."""
 
     text: tuple[str, ...] = ()
-    label: str | None = None
+    label: tuple[str, ...] = ()
     id: str | None = None
+    group: str | None = None
+    time: str | None = None
     features: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     input_format: str | None = None
@@ -26,11 +28,12 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     delimiter: str | None = None
     sheet: str | None = None
     labels: str = "required"
-    multi_label: bool = False
+    multi_label: bool | None = None  # None: as the data shows
     remembered: Columns | None = None
     needs_text: bool = True
     given_label: str | None = None  # from LABEL=PATH or a folder's name
     infers_label: bool = True  # False: only a column that is named as the label is one
+    day_first: bool | None = None  # the order in dates such as 01/02/2024, if the whole column had to be searched
 
     def __post_init__(self) -> None:
         if self.labels not in ("required", "optional", "ignored"):
@@ -49,9 +52,10 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     def expected_names(self) -> list[str]:
         """The column names that the caller or the model has mentioned."""
         known = self.remembered or Columns()
-        lists = [*self.text, *self.features, *self.keep, *known.text, *known.features]
+        lists = [*self.text, *self.label, *self.features, *self.keep, *known.text, *known.features]
         mentioned = [name for names in lists if names != "all" for name in names.split(",")]
-        return [name for name in (*mentioned, self.label, self.id, known.label, known.id) if name]
+        single = (self.id, self.group, self.time, known.label, known.id, *known.label_columns)
+        return [name for name in (*mentioned, *single) if name]
 
     def but(self, **changes: object) -> "ReadOptions":
         return msgspec.structs.replace(self, **changes)

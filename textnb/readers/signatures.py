@@ -11,12 +11,11 @@ SUFFIXES = {
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
     **dict.fromkeys((".mbox", ".mbx"), "mbox"),
     ".parquet": "parquet",
-    ".eml": "mail",
+    **dict.fromkeys((".eml", ".emlx"), "mail"),
 }
 BINARY = re.compile(rb"(?P<parquet>PAR1\x15)|(?P<xlsx>PK\x03\x04|\xd0\xcf\x11\xe0)")
 FOREIGN = {
     rb"%PDF-": "a PDF; save its text, as with pdftotext",
-    rb"\x28\xb5\x2f\xfd": "compressed with zstd; pipe it in through zstdcat",
     rb"(?s:.){257}ustar": "a tar archive; unpack it and give the folder",
     rb"SQLite format 3\0": "a database; export a table as CSV",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image; give text or a table",

@@ -1,14 +1,16 @@
-"""gzip, bzip2 and xz."""
+"""gzip, bzip2, xz and zstd."""
 
 import io
 import re
+import sys
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 from textnb.errors import InputError
 
-COMPRESSED = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)")
+COMPRESSED = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)|(?P<zstd>\x28\xb5\x2f\xfd)"
+)
 
 
 def compression_of(head: bytes) -> str | None:
@@ -18,7 +20,7 @@ def compression_of(head: bytes) -> str | None:
 
 def decompressed(stored: Any, compression: str, size: int) -> Iterator[tuple[bytes, int]]:
     """Yield blocks of content, each with the number of stored bytes that it took."""
-    opener, failures = _decompressor(compression, stored.seekable())
+    opener, failures = _decompressor(compression)
     before = 0
     try:
         with stored, opener(stored) as file:
@@ -31,20 +33,23 @@ def decompressed(stored: Any, compression: str, size: int) -> Iterator[tuple[byt
         raise OSError(f"it is damaged or cut short ({error}); get a fresh copy") from error
 
 
-def _decompressor(compression: str, seekable: bool) -> tuple[Callable[[Any], Any], tuple[Any, ...]]:
-    """Return what opens such a file, and what that raises. Two of the standard library's are several times slower."""
-    if compression == "gzip":
-        from isal import igzip, isal_zlib
+def _decompressor(kind: str) -> tuple[Callable[[Any], Any], tuple[Any, ...]]:
+    """Return what opens such a file, and what that raises."""
+    if kind == "gzip":
+        from isal import igzip, isal_zlib  # several times as fast as the standard library
 
         return igzip.open, (isal_zlib.error,)
-    if compression == "bzip2" and seekable:  # It would hold all of a pipe in memory.
-        import indexed_bzip2
+    if kind == "zstd":
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
 
-        return partial(indexed_bzip2.open, parallelization=1), (RuntimeError, ValueError)
+        return zstd.open, (zstd.ZstdError,)
     import bz2
     import lzma
 
-    return bz2.open if compression == "bzip2" else lzma.open, (lzma.LZMAError,)
+    return bz2.open if kind == "bzip2" else lzma.open, (lzma.LZMAError,)
 
 
 class WatchedFile(io.FileIO):

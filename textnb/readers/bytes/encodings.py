@@ -1,51 +1,51 @@
 """Bytes in any encoding to UTF-8."""
 
 import codecs
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from textnb.errors import InputError
 
 UTF8 = "utf-8"
+# These show themselves by their byte patterns, so they are recognised whatever is declared.
+SELF_EVIDENT = ("ascii", UTF8, "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "iso2022_jp_2")
 # Left to choose among all that it knows, chardet takes Western text for rarer encodings.
-CANDIDATES = (
-    *(UTF8, "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+COMMON = (
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
     *("cp932", "euc_jp", "cp949", "gb18030", "big5hkscs", "iso8859-2", "koi8-r", "mac-roman"),
 )
-# It has no option for which are likelier, and so would read a lone "£" as Polish.
-PRIORS = {"Windows-1252": 2.0, "MacRoman": 1.5}
 
 
-def encoding_of(sample: bytes) -> str | None:
-    """Name the encoding of these bytes; None if they are plain ASCII, which leaves it open."""
-    wide = b"\0" in sample[:4]  # as UTF-16 and UTF-32 are
-    if not wide and sample.isascii():
-        return None
-    if not wide and _is_utf8(sample):
-        return UTF8
+def encoding_of(data: bytes) -> str | None:
+    """Name the encoding of these bytes. None if they leave it open, as plain ASCII does."""
+    found = _detected(data, COMMON)
+    return None if found in (None, "ascii") else codecs.lookup(found).name.removesuffix("-sig")
+
+
+def text_of(data: bytes, charset: str | None = None) -> str:
+    """Decode a whole document or part of a message, which may declare its `charset`. Bad bytes become U+FFFD."""
+    declared = charset and _known_name(charset)
+    encoding = _detected(data, [declared] if declared else COMMON)
+    return data.decode(encoding or declared or UTF8, "replace")
+
+
+def _detected(data: bytes, among: Sequence[str]) -> str | None:
     import chardet
 
-    guesses = chardet.detect_all(_evidence(sample), ignore_threshold=True, include_encodings=CANDIDATES)
-    best = max(guesses, key=lambda guess: guess["confidence"] * PRIORS.get(guess["encoding"] or "", 1))
-    return codecs.lookup(best["encoding"] or UTF8).name.removesuffix("-sig")
+    candidates = (*SELF_EVIDENT, *among)
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=candidates, no_match_encoding=among[0])
+    return found["encoding"]
 
 
-def _is_utf8(sample: bytes) -> bool:
-    # A few bad bytes among good ones are damage to report, not a reason to garble the rest as another encoding.
-    text = codecs.utf_8_decode(sample, "replace", False)[0]
-    bad = text.count("\ufffd") - sample.count("\ufffd".encode()) if "\ufffd" in text else 0
-    return len(text) - len(text.encode("ascii", "ignore")) > 2 * bad
+def _known_name(charset: str) -> str | None:
+    """Spell a declared charset as chardet does. Browsers' reading comes first: "latin1" stands for cp1252."""
+    import webencodings
+    from chardet.registry import lookup_encoding
 
-
-def _evidence(sample: bytes) -> bytes:
-    """Take the words of the lines that are not plain ASCII, once each, so that a table's "€" cannot drown the rest."""
-    if b"\0" in sample:
-        return sample
-    telling = b" ".join(line for line in sample.splitlines() if not line.isascii())
-    return b" ".join({word.translate(None, b"0123456789."): word for word in re.split(rb'[\s,;"]+', telling)}.values())
+    standard = webencodings.lookup(charset)
+    name = lookup_encoding(charset) if standard is None else lookup_encoding(standard.codec_info.name)
+    return None if "ascii" in charset.lower() else name or lookup_encoding(charset)
 
 
 class Transcoder:

@@ -11,7 +11,7 @@ from textnb.readers import limits
 from textnb.readers.bytes.compression import BlockFile, WatchedFile, compression_of, decompressed
 from textnb.readers.bytes.pipes import Pipe
 
-COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
 
 class Source:

@@ -1,10 +1,22 @@
 """Cells of any type as text and labels."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
-from textnb.util.utf8 import Encoded
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from textnb.errors import InputError
+from textnb.util.utf8 import Encoded, utf8
+
+
+class BadRecordError(InputError):
+    """A problem with a part's nth record. The part knows where that is, and tells the user."""
+
+    def __init__(self, record: int, problem: str) -> None:
+        super().__init__(f"record {record + 1}: {problem}")
+        self.record = record
+        self.problem = problem
 
 
 def string(cell: Any) -> str:
@@ -33,12 +45,7 @@ def first_of_type(cells: Sequence[Any], *kinds: type) -> int | None:
     return next(row for row, cell in enumerate(cells) if type(cell) in kinds)
 
 
-def label_set(cell: Any) -> tuple[str, ...]:
-    """Return the labels in a list, in "a, b", "a; b" or "a|b", or in a list that was printed into a cell."""
-    if isinstance(cell, list):
-        labels = list(map(string, cell))
-    elif (text := string(cell).strip()).startswith("[") and text.endswith("]"):
-        labels = ["".join(groups) for groups in re.findall(r"""'([^']*)'|"([^"]*)"|([^,\s][^,]*)""", text[1:-1])]
-    else:
-        labels = re.split(r"[;|]" if ";" in text or "|" in text else ",", text)
-    return tuple(dict.fromkeys(filter(None, map(str.strip, labels))))
+def groups(cells: Sequence[Any]) -> np.ndarray:
+    """Return a digest of each cell, which is the same in every format and process, or 0 for a blank."""
+    values = utf8([value.strip() for value in strings(cells)])
+    return np.fromiter((xxh3_64_intdigest(value) if value else 0 for value in values), np.uint64, len(values))

@@ -6,7 +6,20 @@ passes. One column is evident; several, or none, are for the user to settle.
 
 from collections.abc import Callable
 
-from textnb.readers.columns.names import ID, LABEL, TEXT, TITLE, ends_among, folded, is_among, words
+from textnb.readers.columns.names import (
+    GROUP,
+    ID,
+    LABEL,
+    TEXT,
+    TIME,
+    TITLE,
+    ends_among,
+    folded,
+    is_among,
+    quoted,
+    typed,
+    words,
+)
 from textnb.readers.columns.profiles import Profile
 
 Profiles = dict[str, Profile]
@@ -55,6 +68,18 @@ def ids(free: Profiles) -> list[str]:
     return _first(
         free, lambda name, _: is_among(name, ID), lambda name, cells: ends_among(name, ID) and cells.variety == 1
     )
+
+
+def hints(unused: Profiles, group: str | None, time: str | None) -> tuple[str, ...]:
+    """Say in one line what the unused columns that look like an author, a thread or a date would show."""
+    groups = _first(unused, lambda name, cells: not (GROUP.isdisjoint(words(name)) or cells.measured or cells.prose))
+    dates = _first(unused, lambda _, cells: cells.dated, lambda name, _: is_among(name, TIME))
+    offers = []
+    if groups and not group:
+        offers.append(f"--group {typed(groups[0])} would show the accuracy on a new {quoted(groups[0])}")
+    if dates and not time:
+        offers.append(f"--time {typed(dates[0])} would show the accuracy on later records")
+    return (", and ".join(offers),) if offers else ()
 
 
 def _could_be_labels(cells: Profile) -> bool:

@@ -1,6 +1,7 @@
 """Column names: how they are compared and shown, and which ones speak for themselves."""
 
 import re
+import shlex
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -19,6 +20,11 @@ LABEL = frozenset(
 TITLE = frozenset(("title", "subject", "summary", "heading"))
 TOTALS = frozenset(("total", "totals", "grand total", "sum", "summe", "gesamt", "итого", "合计", "合計", "합계"))
 ID = frozenset(("id", "uuid", "guid", "uid", "idx"))
+GROUP = frozenset(
+    """thread conversation author user username userid customer client sender from reviewer speaker patient account
+    session autor auteur kunde""".split()  # noqa: SIM905
+)
+TIME = frozenset(("date", "time", "datetime", "timestamp", "created", "created at", "created utc", "sent", "datum"))
 
 
 def folded(name: str) -> str:
@@ -58,6 +64,11 @@ def distinct(names: Iterable[str]) -> list[str]:
 def listed(names: Sequence[str | None], most: int = 20) -> str:
     shown = ", ".join(map(quoted, map(str, names[:most])))
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def typed(name: str) -> str:
+    """Show a name as it would be typed at a shell."""
+    return shlex.quote(printable(name))
 
 
 def quoted(name: str) -> str:

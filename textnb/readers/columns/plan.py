@@ -8,16 +8,10 @@ import msgspec
 from textnb.data.records import Batch, Columns, Dataset, Part
 from textnb.errors import InputError
 from textnb.readers.bytes.sources import Source
-from textnb.readers.columns.cells import first_of_type, label_set, strings
+from textnb.readers.columns.cells import BadRecordError, first_of_type, groups, strings
+from textnb.readers.columns.labels import label_sets, single_labels, ticked
 from textnb.readers.columns.names import TOTALS, folded, listed
-
-
-class BadRecordError(Exception):
-    """A problem with a part's nth record. The part knows where that is, and tells the user."""
-
-    def __init__(self, record: int, problem: str) -> None:
-        self.record = record
-        self.problem = problem
+from textnb.readers.columns.times import times
 
 
 class BadLineError(Exception):
@@ -41,29 +35,42 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 
     text: tuple[str, ...] = ()
     label: str | None = None
+    label_columns: tuple[str, ...] = ()  # a yes or no for each label, in place of `label`
     id: str | None = None
+    group: str | None = None
+    time: str | None = None
+    day_first: bool | None = None  # in dates such as 01/02/2024
     features: dict[str, str] = {}  # keyed by the name that the model knows
     keep: tuple[str, ...] = ()
     multi_label: bool = False
+    by_position: bool = False  # whether a label cell is a vector such as [1, 0, 0]
+    notes: tuple[str, ...] = ()
+    hints: tuple[str, ...] = ()
     named: bool = True  # False for formats such as plain lines, whose columns are our own invention
 
     @property
     def wanted(self) -> list[str]:
-        names = (*self.text, self.label, self.id, *self.features.values(), *self.keep)
+        names = (*self._as_lists, *self.features.values())
         return [name for name in dict.fromkeys(names) if name is not None]
 
     @property
     def only_features(self) -> frozenset[str]:
         """The columns that may come as NumPy arrays, which cost far less than lists."""
-        return frozenset(self.features.values()) - {*self.text, self.label, self.id, *self.keep}
+        return frozenset(self.features.values()) - set(self._as_lists)
+
+    @property
+    def _as_lists(self) -> tuple[str | None, ...]:
+        return *self.text, self.label, *self.label_columns, self.id, self.group, self.time, *self.keep
 
     def batch(self, columns: dict[str, Any], remarks: dict[str, int] | None = None) -> Batch:
         """Raise BadRecordError, or return the records."""
         return Batch(
             count=len(next(iter(columns.values()))),
             texts=self._texts(columns) if self.text else None,
-            labels=None if self.label is None else self._labels(columns[self.label]),
+            labels=self._labels(columns),
             ids=None if self.id is None else strings(columns[self.id]),
+            groups=None if self.group is None else groups(columns[self.group]),
+            times=None if self.time is None else times(self.time, columns[self.time], self.day_first),
             features={known: columns[name] for known, name in self.features.items()},
             kept={name: columns[name] for name in self.keep},
             remarks=remarks or {},
@@ -78,23 +85,29 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         return batch
 
     def dataset(self, parts: Callable[[], Iterable[Part]], source: Source, kind: str, notes: list[str]) -> Dataset:
-        columns = Columns(self.text, self.label, self.id, tuple(self.features))
+        columns = Columns(
+            self.text, self.label, self.id, tuple(self.features), self.group, self.time, self.label_columns
+        )
         return Dataset(
             parts,
             name=source.name,
             size=source.size,
             columns=columns if self.named else None,
-            labelled=self.label is not None,
+            labelled=self.label is not None or bool(self.label_columns),
+            multi_label=self.multi_label,
             description=", ".join([kind, *self._roles()] if self.named else [kind]),
-            notes=notes,
+            notes=[*notes, *self.notes],
+            hints=self.hints,
         )
 
     def _roles(self) -> list[str]:
         roles = {
             "text": self.text,
             "features": tuple(self.features.values()),
-            "labels": (self.label,),
+            "labels": self.label_columns or (self.label,),
             "ids": (self.id,),
+            "groups": (self.group,),
+            "times": (self.time,),
         }
         return [f"{role} from {listed(names, 6)}" for role, names in roles.items() if names and None not in names]
 
@@ -102,16 +115,15 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         texts = [_flat(columns[name], name, "--text") for name in self.text]
         return texts[0] if len(texts) == 1 else ["\n".join(filter(None, row)) for row in zip(*texts, strict=True)]
 
-    def _labels(self, cells: Sequence[Any]) -> Sequence[Any]:
+    def _labels(self, columns: dict[str, Any]) -> Sequence[Any] | None:
+        if self.label_columns:
+            return ticked({name: columns[name] for name in self.label_columns})
+        if self.label is None:
+            return None
+        cells = columns[self.label]
         if self.multi_label:
-            return list(map(label_set, cells))
-        if (labels := strings(cells)) is cells:
-            return labels
-        if first_of_type(cells, list) is not None:  # Annotation tools write a list even for a single label.
-            cells = [(cell or [None])[0] if isinstance(cell, list) and len(cell) < 2 else cell for cell in cells]
-        if (record := first_of_type(cells, list)) is not None:
-            raise BadRecordError(record, "the record has a list of labels; pass --multi-label, or give each one label")
-        return _flat(cells, str(self.label), "--label")
+            return label_sets(cells, self.by_position)
+        return _flat(single_labels(cells, self.by_position), self.label, "--label")
 
 
 def _flat(cells: Sequence[Any], name: str, flag: str) -> Sequence[str]:

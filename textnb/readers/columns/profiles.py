@@ -46,6 +46,10 @@ class Profile:
         """Whether it holds fractions or dates, which nobody means as classes without saying so."""
         if self.numeric:
             return any(map(FRACTION.search, self.values))
+        return self.dated
+
+    @cached_property
+    def dated(self) -> bool:
         return bool(self.values) and all(DATE.fullmatch(value[:CELL_START]) for value in self.values)
 
     @cached_property

@@ -7,16 +7,18 @@ from textnb.data.records import Columns
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.columns import guess
-from textnb.readers.columns.names import folded, listed, quoted
+from textnb.readers.columns.labels import is_yes_or_no, layout
+from textnb.readers.columns.names import folded, listed, quoted, typed
 from textnb.readers.columns.nesting import Path, column_paths, dug
 from textnb.readers.columns.plan import Plan
 from textnb.readers.columns.profiles import Profile
-from textnb.readers.request import ALL, ReadOptions
+from textnb.readers.columns.times import checked_order
+from textnb.readers.request import ALL, ReadOptions, names
 
 
 def find_plan(name: str, sample: dict[str, Sequence[Any]], request: ReadOptions, unnamed: Iterable[str] = ()) -> Plan:
     """Choose among the columns of `sample`: those asked for, else those remembered, else the evident ones."""
-    return _Casting(name, sample, request, set(unnamed)).plan()
+    return _Chooser(name, sample, request, set(unnamed)).plan()
 
 
 def plan_for_records(name: str, sample: list[dict[str, Any]], request: ReadOptions) -> tuple[Plan, dict[str, Path]]:
@@ -34,12 +36,13 @@ def _only(columns: list[str]) -> list[str]:
     return columns if len(columns) == 1 else []
 
 
-class _Casting:
-    """Hands out the parts one by one. A column that has one is no longer free."""
+class _Chooser:
+    """Gives out the roles one by one. A column that has one is no longer free."""
 
     def __init__(self, name: str, sample: dict[str, Sequence[Any]], request: ReadOptions, unnamed: set[str]) -> None:
         self.name = name
         self.request = request
+        self.sample = sample
         self.unnamed = unnamed
         self.known = request.remembered or Columns()
         self.profiles = {column: Profile(cells) for column, cells in sample.items()}
@@ -52,7 +55,9 @@ class _Casting:
         request = self.request
         text = self._take(self._asked(request.text, "--text"))
         features = self._listed_features()
-        ids = self._take(self._asked([request.id] if request.id else [], "--id"))
+        ids = self._take(self._asked(names(request.id), "--id"))
+        group = self._reserved(request.group, self.known.group, "--group")
+        time = self._reserved(request.time, self.known.time, "--time")
         label = self._take(self._stated_label())
         ids = ids or self._take(self._remembered(self.known.id) or _only(guess.ids(self.free)))
         if not text and request.needs_text and (self.known.text or not (features or request.features)):
@@ -62,14 +67,32 @@ class _Casting:
             features = self._other_columns()
         if not set(label).isdisjoint([*text, *features.values()]):
             raise self._unclear(f"{listed(label)} cannot be both the label and what predicts it", "another --label")
+        if not set(label).isdisjoint([group, time]):
+            raise self._unclear(f"{listed(label)} cannot be both the label and the group or time", "another column")
+        several, by_position = layout(self.sample[label[0]], request.multi_label) if len(label) == 1 else (False, False)
         return Plan(
             text=tuple(text),
-            label=next(iter(label), None),
+            label=next(iter(_only(label)), None),
+            label_columns=tuple(label) if len(label) > 1 else (),
             id=next(iter(ids), None),
+            group=group,
+            time=time,
+            day_first=None if time is None else self._day_first(time),
             features=features,
             keep=tuple(self.profiles if request.keep == ALL else self._asked(request.keep, "--keep")),
-            multi_label=request.multi_label,
+            multi_label=bool(request.multi_label) or several or len(label) > 1,
+            by_position=by_position,
+            hints=() if request.labels != "required" else guess.hints(self.free, group, time),
         )
+
+    def _reserved(self, asked: str | None, remembered: str | None, flag: str) -> str | None:
+        """Return the column that was asked for. One that a model remembers is not needed, but has no other role."""
+        self._take(self._find(remembered))
+        return None if asked is None else self._take([self._one(asked, flag)])[0]
+
+    def _day_first(self, column: str) -> bool | None:
+        known = self.request.day_first
+        return checked_order(self.name, column, self.sample[column]) if known is None else known
 
     def _take(self, columns: list[str]) -> list[str]:
         for column in columns:
@@ -80,6 +103,9 @@ class _Casting:
         """Return the one column of this name, if there is one."""
         matches = [name] if name in self.profiles else self.spellings.get(folded(name or ""), [])
         return matches if name and len(matches) == 1 else []
+
+    def _present(self, given: Sequence[str]) -> list[str]:
+        return [column for name in given for column in self._find(name)]
 
     def _asked(self, given: Sequence[str], flag: str) -> list[str]:
         pieces = [piece for name in given for piece in ([name] if self._find(name) else name.split(","))]
@@ -123,7 +149,9 @@ class _Casting:
     def _stated_label(self) -> list[str]:
         """Also when labels are not read, so that their column is not taken for something else."""
         if given := self.request.label:
-            return [self._one(given, "--label")] if self.request.reads_labels else self._find(given)
+            return self._asked(given, "--label") if self.request.reads_labels else self._present(given)
+        if self.known.label_columns and len(found := self._present(self.known.label_columns)) > 1:
+            return self._asked(self.known.label_columns, "--label") if self.request.reads_labels else found
         remembered = self._remembered(self.known.label, lambda cells: cells.categorical)
         return remembered or _only([name for name in guess.named_labels(self.free) if name not in self.known.text])
 
@@ -137,8 +165,14 @@ class _Casting:
 
     def _evident_label(self) -> list[str]:
         found = guess.labels(self.free, self.request.needs_labels) if self.request.infers_label else []
+        if len(found) > 1 and self.request.remembered and not self.request.needs_labels:
+            return []
         if len(found) > 1:
-            raise self._unclear(f"the labels could be in {listed(found)}", "--label COLUMN")
+            remedy = "--label COLUMN"
+            if len(ticks := [name for name in self.free if is_yes_or_no(self.sample[name])]) > 1:
+                call = " ".join(f"--label {typed(name)}" for name in ticks[:100])
+                remedy += f" or, if each is a yes or no for one label, {call}"
+            raise self._unclear(f"the labels could be in {listed(found)}", remedy)
         if not found and self.request.needs_labels:
             raise self._unclear("no column looks like labels", "--label COLUMN, or LABEL=PATH to label the whole file")
         return found

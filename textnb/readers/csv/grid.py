@@ -74,7 +74,7 @@ def lay_out(name: str, rows: Rows, heading: Heading, request: ReadOptions, delim
 
 def _refuse_twins(name: str, plan: Plan, given: list[str], request: ReadOptions) -> None:
     spellings = list(map(folded, given))
-    for flag, columns, asked in (("--text", plan.text, request.text), ("--label", [plan.label], [request.label or ""])):
+    for flag, columns, asked in (("--text", plan.text, request.text), ("--label", [plan.label], request.label)):
         for column in columns:
             if column in given and spellings.count(folded(column)) > 1 and not any(map(str.isdecimal, asked)):
                 raise InputError(
