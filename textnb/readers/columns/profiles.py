@@ -3,21 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
+from textnb.data.numbers import is_blank, is_number
 from textnb.features.text.unicode import UNSPACED, pattern
 from textnb.readers.columns.cells import string
 
-NUMBER = re.compile(r"[-+−]?[$€£]? ?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][-+]?\d+)? ?[%€]?")
 FRACTION = re.compile(r"[.,]\d*[1-9]")
 DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T,]+\d.{0,24})?")
-MISSING = frozenset(("", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "?", "-"))
 CELL_START = 120  # enough of a cell to tell what it is
 
 
-def is_number(cell: str) -> bool:
-    return NUMBER.fullmatch(cell[:CELL_START]) is not None
+is_missing = lru_cache(maxsize=1024)(is_blank)  # Most columns repeat a few values.
 
 
 def word_count(cell: str) -> int:
@@ -35,11 +33,11 @@ class Profile:
     @cached_property
     def values(self) -> list[str]:
         spelt = (string(cell).strip() for cell in self._cells if not isinstance(cell, dict))
-        return [value for value in spelt if value not in MISSING]
+        return [value for value in spelt if len(value) > CELL_START or not is_missing(value)]
 
     @cached_property
     def numeric(self) -> bool:
-        return bool(self.values) and all(map(is_number, self.values))
+        return bool(self.values) and all(len(value) <= CELL_START and is_number(value) for value in set(self.values))
 
     @cached_property
     def measured(self) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from textnb.data.identifiers import identifiers, left_out
 from textnb.data.records import Columns
 from textnb.errors import InputError
 from textnb.readers import limits
@@ -43,6 +44,7 @@ class _Chooser:
         self.name = name
         self.request = request
         self.sample = sample
+        self.notes: list[str] = []
         self.unnamed = unnamed
         self.known = request.remembered or Columns()
         self.profiles = {column: Profile(cells) for column, cells in sample.items()}
@@ -64,7 +66,7 @@ class _Chooser:
             text = self._take(self._remembered_text() or self._evident_text())
         label = (label or self._take(self._evident_label())) if request.reads_labels else []
         if request.features == ALL and not features:
-            features = self._other_columns()
+            features = {name: name for name in self._take(self._other_columns())}
         if not set(label).isdisjoint([*text, *features.values()]):
             raise self._unclear(f"{listed(label)} cannot be both the label and what predicts it", "another --label")
         if not set(label).isdisjoint([group, time]):
@@ -82,6 +84,7 @@ class _Chooser:
             keep=tuple(self.profiles if request.keep == ALL else self._asked(request.keep, "--keep")),
             multi_label=bool(request.multi_label) or several or len(label) > 1,
             by_position=by_position,
+            notes=tuple(self.notes),
             hints=() if request.labels != "required" else guess.hints(self.free, group, time),
         )
 
@@ -128,10 +131,13 @@ class _Chooser:
             )
         return {name: self._take(self._find(name))[0] for name in self.known.features}
 
-    def _other_columns(self) -> dict[str, str]:
+    def _other_columns(self) -> list[str]:
         # In a table with a header, a column with no name is a row index or a margin.
         headed = len(self.unnamed) < len(self.profiles)
-        if columns := {name: name for name in self.free if not (headed and name in self.unnamed)}:
+        named = {name: self.sample[name] for name in self.free if not (headed and name in self.unnamed)}
+        if ids := identifiers(named):
+            self.notes.append(f"{self.name}: {left_out(ids)}")
+        if columns := [name for name in named if name not in ids]:
             return columns
         raise self._unclear("no column is left to be a feature", "--features with their names")
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from textnb.data.numbers import decimal_marks, leniently
+from textnb.data.number_columns import decimal_marks, leniently
 from textnb.errors import InputError
 from textnb.readers.columns.cells import BadRecordError, string
 from textnb.readers.columns.names import quoted

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import msgspec
 
+from textnb.data.numbers import is_number, is_word
 from textnb.readers.columns import names
-from textnb.readers.columns.profiles import MISSING, Profile, is_number, word_count
+from textnb.readers.columns.profiles import Profile, word_count
 from textnb.readers.request import ReadOptions
 
 Rows = Sequence[Sequence[str]]
@@ -116,7 +117,7 @@ def _is_header(row: Sequence[str], below: Rows, expected: frozenset[str]) -> boo
     words = max((_words_of_text(cell, column) for cell, column in pairs), default=0)
     unlike = (
         2 * min(named_cells([cell for cell, _ in novel], expected), 2)
-        + 2 * any(column.numeric and not is_number(cell) and cell not in MISSING for cell, column in novel)
+        + 2 * any(column.numeric and is_word(cell) for cell, column in novel)
         + any(column.prose and word_count(cell) <= 2 for cell, column in novel)
         + any(column.categorical and len(others) > 5 for _, column in novel)
         + any(column.settled for _, column in novel)
