@@ -5,17 +5,17 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from textnb.data.categories import factorized
 from textnb.data.labels import listed
 from textnb.data.number_columns import Cells, decimal_marks, leniently
 
-_CELLS_JUDGED = 5_000
+_CELLS_JUDGED = 20_000
 _FEWEST_ROWS = 20  # In a shorter table, distinct or consecutive values are no surprise.
+_LONG_SERIAL = 1e9
 # What pandas, Polars, Arrow and R call a row index that was written out as a column.
-_INDEX_NAME = re.compile(
-    r"(?i)|unnamed: ?\d+(\.\d+)?|level_0|__index_level_\d+__|\.\.\.1|row_?(n[or]|num(ber)?|names?)|#"
-)
+_INDEX_NAME = re.compile(r"(?i)|#|unnamed: ?[\d.]+|level_0|__index_level_\d+__|\.\.\.1|row_?(n[or]|num|number|names?)")
 _ID_NAME = re.compile(
-    r"(?:(?:.*[\W_])?(?i:id|idx|uid|uuid|guid|key|pk)|.*[a-z](?:Id|ID)|(?i:id[\W_].*|index|row|n[or]\.?))"
+    r"(.*[\W_])?(?i:id|idx|uid|uuid|guid|key|pk|n[or]|number|ref|serial)\.?|.*[a-z](Id|ID|No)|(?i:id[\W_].*|index|row)"
 )
 
 
@@ -26,47 +26,42 @@ def identifiers(table: Mapping[str, Cells]) -> list[str]:
 
 def left_out(names: Sequence[str]) -> str:
     """Return the note that tells the user of them."""
-    what = (
-        "only identifies the rows, so it is no feature"
-        if len(names) == 1
-        else "only identify the rows, so are no features"
-    )
-    return f"{listed(names)} {what}; --features (features= in Python) names the columns to use"
+    return f"left out as ids of the rows: {listed(names)}; to use one, name it in --features (features= in Python)"
 
 
 def _is_identifier(name: str, cells: Cells) -> bool:
-    if _INDEX_NAME.fullmatch(name) and _are_labels_of_rows(cells):
-        return True
-    filled = [cell for cell in (cells.tolist() if isinstance(cells, np.ndarray) else cells) if _is_filled(cell)]
-    distinct = len(set(map(str, filled)))
-    # An id may come twice, where a row was copied or two tables were stacked.
-    if _ID_NAME.fullmatch(name) and distinct > max(len(filled) / 4, 2) and _are_labels_of_rows(cells):
-        return len(filled) >= _FEWEST_ROWS or distinct == len(filled)
-    if distinct < max(_FEWEST_ROWS, 0.95 * len(filled)):
+    if not (_may_be_ids(_numbers(cells[:_FEWEST_ROWS])) and _may_be_ids(values := _numbers(cells))):
         return False
-    values = _numbers(filled)
-    if np.isinf(values).all():
-        return not any(" " in str(cell).strip() for cell in filled)
-    return _are_row_numbers(values)
-
-
-def _is_filled(cell: object) -> bool:
-    return cell is not None and cell == cell and cell != ""
+    if _INDEX_NAME.fullmatch(name):
+        return True
+    filled = ~np.isnan(values)
+    distinct, rows = factorized(cells)
+    share = len(np.unique(rows[filled])) / max(filled.sum(), 1)
+    if filled.sum() < _FEWEST_ROWS:
+        return share == 1 and bool(_ID_NAME.fullmatch(name))
+    if _ID_NAME.fullmatch(name) and share > 0.4:  # An id comes twice if rows were copied, or two tables stacked.
+        return True
+    if np.isinf(values).sum() > filled.sum() / 2:
+        return share > 0.99 and max(str(cell).count(" ") for cell in distinct) < 3
+    return _are_serial(values[np.isfinite(values)])
 
 
 def _numbers(cells: Cells) -> np.ndarray:
     return leniently(cells, decimal_marks({"": cells}, {})[""])
 
 
-def _are_labels_of_rows(cells: Cells) -> bool:
-    """Say whether the cells are words or whole numbers. A fraction is a measurement, whatever its column is called."""
-    values = _numbers(cells)
-    values = values[np.isfinite(values)]
-    return bool((values == np.rint(values)).all())
+def _may_be_ids(values: np.ndarray) -> bool:
+    """Words and whole numbers may be. A fraction is a measurement, whatever its column is called."""
+    return bool((np.isnan(values) | (values == np.rint(values))).all())
 
 
-def _are_row_numbers(values: np.ndarray) -> bool:
-    """Say whether distinct numbers count up in steps of one, in whatever order the rows now are."""
-    if not np.isfinite(values).all() or (values != np.rint(values)).any():
-        return False
-    return bool(np.mean(np.diff(np.sort(values)) == 1) >= 0.75)
+def _are_serial(values: np.ndarray) -> bool:
+    """Say whether whole numbers were handed out by a counter, even if rows have since been shuffled or dropped.
+
+    Of amounts, half as many pairs are equal as are one step apart. Serial numbers are often the latter, never equal.
+    """
+    if values.min() >= _LONG_SERIAL and (np.diff(values) > 0).all():
+        return True
+    gaps = np.diff(np.sort(values)).clip(max=2**62).astype(np.int64)
+    neighbours = np.count_nonzero(gaps == max(np.gcd.reduce(gaps), 1))
+    return bool(neighbours >= _FEWEST_ROWS - 1 and np.count_nonzero(gaps == 0) <= neighbours / _FEWEST_ROWS)
