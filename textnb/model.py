@@ -12,9 +12,10 @@ import numpy as np
 from textnb.data.records import Batch, Dataset, Part
 from textnb.decide.predictions import Predictions
 from textnb.decide.scores import Scores
+from textnb.decide.single_label import SingleLabelDecider
 from textnb.engine.scheduling import make_workers
 from textnb.engine.workers import Result, Workers
-from textnb.errors import InputError
+from textnb.errors import InputError, ModelError
 from textnb.features.table.cells import locating_bad_cells, with_decimal_commas_read
 from textnb.keywords import DecisionOptions
 from textnb.predictor import Predictor
@@ -106,6 +107,8 @@ class Model:
         With `min_confidence` or `target_accuracy`, a record whose status is not "ok" gets None.
         """
         predictor = self.predictor(**policy)
+        if predictor.decider.policy.estimates_priors:
+            return self.classify(data, jobs=jobs, scheduler=scheduler, **policy).answers
         return list(chain.from_iterable(_map(predictor, _answers, data, jobs, scheduler)))
 
     def predict_proba(
@@ -120,6 +123,17 @@ class Model:
         """Return each record's label, probability, log odds and status."""
         predictor = self.predictor(**policy)
         return predictor.decider(Scores.join(_map(predictor, Predictor.scores, data, jobs, scheduler)))
+
+    def shares(self, data: Any, *, jobs: int | None = 1, scheduler: Any = None) -> dict[Any, dict[str, float]]:
+        """Estimate each label's share of unlabelled records: `{label: {"estimate", "low", "high"}}`.
+
+        This is nearer the truth than counting predictions. The interval has 95% confidence.
+        """
+        predictor = self.predictor()
+        if not isinstance(predictor.decider, SingleLabelDecider):
+            raise ModelError("shares are estimated by models that give each record one label")
+        scores = Scores.join(_map(predictor, Predictor.scores, data, jobs, scheduler))
+        return predictor.decider.share_estimator.with_intervals(scores).by_label(self.labels)
 
     def score(self, data: Any, labels: Any = None) -> float:
         """Return the accuracy, as scikit-learn's `score` does. `textnb.evaluate` says much more."""

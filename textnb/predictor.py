@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from textnb.data.records import Batch
+from textnb.data.records import Batch, Dataset, Part
 from textnb.decide.policy import Policy
 from textnb.decide.predictions import Predictions
 from textnb.decide.scores import Scores
@@ -48,12 +49,31 @@ class Predictor:
             return self(batch), []
         batch = prepared(batch, self.state, self.embed)
         scores = self.scores(batch)
-        predictions = self.decider(scores)
+        decider = self.decider.adapted(scores)
+        predictions = decider(scores)
         classifier = self.state.classifier
-        explanations = self.decider.explain(
+        explanations = decider.explain(
             classifier.explain(batch), classifier.exact_likelihoods, scores, predictions, top
         )
         return predictions, list(explanations)
+
+    def adapted(self, data: Dataset, workers: Workers) -> tuple[Predictor, Dataset]:
+        """Return the predictor for this data, and the data. `--priors estimate` reads it all once beforehand."""
+        if not self.decider.policy.estimates_priors:
+            return self, data
+        from textnb.decide.shares import ScoreSample
+
+        data = data.repeatable()
+        sample = ScoreSample()
+        sample.add(self.scores(Batch(count=0)))
+        for scores in self.workers(workers).map(self._scores_of_part, data):
+            sample.add(scores)
+        result = copy.copy(self)
+        result.decider = self.decider.adapted(sample.scores)
+        return result, data
+
+    def _scores_of_part(self, part: Part) -> Scores:
+        return self.scores(part.read())
 
     def workers(self, workers: Workers) -> Workers:
         """Return those that this model can use. A text model's weights are worked out now, for them to share."""

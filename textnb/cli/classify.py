@@ -24,7 +24,7 @@ _MISLEADING = {".json", ".tsv"}  # unless --format says that it is meant
 _NOT_WRITTEN = {".tnb", ".xlsx", ".xls", ".ods", ".parquet", ".gz", ".bz2", ".xz", ".zip"}
 
 
-@click.command("classify")
+@options.command("classify")
 @options.sources(required=False)
 @options.model()
 @click.option("-o", "--output", type=options.FILE, help="Write here, in one step, rather than to standard output.")
@@ -78,13 +78,15 @@ def command(
     console.note(data.notes)
     terminal = output is None and sys.stdout.isatty()
     style = style or ("table" if terminal else "csv")
-    predictor = model.predictor(**policy)
+    workers = make_workers(**working, progress=None if terminal else console.progress)
+    with locating_bad_cells(data):
+        predictor, data = model.predictor(**policy).adapted(data, workers)
+    console.note(predictor.decider.notes)
     rows = RowWriter(predictor, style, terminal, probabilities, explain, top or None)
-    workers = predictor.workers(make_workers(**working, progress=None if terminal else console.progress))
     done = 0
     noticed = Counter[str]()
     with locating_bad_cells(data), replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
-        for block in workers.map(rows, data):
+        for block in predictor.workers(workers).map(rows, data):
             file.write(block.text(first=done + 1))
             file.flush()
             done += block.count

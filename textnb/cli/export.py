@@ -6,7 +6,7 @@ from textnb.cli import console, options
 from textnb.cli.data import check_model_output
 
 
-@click.command("export")
+@options.command("export")
 @options.model()
 @click.option("-o", "--output", required=True, type=options.FILE, help="Where to write the small model.")
 @click.option(

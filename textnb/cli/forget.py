@@ -1,13 +1,11 @@
 from pathlib import Path
 
-import click
-
 from textnb.cli import console, options
 from textnb.cli.data import open_data
 from textnb.cli.options import Options
 
 
-@click.command("forget")
+@options.command("forget")
 @options.sources()
 @options.model()
 @options.reading

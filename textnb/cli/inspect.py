@@ -9,7 +9,7 @@ from textnb.errors import SettingError
 from textnb.util.escaping import printable
 
 
-@click.command("inspect")
+@options.command("inspect")
 @options.model()
 @click.option(
     "--format", "style", type=click.Choice(["text", "json", "dot"]), default="text", help="dot: a network's graph."

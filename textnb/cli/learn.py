@@ -7,7 +7,7 @@ from textnb.cli.data import open_data
 from textnb.cli.options import Options
 
 
-@click.command("learn")
+@options.command("learn")
 @options.sources()
 @options.model()
 @click.option("--relabel", is_flag=True, help="Move records that were learned under another label.")

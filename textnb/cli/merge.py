@@ -6,7 +6,7 @@ from textnb.cli import console, options
 from textnb.cli.data import check_model_output
 
 
-@click.command("merge")
+@options.command("merge")
 @click.argument("paths", nargs=-1, required=True, type=options.FILE, metavar="MODEL...")
 @click.option("-o", "--output", required=True, type=options.FILE, help="Where to write the result; may be an input.")
 def command(paths: tuple[Path, ...], output: Path) -> None:

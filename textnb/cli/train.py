@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     from textnb.model import Model
 
 
-@click.command("train")
+@options.command("train")
 @options.sources()
 @click.option("-o", "--output", required=True, type=options.FILE, help="Where to write the model.")
 @options.training
 @click.option("--like", type=options.FILE, help="Take every setting from this model, so that the two can be merged.")
-@options.reading
+@options.reading_to_train
 @options.working
 def command(
     sources: tuple[str, ...], output: Path, like: Path | None, settings: Options, reading: Options, working: Options

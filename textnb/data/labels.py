@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -118,6 +118,27 @@ class ClassNumbers(dict[Any, int]):
     def spellings(self) -> Counter[Label]:
         counted = zip(self, self._seen.tolist(), self._class_of, strict=True)
         return Counter({label: count for label, count, number in counted if number >= 0})
+
+
+def commonest_spellings(spellings: Counter[Any], exact: bool) -> dict[Hashable, Any]:
+    """Return the name of each class, by its key."""
+    ranked = sorted(spellings, key=lambda label: (spellings[label], str(label)))
+    return {
+        class_key(label, exact): label.strip() if isinstance(label, str) and not exact else label for label in ranked
+    }
+
+
+def spelling_notes(spellings: Counter[Any], exact: bool) -> list[str]:
+    """Tell the user of each class that was spelled in several ways."""
+    by_class = defaultdict(list)
+    for label in sorted(spellings, key=str):
+        by_class[class_key(label, exact)].append(label)
+    names = commonest_spellings(spellings, exact)
+    return [
+        f"the labels {listed(labels)} are one class, {names[key]!r}; --exact-labels keeps them apart"
+        for key, labels in by_class.items()
+        if len(labels) > 1
+    ]
 
 
 def listed(names: Sequence[Any], most: int = 8) -> str:

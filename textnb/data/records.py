@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain
@@ -170,6 +171,15 @@ class Dataset:
 
     def batches(self) -> Iterator[Batch]:
         return (part.read() for part in self.parts())
+
+    def repeatable(self) -> Dataset:
+        """Return the same records in a form that can be read twice. Those of a pipe are held in memory."""
+        if self.size is not None:
+            return self
+        parts = list(self.parts())
+        result = copy.copy(self)
+        result.parts = lambda: parts
+        return result
 
     def collect(self) -> Batch:
         """Read every record into memory."""

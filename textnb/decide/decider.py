@@ -1,36 +1,51 @@
-"""The one decision stage that every method shares: posteriors to labels and statuses."""
+"""The one decision stage that every method shares: scores to predictions, each with its status."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from textnb.data.labels import Labels
-from textnb.decide.calibration import Calibration
-from textnb.decide.costs import cheapest, loss_matrix
-from textnb.decide.held_out import TO_SCORE_AFRESH, HeldOut
+from textnb.decide.familiarity import DEFAULT_RATE, FamiliarityScale, signals_of
+from textnb.decide.held_out import TO_SCORE_AFRESH
 from textnb.decide.policy import Policy
-from textnb.decide.predictions import NO_EVIDENCE, OK, UNSURE, Predictions, SingleLabelPredictions
-from textnb.decide.priors import check_priors, log_priors, parse_priors
-from textnb.decide.scores import Contributions, Scores, log_odds, softmax, without
-from textnb.decide.thresholds import threshold_for_rate
-from textnb.errors import ModelError, SettingError
-from textnb.mail import cutoffs
+from textnb.decide.predictions import NO_EVIDENCE, OK, UNFAMILIAR, UNSURE, Predictions
+from textnb.decide.scores import Contributions, Scores, sigmoid
+from textnb.decide.thresholds import threshold_for_accuracy
+from textnb.errors import ModelError
 
 
 class Decider:
-    """A policy worked out for one model. It turns scores into predictions, and gives each its status."""
+    """A policy worked out for one model. Its variants choose one label for each record, or any number."""
 
-    def __init__(self, policy: Policy, labels: Labels) -> None:
+    def __init__(self, policy: Policy, labels: Labels, familiarity_scale: FamiliarityScale | None) -> None:
         self.policy = policy
         self.labels = labels
         self.decisions = labels.names
+        self.familiarity_scale = familiarity_scale
+        self.least_familiarity = self._least_familiarity()
+        self.sure_log_odds = -math.inf  # what --target-accuracy comes to
+        self.routed_share: float | None = None  # of held-out records, those that it leaves "ok"
 
     def __call__(self, scores: Scores) -> Predictions:
-        return self.predictions(scores)
+        return self.adapted(scores).predictions(scores)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know of the policy."""
+        if self.routed_share is None:
+            return []
+        return [
+            f"for an accuracy of {100 * (self.policy.target_accuracy or 0):g}%, a record is ok from a probability of "
+            f"{sigmoid(np.array(self.sure_log_odds)):.4g}; expect that of {self.routed_share:.1%} of the records"
+        ]
+
+    def adapted(self, scores: Scores) -> Self:
+        """Return the decider for the records that these scores are a sample of. Only `--priors estimate` changes it."""
+        return self
 
     def predictions(self, scores: Scores) -> Predictions:
         raise NotImplementedError
@@ -45,105 +60,54 @@ class Decider:
         """Return what `classify --explain` prints. A `flat` format, such as CSV, has the evidence as one string."""
         raise NotImplementedError
 
-    def status_codes(self, predictions: Any) -> np.ndarray:
-        codes = np.where(self.is_unsure(predictions), UNSURE, OK)
-        return np.where(predictions.evidence, codes, NO_EVIDENCE)
+    def trial(self) -> tuple[Predictions, np.ndarray]:
+        """Return predictions for independent held-out records that speak for today's model, and which are right."""
+        raise NotImplementedError
+
+    def status_codes(self, predictions: Predictions) -> np.ndarray:
+        codes = np.full(len(predictions), OK, dtype=np.uint8)
+        codes[predictions.unfamiliar] = UNFAMILIAR
+        codes[self.is_unsure(predictions)] = UNSURE
+        codes[~predictions.evidence] = NO_EVIDENCE
+        return codes
 
     def is_unsure(self, predictions: Any) -> np.ndarray:
+        unsure = np.zeros(len(predictions), dtype=bool)
         if self.policy.min_confidence:
-            return predictions.probability < self.policy.min_confidence
-        return np.zeros(len(predictions), dtype=bool)
-
-
-class SingleLabelDecider(Decider):
-    def __init__(
-        self,
-        policy: Policy,
-        labels: Labels,
-        class_counts: np.ndarray,
-        model_log_priors: np.ndarray,
-        calibration: Calibration,
-        held_out: HeldOut,
-        mail: bool = False,
-    ) -> None:
-        super().__init__(policy, labels)
-        self.calibration = calibration
-        self.log_priors = model_log_priors
-        self.losses = None
-        self._immature = mail and not cutoffs.has_seen_enough(class_counts)
-        if policy.priors is not None:
-            priors = parse_priors(policy.priors)
-            check_priors(priors, labels.find, len(class_counts))
-            self.log_priors = log_priors(priors, class_counts, labels.position)
-        if policy.costs is not None:
-            self.decisions, self.losses = loss_matrix(policy.costs, labels.names, labels.position)
-        self.positive = None if policy.positive is None else labels.find(policy.positive)
-        self.least_log_odds = self._least_log_odds(held_out, class_counts)
-        self.spam = self._spam_class(mail)
-        ham = class_counts.sum() - (0 if self.spam is None else class_counts[self.spam])
-        self.cutoffs = cutoffs.band(policy.spam_cutoff, policy.ham_cutoff, float(ham))
-
-    def predictions(self, scores: Scores) -> SingleLabelPredictions:
-        log_posteriors = self.calibration.log_posteriors(scores, self.log_priors)
-        return SingleLabelPredictions(self, scores, log_posteriors, self._choose(log_posteriors))
-
-    def explain(
-        self, contributions: Iterable[Contributions], exact: bool, scores: Scores, predictions: Any, top: int | None
-    ) -> Iterator[Any]:
-        from textnb.decide.explain import explanations
-
-        return explanations(contributions, exact, scores, predictions, self.calibration, self.log_priors, top)
-
-    def explanation_columns(self, explanations: list[Any], exact: bool, flat: bool) -> dict[str, Any]:
-        from textnb.decide.explain import columns
-
-        return columns(explanations, exact, flat)
-
-    def _choose(self, log_posteriors: np.ndarray) -> np.ndarray:
-        if self.losses is not None:
-            return cheapest(softmax(log_posteriors), self.losses)
-        if self.least_log_odds is not None and self.positive is not None:
-            reached = log_odds(log_posteriors, self.positive) >= self.least_log_odds - 1e-12
-            return np.where(reached, self.positive, without(log_posteriors, self.positive).argmax(axis=1))
-        spam_cutoff, ham_cutoff = self.cutoffs
-        classes = log_posteriors.shape[1]
-        # Only cutoffs that the likeliest class may fail to meet, or another may meet, move the decision.
-        if self.spam is not None and classes > 1 and not ham_cutoff < 1 / classes <= 0.5 < spam_cutoff:
-            chance = softmax(log_posteriors)[:, self.spam]
-            likeliest = log_posteriors.argmax(axis=1)
-            other = np.where(chance <= ham_cutoff, without(log_posteriors, self.spam).argmax(axis=1), likeliest)
-            return np.where(chance >= spam_cutoff, self.spam, other)
-        return log_posteriors.argmax(axis=1)
-
-    def is_unsure(self, predictions: Any) -> np.ndarray:
-        unsure = super().is_unsure(predictions) | self._immature
-        if self.spam is not None:
-            unsure |= cutoffs.is_unsure(predictions.probabilities[:, self.spam], *self.cutoffs)
+            unsure |= predictions.probability < self.policy.min_confidence
+        if self.routed_share is not None:
+            unsure |= predictions.log_odds < self.sure_log_odds
         return unsure
 
-    def _least_log_odds(self, rows: HeldOut, class_counts: np.ndarray) -> float | None:
-        threshold = self.policy.threshold
-        rate = self.policy.max_fpr
-        if threshold is None and rate is None:
+    def familiarity(self, predictions: Predictions) -> np.ndarray | None:
+        if self.familiarity_scale is None or not len(predictions):
             return None
-        if self.positive is None:
-            raise SettingError("--threshold and --max-fpr need --positive LABEL, the label that they are about")
-        if rate is not None:
-            negatives = rows.current(class_counts, against=self.positive)
-            if not len(negatives):
-                raise ModelError(
-                    "--max-fpr needs held-out scores, and this model has none since it was merged, gained much of that "
-                    f"label, changed much in size or was exported very small; {TO_SCORE_AFRESH}"
-                )
-            scores = self.calibration.log_posteriors(negatives.scores, self.log_priors)
-            return threshold_for_rate(log_odds(scores, self.positive), rate)
-        return -math.inf if not threshold else math.inf if threshold == 1 else math.log(threshold / (1 - threshold))
+        signals = signals_of(predictions.scores.familiarity, predictions.confidence, len(predictions))
+        return self.familiarity_scale.familiarity(signals)
 
-    def _spam_class(self, mail: bool) -> int | None:
-        """Return the class that the cutoffs are about, if they apply: when given, and by default to mail."""
-        spam = Labels(self.labels.names, exact=False).position("spam") if self.positive is None else self.positive
-        if self.policy.spam_cutoff is None and self.policy.ham_cutoff is None:
-            return spam if mail and self.losses is None and self.least_log_odds is None else None
-        if spam is None:
-            raise SettingError("the cutoffs need a label called 'spam', or --positive LABEL")
-        return spam
+    def meet_target_accuracy(self) -> None:
+        """Set `sure_log_odds`. A variant calls this last, as it depends on the rest of the policy."""
+        self.routed_share = None
+        if self.policy.target_accuracy is None:
+            return
+        predictions, right = self.trial()
+        if not len(right):
+            raise ModelError(
+                "--target-accuracy needs held-out scores, and this model has none since it was merged, changed much in "
+                f"size, was trained without labels or was exported very small; {TO_SCORE_AFRESH}"
+            )
+        accepted = predictions.status_codes == OK
+        log_odds = predictions.log_odds[accepted]
+        self.sure_log_odds = threshold_for_accuracy(log_odds, right[accepted], self.policy.target_accuracy)
+        self.routed_share = float((log_odds >= self.sure_log_odds).sum() / len(right))
+
+    def _least_familiarity(self) -> float:
+        rate = self.policy.unfamiliar_rate
+        if self.familiarity_scale is not None:
+            return self.familiarity_scale.cutoff(DEFAULT_RATE if rate is None else rate)
+        if rate:
+            raise ModelError(
+                "--unfamiliar-rate is for models of text or vectors that have held-out scores; it is not for mail or "
+                "tables, and a model from textnb 0.1 must be trained again for it"
+            )
+        return -math.inf

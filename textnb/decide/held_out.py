@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from msgspec.structs import astuple, replace
 
+from textnb.decide.familiarity import signals_of
 from textnb.decide.scores import Scores
 from textnb.engine.sampling import MOST_ROWS, MOST_SCORES
 from textnb.util.arrays import ranks_within
@@ -25,26 +27,39 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
     evidence: np.ndarray  # (rows,) bool
     stands_for: np.ndarray  # (rows,) how many learned records each row represents
     model_size: np.ndarray  # (rows,) how many records the model had when it scored each row
+    # Format 1 has neither of these.
+    groups: np.ndarray | None = None  # (rows,) uint64, equal for related records; 0 for one with no relatives
+    familiarity: np.ndarray | None = None  # (rows, signals) float32, the classifier's own
 
     def __post_init__(self) -> None:
-        if self.values.ndim != 2 or {len(column) for column in astuple(self)} != {len(self.values)}:
+        lengths = {len(column) for column in astuple(self) if column is not None}
+        if self.values.ndim != 2 or lengths != {len(self.values)}:
             raise ValueError("the held-out columns differ in length")
 
     @classmethod
     def of(
-        cls, scores: Scores, digests: np.ndarray, classes: np.ndarray, class_counts: np.ndarray, others: float = 0
+        cls,
+        scores: Scores,
+        digests: np.ndarray,
+        classes: np.ndarray,
+        class_counts: np.ndarray,
+        others: float = 0,
+        groups: np.ndarray | None = None,
     ) -> HeldOut:
         """Take scores for a sample of `class_counts` records, from a model that has those and some `others`."""
         sampled = np.bincount(classes, minlength=len(class_counts))
         values = (scores.values - scores.values.max(axis=1, keepdims=True, initial=-np.inf)).clip(-1e30)
         stands_for = (class_counts[classes] / sampled[classes]).astype(np.float32)
         size = np.full(len(classes), class_counts.sum() + others, dtype=np.float32)
-        return cls(digests, classes.astype(np.int32), values.astype(np.float32), scores.evidence, stands_for, size)
+        signals = signals_of(scores.familiarity, None, len(classes)).astype(np.float32)
+        columns = classes.astype(np.int32), values.astype(np.float32), scores.evidence, stands_for, size
+        return cls(digests, *columns, groups, signals)
 
     @classmethod
     def join(cls, parts: Sequence[HeldOut], class_counts: np.ndarray | None = None) -> HeldOut:
         """Pool rows, and keep as many as are worth saving: some of every class, then the freshest."""
-        pooled = cls(*map(np.concatenate, zip(*map(astuple, parts), strict=True)))
+        grouped = [replace(part, groups=part._groups) for part in parts]
+        pooled = cls(*map(_joined, zip(*map(astuple, grouped), strict=True)))
         width = max(pooled.values.shape[1], 1)
         freshness = pooled.model_size if class_counts is None else pooled.freshness(class_counts)
         pooled = pooled.take(np.lexsort((pooled.classes, pooled.digests, -freshness)))
@@ -61,10 +76,31 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
     def scores(self) -> Scores:
         """The scores, with a class that the model did not yet have as each row's least likely."""
         least = np.fmin.reduce(self.values, axis=1, keepdims=True, initial=0)
-        return Scores(np.fmax(self.values, least, dtype=np.float64), self.evidence)
+        return Scores(np.fmax(self.values, least, dtype=np.float64), self.evidence, self.familiarity)
 
     def take(self, rows: np.ndarray) -> HeldOut:
-        return HeldOut(*(column[rows] for column in astuple(self)))
+        return HeldOut(*(None if column is None else column[rows] for column in astuple(self)))  # type: ignore[arg-type]
+
+    def independent(self, shares: np.ndarray | None = None) -> HeldOut:
+        """Return one row of each group of related records: a bound that counted them all would be too sure.
+
+        With `shares`, rows are also thinned at random until the classes come in those proportions.
+        """
+        groups = self._groups
+        is_first = groups == 0
+        is_first[np.unique(groups, return_index=True)[1]] = True
+        rows = self.take(is_first)
+        if shares is None or not len(rows):
+            return rows
+        chances = (shares / rows._class_sums(np.ones(len(rows))).clip(1))[rows.classes]
+        # Classes that are a little short by the luck of the sample are no reason to thin all the others.
+        return rows.take(np.random.default_rng(0).random(len(rows)) * np.quantile(chances, 1 - _MINOR_SHARE) < chances)
+
+    def effective_rows(self, weights: np.ndarray) -> float:
+        """Return how many independent rows of equal weight would say as much as these."""
+        groups = self._groups
+        related = np.bincount(np.unique(groups, return_inverse=True)[1], weights * (groups != 0))
+        return float(weights.sum() ** 2 / (related @ related + (weights[groups == 0] ** 2).sum()))
 
     def reindex_classes(self, positions: np.ndarray, classes: int) -> HeldOut:
         """Return these rows among `classes` classes, with class i at `positions[i]`; -1 drops it and its rows."""
@@ -110,6 +146,10 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
         by_class = self._class_sums(weights * self.freshness(class_counts))[totals > 0] / totals[totals > 0]
         return by_class.min() / by_class.max() * np.average(~np.isnan(self.values), axis=0, weights=weights)
 
+    @property
+    def _groups(self) -> np.ndarray:
+        return np.zeros(len(self), dtype=np.uint64) if self.groups is None else self.groups
+
     def _gained_since(self, number: int, class_counts: np.ndarray) -> np.ndarray:
         """Say about how many of a class's records were learned after each row was scored."""
         own = self.take(self.classes == number)
@@ -121,3 +161,11 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
 
     def _class_sums(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.classes, values, minlength=self.values.shape[1])
+
+
+def _joined(columns: Sequence[Any]) -> Any:
+    """A column that some rows lack, or have in another width, is of no use for the others."""
+    if any(column is None for column in columns):
+        return None
+    columns = [column for column in columns if len(column)] or columns[:1]
+    return np.concatenate(columns) if len({column.shape[1:] for column in columns}) == 1 else None

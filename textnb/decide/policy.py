@@ -6,6 +6,7 @@ import msgspec
 
 from textnb.decide.costs import Costs
 from textnb.errors import SettingError
+from textnb.settings import flag
 
 
 class Policy(msgspec.Struct, frozen=True, kw_only=True):
@@ -23,13 +24,24 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True):
     ham_cutoff: float | None = None
 
     def __post_init__(self) -> None:
-        for name in ("threshold", "min_confidence", "spam_cutoff", "ham_cutoff"):
+        for name in ("threshold", "min_confidence", "unfamiliar_rate", "spam_cutoff", "ham_cutoff"):
             if (value := getattr(self, name)) is not None and (isinstance(value, str) or not 0 <= value <= 1):
-                raise SettingError(f"--{name.replace('_', '-')} is a probability, from 0 to 1, not {value!r}")
-        if self.max_fpr is not None and (isinstance(self.max_fpr, str) or not 0 < self.max_fpr < 1):
-            raise SettingError(f"--max-fpr is a rate above 0 and below 1, not {self.max_fpr!r}")
+                raise SettingError(f"{flag(name)} is a probability, from 0 to 1, not {value!r}")
+        for name in ("max_fpr", "target_accuracy"):
+            if (value := getattr(self, name)) is not None and (isinstance(value, str) or not 0 < value < 1):
+                raise SettingError(f"{flag(name)} is a rate above 0 and below 1, not {value!r}")
         if sum(rule is not None for rule in (self.costs, self.threshold, self.max_fpr)) > 1:
             raise SettingError("give only one of --costs, --threshold and --max-fpr")
+
+    @property
+    def estimates_priors(self) -> bool:
+        """Whether the mix of classes comes from the input, all of which must then be seen before any is decided."""
+        return isinstance(self.priors, str) and self.priors == "estimate"
+
+    @property
+    def takes_likeliest(self) -> bool:
+        rules = self.costs, self.threshold, self.max_fpr, self.spam_cutoff, self.ham_cutoff
+        return all(rule is None for rule in rules)
 
     @property
     def abstains(self) -> bool:

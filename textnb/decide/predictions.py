@@ -20,8 +20,11 @@ class StatusRule(Protocol):
 
     policy: Policy
     decisions: list[Any]
+    least_familiarity: float
 
     def status_codes(self, predictions: Any) -> np.ndarray: ...
+
+    def familiarity(self, predictions: Any) -> np.ndarray | None: ...
 
 
 class Predictions:
@@ -31,7 +34,7 @@ class Predictions:
         self._rule = rule
         self.decisions = rule.decisions  # the model's labels, then any further decisions of a loss matrix
         self.evidence = scores.evidence  # (records,) bool
-        self.familiarity = scores.familiarity
+        self.scores = scores
 
     def __len__(self) -> int:
         return len(self.evidence)
@@ -58,6 +61,23 @@ class Predictions:
     def probabilities(self) -> np.ndarray:
         """Each label's probability, (records, labels)."""
         raise NotImplementedError
+
+    @cached_property
+    def confidence(self) -> np.ndarray | None:
+        """The log odds of each record's likeliest class, where classes exclude one another."""
+        return None
+
+    @cached_property
+    def familiarity(self) -> np.ndarray | None:
+        """How like the training data each record is: 0 is typical, and less is stranger. None if it cannot tell."""
+        return self._rule.familiarity(self)
+
+    @cached_property
+    def unfamiliar(self) -> np.ndarray:
+        """Whether each record is unlike the training data. Its status may be "unsure" or "no-evidence" instead."""
+        if self._rule.least_familiarity == -np.inf or self.familiarity is None:
+            return np.zeros(len(self), dtype=bool)
+        return self.familiarity < self._rule.least_familiarity
 
     @cached_property
     def status_codes(self) -> np.ndarray:
@@ -109,3 +129,9 @@ class SingleLabelPredictions(Predictions):
     @cached_property
     def probability(self) -> np.ndarray:
         return self.probabilities[np.arange(len(self)), self.classes]
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        if self._rule.policy.takes_likeliest:
+            return self.log_odds
+        return log_odds(self.log_posteriors, self.log_posteriors.argmax(axis=1))

@@ -15,6 +15,8 @@ def parse_priors(given: str | Mapping[Any, float]) -> Priors:
     """Check "uniform", "LABEL=P,..." or a mapping."""
     if given == "uniform":
         return "uniform"
+    if given == "estimate":
+        raise SettingError("--priors estimate is for classifying: it finds the mix of classes in the input then")
     try:
         pairs = [pair.rsplit("=", 1) for pair in given.split(",")] if isinstance(given, str) else list(given.items())
         priors = {str(label): float(probability) for label, probability in pairs}

@@ -28,8 +28,7 @@ def accuracy_of(
     right = calibration.log_posteriors(rows.scores, log_priors).argmax(axis=1) == rows.classes
     weights = rows.weights(class_counts)
     rate = float(np.average(right, weights=weights))
-    effective_rows = weights.sum() ** 2 / (weights @ weights)
-    low, high = wilson_interval(rate, max(round(effective_rows / _DEPENDENCE), 1))
+    low, high = wilson_interval(rate, max(round(rows.effective_rows(weights) / _DEPENDENCE), 1))
     majority = class_counts.max() / class_counts.sum()
     sentence = (
         f"{rate:.1%} accuracy (likely {low:.1%} to {high:.1%}, from {len(rows):,} held-out records; "

@@ -99,4 +99,4 @@ def _packed(part: Part) -> tuple[bytes, Batch]:
     index = Batch(
         count=len(batch), labels=batch.labels, ids=batch.ids, digests=digests_of(batch), remarks=batch.remarks
     )
-    return pickle.dumps(batch), index
+    return pickle.dumps(replace(batch, raw=None)), index

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
 
@@ -41,7 +40,8 @@ class MultiLabelState(State, frozen=True, tag="MultiLabelState"):
         log_prior_odds = np.log((having + 0.5) / (counts[: EVERY + 1] - having + 0.5))
         rows = _by_record(fields["held_out"], fields["ledger"], counts)
         calibration = MultiLabelCalibration.fit(rows, log_prior_odds)
-        return cls(labels=tuple(classes[EVERY + 1 :]), calibration=calibration, **{**fields, "calibrated": True})
+        state = cls(labels=tuple(classes[EVERY + 1 :]), calibration=calibration, **{**fields, "calibrated": True})
+        return state.with_familiarity_scale(state.held_out.take(state.held_out.classes == EVERY))
 
     @staticmethod
     def by_class(data: Dataset, settings: Settings) -> Dataset:
@@ -67,23 +67,22 @@ class MultiLabelState(State, frozen=True, tag="MultiLabelState"):
     def thresholds(self) -> np.ndarray:
         return self.calibration.thresholds
 
-    @cached_property
     def current_held_out(self) -> MultiLabelHeldOut:
-        """Only the records that were scored by a model of about today's size."""
+        """Return unrelated records that were scored by a model of about today's size."""
         counts = self.class_counts
         # The class of every record speaks for all the others.
         rows = self.held_out.current((np.arange(len(counts)) == EVERY) * counts.sum())
-        return _by_record(rows, self.ledger, counts)
+        return _by_record(rows.take(rows.classes == EVERY).independent(), self.ledger, counts)
 
     def decider(self, policy: Policy) -> MultiLabelDecider:
         if not self.labels:
             raise ModelError("the model knows no labels; learn some")
-        return MultiLabelDecider(policy, self.names, self.calibration)
+        return MultiLabelDecider(policy, self.names, self.calibration, self.familiarity_scale, self.current_held_out)
 
     def quality(self) -> Quality:
         from textnb.decide.quality import f1_of
 
-        rows = self.current_held_out
+        rows = self.current_held_out()
         return f1_of(rows.truth, self.calibration.chosen(rows.scores, self.thresholds))
 
     def shares(self) -> np.ndarray:
@@ -105,7 +104,7 @@ class MultiLabelState(State, frozen=True, tag="MultiLabelState"):
 def _by_record(rows: HeldOut, ledger: Tally, class_counts: np.ndarray) -> MultiLabelHeldOut:
     rows = rows.take(rows.classes == EVERY)
     truth = tag_matrix(ledger, rows.digests, len(class_counts))
-    scores = Scores(by_label(rows.scores.values), rows.evidence)
+    scores = Scores(by_label(rows.scores.values), rows.evidence, rows.familiarity)
     return MultiLabelHeldOut(rows.digests, truth, scores, rows.weights(class_counts))
 
 

@@ -15,10 +15,12 @@ from textnb.classifiers.base import Classifier
 from textnb.data.labels import Labels, class_key, listed
 from textnb.data.records import Columns, Dataset, Label
 from textnb.decide.calibration import Calibration
-from textnb.decide.decider import Decider, SingleLabelDecider
+from textnb.decide.decider import Decider
+from textnb.decide.familiarity import FamiliarityScale, signals_of
 from textnb.decide.held_out import HeldOut
 from textnb.decide.policy import Policy
 from textnb.decide.priors import log_priors
+from textnb.decide.single_label import SingleLabelDecider, Trained
 from textnb.errors import ModelError
 from textnb.settings import Settings
 from textnb.stats.tally import Tally
@@ -57,6 +59,7 @@ class State(Value, frozen=True, tag="State"):
     calibration: Calibration
     learned: int = 0  # records since the settings were tuned
     forgotten: int = 0
+    familiarity_scale: FamiliarityScale | None = None  # None: no record is called unfamiliar
 
     def __post_init__(self) -> None:
         by_class = {len(self.classes), len(self.class_counts), self.held_out.values.shape[1]}
@@ -67,9 +70,18 @@ class State(Value, frozen=True, tag="State"):
     def fitted(cls, classes: Sequence[Any], **fields: Any) -> Self:
         """Return the state with these classes and other fields, calibrated on its held-out scores."""
         state = cls(labels=tuple(classes), calibration=Calibration.none(len(classes)), **fields)
-        if not state.calibrated:
-            return state
-        return replace(state, calibration=Calibration.fit(state.held_out, state.class_counts))
+        if state.calibrated:
+            state = replace(state, calibration=Calibration.fit(state.held_out, state.class_counts))
+        return state.with_familiarity_scale(state.held_out)
+
+    def with_familiarity_scale(self, rows: HeldOut) -> Self:
+        """Fit the scale to these rows. Mail has cutoffs of its own, and an unusual table row is just a row."""
+        is_table = self.inputs.columns.features and not self.inputs.columns.text
+        rows = rows.take(rows.evidence)
+        if self.inputs.mail or is_table or rows.familiarity is None or not len(rows) or len(self.classes) < 2:
+            return self
+        signals = signals_of(rows.familiarity, self.default_decider(rows.scores).confidence, len(rows))
+        return replace(self, familiarity_scale=FamiliarityScale.fit(signals, rows.weights(self.class_counts)))
 
     @staticmethod
     def by_class(data: Dataset, settings: Settings) -> Dataset:
@@ -123,8 +135,8 @@ class State(Value, frozen=True, tag="State"):
     def decider(self, policy: Policy) -> Decider:
         if len(self.labels) < (1 if self.inputs.mail else 2):
             raise ModelError(f"the model knows too few labels to decide ({listed(self.labels) or 'none'}); learn more")
-        parts = self.class_counts, self.log_priors, self.calibration, self.held_out
-        return SingleLabelDecider(policy, self.names, *parts, mail=self.inputs.mail)
+        parts = self.class_counts, self.log_priors, self.calibration, self.held_out, self.familiarity_scale
+        return SingleLabelDecider(policy, self.names, Trained(*parts, mail=self.inputs.mail))
 
     def quality(self) -> Quality:
         """Say how well it did on records that it had not seen."""

@@ -1,16 +1,16 @@
 """What training noticed about its data, for the user."""
 
-from collections import defaultdict
 
 from textnb.classifiers.base import Fit
-from textnb.data.labels import class_key, listed
+from textnb.data.labels import listed, spelling_notes
 from textnb.data.records import remarks
 from textnb.engine.summary import Summary
 from textnb.storage.state import State
 
 
 def reading_notes(summary: Summary) -> list[str]:
-    return [*remarks(summary.reading.remarks), *_skipped(summary), *_merged_spellings(summary)]
+    spellings = spelling_notes(summary.reading.spellings, summary.plan.exact_labels)
+    return [*remarks(summary.reading.remarks), *_skipped(summary), *spellings]
 
 
 def model_notes(state: State, fit: Fit) -> list[str]:
@@ -31,14 +31,3 @@ def _skipped(summary: Summary) -> list[str]:
     more = ", ..." if reading.unlabelled > len(numbers) else ""
     records = "record" if reading.unlabelled == 1 else "records"
     return [f"skipped {reading.unlabelled:,} {records} with no label: {records} {listed(numbers)}{more}"]
-
-
-def _merged_spellings(summary: Summary) -> list[str]:
-    spellings = defaultdict(list)
-    for label in sorted(summary.reading.spellings, key=str):
-        spellings[class_key(label, summary.plan.exact_labels)].append(label)
-    return [
-        f"the labels {listed(spellings[key])} are one class, {label!r}; --exact-labels keeps them apart"
-        for key, label in zip(summary.keys, summary.labels, strict=True)
-        if len(spellings[key]) > 1
-    ]
