@@ -73,7 +73,7 @@ def train_model(
         data = with_vectors(data, lambda batch: embedded(batch, embed))
         workers = workers.alone()
     with locating_bad_cells(data):
-        state, notes = train_state(data, settings, workers, like.state.classifier if like else None, fewest_classes)
+        state, notes = train_state(data, settings, workers, like.state if like else None, fewest_classes)
     return Model(state, embed, [*data.notes, *data.hints, *notes])
 
 

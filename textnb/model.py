@@ -16,7 +16,7 @@ from textnb.decide.single_label import SingleLabelDecider
 from textnb.engine.scheduling import make_workers
 from textnb.engine.workers import Result, Workers
 from textnb.errors import InputError, ModelError
-from textnb.features.table.cells import locating_bad_cells, with_decimal_commas_read
+from textnb.features.table.cells import locating_bad_cells
 from textnb.keywords import DecisionOptions
 from textnb.predictor import Predictor
 from textnb.readers.from_python import Embed, as_batch, as_dataset
@@ -204,13 +204,11 @@ def load_model(path: AnyPath, embed: Embed | None) -> Model:
 def edit_model(model: Model, data: Dataset, workers: Workers, action: Action) -> Edit:
     """Change the model in place, and say what changed."""
     from textnb.training.edit import edit
-    from textnb.training.totals import editable
 
     state = model.state
     if state.settings.embed == CALLABLE:
         data = with_vectors(data, partial(prepared, state=state, embed=model.embed))
     with locating_bad_cells(data):
-        data = with_decimal_commas_read(data, editable(state).table_schema)
         result = edit(state, data, usable_workers(workers, state, model.embed), action)
     model.state = result.state
     model.notes = result.notes

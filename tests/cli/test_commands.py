@@ -2,6 +2,7 @@ import csv
 import io
 import json
 
+import click
 import pytest
 
 import textnb
@@ -166,7 +167,6 @@ def test_empty_labels_and_lone_examples_are_noted(command_line, write_jsonl):
         (None, [], 1, "a.jsonl"),
         ('{"text":"a","label":"x"}', ["--alpha", "-1"], 2, "--alpha"),
         ('{"text":"a","label":"x"}', ["--shrinkage", "0"], 2, "does not apply to --method auto"),
-        ('{"text":"a","label":"x"}', ["-o", "a.jsonl"], 2, "also an input"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -204,3 +204,34 @@ def test_learn_relabel_forget_and_merge(command_line, trained, write_jsonl):
     command_line("train", "a.jsonl", "--like", "news.tnb", "-o", "other.tnb")
     command_line("merge", "news.tnb", "other.tnb", "-o", "news.tnb")
     assert counts("news.tnb") == {"politics": 130, "sport": 2, "tech": 131}
+
+
+def test_the_model_is_not_written_over_its_own_data(command_line, write_jsonl, news):
+    data = write_jsonl("a.jsonl", *news)
+
+    assert "also an input" in command_line("train", data, "-o", data, code=2).stderr
+
+
+def options_of_one_value():
+    for command in main.commands.values():
+        for option in command.params:
+            if isinstance(option, click.Option) and not option.multiple and not option.is_flag:
+                yield pytest.param(command.name, option.opts[-1], id=f"{command.name} {option.opts[-1]}")
+
+
+@pytest.mark.parametrize(("command", "flag"), options_of_one_value())
+def test_an_option_given_twice_is_refused_rather_than_overridden(command_line, command, flag):
+    result = command_line(command, flag, "1", f"{flag}=2", stdin="", code=3 if command == "filter" else 2)
+
+    assert f"{flag} takes one value, and was given 2 times" in result.stderr
+
+
+def test_a_flag_and_its_opposite_are_refused(command_line):
+    assert "takes one value" in command_line("train", "--calibrate", "--no-calibrate", code=2).stderr
+
+
+def test_the_help_of_train_has_sections_with_the_common_options_first(command_line):
+    first, *others = command_line("train", "--help").stdout.partition("Options:")[2].split("\n\n")
+
+    assert all(flag in first for flag in ("--output", "--method", "--unlabelled", "--describe"))
+    assert max(section.count("\n  -") for section in [first, *others]) <= 12

@@ -1,24 +1,63 @@
 """Weigh several held-out scores into one posterior. Calibration is the case of a single score."""
 
+from __future__ import annotations
+
 import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 
+from textnb.util import newton
 from textnb.util.threads import one_blas_thread
 
 _BIAS_SPREAD = 0.5  # the standard deviation of the prior on each class's bias
 _MOST_BIASES = 256  # A Newton step is cubic in their number, and rarer classes have too few rows to need one.
-_MOST_STEPS = 40
 _LEAST_LOG = np.float32(-28)  # Smaller probabilities would make subnormal numbers, which slow every product.
 _BLOCK_SCORES = 300_000  # Rows are worked on a cacheful at a time.
 _CLOSE_ENOUGH = 0.05  # nats of total loss
+
+
+class StackingLoss(Protocol):
+    def loss(self, parameters: np.ndarray) -> tuple[float, Any]:
+        """Return the loss, and the posteriors that `newton_step` needs."""
+
+    def newton_step(self, parameters: np.ndarray, posteriors: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Return the gradient, and the step to subtract."""
+
+
+def best_parameters(problem: StackingLoss, start: np.ndarray) -> np.ndarray:
+    with one_blas_thread():
+        point = newton.minimum(_Parameters(problem, start))
+        return point.parameters - point.gradient_and_step[1]
+
+
+class _Parameters:
+    """A point on the way to the minimum."""
+
+    def __init__(self, problem: StackingLoss, parameters: np.ndarray) -> None:
+        self.problem = problem
+        self.parameters = parameters
+        loss, self.posteriors = problem.loss(parameters)
+        self.values = np.array([loss])
+
+    @cached_property
+    def gradient_and_step(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.problem.newton_step(self.parameters, self.posteriors)
+
+    def newton_step(self) -> Callable[[np.ndarray], _Parameters] | None:
+        gradient, step = self.gradient_and_step
+        if gradient @ step / 2 < _CLOSE_ENOUGH:
+            return None
+        return lambda share: _Parameters(self.problem, self.parameters - share * step)
 
 
 class Stacking:
     """Finds the mix and class biases under which `softmax(members @ mix + biases + log_priors)` is likeliest.
 
     `members` is (rows, classes, members). The mix has a Gaussian prior with the `expected` mean and this `spread`,
-    which is all there is to go on when rows are few.
+    which is all there is to go on when rows are few. The rows count as `worth` independent ones, if that is given.
     """
 
     def __init__(
@@ -29,8 +68,10 @@ class Stacking:
         log_priors: np.ndarray,
         expected: np.ndarray,
         spread: np.ndarray,
+        worth: float | None = None,
+        bias_spread: float = _BIAS_SPREAD,
     ) -> None:
-        self._weights = weights * len(weights) / (weights.sum() or 1)
+        self._weights = weights * (len(weights) if worth is None else worth) / (weights.sum() or 1)
         self._log_priors = log_priors
         self._classes = classes
         self._count = members.shape[2]
@@ -40,9 +81,8 @@ class Stacking:
         self._wanted = np.bincount(classes, self._weights, minlength=len(log_priors))
         self._biased = np.sort(np.argsort(-self._wanted, kind="stable")[:_MOST_BIASES])
         self._centre = np.concatenate([expected, np.zeros(len(self._biased))])
-        self._precision = np.concatenate([spread, np.full(len(self._biased), _BIAS_SPREAD)]) ** -2.0
-        with one_blas_thread():
-            self.mix, self.biases = self._split(self._minimum())
+        self._precision = np.concatenate([spread, np.full(len(self._biased), bias_spread)]) ** -2.0
+        self.mix, self.biases = self._split(best_parameters(self, self._centre))
 
     def left_out_mixes(self) -> np.ndarray:
         """Return the mix that each row would get had it no say in it, (rows, members), by one Newton step.
@@ -52,27 +92,16 @@ class Stacking:
         count = self._count
         return self.mix + (self._means * self._weights[:, None]) @ np.linalg.inv(self._hessian)[:count, :count]
 
-    def _minimum(self) -> np.ndarray:
-        parameters = self._centre
-        (best, posteriors) = self._loss(self._centre)
-        for _ in range(_MOST_STEPS):
-            gradient = self._differentiate(posteriors) + self._precision * (parameters - self._centre)
-            step = np.linalg.solve(self._hessian, gradient)
-            if (gain := gradient @ step / 2) < _CLOSE_ENOUGH:
-                return parameters - step
-            while (trial := self._loss(parameters - step))[0] > best and gain > _CLOSE_ENOUGH / 1000:
-                step = step / 2
-                gain = gain / 2
-            parameters = parameters - step
-            (best, posteriors) = trial
-        return parameters
+    def newton_step(self, parameters: np.ndarray, posteriors: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        gradient = self._differentiate(posteriors) + self._precision * (parameters - self._centre)
+        return gradient, np.linalg.solve(self._hessian, gradient)
 
     def _split(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         mix = parameters[: self._count]
         biases = parameters[self._count :]
         return mix, np.bincount(self._biased, biases, minlength=len(self._log_priors))
 
-    def _loss(self, parameters: np.ndarray) -> tuple[float, list[np.ndarray]]:
+    def loss(self, parameters: np.ndarray) -> tuple[float, list[np.ndarray]]:
         """Return the loss, and each block's posteriors."""
         mix, biases = self._split(parameters)
         offsets = biases + self._log_priors
@@ -122,7 +151,7 @@ def _block(members: np.ndarray, classes: np.ndarray) -> np.ndarray:
     return np.subtract(members, members[np.arange(len(members)), classes][:, None], dtype=np.float32).T.copy()
 
 
-def fit_stack(*problem: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def fit_stack(*problem: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return the mix and the biases that `Stacking` finds."""
     stacking = Stacking(*problem)
     return stacking.mix, stacking.biases

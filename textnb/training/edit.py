@@ -21,6 +21,7 @@ from textnb.stats.tally import cells_of
 from textnb.storage.state import State
 from textnb.training import ledger
 from textnb.training.notes import reading_notes
+from textnb.training.prepare import as_learned
 from textnb.training.totals import Totals, editable, rebuilt
 from textnb.training.train import learns_once
 
@@ -39,6 +40,7 @@ def edit(state: State, data: Dataset, workers: Workers, action: Action) -> Edit:
     editable(state)
     if action != "forget" and not data.labelled:
         raise InputError(f"{data.name} has no labels; give them in a column or as LABEL=PATH")
+    data = as_learned(data, state)
     once = learns_once(data, state.settings)
     if action == "learn" and not once:
         return _edited(state, workers, add=data)

@@ -66,6 +66,9 @@ def _difference(first: State, second: State) -> str | None:
     for name in sorted(mine.keys() | theirs.keys()):
         if name != "exact_labels" and mine.get(name) != theirs.get(name):
             return flag(name)
+    is_plain_text = not (first.inputs.mail or first.inputs.columns.features)
+    if first.inputs.reading_rules != second.inputs.reading_rules and not is_plain_text:
+        return "the release of textnb that read their records"
     recipes = [(type(classifier).__name__, classifier.recipe()) for classifier in map(editable, (first, second))]
     if modelfile.encode(recipes[0]) != modelfile.encode(recipes[1]):
         return "how they turn records into counts"

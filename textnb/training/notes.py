@@ -1,6 +1,5 @@
 """What training noticed about its data, for the user."""
 
-
 from textnb.classifiers.base import Fit
 from textnb.data.labels import listed, spelling_notes
 from textnb.data.records import remarks

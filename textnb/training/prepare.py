@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
+from textnb.data.digests import identified
 from textnb.data.records import Batch, Dataset, HeldPart, Part
 from textnb.engine.workers import Workers
 from textnb.errors import InputError, ModelError
@@ -29,6 +30,11 @@ def prepared(batch: Batch, state: State, embed: Embed | None) -> Batch:
     if batch.texts is None and not inputs.vectors and not features:
         raise InputError("this model classifies text; pass strings, such as one column of a table")
     return batch
+
+
+def as_learned(data: Dataset, state: State) -> Dataset:
+    """Return the records with the texts and digests under which this model's counts and ledger would have them."""
+    return identified(data, state.inputs.reading_rules, state.classifier.table_schema)
 
 
 def usable_workers(workers: Workers, state: State, embed: Embed | None) -> Workers:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 
-from textnb.classifiers.base import Classifier, Editable, Fit
+from msgspec.structs import replace
+
+from textnb.classifiers.base import Editable, Fit
 from textnb.classifiers.cross_validation import expand_duplicates
 from textnb.classifiers.methods import train_method
+from textnb.data.digests import DIGEST_RULE
 from textnb.data.records import Batch, Dataset, Part
 from textnb.decide.held_out import HeldOut
 from textnb.decide.priors import check_priors
@@ -17,15 +20,20 @@ from textnb.settings import Settings
 from textnb.storage.state import Inputs, State
 from textnb.storage.variants import state_type
 from textnb.training.notes import model_notes, reading_notes
+from textnb.training.prepare import as_learned
 
 
 def train(
-    data: Dataset, settings: Settings, workers: Workers, like: Classifier | None = None, fewest_classes: int = 2
+    data: Dataset, settings: Settings, workers: Workers, like: State | None = None, fewest_classes: int = 2
 ) -> tuple[State, list[str]]:
-    """Return the state, and notes for the user. An editable classifier to be `like` lends everything that it tuned."""
+    """Return the state, and notes for the user. An editable model to be `like` lends everything that it tuned."""
     if not data.labelled:
         raise InputError(f"{data.name} has no labels; training needs one for each record")
-    inputs = Inputs(data.columns, data.mail, data.vectors)
+    template = like.classifier if like and isinstance(like.classifier, Editable) else None
+    inputs = Inputs(data.columns, data.mail, data.vectors, DIGEST_RULE)
+    if like and template:
+        data = as_learned(data, like)
+        inputs = replace(inputs, reading_rules=like.inputs.reading_rules)
     notes: list[str] = []
     if learns_once(data, settings):
         from textnb.engine.spool import Spool
@@ -34,9 +42,9 @@ def train(
         data = spool.records(spool.index)
         notes = spool.notes
     job = Job(state_type(settings).by_class(data, settings), settings, workers, fewest_classes)
-    if isinstance(like, Editable):
-        summary = job.summarize(like.counter(), like.budget, in_workers=like.in_workers)
-        fit = Fit.of(like.with_statistic(summary.statistic), summary)
+    if template:
+        summary = job.summarize(template.counter(), template.budget, in_workers=template.in_workers)
+        fit = Fit.of(template.with_statistic(summary.statistic), summary)
     else:
         fit = train_method(job)
     state = state_of(fit, settings, inputs)

@@ -1,15 +1,16 @@
 """Weigh several held-out scores into the log odds of each label of multi-label data."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from textnb.decide.scores import sigmoid
+from textnb.decide.stacking import best_parameters
 
 # the standard deviations of the priors: on a label's own scores, and on all else
 _OWN_SPREAD = 3.0
 _SPREAD = 1.0
 _LEAST_UNIT = 0.5  # Few rows may all score about 0; that must not magnify the scores of others.
-_MOST_STEPS = 50
-_CLOSE_ENOUGH = 0.05
 
 
 def fit_tags(
@@ -28,47 +29,46 @@ def fit_tags(
     line = np.column_stack([np.ones(labels), log_prior_odds - log_prior_odds.mean()])
     features = np.concatenate([members / units, np.broadcast_to(line, (rows, labels, 2))], axis=2)
     prior = is_own * _OWN_SPREAD / own, np.where(is_own, _OWN_SPREAD, _SPREAD) ** -2
-    mix, biases = _newton(features, truth, (weights / weights.mean())[:, None], log_prior_odds, prior)
+    problem = _LabelStacking(features, truth, (weights / weights.mean())[:, None], log_prior_odds, *prior)
+    mix, biases = problem.split(best_parameters(problem, np.zeros(count + 2 + labels)))
     return mix[:count] / units, biases + line @ mix[count:]
 
 
-def _newton(
-    features: np.ndarray,
-    truth: np.ndarray,
-    weights: np.ndarray,
-    offsets: np.ndarray,
-    prior: tuple[np.ndarray, np.ndarray],
-) -> tuple[np.ndarray, np.ndarray]:
-    expected, precision = prior
-    flat = features.reshape(-1, len(expected))
-    signs = np.where(truth, -1.0, 1.0)
+class _LabelStacking(NamedTuple):
+    """The log loss of a yes or no for each label. The parameters are the mix, and then each label's bias."""
 
-    def loss(mix: np.ndarray, biases: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = (flat @ mix).reshape(truth.shape) + (biases + offsets)
-        surprise = precision @ (mix - expected) ** 2 + biases @ biases / _SPREAD**2
-        return surprise / 2 - (weights * np.log(sigmoid(-signs * logits))).sum(), sigmoid(logits)
+    features: np.ndarray  # (rows, labels, features)
+    truth: np.ndarray  # (rows, labels)
+    weights: np.ndarray  # (rows, 1)
+    offsets: np.ndarray  # (labels,)
+    expected: np.ndarray  # (features,) the mean of the mix's prior
+    precision: np.ndarray  # (features,)
 
-    mix = expected * 0
-    biases = np.zeros(len(offsets))
-    least, chances = loss(mix, biases)
-    for _ in range(_MOST_STEPS):
-        errors = (chances - truth) * weights
-        second = chances * (1 - chances) * weights
-        pulled = features * second[:, :, None]
+    def split(self, parameters: np.ndarray) -> list[np.ndarray]:
+        return np.split(parameters, [len(self.expected)])
+
+    def loss(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        mix, biases = self.split(parameters)
+        logits = (self._flat @ mix).reshape(self.truth.shape) + (biases + self.offsets)
+        surprise = self.precision @ (mix - self.expected) ** 2 + biases @ biases / _SPREAD**2
+        chances_of_truth = sigmoid(np.where(self.truth, logits, -logits))
+        return surprise / 2 - (self.weights * np.log(chances_of_truth)).sum(), sigmoid(logits)
+
+    def newton_step(self, parameters: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        mix, biases = self.split(parameters)
+        errors = (chances - self.truth) * self.weights
+        mix_gradient = errors.ravel() @ self._flat + (mix - self.expected) * self.precision
+        bias_gradient = errors.sum(axis=0) + biases / _SPREAD**2
+        second = chances * (1 - chances) * self.weights
+        pulled = self.features * second[:, :, None]
         # The biases meet only the mix in the Hessian, so they are eliminated first.
         cross = pulled.sum(axis=0)
         diagonal = second.sum(axis=0) + _SPREAD**-2
-        alone = (errors.sum(axis=0) + biases / _SPREAD**2) / diagonal
-        hessian = pulled.reshape(flat.shape).T @ flat + np.diag(precision) - cross.T / diagonal @ cross
-        step = np.linalg.solve(hessian, errors.ravel() @ flat + (mix - expected) * precision - alone @ cross)
-        bias_step = alone - cross @ step / diagonal
-        size = 1.0
-        while (trial := loss(mix - size * step, biases - size * bias_step))[0] > least and size > 1e-6:
-            size /= 2
-        mix = mix - size * step
-        biases = biases - size * bias_step
-        gain = least - trial[0]
-        (least, chances) = trial
-        if gain < _CLOSE_ENOUGH:
-            break
-    return mix, biases
+        hessian = pulled.reshape(self._flat.shape).T @ self._flat + np.diag(self.precision) - cross.T / diagonal @ cross
+        mix_step = np.linalg.solve(hessian, mix_gradient - bias_gradient / diagonal @ cross)
+        bias_step = (bias_gradient - cross @ mix_step) / diagonal
+        return np.append(mix_gradient, bias_gradient), np.append(mix_step, bias_step)
+
+    @property
+    def _flat(self) -> np.ndarray:
+        return self.features.reshape(-1, len(self.expected))
