@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from textnb.data.labels import listed
 from textnb.data.numbers import is_word
 from textnb.data.records import Batch, Columns
 from textnb.errors import InputError
@@ -86,18 +87,23 @@ def _cells(column: Any) -> Any:
     return np.asarray(column) if is_numeric else listed_values(column)
 
 
+def column_of(table: Table, name: str) -> Any:
+    if name not in table:
+        raise InputError(f"the table has no column {name!r}; it has {listed(list(table), 50)}")
+    return table[name]
+
+
 def table_batch(table: Table, columns: Columns | None) -> Batch:
     """Take the columns that a model reads; with no model, all as features."""
     text, features = (columns.text, columns.features) if columns else ((), tuple(table))
     if not features and len(text) < 2 and not (text and text[0] in table):
         text = evident_text(table) or text
-    if missing := [name for name in (*text, *features) if name not in table]:
-        raise InputError(f"the table has no column {missing[0]!r}; it has {', '.join(map(repr, table))}")
+    cells = {name: column_of(table, name) for name in (*text, *features)}
     if len(lengths := set(map(len, table.values()))) != 1:
         raise InputError("a table needs columns of one length")
-    pieces = [checked_texts(listed_values(table[name])) for name in text]
+    pieces = [checked_texts(listed_values(cells[name])) for name in text]
     texts = list(map("\n".join, zip(*pieces, strict=True))) if text else None
-    return Batch(count=lengths.pop(), texts=texts, features={name: table[name] for name in features})
+    return Batch(count=lengths.pop(), texts=texts, features={name: cells[name] for name in features})
 
 
 def evident_text(table: Table) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""What Python callers pass, as records."""
+"""What Python callers pass, as a batch or a data set."""
 
 from __future__ import annotations
 
@@ -9,54 +9,25 @@ import numpy as np
 from msgspec.structs import replace
 
 from textnb.data.datasets import dataset_from_batch
-from textnb.data.frames import Table, checked_texts, evident_text, is_prose, listed_values, table_batch, table_of
+from textnb.data.frames import Table, checked_texts, column_of, listed_values, table_batch, table_of
 from textnb.data.records import Batch, Columns, Dataset
 from textnb.errors import InputError
+from textnb.readers.columns.cells import groups
+from textnb.readers.columns.times import times
+from textnb.readers.python_columns import training_columns
+from textnb.readers.python_labels import GivenLabels, given_labels
 
 Embed = Callable[[list[str]], Any]
 
 
 def as_batch(data: Any, labels: Any = None, columns: Columns | None = None) -> Batch:
     """Take texts, raw messages, a matrix of vectors or a table. A table's `labels` may be the name of a column."""
-    table = None
-    if isinstance(data, Batch):
-        batch = replace(data)
-    elif (table := table_of(data := _settled(data))) is not None:
-        batch = table_batch(table, columns)
-    else:
-        batch = _records(data, columns)
-    if labels is not None:
-        batch.labels = _labels(labels, table)
-        if len(batch.labels) != len(batch):
-            raise InputError(f"there are {len(batch):,} records but {len(batch.labels):,} labels")
-    return batch
+    data, table = _opened(data)
+    return _labelled(_batch(data, table, columns), None if labels is None else given_labels(labels, table))
 
 
 def as_texts(data: Any) -> list[str]:
     return checked_texts(listed_values(data))
-
-
-def as_dataset(data: Any, labels: Any = None, columns: Columns | None = None) -> Dataset:
-    if isinstance(data, Dataset):
-        return data if labels is None else dataset_from_batch(as_batch(data.collect(), labels), like=data)
-    return _described(as_batch(data, labels, columns))
-
-
-def as_training_data(data: Any, labels: Any, text: str | Iterable[str], needs_features: bool) -> Dataset:
-    """Work out which columns of a table are text and which features. The one that holds the labels is neither."""
-    if isinstance(data, Dataset | Batch) or (table := table_of(data := _settled(data))) is None:
-        return as_dataset(data, labels)
-    values = None if labels is None else _labels(labels, table)
-    label = _label_column(table, labels, values)
-    table = {name: cells for name, cells in table.items() if name != label}
-    texts = (text,) if isinstance(text, str) else tuple(text)
-    if not texts and not (needs_features and len(table) == 1):
-        texts = tuple(name for name in evident_text(table) if name == "text" or is_prose(table[name]))
-    columns = Columns(text=texts, features=tuple(name for name in table if name not in texts))
-    dataset = _described(as_batch(table_batch(table, columns), values), texts)
-    if label not in (None, _name_of(labels)):
-        dataset.notes.append(f"the column {label!r} equals the labels, so it is not used as a feature")
-    return dataset
 
 
 def as_vectors(rows: Any) -> np.ndarray:
@@ -69,15 +40,106 @@ def as_vectors(rows: Any) -> np.ndarray:
     return vectors
 
 
-def _described(batch: Batch, text: tuple[str, ...] = ()) -> Dataset:
-    columns = Columns(text=text, features=tuple(batch.features))
+def as_dataset(
+    data: Any, labels: Any = None, columns: Columns | None = None, *, group: Any = None, time: Any = None
+) -> Dataset:
+    """Take data for a model that reads these `columns`. `group` and `time` each name a column, or are one."""
+    if isinstance(data, Dataset) and labels is None and group is None and time is None:
+        return data
+    like = data if isinstance(data, Dataset) else None
+    data, table = _opened(like.collect() if like else data)
+    given = None if labels is None else given_labels(labels, table)
+    if given and table and columns:
+        group = columns.group if group is None and columns.group in table else group
+        time = columns.time if time is None and columns.time in table else time
+    batch = _placed(_labelled(_batch(data, table, columns), given), table, group, time)
+    dataset = dataset_from_batch(batch, like) if like else _described(batch, Columns(features=tuple(batch.features)))
+    dataset.columns = replace(
+        dataset.columns, group=_name(group) or dataset.columns.group, time=_name(time) or dataset.columns.time
+    )
+    dataset.multi_label |= bool(given and given.multi_label)
+    return dataset
+
+
+def as_training_data(
+    data: Any,
+    labels: Any,
+    text: str | Iterable[str],
+    needs_features: bool,
+    *,
+    features: str | Iterable[str] | None = None,
+    group: Any = None,
+    time: Any = None,
+) -> Dataset:
+    """Do `as_dataset` with no model: work out which columns of a table are text and which are features."""
+    data, table = _opened(data)
+    if table is None:
+        if features is not None:
+            raise InputError("features= names columns of a table; for a file, pass it to textnb.read")
+        return as_dataset(data, labels, group=group, time=time)
+    given = None if labels is None else given_labels(labels, table)
+    asked = Columns(text=_names(text), features=_names(features or ()), group=_name(group), time=_name(time))
+    columns, notes, hints = training_columns(table, given, asked, needs_features, all_features=features is None)
+    used = {name: column_of(table, name) for name in (*columns.text, *columns.features)}
+    dataset = _described(_placed(_labelled(table_batch(used, columns), given), table, group, time), columns)
+    dataset.multi_label = bool(given and given.multi_label)
+    dataset.notes = notes
+    dataset.hints = hints
+    return dataset
+
+
+def _opened(data: Any) -> tuple[Any, Table | None]:
+    """Return the data, with a generator run so that it can be looked at, and its columns if it is a table."""
+    if isinstance(data, Dataset | Batch):
+        return data, None
+    data = list(data) if isinstance(data, Iterator) else data
+    return data, table_of(data)
+
+
+def _batch(data: Any, table: Table | None, columns: Columns | None) -> Batch:
+    if isinstance(data, Batch):
+        return replace(data)
+    return _records(data, columns) if table is None else table_batch(table, columns)
+
+
+def _labelled(batch: Batch, labels: GivenLabels | None) -> Batch:
+    return replace(batch, labels=_one_each(batch, labels.values, "labels")) if labels else batch
+
+
+def _placed(batch: Batch, table: Table | None, group: Any, time: Any) -> Batch:
+    """Give each record its group and its time."""
+    if group is not None:
+        batch.groups = groups(listed_values(_cells(batch, table, group, "group")))
+    if time is not None:
+        batch.times = times(_name(time) or "time", _cells(batch, table, time, "time"))
+    return batch
+
+
+def _cells(batch: Batch, table: Table | None, given: Any, keyword: str) -> Any:
+    if isinstance(given, str) and table is None:
+        raise InputError(f"{keyword}= names a column of a table; pass a value for each record, or use textnb.read")
+    cells = column_of(table, given) if table and isinstance(given, str) else given
+    return _one_each(batch, cells if isinstance(cells, np.ndarray) else listed_values(cells), f"{keyword}s")
+
+
+def _one_each(batch: Batch, values: Any, what: str) -> Any:
+    if len(values) != len(batch):
+        raise InputError(f"there are {len(batch):,} records but {len(values):,} {what}")
+    return values
+
+
+def _name(column: Any) -> str | None:
+    name = getattr(column, "name", column)
+    return name if isinstance(name, str) else None
+
+
+def _names(columns: str | Iterable[str]) -> tuple[str, ...]:
+    return (columns,) if isinstance(columns, str) else tuple(map(str, columns))
+
+
+def _described(batch: Batch, columns: Columns) -> Dataset:
     kind = Dataset(list, columns=columns, mail=batch.digests is not None, vectors=batch.vectors is not None)
     return dataset_from_batch(batch, like=kind)
-
-
-def _settled(data: Any) -> Any:
-    """Run a generator, so that its first record can be looked at."""
-    return list(data) if isinstance(data, Iterator) else data
 
 
 def _records(data: Any, columns: Columns | None) -> Batch:
@@ -106,32 +168,3 @@ def _rows(rows: list[Any], columns: Columns) -> Batch:
     if not columns.features and any(isinstance(cell, str) for cell in rows[0]):
         raise InputError(f"a text is one string, and labels come in a list of their own; not {rows[0]!r:.40}")
     return Batch(count=len(rows), vectors=as_vectors(rows))
-
-
-def _labels(labels: Any, table: Table | None) -> list[Any]:
-    if table is not None and isinstance(labels, str):
-        if labels not in table:
-            raise InputError(f"the table has no column {labels!r}; it has {', '.join(map(repr, table))}")
-        labels = table[labels]
-    elif hasattr(labels, "columns"):
-        if len(frame := table_of(labels) or {}) != 1:
-            raise InputError(f"the labels must be one column, not a table of {len(frame)}")
-        (labels,) = frame.values()
-    return [tuple(label) if isinstance(label, list | set | np.ndarray) else label for label in listed_values(labels)]
-
-
-def _label_column(table: Table, labels: Any, values: list[Any] | None) -> str | None:
-    """Find it by its name, else by its values: as a feature, it would give the answers away."""
-    if (name := _name_of(labels)) in table:
-        return name
-    if values is None or len(table) < 2:
-        return None
-    start = values[:100]
-    alike = (name for name, cells in table.items() if _labels(cells[:100], None) == start)
-    return next((name for name in alike if _labels(table[name], None) == values), None)
-
-
-def _name_of(labels: Any) -> str | None:
-    """A column's number is no name: it is a position, in whichever frame the labels came from."""
-    name = getattr(labels, "name", labels)
-    return name if isinstance(name, str) else None

@@ -1,0 +1,76 @@
+"""The labels that Python callers pass: a sequence, a column's name, yes or no columns, or a matrix of 0 and 1."""
+
+from __future__ import annotations
+
+from itertools import compress
+from numbers import Number
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textnb.data.frames import Table, column_of, listed_values, table_of
+from textnb.readers.columns.labels import is_yes_or_no, ticked
+
+_CELLS_COMPARED_FIRST = 100
+
+
+class GivenLabels(NamedTuple):
+    values: list[Any]  # one a record; a tuple where a record may have several
+    names: tuple[str, ...] = ()  # of the columns that they came from
+    multi_label: bool = False  # whether their layout shows that
+
+
+def given_labels(labels: Any, table: Table | None) -> GivenLabels:
+    if table is not None and isinstance(labels, str):
+        return GivenLabels(_each(column_of(table, labels)), (labels,))
+    if table is not None and _are_names(labels, table):
+        return _of_columns({name: table[name] for name in labels})
+    if hasattr(labels, "columns"):
+        return _of_columns(table_of(labels) or {}, named=all(isinstance(name, str) for name in _header(labels)))
+    values = _each(labels.toarray() if hasattr(labels, "toarray") else labels)
+    if _are_indicators(values, is_array=getattr(labels, "ndim", 1) == 2):
+        return GivenLabels([tuple(compress(range(len(row)), row)) for row in values], multi_label=True)
+    name = getattr(labels, "name", None)
+    return GivenLabels(values, (name,) if isinstance(name, str) else ())
+
+
+def column_equal_to(labels: GivenLabels, table: Table) -> str | None:
+    """Find the column of labels that were passed without their name. As a feature, it would give the answers away."""
+    start = labels.values[:_CELLS_COMPARED_FIRST]
+    alike = (name for name, cells in table.items() if _each(cells[:_CELLS_COMPARED_FIRST]) == start)
+    return next((name for name in alike if _each(table[name]) == labels.values), None)
+
+
+def _each(labels: Any) -> list[Any]:
+    return [tuple(label) if isinstance(label, list | set | np.ndarray) else label for label in listed_values(labels)]
+
+
+def _are_names(labels: Any, table: Table) -> bool:
+    """Tell a list of columns from a list of labels, which has one for each row."""
+    if isinstance(labels, str) or not hasattr(labels, "__len__") or getattr(labels, "ndim", 1) != 1:
+        return False
+    if not 0 < len(labels) <= len(table) or not all(isinstance(name, str) and name in table for name in labels):
+        return False
+    columns = [listed_values(table[name]) for name in labels]
+    return len(labels) != len(columns[0]) or (len(set(labels)) == len(labels) > 1 and all(map(is_yes_or_no, columns)))
+
+
+def _header(frame: Any) -> Any:
+    return getattr(frame, "column_names", frame.columns)
+
+
+def _of_columns(columns: Table, named: bool = True) -> GivenLabels:
+    """Columns that have only numbers are not `named`: the data's columns of those numbers are other columns."""
+    names = tuple(columns) if named else ()
+    if len(columns) == 1:
+        return GivenLabels(_each(*columns.values()), names)
+    return GivenLabels(ticked({name: listed_values(cells) for name, cells in columns.items()}), names, True)
+
+
+def _are_indicators(rows: list[Any], is_array: bool) -> bool:
+    """Say whether the labels are a matrix of zeros and ones, with a column for each label."""
+    if not rows or not all(isinstance(row, tuple) and len(row) == len(rows[0]) > 1 for row in rows):
+        return False
+    if not all(isinstance(cell, Number | np.bool_) and cell in (0, 1) for row in rows for cell in row):
+        return False
+    return is_array or set(rows) != {(0, 1)}  # In a list, that row alone could be the labels 0 and 1.
