@@ -1,35 +1,55 @@
 """Held-out scores for a sample of the training records."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 
 from textnb.decide.scores import Scores
-from textnb.engine.folds import MOST_FOLDS, folds, in_proportion, leaving
+from textnb.engine.folds import Fold, Holdout, in_proportion
 from textnb.engine.sampling import MOST_ROWS, MOST_SCORES, Sample
-from textnb.stats.tally import Tally, cells_of
+from textnb.stats.tally import Tally
+from textnb.util.arrays import ranks_within
+from textnb.util.scramble import scrambled
+
+
+def cross_validate(holdout: Holdout, class_counts: np.ndarray, score: Callable[[Fold], Scores]) -> Scores:
+    """Score the sample in folds that are each about a tenth of the data at most.
+
+    `score` gives the scores of a fold's `scored` rows under a model that lacks its `leaving` ones.
+    """
+    folds = holdout.folds(holdout.fold_count(class_counts))
+    return in_sample_order(holdout, class_counts, folds, list(map(score, folds)))
+
+
+def in_sample_order(holdout: Holdout, class_counts: np.ndarray, folds: list[Fold], scores: list[Scores]) -> Scores:
+    """Join the folds' scores. A row whose class left with it has no evidence: it cannot show how the model does."""
+    joined = Scores.join(scores).take(np.concatenate([fold.scored for fold in folds]).argsort())
+    return joined._replace(evidence=joined.evidence & holdout.has_peers(class_counts))
+
+
+def held_out_rows(
+    scores: Scores, sample: Sample, positions: np.ndarray | None = None
+) -> tuple[Scores, np.ndarray, np.ndarray, np.ndarray]:
+    """Return a row for each observation: its scores, digest, class (moved to `positions`) and group."""
+    rows = in_proportion(
+        sample.observations, max(min(MOST_ROWS, MOST_SCORES // scores.values.shape[1]), len(sample.digests))
+    )
+    # Thinning must not lose a rare class.
+    firsts = np.unique(sample.classes, return_index=True)[1]
+    rows = np.append(rows, firsts[~np.isin(sample.classes[firsts], sample.classes[rows])])
+    classes = sample.classes[rows] if positions is None else positions[sample.classes[rows]]
+    groups = sample.groups[rows] + scrambled(ranks_within(rows).astype(np.uint64))
+    return scores.take(rows), sample.digests[rows], classes, groups
 
 
 def scored_by_folds(
     score: Callable[[np.ndarray, np.ndarray], Scores], sample: Sample, copies: np.ndarray, class_counts: np.ndarray
 ) -> Scores:
-    """Call `score(rows, copies to leave out)` on folds of the sample that are each at most a tenth of the data."""
-    copies = leaving(sample, copies)
-    dealt = folds(sample, math.ceil(MOST_FOLDS * copies.sum() / max(class_counts.sum(), 1)))
-    return Scores.join([score(rows, copies[rows]) for rows in dealt]).take(np.concatenate(dealt).argsort())
+    holdout = Holdout.of(sample, copies)
+    return cross_validate(holdout, class_counts, lambda fold: score(fold.scored, holdout.copies[fold.scored]))
 
 
 def expand_duplicates(
     scores: Scores, sample: Sample, ledger: Tally, positions: np.ndarray | None = None
 ) -> tuple[Scores, np.ndarray, np.ndarray]:
-    """Return held-out scores, digests and classes (moved to `positions`), with table rows as often as they occur."""
-    rows = np.arange(len(sample.classes))
-    if sample.batch.texts is None:
-        copies = ledger.at(cells_of(sample.digests, sample.classes))
-        rows = in_proportion(copies, min(MOST_ROWS, MOST_SCORES // scores.values.shape[1]))
-        # Thinning must not lose a rare class.
-        firsts = np.unique(sample.classes, return_index=True)[1]
-        rows = np.append(rows, firsts[~np.isin(sample.classes[firsts], sample.classes[rows])])
-    classes = sample.classes[rows] if positions is None else positions[sample.classes[rows]]
-    return scores.take(rows), sample.digests[rows], classes
+    return held_out_rows(scores, sample, positions)[:3]

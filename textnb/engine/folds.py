@@ -1,29 +1,90 @@
-"""How records are held out. Equal texts are copies, but equal rows are coincidences that new data will have too."""
+"""The one way in which records are divided into folds: classes evenly, groups whole, and whatever their order."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from textnb.engine.sampling import Sample
+from textnb.data.records import Batch
+from textnb.engine.sampling import Relatives, Sample
 from textnb.util.arrays import ranks_within
 
 MOST_FOLDS = 10
 
 
+def deal(groups: np.ndarray, strata: np.ndarray, count: int) -> np.ndarray:
+    """Return each record's fold. Groups are numbered from 0, and dealt round stratum by stratum, the largest first."""
+    sizes = np.bincount(groups)
+    order = np.lexsort((-sizes, group_strata(groups, strata)))
+    return order.argsort()[groups] % max(count, 1)
+
+
+def group_strata(groups: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """Return the lowest stratum in each group."""
+    lowest = np.full(groups.max(initial=-1) + 1, strata.max(initial=0))
+    np.minimum.at(lowest, groups, strata)
+    return lowest
+
+
+class Fold(NamedTuple):
+    """Rows of a `Holdout`."""
+
+    scored: np.ndarray
+    leaving: np.ndarray  # those, and their relatives
+
+
+class Holdout(NamedTuple):
+    """A sample's rows, then their relatives. A row is scored by a model that lacks the `copies` of its whole group."""
+
+    batch: Batch
+    digests: np.ndarray
+    classes: np.ndarray
+    groups: np.ndarray  # numbered from 0
+    copies: np.ndarray
+    scored: int  # how many of the rows are the sample's
+
+    @classmethod
+    def of(cls, sample: Sample, copies: np.ndarray) -> Holdout:
+        """Take a sample, and how often the model has counted each of its rows."""
+        groups, _, leaving, relatives = sample.grouping
+        rows = Relatives(sample.batch, sample.digests, sample.classes, groups, np.where(leaving > 0, leaving, copies))
+        if relatives is not None:
+            wanted = np.isin(relatives.groups, groups) & ~np.isin(relatives.keys, rows.keys)
+            rows = Relatives.join([rows, relatives.take(wanted.nonzero()[0])])
+        numbers = np.unique(rows.groups, return_inverse=True)[1]
+        return cls(rows.batch, rows.digests, rows.classes, numbers, rows.copies, len(groups))
+
+    def folds(self, count: int, strata: np.ndarray | None = None) -> list[Fold]:
+        """Divide the rows into about `count` folds that each have their share of every class, or of every stratum."""
+        dealt = deal(self.groups, self.classes if strata is None else strata, len(self.groups))
+        # Equal rows in different groups recur by chance, under different labels. A row would be flattered if it kept
+        # the copies that agree with it and lost those that do not, so they go to different folds.
+        firsts, equal = np.unique(self.digests, return_index=True, return_inverse=True)[1:]
+        alone = np.bincount(self.groups)[self.groups] == 1
+        turns = ranks_within(equal) * alone
+        dealt = np.where(alone, dealt[firsts][equal] + turns, dealt)
+        dealt %= max(count, min(turns.max(initial=0) + 1, MOST_FOLDS))
+        leaving = [(dealt == fold).nonzero()[0] for fold in np.bincount(dealt[: self.scored]).nonzero()[0]]
+        return [Fold(rows[rows < self.scored], rows) for rows in leaving]
+
+    def fold_count(self, class_counts: np.ndarray, most: int = MOST_FOLDS) -> int:
+        """Return how many folds it takes for none to be more than a `most`th of the model's records."""
+        return min(math.ceil(most * self.copies.sum() / max(class_counts.sum(), 1) - 1e-9), most)
+
+    def has_peers(self, class_counts: np.ndarray) -> np.ndarray:
+        """Say of each scored row whether its class has any record outside its group. If not, it must be wrong."""
+        _, cells = np.unique(self.groups * len(class_counts) + self.classes, return_inverse=True)
+        return (np.bincount(cells, self.copies)[cells] < class_counts[self.classes])[: self.scored]
+
+
 def folds(sample: Sample, count: int) -> list[np.ndarray]:
-    """Deal each class's records round the folds. Equal texts stay together, and equal rows part."""
-    _, firsts, groups = np.unique(sample.digests, return_index=True, return_inverse=True)
-    places = np.lexsort((sample.digests, sample.classes)).argsort()[firsts][groups]
-    if sample.batch.texts is None:
-        # A row that kept the copies that agree with it, and lost those that do not, would be flattered.
-        ranks = ranks_within(groups)
-        places = places + ranks
-        count = max(count, min(ranks.max(initial=0) + 1, MOST_FOLDS))
-    dealt = places % max(count, 1)
-    return [np.flatnonzero(dealt == fold) for fold in np.bincount(dealt).nonzero()[0]]
+    return [fold.scored for fold in Holdout.of(sample, sample.observations).folds(count)]
 
 
 def leaving(sample: Sample, copies: np.ndarray) -> np.ndarray:
-    """Return how many copies of each record to hold out."""
-    return np.ones_like(copies) if sample.batch.texts is None else copies
+    return Holdout.of(sample, copies).copies[: len(copies)]
 
 
 def in_proportion(copies: np.ndarray, most: int) -> np.ndarray:

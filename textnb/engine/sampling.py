@@ -10,6 +10,7 @@ import numpy as np
 from textnb.data.records import Batch
 from textnb.stats.tally import cells_of
 from textnb.util.arrays import locate, ranks_within, run_offsets
+from textnb.util.scramble import scrambled
 
 MOST_SCORES = 500_000  # rows times classes
 MOST_ROWS = 20_000
@@ -26,23 +27,90 @@ class Budget(NamedTuple):
     characters: int = 2**62
 
 
+class Relatives(NamedTuple):
+    """The counted records that share a group with another, whether they are in the sample or not."""
+
+    batch: Batch
+    digests: np.ndarray
+    classes: np.ndarray
+    groups: np.ndarray
+    copies: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Sequence[Relatives]) -> Relatives:
+        parts = [part for part in parts if len(part.batch)] or parts[:1]
+        batches, *columns = zip(*parts, strict=True)
+        return parts[0] if len(parts) == 1 else cls(Batch.join(batches), *map(np.concatenate, columns))
+
+    @property
+    def cells(self) -> np.ndarray:
+        return cells_of(self.digests, self.classes)
+
+    @property
+    def keys(self) -> np.ndarray:
+        """What tells the rows apart: one record may be in several classes, and in several of the user's groups."""
+        return self.cells + scrambled(self.groups.copy())
+
+    def take(self, rows: np.ndarray) -> Relatives:
+        return Relatives(self.batch.take(rows), *(column[rows] for column in self[1:]))
+
+
+class Grouping(NamedTuple):
+    """How the rows of a sample are held out."""
+
+    groups: np.ndarray  # uint64, equal for related records
+    observations: np.ndarray  # how many independent records a row's copies are
+    leaving: np.ndarray  # how many of its copies are held out with it; 0 for all
+    relatives: Relatives | None = None
+
+
 class Sample(NamedTuple):
     """Distinct (record, class) pairs, by ascending digest."""
 
     batch: Batch
     digests: np.ndarray
     classes: np.ndarray
+    found: Grouping | None = None  # None until related records have been looked for
+
+    @property
+    def grouping(self) -> Grouping:
+        ones = np.ones(len(self.digests), dtype=np.int64)
+        return self.found or Grouping(self.digests, ones, ones - 1)
+
+    @property
+    def groups(self) -> np.ndarray:
+        return self.grouping.groups
+
+    @property
+    def observations(self) -> np.ndarray:
+        return self.grouping.observations
 
     def take(self, rows: np.ndarray) -> Sample:
-        return Sample(self.batch.take(rows), self.digests[rows], self.classes[rows])
+        found = self.found
+        if found:
+            found = Grouping(found.groups[rows], found.observations[rows], found.leaving[rows], found.relatives)
+        return Sample(self.batch.take(rows), self.digests[rows], self.classes[rows], found)
+
+    def within(self, budget: Budget, classes: int) -> Sample:
+        """Return the sample that a smaller budget would have given."""
+        return pooled_sample([self], budget, classes)[0]
+
+    def reindex_classes(self, positions: np.ndarray) -> Sample:
+        """Return the same with class i at `positions[i]`."""
+        found = self.found
+        if found and found.relatives:
+            found = found._replace(relatives=found.relatives._replace(classes=positions[found.relatives.classes]))
+        return self._replace(classes=positions[self.classes], found=found)
 
 
 def pooled_sample(samples: Sequence[Sample], budget: Budget | None, classes: int) -> tuple[Sample, np.ndarray]:
     """Return the sample of all these records, and for each class the highest digest that could still enter it."""
-    digests, numbers = (np.concatenate([sample[column] for sample in samples]) for column in (1, 2))
-    whole = Sample(Batch.join([sample.batch for sample in samples]), digests, numbers)
-    order = np.lexsort((numbers, digests))
-    order = order[run_offsets(digests[order] + numbers[order].astype(np.uint64))[:-1]]
+    whole = samples[0] if len(samples) == 1 else _joined(samples)
+    digests = whole.digests
+    numbers = whole.classes
+    # A record that occurs in several of the user's groups is sampled under the lowest, whichever came first.
+    order = np.lexsort((numbers, digests) if whole.batch.groups is None else (whole.batch.groups, numbers, digests))
+    order = order[run_offsets(cells_of(digests[order], numbers[order]))[:-1]]
     ceilings = np.full(classes, 2**64 - 1, dtype=np.uint64)
     if budget is None or (lowest := _affordable(whole.batch, order, budget, classes)) >= len(order):
         return whole.take(order), ceilings
@@ -52,6 +120,11 @@ def pooled_sample(samples: Sequence[Sample], budget: Budget | None, classes: int
     # The first row over the budget stays too: it marks the limit for any later pooling.
     ceilings[numbers[first_over]] = np.maximum(digests[first_over], digests[order[lowest]])
     return whole.take(order[(digests[order] <= digests[order[lowest]]) | (ranks < quota)]), ceilings
+
+
+def _joined(samples: Sequence[Sample]) -> Sample:
+    batches, digests, classes, _ = zip(*samples, strict=True)
+    return Sample(Batch.join(batches), np.concatenate(digests), np.concatenate(classes))
 
 
 def _affordable(batch: Batch, order: np.ndarray, budget: Budget, classes: int) -> int:
@@ -77,7 +150,7 @@ class Sampler:
             self._ceilings = np.append(self._ceilings, np.full(new, 2**64 - 1, dtype=np.uint64))
         candidates = Sample(batch, digests, classes)
         rows = (digests <= self._ceilings[classes]).nonzero()[0]
-        if self._budget is not None and self._samples:  # Copies of what is there already need not wait in line.
+        if self._budget is not None and self._samples and batch.groups is None:  # Skip copies of what is kept.
             kept = self._samples[0]
             places, known = locate(kept.digests, digests[rows])
             known[known] = kept.classes[places[known]] == classes[rows[known]]

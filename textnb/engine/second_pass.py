@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial, reduce
 from typing import Any
 
-import numpy as np
-
-from textnb.data.labels import ClassNumbers
-from textnb.data.records import Batch, Part
+from textnb.data.records import Part
 from textnb.engine.job import Job
-from textnb.engine.summary import Counter, PassPlan, Summary
+from textnb.engine.summary import Counter, PassPlan, Summary, labelled
 
 
 def count_again(job: Job, summary: Summary, make_counter: Callable[[], Counter]) -> Any:
@@ -29,14 +26,3 @@ def _count(
         counter.add(batch, classes)
         any_rows = True
     return [counter.result(len(keys))] if any_rows else []
-
-
-def labelled(parts: Iterable[Part], keys: list[Hashable], plan: PassPlan) -> Iterator[tuple[Batch, np.ndarray]]:
-    """Yield the records that have labels, and their classes as an earlier pass numbered them."""
-    numbers = ClassNumbers(plan.exact_labels, plan.label_source)
-    numbers.classes = {key: number for number, key in enumerate(keys)}
-    for batch in (part.read() for part in parts):
-        classes = numbers.encode(batch.labels or [None] * len(batch))
-        rows = np.flatnonzero(classes >= 0)
-        if len(rows):
-            yield batch if len(rows) == len(batch) else batch.take(rows), classes[rows]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter as Counts
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
@@ -11,7 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from textnb.data.digests import digests_of
-from textnb.data.labels import ClassNumbers, check_class_count, class_key, sort_key
+from textnb.data.labels import ClassNumbers, check_class_count, commonest_spellings, sort_key
 from textnb.data.records import Batch, Label, Part
 from textnb.engine.sampling import Budget, Sample, Sampler, pooled_sample
 from textnb.stats.tally import Tally, cells_of
@@ -70,6 +70,7 @@ class Summary:
         self.ledger = ledger  # copies of each record, by digest and class
         self.statistic = statistic  # None without a counter, or without records
         self.sample = sample
+        self.notes: list[str] = []  # for the user, on related records
 
     @cached_property
     def class_counts(self) -> np.ndarray:
@@ -83,14 +84,8 @@ class Summary:
     @cached_property
     def labels(self) -> list[Label]:
         """The commonest spelling of each class."""
-        exact = self.plan.exact_labels
-        spellings = self.reading.spellings
-        ranked = sorted(spellings, key=lambda label: (spellings[label], str(label)))
-        best = {class_key(label, exact): label for label in ranked}
-        return [
-            label.strip() if isinstance(label, str) and not exact else label
-            for label in map(best.__getitem__, self.keys)
-        ]
+        names = commonest_spellings(self.reading.spellings, self.plan.exact_labels)
+        return [names[key] for key in self.keys]
 
     def __add__(self, other: Summary) -> Summary:
         keys = list(dict.fromkeys(self.keys + other.keys))
@@ -109,7 +104,7 @@ class Summary:
         numbers = {key: number for number, key in enumerate(keys)}
         positions = np.array([numbers[key] for key in self.keys], dtype=np.intp)
         statistic = None if self.statistic is None else self.statistic.reindex_classes(positions, len(keys))
-        sample = self.sample._replace(classes=positions[self.sample.classes])
+        sample = self.sample.reindex_classes(positions)
         return Summary(
             self.plan, list(keys), self.ledger.reindex_classes(positions, len(keys)), statistic, sample, self.reading
         )
@@ -148,6 +143,17 @@ def summarize(plan: PassPlan, parts: Iterable[tuple[int, Part]]) -> Summary:
     statistic = counter.result(len(classes.classes)) if counter and classes.classes else None
     reading = reading._replace(spellings=classes.spellings())
     return Summary(plan, list(classes.classes), ledger.result(), statistic, sampler.result(), reading)
+
+
+def labelled(parts: Iterable[Part], keys: list[Hashable], plan: PassPlan) -> Iterator[tuple[Batch, np.ndarray]]:
+    """Yield the records that have labels, and their classes as an earlier pass numbered them."""
+    numbers = ClassNumbers(plan.exact_labels, plan.label_source)
+    numbers.classes = {key: number for number, key in enumerate(keys)}
+    for batch in (part.read() for part in parts):
+        classes = numbers.encode(batch.labels or [None] * len(batch))
+        rows = np.flatnonzero(classes >= 0)
+        if len(rows):
+            yield batch if len(rows) == len(batch) else batch.take(rows), classes[rows]
 
 
 class _Ledger:

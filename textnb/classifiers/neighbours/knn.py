@@ -20,8 +20,7 @@ from textnb.data.records import Batch, Label, Part
 from textnb.decide.scores import Contributions, Scores, softmax
 from textnb.engine.job import Job
 from textnb.engine.sampling import Budget, pooled_sample
-from textnb.engine.second_pass import labelled
-from textnb.engine.summary import PassPlan, Summary
+from textnb.engine.summary import PassPlan, Summary, labelled
 from textnb.errors import InputError
 from textnb.features.embeddings.embedding import Embedding
 from textnb.stats.tally import cells_of

@@ -1,0 +1,50 @@
+"""Folds of all the records, for cross-validating a whole model. With times, each fold is learned from earlier ones."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from textnb.engine.folds import deal, group_strata
+from textnb.errors import InputError
+from textnb.util.arrays import ranks_within
+
+_TESTED_LATER = 0.5  # of the records. The models for earlier ones would have too little to learn from.
+
+
+class Partition:
+    def __init__(self, groups: np.ndarray, strata: np.ndarray, wanted: int, times: np.ndarray | None = None) -> None:
+        """Take each record's `Relations.groups`, and its class or its rarest label."""
+        # Groups are numbered in the order of their hashes, which is as good as random.
+        self._groups = np.unique(groups, return_inverse=True)[1]
+        self._strata = group_strata(self._groups, strata)
+        self._by_time = times is not None
+        self.of_record = deal(self._groups, strata, wanted) if times is None else periods(times, wanted, _TESTED_LATER)
+        self.count = int(self.of_record.max()) + 1
+        self.tested = (self.of_record >= 0).nonzero()[0]
+        self.independent = int(np.count_nonzero(np.bincount(self._groups[self.tested])))
+
+    def test(self, fold: int) -> np.ndarray:
+        return (self.of_record == fold).nonzero()[0]
+
+    def training(self, fold: int, share: float = 1) -> np.ndarray:
+        """Return the records to learn from, or about this share of each class of them. Smaller shares are subsets."""
+        usable = ~np.isin(self._groups, self._groups[self.test(fold)])
+        if self._by_time:
+            usable &= self.of_record < fold
+        groups = np.unique(self._groups[usable])
+        strata = self._strata[groups]
+        chosen = groups[ranks_within(strata) < share * np.bincount(strata)[strata]]
+        return (usable & np.isin(self._groups, chosen)).nonzero()[0]
+
+
+def periods(times: np.ndarray, count: int, share: float) -> np.ndarray:
+    """Divide about this share of the records, the latest, into at most `count` periods. The others get -1.
+
+    Records of one time stay together, and those with none count as the earliest.
+    """
+    known = np.sort(times[~np.isnan(times)])
+    if not len(known) or known[0] == known[-1]:
+        raise InputError("--time needs records from at least two different times")
+    starts = known[(len(known) * (1 - share + share * np.arange(count) / count)).astype(np.intp)]
+    starts = np.unique(starts.clip(known[known > known[0]][0]))
+    return starts.searchsorted(np.nan_to_num(times, nan=-np.inf), side="right") - 1
