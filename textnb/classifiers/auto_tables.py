@@ -38,9 +38,8 @@ _TRAINERS = {
 # The plainest first. A later one must be clearly better, as it is harder to explain, edit or run.
 ON_TABLES = ("mixed", "lda", "tan", "qda", "logistic", "kernel", "knn")
 ON_VECTORS = ("lda", "qda", "logistic", "knn")
-ON_MANY_CATEGORIES = ("mixed", "tan", "logistic")  # Covariances of hundreds of indicators are slow, and mostly noise.
-_MANY_CATEGORIES = 200
-_MANY_NUMBERS = 50  # Among more numeric columns, a tree over their bins is slow to learn and no match for a covariance.
+_MANY_DIMENSIONS = 200
+_MANY_NUMBERS = 50
 _LEAST_MARGIN = 0.02
 _NEGLIGIBLE = 1e-4
 _TRIAL_ROWS = 5_000
@@ -53,26 +52,32 @@ def train(job: Job) -> Fit:
         hold_if_small(job)
     summary = job.summarize(None, Budget(rows=_TRIAL_ROWS), again=True)
     sample = summary.sample.take(in_proportion(summary.copies, 4 * _TRIAL_ROWS))
-    schema = Schema.infer(sample.batch.features)
+    schema = Schema.infer(summary.sample.batch.features, summary.copies, summary.sample.classes)
     labels = [summary.labels[c] for c in sample.classes.tolist()]
     features = sample.batch.features | schema.numbers(sample.batch.features)  # Each trial would parse them again.
     trial = dataset_from_batch(
         replace(sample.batch, labels=labels, features=features, digests=sample.digests), like=job.data
     )
     # Among few rows, a small lead is luck.
-    best, losses = _contest(job, trial, _candidates(schema), margin=max(_LEAST_MARGIN, len(labels) ** -0.5))
+    best, losses = _contest(job, trial, _candidates(schema, len(summary.sample.classes)), margin=max(_LEAST_MARGIN, len(labels) ** -0.5))
     ranking = ", ".join(f"{method} {losses[method]:.3f}" for method in sorted(losses, key=losses.__getitem__))
     note = f"auto chose --method {best}, the plainest of the best; held-out Brier scores (lower is better): {ranking}"
     return _trained(best, job, job.data)._replace(calibrate=True, notes=[note])
 
 
-def _candidates(schema: Schema) -> Sequence[str]:
+def _candidates(schema: Schema, rows: int) -> Sequence[str]:
     if not schema.columns:
         return ON_VECTORS
     categories = sum(len(column.categories) for column in schema.columns)
-    methods = ON_TABLES if categories <= _MANY_CATEGORIES else ON_MANY_CATEGORIES
-    many_numbers = sum(column.numeric for column in schema.columns) > _MANY_NUMBERS
-    return [method for method in methods if not (method == "tan" and many_numbers)]
+    numbers = sum(column.numeric for column in schema.columns)
+    unsuited = set()
+    if numbers > _MANY_NUMBERS:  # A tree over their bins is slow to learn, and no match for a covariance.
+        unsuited |= {"tan"}
+    if categories > _MANY_DIMENSIONS:  # Among hundreds of indicators, covariances and distances are mostly noise.
+        unsuited |= {"lda", "qda", "kernel", "knn"}
+    if numbers > max(_MANY_DIMENSIONS, rows):  # The rows cannot fill a covariance, whose cost is the columns cubed.
+        unsuited |= {"lda", "qda"}
+    return [method for method in ON_TABLES if method not in unsuited]
 
 
 def _contest(job: Job, data: Dataset, methods: Sequence[str], margin: float) -> tuple[str, dict[str, float]]:

@@ -17,7 +17,7 @@ def _evidence(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> 
     return given
 
 
-@click.command("query")
+@options.command("query")
 @options.model()
 @click.argument("variable")
 @click.option("--given", multiple=True, metavar="NAME=VALUE", callback=_evidence, help="What is known. Repeatable.")

@@ -5,10 +5,10 @@ from click.testing import CliRunner
 
 import textnb
 from textnb.cli import main
-from textnb.data.digests import digests_of
+from textnb.data.digests import DIGEST_RULE, digests_of, identified
 from textnb.data.numbers import BadCellError
 from textnb.data.records import Batch
-from textnb.features.table.cells import locating_bad_cells, with_decimal_commas_read
+from textnb.features.table.cells import locating_bad_cells
 from textnb.features.table.schema import Schema
 from textnb.readers.from_python import as_dataset
 
@@ -33,7 +33,7 @@ def test_a_row_alone_is_read_by_the_decimal_mark_of_training():
     table = {"x": ["1.000", "-", "2,5"]}
     alone = as_dataset({"x": table["x"][:2]})
 
-    read = with_decimal_commas_read(alone, Schema.infer(table)).collect()
+    read = identified(alone, DIGEST_RULE, Schema.infer(table)).collect()
 
     assert digests_of(read).tolist() == digests(**table)[:2]
 

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from textnb.data.digests import DIGEST_RULE, identified
 from textnb.data.numbers import BadCellError
 from textnb.data.records import Dataset
-from textnb.features.table.schema import Schema
 
 
 @contextmanager
@@ -30,7 +28,3 @@ def _place(data: Dataset, error: BadCellError) -> str:
                 return part.place(row) if hasattr(part, "place") else f"{data.name}, record {before + row + 1}"
         before += len(batch)
     return data.name
-
-
-def with_decimal_commas_read(data: Dataset, schema: Schema | None) -> Dataset:
-    return identified(data, DIGEST_RULE, schema)
