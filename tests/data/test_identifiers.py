@@ -35,6 +35,7 @@ def test_these_only_identify_rows(name, cells):
         ("summary", [f"a few words on {row}" for row in range(50)]),
         ("id", [None] * 30),
         ("x", [1, 2, 3, 4]),
+        ("age", range(20, 80)),
     ],
 )
 def test_these_are_features(name, cells):

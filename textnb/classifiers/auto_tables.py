@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from textnb.classifiers.base import Fit
 from textnb.classifiers.columns import naive, tan
 from textnb.classifiers.columns.base import hold_if_small
-from textnb.classifiers.cross_validation import expand_duplicates
+from textnb.classifiers.cross_validation import held_out_rows
 from textnb.classifiers.gaussian import lda_qda
 from textnb.classifiers.linear import logistic
 from textnb.classifiers.neighbours import knn
@@ -23,6 +23,7 @@ from textnb.decide.held_out import HeldOut
 from textnb.engine.folds import in_proportion
 from textnb.engine.job import Job
 from textnb.engine.sampling import Budget
+from textnb.engine.summary import Summary
 from textnb.errors import InputError
 from textnb.features.table.schema import Schema
 
@@ -51,18 +52,24 @@ def train(job: Job) -> Fit:
     if job.data.columns.features:
         hold_if_small(job)
     summary = job.summarize(None, Budget(rows=_TRIAL_ROWS), again=True)
-    sample = summary.sample.take(in_proportion(summary.copies, 4 * _TRIAL_ROWS))
     schema = Schema.infer(summary.sample.batch.features, summary.copies, summary.sample.classes)
-    labels = [summary.labels[c] for c in sample.classes.tolist()]
-    features = sample.batch.features | schema.numbers(sample.batch.features)  # Each trial would parse them again.
-    trial = dataset_from_batch(
-        replace(sample.batch, labels=labels, features=features, digests=sample.digests), like=job.data
-    )
-    # Among few rows, a small lead is luck.
-    best, losses = _contest(job, trial, _candidates(schema, len(summary.sample.classes)), margin=max(_LEAST_MARGIN, len(labels) ** -0.5))
+    rows = in_proportion(summary.sample.observations, 4 * _TRIAL_ROWS)
+    is_whole = len(rows) == summary.class_counts.sum()
+    trial = job.data if is_whole else _trial_data(job, summary, rows, schema)
+    margin = max(_LEAST_MARGIN, len(rows) ** -0.5)  # Among few rows, a small lead is luck.
+    best, fit, losses = _contest(job, trial, _candidates(schema, len(summary.copies)), margin)
     ranking = ", ".join(f"{method} {losses[method]:.3f}" for method in sorted(losses, key=losses.__getitem__))
     note = f"auto chose --method {best}, the plainest of the best; held-out Brier scores (lower is better): {ranking}"
-    return _trained(best, job, job.data)._replace(calibrate=True, notes=[note])
+    return (fit if is_whole else _trained(best, job, job.data))._replace(calibrate=True, notes=[note])
+
+
+def _trial_data(job: Job, summary: Summary, rows: np.ndarray, schema: Schema) -> Dataset:
+    """Return these rows of the sample, with their numbers parsed once for all the trials."""
+    sample = summary.sample.take(rows)
+    labels = [summary.labels[number] for number in sample.classes.tolist()]
+    features = sample.batch.features | schema.numbers(sample.batch.features)
+    batch = replace(sample.batch, labels=labels, features=features, digests=sample.digests)
+    return dataset_from_batch(batch, like=job.data)
 
 
 def _candidates(schema: Schema, rows: int) -> Sequence[str]:
@@ -80,17 +87,21 @@ def _candidates(schema: Schema, rows: int) -> Sequence[str]:
     return [method for method in ON_TABLES if method not in unsuited]
 
 
-def _contest(job: Job, data: Dataset, methods: Sequence[str], margin: float) -> tuple[str, dict[str, float]]:
-    """Return the winner, and the loss of each method that was tried."""
+def _contest(job: Job, data: Dataset, methods: Sequence[str], margin: float) -> tuple[str, Fit, dict[str, float]]:
+    """Return the winner, its fit, and the loss of each method that was tried."""
     best, *others = methods
-    losses = {best: _brier(_trained(best, job, data))}  # What this refuses is a fault in the data.
+    best_fit = _trained(best, job, data)  # If the first method refuses the data, the fault is in the data.
+    losses = {best: _brier(best_fit)}
     for method in others:
         if (to_beat := (1 - margin) * losses[best] - _NEGLIGIBLE) <= 0:
             break
-        with suppress(InputError):  # It is past a limit of that method's own, such as the categories that it can take.
-            losses[method] = _brier(_trained(method, job, data))
-            best = method if losses[method] < to_beat else best
-    return best, losses
+        with suppress(InputError):  # The data is past a limit of this method's own, such as on its categories.
+            fit = _trained(method, job, data)
+            losses[method] = _brier(fit)
+            if losses[method] < to_beat:
+                best = method
+                best_fit = fit
+    return best, best_fit, losses
 
 
 def _trained(method: str, job: Job, data: Dataset) -> Fit:
@@ -100,8 +111,7 @@ def _trained(method: str, job: Job, data: Dataset) -> Fit:
 def _brier(fit: Fit) -> float:
     """Return the mean squared error of the calibrated probabilities."""
     counts = fit.summary.class_counts
-    held_out = HeldOut.of(
-        *expand_duplicates(fit.held_out, fit.sample or fit.summary.sample, fit.summary.ledger), counts
-    )
+    scores, digests, classes, groups = held_out_rows(fit.held_out, fit.sample or fit.summary.sample)
+    held_out = HeldOut.of(scores, digests, classes, counts, groups=groups)
     log_posteriors = Calibration.fit(held_out, counts).log_posteriors(held_out.scores, np.log(counts))
     return float(np.average(squared_errors(log_posteriors, held_out.classes), weights=held_out.weights(counts)))

@@ -11,6 +11,7 @@ from textnb.data.number_columns import Cells, decimal_marks, leniently
 
 _CELLS_JUDGED = 20_000
 _FEWEST_ROWS = 20  # In a shorter table, distinct or consecutive values are no surprise.
+_SMALL = 200
 _LONG_SERIAL = 1e9
 # What pandas, Polars, Arrow and R call a row index that was written out as a column.
 _INDEX_NAME = re.compile(r"(?i)|#|unnamed: ?[\d.]+|level_0|__index_level_\d+__|\.\.\.1|row_?(n[or]|num|number|names?)")
@@ -60,6 +61,8 @@ def _are_serial(values: np.ndarray) -> bool:
 
     Of amounts, half as many pairs are equal as are one step apart. Serial numbers are often the latter, never equal.
     """
+    if values.min() > 1 and values.max() < _SMALL:  # such as ages: a counter would have begun at 0 or 1
+        return False
     if values.min() >= _LONG_SERIAL and (np.diff(values) > 0).all():
         return True
     gaps = np.diff(np.sort(values)).clip(max=2**62).astype(np.int64)

@@ -168,3 +168,34 @@ def test_the_units_of_columns_change_nothing(method, factor):
     probabilities = [textnb.train(each, labels, method=method).predict_proba(each) for each in (table, scaled)]
 
     assert_allclose(*probabilities, atol=0.005)
+
+
+@pytest.mark.parametrize("method", ["auto", "mixed", "tan", "categorical"])
+def test_repeated_measurements_promise_nothing(public_data, method):
+    days = pd.read_csv(public_data / "tables" / "smarket_train.csv")
+    days = days[["Lag1", "Lag2", "Lag3", "Lag4", "Lag5", "Volume", "Direction"]]
+
+    model = textnb.train(pd.concat([days, days]), "Direction", method=method)
+
+    assert model.inspect()["held_out_accuracy"] == pytest.approx(0.5, abs=0.04)
+
+
+def test_repeating_a_rare_class_does_not_change_the_method(public_data):
+    loans = pd.read_csv(public_data / "tables" / "default.csv")
+    repeated = pd.concat([loans, *[loans[loans["default"] == "Yes"]] * 9])
+
+    choices = [textnb.train(frame, "default").notes[-1].split(",")[0] for frame in (loans, repeated)]
+
+    assert choices[0] == choices[1]
+    assert choices[0].startswith("auto chose")
+
+
+def test_auto_fits_no_covariance_of_more_columns_than_rows():
+    random = np.random.default_rng(0)
+    table = {f"x{column}": random.normal(size=30) for column in range(210)}
+
+    (note,) = textnb.train(table, [0, 1] * 15).notes
+
+    assert "logistic" in note
+    assert "lda" not in note
+    assert "qda" not in note

@@ -11,10 +11,11 @@ from msgspec.structs import replace
 
 from textnb.classifiers.base import Editable
 from textnb.classifiers.columns.layout import Layout, Observed, taken
-from textnb.classifiers.cross_validation import scored_by_folds
+from textnb.classifiers.cross_validation import cross_validate
 from textnb.data.digests import DIGEST_RULE, identified
 from textnb.data.records import Batch, HeldPart
 from textnb.decide.scores import Scores
+from textnb.engine.folds import Fold, Holdout
 from textnb.engine.job import Job
 from textnb.engine.sampling import Budget, Sample
 from textnb.engine.summary import Counter, Summary
@@ -61,14 +62,18 @@ class ColumnClassifier(Editable):
         return replace(self, layout=replace(self.layout, schema=schema))  # type: ignore[type-var]
 
     def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
-        observed = self.layout.read(sample.batch)
+        holdout = Holdout.of(sample, copies)
+        observed = self.layout.read(holdout.batch)
 
-        def score(rows: np.ndarray, leaving: np.ndarray) -> Scores:
-            fold = taken(observed, rows)
-            counts = self.layout.count(fold, sample.classes[rows], len(class_counts), leaving)
-            return self.with_statistic(self.statistic.without(counts)).likelihoods(fold, len(rows))
+        def score(fold: Fold) -> Scores:
+            rows = fold.leaving
+            gone = self.layout.count(
+                taken(observed, rows), holdout.classes[rows], len(class_counts), holdout.copies[rows]
+            )
+            rest = self.with_statistic(self.statistic.without(gone))
+            return rest.likelihoods(taken(observed, fold.scored), len(fold.scored))
 
-        return scored_by_folds(score, sample, copies, class_counts)
+        return cross_validate(holdout, class_counts, score)
 
 
 def sampled(job: Job) -> Summary:
@@ -76,7 +81,7 @@ def sampled(job: Job) -> Summary:
         for name in job.settings.given().keys() & (METHODS["multinomial"] - {"alpha"}):
             raise SettingError(f"{flag(name)} is for text, and these records have only columns")
         hold_if_small(job)
-    return job.summarize(None, ColumnClassifier.budget, again=True)
+    return job.summarize(None, ColumnClassifier.budget, again=True, held_out=False)
 
 
 def counted(job: Job, layout: Layout) -> Summary:

@@ -17,6 +17,7 @@ from textnb.data.labels import listed
 from textnb.data.number_columns import Cells, marked_text
 from textnb.data.numbers import is_word
 from textnb.engine.folds import in_proportion
+from textnb.engine.rows import are_coincidences
 from textnb.engine.summary import Summary
 from textnb.errors import InputError, SettingError
 from textnb.features.table.codes import are_levels, are_whole
@@ -38,7 +39,9 @@ def naive_layout(summary: Summary, settings: Settings, *, discrete: bool) -> Lay
     worded = [name for name, kind in asked.items() if kind == "categorical" and any(map(is_word, table[name]))]
     amounts = [name for name, kind in asked.items() if kind != "categorical"]
     schema = Schema.infer(table, summary.copies, sample.classes, categorical=worded, amounts=amounts)
-    rows = in_proportion(summary.copies, _MOST_ROWS)
+    # A repeated measurement counts once. Its copies would look like a spike that only a flexible likelihood can fit.
+    observations = np.where(are_coincidences(sample.batch, summary.copies), summary.copies, 1)
+    rows = in_proportion(observations, _MOST_ROWS)
     numbers = schema.numbers(table)
     variables = []
     for name, cells in table.items():

@@ -13,7 +13,7 @@ from textnb.classifiers.columns.network import BeliefNetwork
 from textnb.classifiers.columns.term_presence import TermPresence
 from textnb.classifiers.columns.tree import conditional_information, heaviest_tree
 from textnb.decide.scores import Scores
-from textnb.engine.folds import folds, in_proportion, leaving
+from textnb.engine.folds import Holdout, in_proportion
 from textnb.engine.job import Job
 from textnb.engine.sampling import Sample
 from textnb.errors import InputError
@@ -41,27 +41,31 @@ def train(job: Job) -> Fit:
     summary = counted(job, layout)
     sample = summary.sample
     classifier = _network(job, layout, summary.statistic)
-    # The terms and the tree are fitted too, so each fold must choose its own.
-    held = []
+    holdout = Holdout.of(sample, summary.copies)
+    scored = []
     scores = []
-    gone = leaving(sample, summary.copies)
-    for rows in folds(sample, _FOLDS):
+    for fold in holdout.folds(_FOLDS):
         copies = summary.copies.astype(np.int64)
-        copies[rows] -= gone[rows]
-        held.append(rows)
-        scores.append(
-            _scores(job, columns, sample.take(copies.nonzero()[0]), copies[copies > 0], classes, sample.take(rows))
-        )
-        if layout.terms and sum(map(len, held)) >= _ENOUGH_TEXTS:
+        copies[fold.scored] -= holdout.copies[fold.scored]
+        scored.append(fold.scored)
+        scores.append(_scores_under_own_tree(job, columns, sample, copies, classes, fold.scored))
+        if layout.terms and sum(map(len, scored)) >= _ENOUGH_TEXTS:
             break
-    held_out = Scores.join(list(scores))
-    return Fit(classifier, summary, held_out, sample.take(np.concatenate(held)), calibrate=layout.terms is not None)
+    rows = np.concatenate(scored)
+    held_out = Scores.join(scores)
+    held_out = held_out._replace(evidence=held_out.evidence & holdout.has_peers(summary.class_counts)[rows])
+    return Fit(classifier, summary, held_out, sample.take(rows), calibrate=layout.terms is not None)
 
 
-def _scores(job: Job, columns: Layout, rest: Sample, copies: np.ndarray, classes: int, held: Sample) -> Scores:
+def _scores_under_own_tree(
+    job: Job, columns: Layout, sample: Sample, copies: np.ndarray, classes: int, rows: np.ndarray
+) -> Scores:
+    """Score some rows by a model of the `copies` that are left. Its terms and its tree are chosen afresh too."""
+    rest = sample.take(copies.nonzero()[0])
+    copies = copies[copies > 0]
     layout = _structure(job, columns, rest, copies, classes)
     classifier = _network(job, layout, layout.count(layout.read(rest.batch), rest.classes, classes, copies))
-    return classifier.likelihoods(layout.read(held.batch), len(held.batch))
+    return classifier.likelihoods(layout.read(sample.batch.take(rows)), len(rows))
 
 
 def _network(job: Job, layout: Layout, counts: ColumnCounts) -> BeliefNetwork:
