@@ -60,6 +60,7 @@ def train(job: Job) -> Fit:
     best, fit, losses = _contest(job, trial, _candidates(schema, len(summary.copies)), margin)
     ranking = ", ".join(f"{method} {losses[method]:.3f}" for method in sorted(losses, key=losses.__getitem__))
     note = f"auto chose --method {best}, the plainest of the best; held-out Brier scores (lower is better): {ranking}"
+    job.settings = replace(job.settings, method=best)  # Under --time, this job is run again on the earlier records.
     return (fit if is_whole else _trained(best, job, job.data))._replace(calibrate=True, notes=[note])
 
 

@@ -39,9 +39,7 @@ def naive_layout(summary: Summary, settings: Settings, *, discrete: bool) -> Lay
     worded = [name for name, kind in asked.items() if kind == "categorical" and any(map(is_word, table[name]))]
     amounts = [name for name, kind in asked.items() if kind != "categorical"]
     schema = Schema.infer(table, summary.copies, sample.classes, categorical=worded, amounts=amounts)
-    # A repeated measurement counts once. Its copies would look like a spike that only a flexible likelihood can fit.
-    observations = np.where(are_coincidences(sample.batch, summary.copies), summary.copies, 1)
-    rows = in_proportion(observations, _MOST_ROWS)
+    rows = in_proportion(summary.copies if discrete else _observations(summary), _MOST_ROWS)
     numbers = schema.numbers(table)
     variables = []
     for name, cells in table.items():
@@ -52,6 +50,11 @@ def naive_layout(summary: Summary, settings: Settings, *, discrete: bool) -> Lay
             variables.append(_worded(name, kind))
     columns = tuple(map(_column_for, schema.columns, variables))
     return Layout(replace(schema, columns=columns), tuple(variables), ((),) * len(variables))
+
+
+def _observations(summary: Summary) -> np.ndarray:
+    """Count a repeated measurement once. Its copies would be a spike that only a flexible likelihood could fit."""
+    return np.where(are_coincidences(summary.sample.batch, summary.copies), summary.copies, 1)
 
 
 def _column_for(column: Column, variable: Variable) -> Column:
