@@ -25,6 +25,9 @@ def train(
     labels: Any = None,
     *,
     text: str | Iterable[str] = (),
+    features: str | Iterable[str] | None = None,
+    group: Any = None,
+    time: Any = None,
     like: Model | AnyPath | None = None,
     jobs: int | None = None,
     scheduler: Any = None,
@@ -34,8 +37,12 @@ def train(
 
     Args:
         data: Texts, raw messages, a matrix of vectors or a table; or what `textnb.read` returns.
-        labels: One for each record, or the name of the table's column of labels.
-        text: The table's columns of text. Its other columns are features.
+        labels: One for each record, or the name of the table's column of labels. Multi-label records each have a
+            list of labels; a matrix of zeros and ones or the names of several yes/no columns will do too.
+        text: The table's columns of text.
+        features: The table's columns to classify by, besides the text. By default all the others, but for ids.
+        group: A column's name, or a value for each record. Records with one value are held out together.
+        time: A column's name, or a time for each record. The accuracy is estimated on later records.
         like: A model, or its path, that lends every setting, so that the two can be merged.
         jobs: Worker processes. None uses every core.
         scheduler: A Dask cluster's address, or its client.
@@ -49,9 +56,10 @@ def train(
     """
     template = None if like is None else _opened(like)
     if template:
-        dataset = as_dataset(data, labels, template.state.inputs.columns)
+        dataset = as_dataset(data, labels, template.state.inputs.columns, group=group, time=time)
     else:
-        dataset = as_training_data(data, labels, text, needs_features=settings.get("method") in ON_COLUMNS)
+        on_columns = settings.get("method") in ON_COLUMNS
+        dataset = as_training_data(data, labels, text, on_columns, features=features, group=group, time=time)
         settings = {"exact_labels": True, **settings}
     return train_model(dataset, settings, make_workers(jobs, scheduler), like=template)
 

@@ -225,9 +225,6 @@ def test_what_makes_no_sense_is_refused():
     for setting in ({"priors": "uniform"}, {"calibrate": False}, {"method": "lda"}):
         with pytest.raises(SettingError):
             textnb.train(TEXTS, TAGS, multi_label=True, **setting)
-    for indicators in (np.eye(5, dtype=int), np.eye(2, dtype=int)[[0, 1, 0, 1, 1]]):
-        with pytest.raises(InputError, match="zeros and ones"):
-            textnb.train(TEXTS, indicators, multi_label=True)
     for method in ("auto", "logistic", "blend"):
         with pytest.raises(InputError, match="no labelled records"):
             textnb.train(TEXTS, [[]] * 5, multi_label=True, method=method)

@@ -1,24 +1,35 @@
 """From a method's scores to log posteriors that mean what they say.
 
 Each record's scores are multiplied by one number, so they keep their order and their parts still add up. That number
-may fall as the scores spread out, because a wide margin is seldom worth as much as it claims.
+may fall as the scores spread out, because a wide margin is seldom worth as much as it claims. It is fitted to held-out
+scores. Where those are few, the fit is mostly noise, and gives way to a cautious default.
 """
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
+from msgspec.structs import replace
 
 from textnb.decide.held_out import HeldOut
 from textnb.decide.scores import Scores
-from textnb.decide.stacking import fit_stack
+from textnb.decide.stacking import BIAS_SPREAD, fit_stack
 from textnb.util.value import Value
 
-_TYPICAL_MARGIN = 6.0  # Between the two best classes, calibrated scores seldom differ by more.
+_TYPICAL_MARGINS = 1.0, 6.0  # between the two best classes, in calibrated scores
 _WIDEST_GAP = 100.0  # A class this far behind is out of the running, and must not set the temperature for the rest.
 _LEAST_TAPER = 0.05  # So that overwhelming evidence can still overcome any prior.
+_TYPICAL_SPREAD = 2.0  # in units, where it comes to two thirds of the bound
+_UNKNOWN_UNIT = 1e3  # so large that nearly every record reaches the bound
 _FEW_CLASSES = 8
 _EXPECTED = np.array([1.0, 0.0])
 _SPREAD = np.array([0.5, 1.0])
+# benchmarks/calibration.py shows how these do.
+_ENOUGH_ROWS = 60  # to trust the fitted multiplier alone
+_ENOUGH_FOR_A_BIAS = 100  # rows for each class
+_CAUTIOUS_BOUND = 0.15  # on the spread of two classes' scores, with no rows at all
+_BOUND_DOUBT = np.array([2.0])  # the standard deviation of its prior
 
 
 class Calibration(Value, frozen=True, tag="Calibration"):
@@ -27,6 +38,8 @@ class Calibration(Value, frozen=True, tag="Calibration"):
     tapering: float  # the part that falls as a record's scores spread out
     biases: np.ndarray  # (classes,)
     shares: np.ndarray  # (classes,) of the records, which weigh each class in the spread
+    bounded: float = 0.0  # the part that never lets a record's scores spread further than this
+    prior_weight: float = 1.0  # A mix of classes seen in a few records must not drown the cautious scores.
 
     @classmethod
     def none(cls, classes: int) -> Calibration:
@@ -34,42 +47,83 @@ class Calibration(Value, frozen=True, tag="Calibration"):
 
     @classmethod
     def fit(cls, held_out: HeldOut, class_counts: np.ndarray) -> Calibration:
-        known = held_out.evidence
-        if not known.any() or len(class_counts) < 2:
+        if len(class_counts) < 2:
             return cls.none(len(class_counts))
-        values = held_out.scores.values[known]
-        best = np.partition(values, -2, axis=1)[:, -2:]
-        margin = np.sort(best[:, 1] - best[:, 0])[len(best) // 2]  # np.median would wait for numpy.ma to load.
-        unit = _TYPICAL_MARGIN / max(float(margin), _TYPICAL_MARGIN)
-        gaps = _gaps(values, unit)
-        shares = class_counts / class_counts.sum()
-        members = np.stack([gaps, gaps * _taper(gaps, shares)], axis=2)
-        rows = held_out.classes[known], held_out.weights(class_counts)[known], np.log(class_counts)
-        mix, biases = fit_stack(members, *rows, _EXPECTED, _SPREAD)
-        if mix.min() < 0:  # More evidence for a class must never count against it.
-            kept = [int(mix.argmax())]
-            mix = np.zeros(2)
-            mix[kept], biases = fit_stack(members[:, :, kept], *rows, np.ones(1), _SPREAD[kept])
-        biases *= held_out.comparability(class_counts)
-        return cls(unit, max(float(mix[0]), 1e-3), max(float(mix[1]), 0.0), biases, shares)
+        rows = held_out.take(held_out.evidence)
+        weights = held_out.weights(class_counts)[held_out.evidence]
+        worth = rows.effective_rows(weights) if len(rows) else 0.0
+        if worth < _ENOUGH_ROWS:
+            return _from_few_rows(rows, weights, worth, class_counts)
+        fitted = _from_many_rows(rows, weights, worth, class_counts)
+        return replace(fitted, biases=fitted.biases * held_out.comparability(class_counts))
 
     @property
     def is_none(self) -> bool:
         return (self.unit, self.steady, self.tapering) == (1, 1, 0) and not self.biases.any()
 
+    def for_given_priors(self) -> Calibration:
+        """Priors that the user gives count in full, however few the records were."""
+        return replace(self, prior_weight=1.0)
+
     def multipliers(self, values: np.ndarray) -> np.ndarray | float:
         """Return the inverse temperature, as a column if it differs between records."""
         tapering = self.tapering and self.tapering * _taper(_gaps(values, self.unit), self.shares)
-        return self.unit * (self.steady + tapering)
+        bounded = self.bounded and self.bounded * _bounding(values * self.unit)
+        return self.unit * (self.steady + tapering + bounded)
 
     def log_posteriors(self, scores: Scores, log_priors: np.ndarray) -> np.ndarray:
         """Return log P(class | record) up to a constant per record. Without evidence it is the prior."""
         # NumPy is ten times as slow along short rows as down long columns.
         result = np.array(scores.values, dtype=np.float64, order="F" if len(log_priors) < _FEW_CLASSES else "C")
         result *= self.multipliers(result)
-        result += self.biases + log_priors
+        result += self.biases + self.prior_weight * log_priors
         result[~scores.evidence] = log_priors
         return result
+
+
+def _from_many_rows(rows: HeldOut, weights: np.ndarray, worth: float, class_counts: np.ndarray) -> Calibration:
+    values = rows.scores.values
+    second, best = np.partition(values, -2, axis=1)[:, -2:].T
+    margin = _median_above_zero(best - second) or 1.0
+    unit = float(np.clip(margin, *_TYPICAL_MARGINS) / margin)
+    gaps = _gaps(values, unit)
+    shares = class_counts / class_counts.sum()
+    members = np.stack([gaps, gaps * _taper(gaps, shares)], axis=2)
+    truth = rows.classes, weights, np.log(class_counts)
+    bias_spread = BIAS_SPREAD * min(worth / len(shares) / _ENOUGH_FOR_A_BIAS, 1.0)
+    mix, biases = fit_stack(members, *truth, _EXPECTED, _SPREAD, worth, bias_spread)
+    if mix.min() < 0:  # More evidence for a class must never count against it.
+        kept = [int(mix.argmax())]
+        mix = np.zeros(2)
+        mix[kept], biases = fit_stack(members[:, :, kept], *truth, np.ones(1), _SPREAD[kept], worth, bias_spread)
+    return Calibration(unit, max(float(mix[0]), 1e-3), max(float(mix[1]), 0.0), biases, shares)
+
+
+def _from_few_rows(rows: HeldOut, weights: np.ndarray, worth: float, class_counts: np.ndarray) -> Calibration:
+    """A few rows cannot show a bias, nor even the size of new records' scores. So fit only a bound on their spread."""
+    classes = len(class_counts)
+    trust = worth / _ENOUGH_ROWS
+    # Among more classes, the best must stand further out to be the best at all.
+    bound = _CAUTIOUS_BOUND * math.sqrt(math.log2(classes))
+    unit = _UNKNOWN_UNIT
+    values = rows.scores.values
+    if typical := _median_above_zero(_spread(values, _even(classes)).ravel()):
+        unit = _TYPICAL_SPREAD / typical
+        members = (values * unit * _bounding(values * unit))[:, :, None]
+        truth = rows.classes, weights, trust * np.log(class_counts)
+        (fitted,), _ = fit_stack(members, *truth, np.array([bound]), _BOUND_DOUBT, worth, 1e-3)
+        bound += trust * max(float(fitted) - bound, 0.0)
+    return Calibration(unit, 0.0, 0.0, np.zeros(classes), class_counts / class_counts.sum(), bound, trust)
+
+
+def _median_above_zero(values: np.ndarray) -> float | None:
+    """np.median would wait for numpy.ma to load."""
+    ordered = np.sort(values[values > 1e-9])
+    return float(ordered[len(ordered) // 2]) if len(ordered) else None
+
+
+def _bounding(values: np.ndarray) -> np.ndarray:
+    return 1 / (1 + _spread(values - values[:, :1], _even(values.shape[1])))
 
 
 def _gaps(values: np.ndarray, unit: float) -> np.ndarray:
@@ -79,6 +133,14 @@ def _gaps(values: np.ndarray, unit: float) -> np.ndarray:
 
 
 def _taper(gaps: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    variance = np.abs(np.einsum("ij,ij,j->i", gaps, gaps, shares) - np.einsum("ij,j->i", gaps, shares) ** 2)
-    # The divisor makes the spread of two classes half their gap, however unequal they are.
-    return (_LEAST_TAPER + 1 / (1 + np.sqrt(variance / (2 - 2 * shares @ shares))))[:, None]
+    return _LEAST_TAPER + 1 / (1 + _spread(gaps, shares))
+
+
+def _spread(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Return how far each row's scores spread, as a column. For two classes it is half their gap."""
+    variance = np.abs(np.einsum("ij,ij,j->i", values, values, shares) - np.einsum("ij,j->i", values, shares) ** 2)
+    return np.sqrt(variance / (2 - 2 * shares @ shares))[:, None]
+
+
+def _even(classes: int) -> np.ndarray:
+    return np.full(classes, 1 / classes)

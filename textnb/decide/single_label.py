@@ -43,7 +43,7 @@ class SingleLabelDecider(Decider):
         super().__init__(policy, labels, trained.familiarity_scale)
         counts = trained.class_counts
         self.trained = trained
-        self.calibration = trained.calibration
+        self.calibration = trained.calibration if policy.priors is None else trained.calibration.for_given_priors()
         self.log_priors = trained.log_priors
         self.losses = None
         self._immature = trained.mail and not cutoffs.has_seen_enough(counts)

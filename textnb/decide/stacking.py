@@ -12,7 +12,7 @@ import numpy as np
 from textnb.util import newton
 from textnb.util.threads import one_blas_thread
 
-_BIAS_SPREAD = 0.5  # the standard deviation of the prior on each class's bias
+BIAS_SPREAD = 0.5  # the standard deviation of the prior on each class's bias
 _MOST_BIASES = 256  # A Newton step is cubic in their number, and rarer classes have too few rows to need one.
 _LEAST_LOG = np.float32(-28)  # Smaller probabilities would make subnormal numbers, which slow every product.
 _BLOCK_SCORES = 300_000  # Rows are worked on a cacheful at a time.
@@ -69,7 +69,7 @@ class Stacking:
         expected: np.ndarray,
         spread: np.ndarray,
         worth: float | None = None,
-        bias_spread: float = _BIAS_SPREAD,
+        bias_spread: float = BIAS_SPREAD,
     ) -> None:
         self._weights = weights * (len(weights) if worth is None else worth) / (weights.sum() or 1)
         self._log_priors = log_priors

@@ -71,7 +71,8 @@ class State(Value, frozen=True, tag="State"):
         """Return the state with these classes and other fields, calibrated on its held-out scores."""
         state = cls(labels=tuple(classes), calibration=Calibration.none(len(classes)), **fields)
         if state.calibrated:
-            state = replace(state, calibration=Calibration.fit(state.held_out, state.class_counts))
+            calibration = Calibration.fit(state.held_out, state.class_counts)
+            state = replace(state, calibration=calibration.for_given_priors() if state.settings.priors else calibration)
         return state.with_familiarity_scale(state.held_out)
 
     def with_familiarity_scale(self, rows: HeldOut) -> Self:
