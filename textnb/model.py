@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 
+from textnb.data.one_record import is_one_record
 from textnb.data.records import Batch, Dataset, Part
+from textnb.data.results import index_of
 from textnb.decide.predictions import Predictions
 from textnb.decide.scores import Scores
 from textnb.decide.single_label import SingleLabelDecider
@@ -63,6 +66,9 @@ class Model:
     def __repr__(self) -> str:
         return f"<textnb.Model: {len(self.labels)} labels, {self.headline}>"
 
+    def _repr_html_(self) -> str:
+        return describe.as_html(self.state, self.notes)
+
     @property
     def labels(self) -> list[Any]:
         """The labels, sorted. This is the order of `predict_proba`'s columns."""
@@ -88,6 +94,11 @@ class Model:
         """The probability from which a multi-label model gives each label. None for any other model."""
         thresholds = self.state.thresholds
         return None if thresholds is None else dict(zip(self.labels, thresholds.tolist(), strict=True))
+
+    @property
+    def path(self) -> Path | None:
+        """The file that holds it, if it has not changed since it was loaded or saved."""
+        return self._origin.path if self._origin and self._origin.value is self.state else None
 
     @property
     def headline(self) -> str:
@@ -122,7 +133,9 @@ class Model:
     ) -> Predictions:
         """Return each record's label, probability, log odds and status."""
         predictor = self.predictor(**policy)
-        return predictor.decider(Scores.join(_map(predictor, Predictor.scores, data, jobs, scheduler)))
+        predictions = predictor.decider(Scores.join(_map(predictor, Predictor.scores, data, jobs, scheduler)))
+        predictions.index = index_of(data)
+        return predictions
 
     def shares(self, data: Any, *, jobs: int | None = 1, scheduler: Any = None) -> dict[Any, dict[str, float]]:
         """Estimate each label's share of unlabelled records: `{label: {"estimate", "low", "high"}}`.
@@ -145,9 +158,18 @@ class Model:
         return float(np.mean([classes_of(guess) == classes_of(truth) for guess, truth in pairs]))
 
     def explain(self, record: Any, top: int | None = 10, **policy: Unpack[DecisionOptions]) -> Any:
-        """Say why one record gets its label, with the `top` terms that weighed most (None: all)."""
-        batch = as_batch([record], columns=self.state.inputs.columns)
-        return self.predictor(**policy).explain(batch, top)[1][0]
+        """Say why a record gets its label, with the `top` terms that weighed most (None: all).
+
+        Given several records, it returns a list of explanations.
+        """
+        from textnb.decide.explanations import Explanations
+
+        predictor = self.predictor(**policy)
+        if is_one_record(record, self.state.inputs.columns):
+            return predictor.explain(as_batch([record], columns=self.state.inputs.columns), top)[1][0]
+        explanations = Explanations(predictor.explain(self._dataset(record).collect(), top)[1])
+        explanations.row_index = index_of(record)
+        return explanations
 
     def predictor(self, **policy: Unpack[DecisionOptions]) -> Predictor:
         """Return a function like `classify` with the policy worked out once, for many small calls."""

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 import msgspec
 import numpy as np
 
-from textnb.classifiers.cross_validation import scored_by_folds
+from textnb.classifiers.cross_validation import cross_validate
 from textnb.data.records import Batch, Label
 from textnb.decide.scores import Contributions, Scores
+from textnb.engine.folds import Fold, Holdout
 from textnb.engine.sampling import Budget, Sample
 from textnb.engine.summary import Summary
 
@@ -82,13 +83,15 @@ class Editable(Classifier):
     def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
         """Score learned records without themselves: subtract a fold, at most a tenth of the data, and re-estimate."""
 
-        def score(rows: np.ndarray, leaving: np.ndarray) -> Scores:
-            batch = sample.batch.take(rows)
-            counter = self.counter()()
-            counter.add(batch, sample.classes[rows], leaving)
-            return self.with_statistic(self.statistic - counter.result(len(class_counts))).score(batch)
+        holdout = Holdout.of(sample, copies)
 
-        return scored_by_folds(score, sample, copies, class_counts)
+        def score(fold: Fold) -> Scores:
+            counter = self.counter()()
+            counter.add(holdout.batch.take(fold.leaving), holdout.classes[fold.leaving], holdout.copies[fold.leaving])
+            without = self.with_statistic(self.statistic - counter.result(len(class_counts)))
+            return without.score(holdout.batch.take(fold.scored))
+
+        return cross_validate(holdout, class_counts, score)
 
 
 class Fit(NamedTuple):

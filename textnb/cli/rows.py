@@ -15,6 +15,7 @@ from textnb.data.records import Batch, HeldPart, Part
 from textnb.util.escaping import csv_cell, display_width, printable
 
 if TYPE_CHECKING:
+    from textnb.decide.predictions import Predictions
     from textnb.predictor import Predictor
 
 _json = msgspec.json.Encoder(enc_hook=str).encode
@@ -59,7 +60,7 @@ class RowWriter(msgspec.Struct):
         columns = {} if batch.ids is None else {"id": batch.ids}
         columns.update(predictions.columns())
         if self.probabilities:
-            columns.update(self._probabilities(predictions.probabilities))
+            columns.update(self._probabilities(predictions))
         if self.explain and self.style != "table":
             columns.update(self._evidence(explanations))
         if self.style == "table" and batch.texts is not None and not batch.kept:
@@ -83,11 +84,11 @@ class RowWriter(msgspec.Struct):
     def header_alone(self) -> bytes:
         return self(HeldPart(Batch(count=0), 0)).header.encode()
 
-    def _probabilities(self, probabilities: np.ndarray) -> dict[str, Any]:
+    def _probabilities(self, predictions: Predictions) -> dict[str, Any]:
+        if self.style != "jsonl":
+            return predictions.probability_columns()
         labels = list(map(str, self.predictor.state.labels))
-        if self.style == "jsonl":
-            return {"probabilities": [dict(zip(labels, row, strict=True)) for row in probabilities.tolist()]}
-        return {f"p_{label}": column for label, column in zip(labels, probabilities.T, strict=True)}
+        return {"probabilities": [dict(zip(labels, row, strict=True)) for row in predictions.probabilities.tolist()]}
 
     def _evidence(self, explanations: list[Any]) -> dict[str, Any]:
         exact = self.predictor.state.classifier.exact_likelihoods

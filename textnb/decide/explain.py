@@ -46,6 +46,14 @@ class Explanation(msgspec.Struct, omit_defaults=True):
     def __str__(self) -> str:
         return "\n".join([f"{self.label}, probability {self.probability:.4f}", *self.lines()])
 
+    def _repr_html_(self) -> str:
+        caption = f"{self.label}, probability {self.probability:.4f}; the runner-up is {self.against}"
+        return evidence_html(caption, self.prior, self.evidence, self.remainder)
+
+    def rows(self) -> list[tuple[Any, str, float]]:
+        """Return the label, the name and the share of each part."""
+        return [(self.label, *part) for part in parts_of(self.prior, self.evidence, self.remainder)]
+
     def lines(self) -> list[str]:
         rows = [(self.prior, "(prior)" + _by_label(self.bayes_rule.prior if self.bayes_rule else None))]
         rows += [(item.share, item.term + _by_label(item.likelihood)) for item in self.evidence]
@@ -55,6 +63,20 @@ class Explanation(msgspec.Struct, omit_defaults=True):
             lines.append(f"{'':11}joint{_by_label(rule.joint)}; evidence {rule.evidence:.5g}")
             lines.append(f"{'':11}posterior{_by_label(rule.posterior)}")
         return lines
+
+
+def parts_of(prior: float, evidence: list[Share], remainder: float) -> list[tuple[str, float]]:
+    return [("(prior)", prior), *((item.term, item.share) for item in evidence), ("(remainder)", remainder)]
+
+
+def evidence_html(caption: str, prior: float, evidence: list[Share], remainder: float) -> str:
+    from textnb.util.html_table import Bar, html_table
+
+    parts = parts_of(prior, evidence, remainder)
+    largest = max(abs(share) for _, share in parts) or 1
+    rows = [(name, share, Bar(share / largest)) for name, share in parts]
+    total = f"These add up to the log odds, {sum(share for _, share in parts):.3f}; a negative share speaks against."
+    return html_table(caption, ["term", "share", ""], rows, total)
 
 
 def _by_label(probabilities: dict[str, float] | None) -> str:

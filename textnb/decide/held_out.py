@@ -42,9 +42,9 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
         scores: Scores,
         digests: np.ndarray,
         classes: np.ndarray,
+        groups: np.ndarray,
         class_counts: np.ndarray,
         others: float = 0,
-        groups: np.ndarray | None = None,
     ) -> HeldOut:
         """Take scores for a sample of `class_counts` records, from a model that has those and some `others`."""
         sampled = np.bincount(classes, minlength=len(class_counts))

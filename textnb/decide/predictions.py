@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from textnb.data.labels import label_text
 from textnb.decide.policy import Policy
 from textnb.decide.scores import Scores, log_odds, softmax
 
@@ -35,6 +36,7 @@ class Predictions:
         self.decisions = rule.decisions  # the model's labels, then any further decisions of a loss matrix
         self.evidence = scores.evidence  # (records,) bool
         self.scores = scores
+        self.index: Any = None  # of the caller's pandas frame or series
 
     def __len__(self) -> int:
         return len(self.evidence)
@@ -99,6 +101,33 @@ class Predictions:
     def columns(self) -> dict[str, Any]:
         """Return what `textnb classify` prints for each record."""
         return {"label": self.labels, "probability": self.probability, "log_odds": self.log_odds, "status": self.status}
+
+    def to_pandas(self, probabilities: bool = False) -> Any:
+        """Return a frame with the input's index, and with `probabilities` a column `p_LABEL` for each label."""
+        from textnb.data.results import pandas_frame
+
+        return pandas_frame(self.columns() | (self.probability_columns() if probabilities else {}), self.index)
+
+    def to_polars(self, probabilities: bool = False) -> Any:
+        """As `to_pandas`. The index of a pandas input becomes the first column."""
+        from textnb.data.results import polars_frame
+
+        return polars_frame(self.columns() | (self.probability_columns() if probabilities else {}), self.index)
+
+    def probability_columns(self) -> dict[str, Any]:
+        return {f"p_{label}": column for label, column in zip(self.decisions, self.probabilities.T, strict=False)}
+
+    def _repr_html_(self) -> str:
+        from textnb.util.html_table import MOST_ROWS, Bar, html_table
+
+        names = map(str, range(len(self)) if self.index is None else self.index)
+        labels = map(label_text, self.labels)
+        probability = self.probability[:MOST_ROWS].tolist()
+        rows = zip(names, labels, probability, map(Bar, probability), self.status, strict=False)
+        counts = np.bincount(self.status_codes, minlength=len(STATUSES)).tolist()
+        statuses = ", ".join(f"{count:,} {status}" for count, status in zip(counts, STATUSES, strict=True) if count)
+        more = f"These are the first {MOST_ROWS}; to_pandas() has all." if len(self) > MOST_ROWS else ""
+        return html_table(f"Predictions: {statuses or 'none'}", ["", "label", "probability", "", "status"], rows, more)
 
 
 class SingleLabelPredictions(Predictions):

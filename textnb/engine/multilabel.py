@@ -6,7 +6,7 @@ A record is given once under each of its labels, and once more under a class tha
 from __future__ import annotations
 
 import copy
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,6 @@ import numpy as np
 
 from textnb.data.labels import Counted, class_key
 from textnb.data.records import Batch, ChangedPart, Dataset
-from textnb.errors import InputError
 from textnb.stats.tally import Tally
 from textnb.util.arrays import run_numbers
 
@@ -29,7 +28,6 @@ def spread(data: Dataset, exact: bool) -> Dataset:
 
 
 def _spread_batch(exact: bool, batch: Batch) -> Batch:
-    _refuse_indicators(batch.labels or ())
     sets = [(Counted.EVERY_RECORD, *label_set(labels, exact).values()) for labels in batch.labels or ()]
     result = batch.take(run_numbers(np.fromiter(map(len, sets), dtype=np.intp, count=len(sets))))
     result.labels = [label for labels in sets for label in labels]
@@ -43,13 +41,6 @@ def label_set(labels: Any, exact: bool) -> dict[Hashable, Any]:
     keyed = {class_key(label, exact): label.item() if isinstance(label, np.generic) else label for label in given}
     keyed.pop(None, None)
     return keyed
-
-
-def _refuse_indicators(rows: Sequence[Any]) -> None:
-    """Read as labels, rows of zeros and ones would make a model of the two labels 0 and 1."""
-    binary = all(isinstance(row, tuple) and row and all(cell in (0, 1) for cell in row) for row in rows)
-    if binary and (any(len(set(row)) < len(row) for row in rows) or set(rows) == {(0, 1), (1, 0)}):
-        raise InputError("the labels are rows of zeros and ones; give each record a list of its labels' names instead")
 
 
 def by_label(values: np.ndarray) -> np.ndarray:

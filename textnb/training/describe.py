@@ -1,8 +1,11 @@
 """What a model says of itself, as plain data."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from textnb.storage.state import State
+
+_TERMS_SHOWN = 6
 
 
 def facts(state: State, top: int) -> dict[str, Any]:
@@ -29,3 +32,18 @@ def facts(state: State, top: int) -> dict[str, Any]:
         "forgotten_since_training": state.forgotten,
         **state.classifier.describe(state.labels, top),
     }
+
+
+def as_html(state: State, notes: Sequence[str]) -> str:
+    """Show the largest classes, each with its strongest terms."""
+    from textnb.util.html_table import MOST_ROWS, Bar, html_table
+
+    strongest = state.classifier.describe(state.labels, _TERMS_SHOWN).get("strongest_terms", {})
+    counts = state.label_counts.astype(int).tolist()
+    largest = sorted(zip(counts, map(str, state.labels), strict=True), key=lambda pair: -pair[0])[:MOST_ROWS]
+    rows = [[label, count, Bar(count / max(counts)), list(strongest.get(label, ""))] for count, label in largest]
+    header = ["label", "records", "", "strongest terms" if strongest else ""]
+    more = f"and {len(counts) - MOST_ROWS:,} more labels" if len(counts) > MOST_ROWS else ""
+    expected = state.quality().sentence
+    footer = more, expected and f"Expect {expected}", *(f"Note: {note}" for note in notes)
+    return html_table(state.headline[:1].upper() + state.headline[1:], header, rows, *filter(None, footer))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from textnb.classifiers.base import Editable
-from textnb.classifiers.cross_validation import expand_duplicates
+from textnb.classifiers.cross_validation import held_out_rows
 from textnb.data.labels import Labels, listed
 from textnb.data.records import Dataset
 from textnb.decide.held_out import HeldOut
@@ -54,8 +54,8 @@ def edit(state: State, data: Dataset, workers: Workers, action: Action) -> Edit:
 
 
 def _edited(state: State, workers: Workers, add: Dataset | None = None, remove: Dataset | None = None) -> Edit:
-    added = _summary(state, add, workers)
-    removed = _summary(state, remove, workers)
+    added = _summary(state, add, workers, held_out=True)
+    removed = _summary(state, remove, workers, held_out=False)
     if added is None and removed is None:
         return Edit(state, 0, 0, [])
     names, total = _totals(state, added, removed)
@@ -72,12 +72,12 @@ def _edited(state: State, workers: Workers, add: Dataset | None = None, remove: 
     return Edit(result, learned, forgotten, notes)
 
 
-def _summary(state: State, data: Dataset | None, workers: Workers) -> Summary | None:
+def _summary(state: State, data: Dataset | None, workers: Workers, held_out: bool) -> Summary | None:
     if data is None or data.size == 0:
         return None
     classifier = editable(state)
     job = Job(state.by_class(data, state.settings), state.settings, workers, fewest_classes=1)
-    return job.summarize(classifier.counter(), classifier.budget, in_workers=classifier.in_workers)
+    return job.summarize(classifier.counter(), classifier.budget, in_workers=classifier.in_workers, held_out=held_out)
 
 
 def _totals(state: State, added: Summary | None, removed: Summary | None) -> tuple[Labels, Totals]:
@@ -95,9 +95,9 @@ def _totals(state: State, added: Summary | None, removed: Summary | None) -> tup
 
 def _held_out(classifier: Editable, total: Totals, added: Summary, positions: np.ndarray) -> HeldOut:
     """Score a sample of the new records under the edited model, each without itself."""
-    sample = added.sample._replace(classes=positions[added.sample.classes])
+    sample = added.sample.reindex_classes(positions)
     copies = total.ledger.at(cells_of(sample.digests, sample.classes))
     scores = classifier.with_statistic(total.statistic).held_out(sample, copies, total.counts)
     counts = reindex_rows(added.class_counts, positions, len(total.counts))
-    rows = expand_duplicates(scores, added.sample, added.ledger, positions)
+    rows = held_out_rows(scores, added.sample, positions)
     return HeldOut.of(*rows, counts, others=total.counts.sum() - counts.sum())

@@ -7,7 +7,7 @@ from collections import Counter
 from msgspec.structs import replace
 
 from textnb.classifiers.base import Editable, Fit
-from textnb.classifiers.cross_validation import expand_duplicates
+from textnb.classifiers.cross_validation import held_out_rows
 from textnb.classifiers.methods import train_method
 from textnb.data.digests import DIGEST_RULE
 from textnb.data.records import Batch, Dataset, Part
@@ -49,7 +49,7 @@ def train(
         fit = train_method(job)
     state = state_of(fit, settings, inputs)
     check_priors(settings.priors, state.names.find, len(state.labels))
-    notes = [*notes, *reading_notes(fit.summary), *fit.notes]
+    notes = [*notes, *reading_notes(fit.summary), *fit.summary.notes, *fit.notes]
     return state, notes if fewest_classes < 2 else notes + model_notes(state, fit)
 
 
@@ -61,7 +61,7 @@ def learns_once(data: Dataset, settings: Settings) -> bool:
 def state_of(fit: Fit, settings: Settings, inputs: Inputs) -> State:
     summary = fit.summary
     counts = summary.class_counts
-    rows = expand_duplicates(fit.held_out, fit.sample or summary.sample, summary.ledger)
+    rows = held_out_rows(fit.held_out, fit.sample or summary.sample)
     calibrated = next(say for say in (settings.calibrate, fit.calibrate, fit.classifier.calibrates) if say is not None)
     return state_type(settings).fitted(
         summary.labels,

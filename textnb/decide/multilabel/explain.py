@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from textnb.decide.explain import Share, heaviest, in_one_cell
+from textnb.decide.explain import Share, evidence_html, heaviest, in_one_cell, parts_of
 from textnb.decide.multilabel.calibration import MultiLabelCalibration
 from textnb.decide.multilabel.predictions import MultiLabelPredictions
 from textnb.decide.scores import Contributions
@@ -28,12 +28,14 @@ class Reason(msgspec.Struct):
     evidence: list[Share]
     remainder: float  # the other terms, the label's bias and the pull of the best other label
 
+    @property
+    def verdict(self) -> str:
+        answer = "yes" if self.chosen else "no"
+        return f"{self.label}: {answer}, probability {self.probability:.4f} against a threshold of {self.threshold:.2f}"
+
     def lines(self) -> list[str]:
-        verdict = f"{self.label}: {'yes' if self.chosen else 'no'}"
-        rows = [(self.prior, "(prior)"), *((item.share, item.term) for item in self.evidence)]
-        rows += [(self.remainder, "(remainder)"), (self.log_odds, "= log odds")]
-        title = f"  {verdict}, probability {self.probability:.4f} against a threshold of {self.threshold:.2f}"
-        return [title, *(f"{share:+9.3f}  {name}" for share, name in rows)]
+        parts = [*parts_of(self.prior, self.evidence, self.remainder), ("= log odds", self.log_odds)]
+        return [f"  {self.verdict}", *(f"{share:+9.3f}  {name}" for name, share in parts)]
 
 
 class MultiLabelExplanation(msgspec.Struct):
@@ -45,6 +47,13 @@ class MultiLabelExplanation(msgspec.Struct):
 
     def lines(self) -> list[str]:
         return [line for reason in self.reasons for line in reason.lines()]
+
+    def _repr_html_(self) -> str:
+        return "".join(evidence_html(why.verdict, why.prior, why.evidence, why.remainder) for why in self.reasons)
+
+    def rows(self) -> list[tuple[Any, str, float]]:
+        """Return the label, the name and the share of each part of each reason."""
+        return [(why.label, *part) for why in self.reasons for part in parts_of(why.prior, why.evidence, why.remainder)]
 
     @property
     def evidence(self) -> list[Reason]:
