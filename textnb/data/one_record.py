@@ -17,7 +17,7 @@ def is_one_record(data: Any, columns: Columns) -> bool:
         return all(map(_is_cell, data.values()))
     if hasattr(data, "iloc") and any(name in data.index for name in (*columns.text, *columns.features)):
         return True  # a row of a pandas frame
-    first = next(iter(data), [])
+    first: Any = next(iter(data), [])
     if columns.features:
         return _is_cell(first)
     return isinstance(first, Number) and first == first  # NaN is how pandas marks a missing text.
