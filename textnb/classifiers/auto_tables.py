@@ -113,6 +113,6 @@ def _brier(fit: Fit) -> float:
     """Return the mean squared error of the calibrated probabilities."""
     counts = fit.summary.class_counts
     scores, digests, classes, groups = held_out_rows(fit.held_out, fit.sample or fit.summary.sample)
-    held_out = HeldOut.of(scores, digests, classes, counts, groups=groups)
+    held_out = HeldOut.of(scores, digests, classes, groups, counts)
     log_posteriors = Calibration.fit(held_out, counts).log_posteriors(held_out.scores, np.log(counts))
     return float(np.average(squared_errors(log_posteriors, held_out.classes), weights=held_out.weights(counts)))

@@ -46,15 +46,17 @@ class Calibration(Value, frozen=True, tag="Calibration"):
         return cls(1.0, 1.0, 0.0, np.zeros(classes), np.zeros(classes))
 
     @classmethod
-    def fit(cls, held_out: HeldOut, class_counts: np.ndarray) -> Calibration:
+    def fit(cls, held_out: HeldOut, class_counts: np.ndarray, tapered: bool = True) -> Calibration:
+        """Unless it is `tapered`, all records have one multiplier, `unit * steady`, and a linear model stays so."""
         if len(class_counts) < 2:
             return cls.none(len(class_counts))
         rows = held_out.take(held_out.evidence)
         weights = held_out.weights(class_counts)[held_out.evidence]
         worth = rows.effective_rows(weights) if len(rows) else 0.0
         if worth < _ENOUGH_ROWS:
-            return _from_few_rows(rows, weights, worth, class_counts)
-        fitted = _from_many_rows(rows, weights, worth, class_counts)
+            fitted = _from_few_rows(rows, weights, worth, class_counts)
+            return fitted if tapered else _as_for_a_typical_record(fitted)
+        fitted = _from_many_rows(rows, weights, worth, class_counts, tapered)
         return replace(fitted, biases=fitted.biases * held_out.comparability(class_counts))
 
     @property
@@ -81,7 +83,9 @@ class Calibration(Value, frozen=True, tag="Calibration"):
         return result
 
 
-def _from_many_rows(rows: HeldOut, weights: np.ndarray, worth: float, class_counts: np.ndarray) -> Calibration:
+def _from_many_rows(
+    rows: HeldOut, weights: np.ndarray, worth: float, class_counts: np.ndarray, tapered: bool
+) -> Calibration:
     values = rows.scores.values
     second, best = np.partition(values, -2, axis=1)[:, -2:].T
     margin = _median_above_zero(best - second) or 1.0
@@ -92,8 +96,8 @@ def _from_many_rows(rows: HeldOut, weights: np.ndarray, worth: float, class_coun
     truth = rows.classes, weights, np.log(class_counts)
     bias_spread = BIAS_SPREAD * min(worth / len(shares) / _ENOUGH_FOR_A_BIAS, 1.0)
     mix, biases = fit_stack(members, *truth, _EXPECTED, _SPREAD, worth, bias_spread)
-    if mix.min() < 0:  # More evidence for a class must never count against it.
-        kept = [int(mix.argmax())]
+    if mix.min() < 0 or not tapered:  # More evidence for a class must never count against it.
+        kept = [int(mix.argmax()) if tapered else 0]
         mix = np.zeros(2)
         mix[kept], biases = fit_stack(members[:, :, kept], *truth, np.ones(1), _SPREAD[kept], worth, bias_spread)
     return Calibration(unit, max(float(mix[0]), 1e-3), max(float(mix[1]), 0.0), biases, shares)
@@ -114,6 +118,11 @@ def _from_few_rows(rows: HeldOut, weights: np.ndarray, worth: float, class_count
         (fitted,), _ = fit_stack(members, *truth, np.array([bound]), _BOUND_DOUBT, worth, 1e-3)
         bound += trust * max(float(fitted) - bound, 0.0)
     return Calibration(unit, 0.0, 0.0, np.zeros(classes), class_counts / class_counts.sum(), bound, trust)
+
+
+def _as_for_a_typical_record(bounded: Calibration) -> Calibration:
+    unit = 1.0 if bounded.unit == _UNKNOWN_UNIT else bounded.unit
+    return replace(bounded, unit=unit, steady=bounded.bounded / (1 + _TYPICAL_SPREAD), bounded=0.0)
 
 
 def _median_above_zero(values: np.ndarray) -> float | None:
