@@ -1,5 +1,8 @@
 import json
+import os
 import random
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -55,3 +58,19 @@ def run():
 @pytest.fixture
 def report(run):
     return lambda *arguments: json.loads(run("report", *arguments, "--format", "json").stdout)
+
+
+@pytest.fixture
+def chromium(tmp_path):
+    """Open a local page in a headless browser."""
+    if not (browser := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on PATH")
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    flags += " --disable-component-update --disable-sync"
+    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+
+    def open_page(path, *more):
+        command = [browser, *flags.split(), *more, f"--user-data-dir={tmp_path / path.stem}", path.as_uri()]
+        return subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+
+    return open_page

@@ -6,7 +6,13 @@ from scipy import special, stats
 from sklearn import calibration, metrics
 
 from textnb.decide.curves import Ranking, log_odds_of_each
-from textnb.decide.metrics import Counts, Reliability, confusion_matrix, differ, macro, wilson_interval
+from textnb.decide.metrics import (
+    Reliability,
+    macro,
+    paired_p_value,
+    wilson_interval,
+)
+from textnb.report.measure.truth import Truth
 
 tied = st.lists(st.tuples(st.integers(-3, 3), st.booleans()), min_size=2).filter(lambda p: len({y for _, y in p}) == 2)
 
@@ -36,7 +42,7 @@ def test_rates_agree_with_scikit_learn_whichever_classes_are_absent(pairs):
     truth, said = map(np.array, zip(*pairs, strict=True))
     expected = metrics.precision_recall_fscore_support(truth, said, labels=range(4), zero_division=np.nan)
 
-    counts = Counts.of_confusion(confusion_matrix(truth, said, 4, 4))
+    counts = Truth(truth.tolist(), True, "", known=range(4)).hits(said)
 
     np.testing.assert_allclose([counts.precision, counts.recall, counts.f1, counts.actual], expected)
     assert macro(counts.f1) == pytest.approx(metrics.f1_score(truth, said, average="macro"))
@@ -54,7 +60,9 @@ def test_a_difference_is_clear_when_the_exact_sign_test_says_so(wins, losses):
     right = np.repeat([True, False, True], [wins, losses, 50])
     other = np.repeat([False, True, True], [wins, losses, 50])
 
-    assert differ(right, other) == (wins + losses > 0 and stats.binomtest(wins, wins + losses).pvalue < 0.05)
+    assert (paired_p_value(right.astype(int) - other) < 0.05) == (
+        wins + losses > 0 and stats.binomtest(wins, wins + losses).pvalue < 0.05
+    )
 
 
 def test_reliability_agrees_with_scikit_learn_also_at_the_ends():

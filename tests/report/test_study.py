@@ -5,14 +5,6 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-
-from textnb.engine.duplicates import Duplicates, _components
-from textnb.report.measure.folds import Folds
-from textnb.report.measure.truth import Truth
 
 
 def with_wrong_labels(labels, seed):
@@ -130,31 +122,6 @@ def test_more_labels_help_unless_all_or_nothing_is_learned(topics, saved, report
     assert report(saved(text=texts, label=labels))["more_labels_would_help"] is helps
 
 
-@given(st.lists(st.tuples(st.integers(0, 25), st.sampled_from("abc")), min_size=1), st.integers(2, 6))
-def test_folds_part_the_records_and_keep_copies_together(records, count):
-    digests, labels = zip(*records, strict=True)
-    digests = np.array(digests, dtype=np.uint64)
-
-    folds = Folds(Truth(labels, True, False, ""), Duplicates(digests, None), count)
-
-    for fold in range(folds.count):
-        test, training = folds.test(fold), folds.training(fold)
-        assert len(test)
-        assert sorted([*test, *training]) == list(range(len(records)))
-        assert not set(digests[test]) & set(digests[training])
-        assert set(folds.training(fold, 0.25)) <= set(folds.training(fold, 0.5)) <= set(training)
-
-
-@given(st.lists(st.tuples(st.integers(0, 19), st.integers(0, 19))))
-def test_linked_copies_form_the_connected_components(pairs):
-    links = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
-    expected = connected_components(coo_array((np.ones(len(pairs)), tuple(links)), shape=(20, 20)), directed=False)[1]
-
-    roots = _components(20, links)
-
-    np.testing.assert_array_equal(roots[:, None] == roots, expected[:, None] == expected)
-
-
 def test_equal_rows_of_a_table_are_separate_observations(saved, report):
     draw = np.random.default_rng(0)
     cause, other = draw.integers(2, size=(2, 600))
@@ -218,8 +185,6 @@ def test_a_wrong_call_is_refused_with_its_cause(topics, saved, run, options, cod
         saved(text=texts, label=labels, key=list(range(30))),
         "--text",
         "text",
-        "--label",
-        "label",
         *options,
         code=code,
     )
@@ -239,7 +204,7 @@ def test_training_options_clash_with_a_model_unless_it_is_only_the_environments(
 def test_a_curve_that_only_climbs_to_the_baseline_promises_nothing(topics, saved, report, monkeypatch):
     texts, labels = topics(240, "ab")
 
-    def probed(bench, outcomes):
+    def probed(experiment, outcomes):
         return np.arange(384) < outcomes[0].trained_on
 
     monkeypatch.setattr("textnb.report.measure.validation._probed_hits", probed)

@@ -1,15 +1,12 @@
 import json
-import os
 import re
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import textnb
-from textnb.report.measure.examples import shares_by_character
+from textnb.report.measure.excerpts import shares_by_character
 from textnb.report.render.page import page
 from textnb.report.render.terminal import Terminal
 from textnb.report.render.wording import percent
@@ -46,19 +43,13 @@ def test_escape_sequences_in_the_data_do_not_reach_the_terminal(awkward, run, st
     assert not re.search("[\x1b\x07\u202e]", re.sub("\x1b\\[[012]m", "", output))
 
 
-def test_chromium_opens_the_page_with_no_error_and_no_request(awkward, tmp_path, run):
-    if not (browser := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on PATH")
+def test_chromium_opens_the_page_with_no_error_and_no_request(awkward, tmp_path, run, chromium):
     run("report", awkward, "--html", clean := tmp_path / "r.html")
     # The page forbids every fetch, so an attempt is logged on the console. A copy with one shows that it would be seen.
     (spoilt := tmp_path / "spoilt.html").write_text(clean.read_text().replace("<main>", '<main><img src="x.png">'))
 
     def opened(path):
-        flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-        flags += " --disable-component-update --disable-sync --enable-logging=stderr --dump-dom"
-        flags += " --no-sandbox" * (os.geteuid() == 0)
-        command = [browser, *flags.split(), f"--user-data-dir={tmp_path / path.stem}", path.as_uri()]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+        done = chromium(path, "--enable-logging=stderr", "--dump-dom")
         assert "Distinctive terms" in done.stdout
         return [line for line in done.stderr.splitlines() if ":CONSOLE" in line]
 
@@ -168,7 +159,7 @@ def test_lone_hangul_letters_are_shown_and_highlighted_as_they_were_typed():
     ("origin", "unit", "tick"), [(0, 1, "0.5"), (0, 1e-9, "5e-10"), (0, 1e60, "5e59"), (1.7e9, 1e3, "1700000500")]
 )
 def test_decision_regions_are_drawn_in_the_features_own_units(origin, unit, tick):
-    table = {"x": origin + unit * np.linspace(0, 2, 41), "y": np.sin(np.arange(41))}
+    table = np.column_stack([origin + unit * np.linspace(0, 2, 41), np.sin(np.arange(41))])
     labels = np.arange(41) > 20
     results = textnb.evaluate(textnb.train(table, labels, method="lda"), table, labels)
 

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 import shutil
 import sys
 from collections.abc import Iterable
@@ -7,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-from click.core import ParameterSource
 
 from textnb.cli import console, options
 from textnb.cli.data import check_output, open_data, open_training_data
@@ -16,17 +16,26 @@ from textnb.errors import SettingError
 
 if TYPE_CHECKING:
     from textnb.data.records import Dataset, Part
-    from textnb.report import Results
+    from textnb.report.result import Report
 
-_FOLDS = 5
 _PIPED_COLUMNS = 120
 
 
-@click.command("report")
+@options.command("report")
 @options.sources()
-@options.model(required=False)
+@click.option(
+    "-m",
+    "--model",
+    "model_paths",
+    type=options.FILE,
+    multiple=True,
+    help="The model file; or give an old one and a new one.  [env var: TEXTNB_MODEL]",
+)
 @click.option("--html", type=options.FILE, help="Also write one self-contained web page, with charts.")
 @click.option("--format", "style", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@click.option("--by", metavar="COL", help="Give the scores for each value of this column.")
+@click.option("--review", type=options.FILE, metavar="FILE.csv", help="Write the records to label or correct.")
+@click.option("--review-size", type=int, metavar="N", help="How many.  [default: 100, or every suspect label]")
 @click.option(
     "--compare",
     multiple=True,
@@ -34,16 +43,19 @@ _PIPED_COLUMNS = 120
     metavar="METHOD,...",
     help="Test these on the same folds.",
 )
-@click.option("--folds", type=click.IntRange(2, 100), metavar="K", help=f"For cross-validation.  [default: {_FOLDS}]")
+@click.option("--folds", type=click.IntRange(2, 100), metavar="K", help="For cross-validation.  [default: 5]")
 @options.deciding
 @options.training_without_priors
-@options.reading
+@options.reading_to_train
 @options.working
 def command(
     sources: tuple[str, ...],
-    model_path: Path | None,
+    model_paths: tuple[Path, ...],
     html: Path | None,
     style: str,
+    by: str | None,
+    review: Path | None,
+    review_size: int | None,
     compare: str | tuple[str, ...],
     folds: int | None,
     policy: Options,
@@ -51,58 +63,74 @@ def command(
     reading: Options,
     working: Options,
 ) -> None:
-    """Show what is in a corpus and how good a model is.
+    """Show what is in a corpus, how good a model is, and whether new data has drifted.
 
     Without -m, it describes DATA, cross-validates a model on it and lists the labels that may be wrong. With -m, it
-    measures that model on DATA.
+    measures that model on DATA or, if DATA has no labels, compares it with the model's training data.
 
     \b
     Examples:
       textnb report news.csv --html report.html
       textnb report news.csv --compare multinomial,auto,lda,blend
       textnb report -m spam.tnb test.csv --positive spam --threshold 0.9 --format json
+      textnb report -m old.tnb -m new.tnb test.csv --by region
+      textnb report -m news.tnb this-month.csv --review todo.csv
     """
-    if html:
-        inputs = [model_path, reading.get("vectors"), policy.get("costs"), settings.get("stop_words")]
-        check_output(html, [*sources, *inputs])
-    training = {
-        name: value
-        for name, value in {**settings, "compare": compare, "folds": folds}.items()
-        if value not in (None, ())
-    }
-    from_environment = click.get_current_context().get_parameter_source("model_path") == ParameterSource.ENVIRONMENT
-    if model_path is None or (training and from_environment):
-        from textnb.report.measure.study import study
+    from textnb.api import load
+    from textnb.report.build import build
+    from textnb.report.request import ReportRequest
 
-        data = open_training_data(sources, reading, settings, labels="optional")
-        methods = (compare,) if isinstance(compare, str) else compare
-        progress = (console.progress, _trials_progress)
-        results = study(data, settings, policy, compare=methods, folds=folds or _FOLDS, progress=progress, **working)
+    holds_out = reading.keys() & {"group", "time"}
+    if model_paths and "time" in reading:
+        raise SettingError("--time is for cross-validation; with -m, --by COL gives the scores for each period")
+    if not (model_paths or settings or compare or folds or holds_out) and (default := os.environ.get("TEXTNB_MODEL")):
+        model_paths = (Path(default),)
+    inputs = [*sources, *model_paths, reading.get("vectors"), policy.get("costs"), settings.get("stop_words")]
+    _check_outputs(html, review, inputs)
+    models = [(path, load(path)) for path in model_paths]
+    more = {"labels": "required" if "label" in reading else "optional", "keep": by or ()}
+    if models:
+        data = open_data(sources, reading, models[-1][1], **more)
     else:
-        results = _test(model_path, sources, training, policy, reading, working)
-    console.note(results["notes"])
+        data = open_training_data(sources, reading, settings, **more)
+    request = ReportRequest(
+        models=models,
+        settings=settings,
+        policy=policy,
+        compare=(compare,) if isinstance(compare, str) else compare,
+        folds=folds,
+        by=by,
+        review=review,
+        review_size=review_size,
+        label_named="label" in reading,
+        progress=(console.progress, _trials_progress),
+        **working,
+    )
+    _show(build(data, request), style, html, review)
+
+
+def _check_outputs(html: Path | None, review: Path | None, inputs: list[str | Path | None]) -> None:
+    if html and review and html.resolve() == review.resolve():
+        raise SettingError("--html and --review name the same file; give each its own")
+    for output in filter(None, (html, review)):
+        check_output(output, inputs)
+
+
+def _show(report: Report, style: str, html: Path | None, review: Path | None) -> None:
+    console.note(report["notes"])
     if html:
-        _write_page(results, html)
-    click.echo(_json(results) if style == "json" else _text(results))
+        report.save(html)
+    if style == "json":
+        _print_json(report)
+    else:
+        click.echo(_text(report))
     if html:
         console.say(f"Wrote {html}")
-
-
-def _test(
-    path: Path, sources: tuple[str, ...], training: Options, policy: Options, reading: Options, working: Options
-) -> Results:
-    from textnb.api import load
-    from textnb.engine.scheduling import make_workers
-    from textnb.report.measure.testing import on_test_data
-    from textnb.settings import flag
-
-    model = load(path)
-    for name, value in training.items():
-        if getattr(model.state.settings, name, None) != value:
-            raise SettingError(f"{flag(name)} is for training, and -m measures a trained model; leave out one of them")
-    return on_test_data(
-        model, open_data(sources, reading, model), make_workers(**working, progress=console.progress), policy
-    )
+    if review:
+        then = f"; put the right labels in its first column, then: textnb learn -m MODEL --relabel {review}"
+        console.say(
+            f"Wrote {console.counted(report['reviewed'], 'record')} to {review}{then * bool(report['reviewed'])}"
+        )
 
 
 def _trials_progress(trials: Dataset) -> Iterable[Part]:
@@ -114,27 +142,21 @@ def _trials_progress(trials: Dataset) -> Iterable[Part]:
     return console.progress_bar(iterable=trials.parts(), total=most, desc="Cross-validating", unit="model")
 
 
-def _write_page(results: Results, path: Path) -> None:
-    from textnb.report.render.page import page
-    from textnb.util.files import replacing
-
-    content = page(results).encode()
-    with replacing(path) as file:
-        file.write(content)
-
-
-def _text(results: Results) -> str:
+def _text(report: Report) -> str:
     from textnb.report.render.terminal import Terminal
 
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_COLUMNS
-    return Terminal(columns, click.style).text(results)
+    return Terminal(columns, click.style).text(report)
 
 
-def _json(results: Results) -> bytes:
+def _print_json(report: Report) -> None:
     """Put each key on a line of its own."""
     from msgspec.json import encode
 
     from textnb.util.escaping import printable
 
-    lines = (printable(f'  "{key}": {encode(value).decode()}') for key, value in results.items())
-    return ("{\n" + ",\n".join(lines) + "\n}").encode()
+    for number, (key, value) in enumerate(report.items()):
+        line = printable(f'  "{key}": {encode(value).decode()}')
+        click.echo(b",\n" if number else b"{\n", nl=False)
+        click.echo(line.encode(), nl=False)
+    click.echo(b"\n}")

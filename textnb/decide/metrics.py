@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 Z = 1.959964  # A normal variable lies within this many standard deviations 95% of the time.
+SIGNIFICANCE = 0.05
 CALIBRATION_BINS = 15
 
 
@@ -17,17 +18,48 @@ def share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
 
 
 def wilson_interval(rate: float, trials: int) -> tuple[float, float]:
-    """Return the 95% interval of a proportion. It stays honest at 0 and 1, and for few trials."""
+    """Return the 95% interval of a proportion. Unlike the normal one, it holds at 0 and 1 and for few trials."""
     centre = (trials * rate + Z**2 / 2) / (trials + Z**2)
     reach = Z * math.sqrt(trials * rate * (1 - rate) + Z**2 / 4) / (trials + Z**2)
     return max(min(centre - reach, rate), 0.0), min(max(centre + reach, rate), 1.0)
 
 
-def differ(right: np.ndarray, other_right: np.ndarray) -> bool:
-    """Whether two classifiers' hits on the same records differ by more than chance: McNemar's test at 5%."""
-    wins = int((right > other_right).sum())
-    losses = int((right < other_right).sum())
-    return abs(wins - losses) - 1 > Z * math.sqrt(wins + losses)
+def normal_tail(z: float) -> float:
+    """Return the probability that a standard normal variable is above `z`."""
+    return math.erfc(z / math.sqrt(2)) / 2
+
+
+def paired_p_value(differences: np.ndarray) -> float:
+    """Test whether two classifiers' losses on the same records differ either way, given each record's difference.
+
+    If neither is better, each difference is as likely to have the other sign. For losses of 0 and 1 this is McNemar's
+    test, with its correction for continuity.
+    """
+    sizes = np.abs(differences[differences != 0])
+    if not len(sizes):
+        return 1.0
+    return min(2 * normal_tail((abs(differences.sum()) - sizes.min()) / math.sqrt(sizes @ sizes)), 1.0)
+
+
+def excess_p_value(rate: float, trials: float, other_rate: float, other_trials: float) -> float:
+    """Test whether a proportion is above another, independent one.
+
+    This is the signed root of the likelihood ratio, corrected for continuity. Unlike the usual z-test it is not
+    misled by one event in a few trials where events are rare.
+    """
+    if not trials or not other_trials:
+        return 1.0
+    rate = rate - 0.5 / trials
+    other_rate = other_rate + 0.5 / other_trials
+    if rate <= other_rate:
+        return 1.0
+    pooled = (rate * trials + other_rate * other_trials) / (trials + other_trials)
+    deviance = 2 * (trials * _divergence(rate, pooled) + other_trials * _divergence(other_rate, pooled))
+    return normal_tail(math.sqrt(max(deviance, 0)))
+
+
+def _divergence(rate: float, expected: float) -> float:
+    return rate * math.log(rate / expected) + (1 - rate) * math.log((1 - rate) / (1 - expected))
 
 
 def confusion_matrix(truth: np.ndarray, choices: np.ndarray, classes: int, decisions: int) -> np.ndarray:
@@ -42,11 +74,6 @@ class Counts(NamedTuple):
     said: np.ndarray
     actual: np.ndarray
     records: int
-
-    @classmethod
-    def of_confusion(cls, confusion: np.ndarray) -> Counts:
-        said = confusion.sum(axis=0)[: len(confusion)]
-        return cls(confusion.diagonal(), said, confusion.sum(axis=1), int(confusion.sum()))
 
     @classmethod
     def of_tags(cls, truth: np.ndarray, chosen: np.ndarray) -> Counts:

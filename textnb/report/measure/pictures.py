@@ -5,27 +5,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textnb.classifiers.gaussian.covariance import FORMS, Covariances, Shrinkage
-from textnb.data.categories import Categories
-from textnb.data.digests import digests_of
 from textnb.data.records import Batch
+from textnb.engine.sampling import Budget
 from textnb.features.embeddings.embedding import Embedding, are_directions
-from textnb.features.table.schema import Column, Schema
+from textnb.features.table.column import Column
+from textnb.features.table.schema import Schema
 from textnb.model import Model
 from textnb.report import Results
+from textnb.report.measure.judge import Judge
 from textnb.report.measure.truth import Truth
-from textnb.report.measure.verdicts import Judge
 from textnb.stats.moments import Moments
 
-# records
-_SAMPLED = 4_000
-_DRAWN = 1_500
+BUDGET = Budget(rows=4_000)
+_DRAWN = 1_500  # records
 _GRID = 140
 _MOST_COLUMNS = 1_100
 _MOST_CATEGORIES = 12
-_ROWS_PER_COLUMN = 10  # With fewer, Fisher's axes part even random classes, so they are fitted on other records.
+_ROWS_PER_COLUMN = 10  # With fewer, Fisher's axes separate even random classes, so they are fitted on other records.
 
 
-class _Axis(NamedTuple):
+class _Feature(NamedTuple):
     name: str
     points: np.ndarray  # where the records lie; NaN if missing
     categories: tuple[str, ...] = ()  # if there are any, they lie at 0, 1, ...
@@ -52,13 +51,8 @@ def is_drawable(model: Model) -> bool:
     return bool(dense) and not model.state.settings.multi_label and model.embed is None
 
 
-def sample_to_draw(batch: Batch) -> Batch:
-    """Keep the distinct records with the lowest digests, so that samples of parts can be sampled again."""
-    return batch.take(np.unique(digests_of(batch), return_index=True)[1][:_SAMPLED])
-
-
 def picture(judge: Judge, sample: Batch) -> Results | None:
-    truth = Truth(sample.labels or (), judge.model.state.settings.exact_labels, False, "the data", judge.model.labels)
+    truth = Truth(sample.labels or (), judge.state.settings.exact_labels, "the data", judge.model.labels)
     if not len(truth):
         return None
     sample = sample.take(truth.kept)
@@ -77,30 +71,31 @@ def _embedding_of(model: Model) -> Embedding | None:
     return embedding if isinstance(embedding, Embedding) else None
 
 
-def _two_features(model: Model, sample: Batch, schema: Schema | None) -> list[_Axis]:
+def _two_features(model: Model, sample: Batch, schema: Schema | None) -> list[_Feature]:
     if sample.vectors is not None:
         flat = schema is None and sample.vectors.shape[1] == 2
-        return [_Axis(f"dimension {at + 1}", sample.vectors[:, at]) for at in range(2 * flat)]
+        return [_Feature(f"dimension {at + 1}", sample.vectors[:, at]) for at in range(2 * flat)]
     if schema is None or model.state.inputs.columns.text or len(schema.columns) != 2:
         return []
     if not all(column.numeric or 0 < len(column.categories) <= _MOST_CATEGORIES for column in schema.columns):
         return []
     numbers = schema.numbers(sample.features)
-    return [_Axis(c.name, numbers[c.name]) if c.numeric else _category_axis(c, sample) for c in schema.columns]
+    return [_Feature(c.name, numbers[c.name]) if c.numeric else _category_axis(c, sample) for c in schema.columns]
 
 
-def _category_axis(column: Column, sample: Batch) -> _Axis:
-    codes = Categories.of(sample.features[column.name]).codes(column.known)
-    return _Axis(column.name, np.where(codes < 0, np.nan, codes), column.categories)
+def _category_axis(column: Column, sample: Batch) -> _Feature:
+    codes = column.codes(sample.features[column.name])
+    return _Feature(column.name, np.where(codes < 0, np.nan, codes), column.categories)
 
 
-def _regions(judge: Judge, axes: list[_Axis], truth: Truth, as_vectors: bool) -> Results:
+def _regions(judge: Judge, axes: list[_Feature], truth: Truth, as_vectors: bool) -> Results:
     places = [coordinates.ravel() for coordinates in np.meshgrid(axes[0].grid, axes[1].grid)]
     if as_vectors:
         grid = Batch(count=_GRID**2, vectors=np.column_stack(places))
     else:
         grid = Batch(count=_GRID**2, features={a.name: a.cells(along) for a, along in zip(axes, places, strict=True)})
-    regions = {"decisions": list(map(str, judge.decisions)), "grid": judge(grid).choices.reshape(_GRID, _GRID)}
+    predictions: Any = judge.predictor(grid)
+    regions = {"decisions": list(map(str, judge.decisions)), "grid": predictions.choices.reshape(_GRID, _GRID)}
     return {"kind": "regions", **_points(axes, truth, np.arange(len(truth))), **regions}
 
 
@@ -116,9 +111,9 @@ def _fisher(rows: np.ndarray, truth: Truth) -> Results | None:
     shrinkage = Shrinkage(0.0, max(rows.shape[1] / (rows.shape[1] + len(fitted)), 0.01), are_directions(rows))
     centred = np.nan_to_num(rows - spread.centre)
     view = centred @ spread.fisher(spread.densities(shrinkage))[0][:, :2]
-    axes = [_Axis(f"discriminant {at + 1}", points) for at, points in enumerate(view.T)]
+    axes = [_Feature(f"discriminant {at + 1}", points) for at, points in enumerate(view.T)]
     if len(axes) == 1:  # Two classes have only one discriminant.
-        axes.append(_Axis("the greatest remaining variation", _main_variation(centred, view)))
+        axes.append(_Feature("the greatest remaining variation", _main_variation(centred, view)))
     return {"kind": "fisher", **_points(axes, truth, drawn)}
 
 
@@ -128,7 +123,7 @@ def _main_variation(centred: np.ndarray, view: np.ndarray) -> np.ndarray:
     return rest @ np.linalg.eigh(rest.T @ rest)[1][:, -1]
 
 
-def _points(axes: list[_Axis], truth: Truth, rows: np.ndarray) -> Results:
+def _points(axes: list[_Feature], truth: Truth, rows: np.ndarray) -> Results:
     rows = rows[~np.isnan(axes[0].points[rows] + axes[1].points[rows])][:_DRAWN]
     # Rounding is by the axis's span, as timestamps differ only in their last digits.
     x, y = (axis.points[rows].astype(float).round(4 - int(np.log10(np.ptp(axis.grid)))) for axis in axes)

@@ -12,14 +12,6 @@ from textnb.report import Results
 _encode = msgspec.json.Encoder(enc_hook=lambda value: value.tolist()).encode
 
 
-def heading(data: Dataset, notes: list[str], policy: dict[str, Any]) -> Results:
-    """Say what the report is about. The policy is recorded without its loss matrix."""
-    source, description, *notes = map(whole_characters, (data.name, data.description, *data.notes, *notes))
-    given = {name: value for name, value in policy.items() if name != "costs" and value is not None}
-    given |= {name: str(given[name]) for name in given.keys() & {"positive", "priors"}}
-    return {"source": source, "description": description, "kind": kind_of(data), "notes": notes, "policy": given}
-
-
 def kind_of(data: Dataset) -> str:
     is_table = data.columns.features and not data.columns.text
     return "mail" if data.mail else "table" if is_table else "vectors" if data.vectors else "text"
@@ -32,7 +24,13 @@ def rows_of(columns: Mapping[str, Any]) -> list[Results]:
 
 def plain(results: Results) -> Results:
     """Turn arrays into lists, and what is undefined (NaN) into None."""
-    return msgspec.json.decode(_encode(results))
+    return {key: _plain(value) for key, value in results.items()}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray) and value.dtype.kind == "i":  # A confusion matrix may have millions of cells.
+        return value.tolist()
+    return msgspec.json.decode(_encode(value))
 
 
 def whole_characters(text: str) -> str:

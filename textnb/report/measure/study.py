@@ -2,34 +2,45 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from textnb.data.datasets import dataset_from_batch
-from textnb.data.digests import digests_of
 from textnb.data.records import Batch, Dataset, remarks
-from textnb.decide.policy import Policy
-from textnb.engine.duplicates import Duplicates, Sketches, sketch
 from textnb.engine.job import Job
+from textnb.engine.partition import Partition
+from textnb.engine.related import Relations
 from textnb.engine.scheduling import make_workers
-from textnb.engine.workers import Progress, Workers
+from textnb.engine.workers import Progress
 from textnb.errors import InputError, SettingError
 from textnb.features.table.cells import locating_bad_cells
 from textnb.report import Results
 from textnb.report.measure import corpus
-from textnb.report.measure.folds import Folds
-from textnb.report.measure.plain import heading
-from textnb.report.measure.testing import with_costs_read
-from textnb.report.measure.trials import Bench, Options
+from textnb.report.measure.measured import Measured
+from textnb.report.measure.multilabel import truth_of
+from textnb.report.measure.places import addressed
+from textnb.report.measure.suspects import NOTHING_FLAGGED
+from textnb.report.measure.trials import Experiment, Options
 from textnb.report.measure.truth import Truth
 from textnb.report.measure.validation import cross_validate
-from textnb.report.render.findings import with_findings
 from textnb.settings import METHODS, Settings
 from textnb.training.options import parse_settings
 from textnb.training.train import read_all
 
-_UNTESTED = ("method", "model", "folds", "accuracy", "macro_f1", "auc", "calibration_error", "confusion")
+_UNTESTED = (
+    "name",
+    "method",
+    "model",
+    "rule",
+    "folds",
+    "accuracy",
+    "macro_f1",
+    "auc",
+    "calibration_error",
+    "confusion",
+)
 _WORTH_A_TRIAL = 0.02
 _BY_SOME_METHODS = set().union(*METHODS.values())
 
@@ -39,37 +50,46 @@ def study(
     options: Options,
     policy: Options,
     *,
-    compare: Sequence[str] = (),
-    folds: int = 5,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    progress: tuple[Progress | None, Progress | None] = (None, None),
-) -> Results:
+    compare: Sequence[str],
+    folds: int,
+    jobs: int | None,
+    scheduler: Any,
+    progress: tuple[Progress | None, Progress | None],
+) -> Measured:
     """`options` are training settings. `progress` is for the reading and for the trials."""
+    options = {"multi_label": True, **options} if data.multi_label else options
     settings, *rivals = _settings_by_method(options, compare)
-    Policy(**(policy := with_costs_read(policy)))
     whole = read_all(data, make_workers(jobs, scheduler, progress[0]))
-    workers = make_workers(jobs)
     if not len(whole):
         raise InputError(f"{data.name} has no records")
-    truth, batch = _labelled(data, whole, parse_settings(settings))
-    sketches = _sketches(batch, workers)
-    copies = Duplicates(digests_of(batch), sketches, are_observations=bool(batch.features) and batch.texts is None)
-    describe = partial(corpus.describe, batch, truth, copies, sketches)
-    with locating_bad_cells(data):
-        if truth and len(truth.labels) > 1 and (division := Folds(truth, copies, folds)).count > 1:
-            # An encoder or a cluster keeps every core busy with one trial.
-            singly = scheduler is not None or any(one.get("embed", "lsa") != "lsa" for one in (settings, *rivals))
-            working = {"jobs": jobs if singly else 1, "scheduler": scheduler}
-            bench = Bench(dataset_from_batch(Batch(count=0), like=data), batch, truth, division, policy, working)
-            described = cache(partial(describe, workers.alone()))
-            trying = make_workers(1 if singly else jobs, None, progress[1])
-            tested = cross_validate(bench, settings, rivals, lambda: _leaks(described()), trying)
-            results = described() | tested
-        else:
-            results = describe(workers) | dict.fromkeys(_UNTESTED) | {"suspect_labels": []}
+    truth, batch = _labelled(data, addressed(whole), parse_settings({**settings, "embed": None}))
     notes = [*remarks(whole.remarks), *(truth.notes() if truth else ())]
-    return with_findings(heading(data, notes, policy) | results)
+    workers = make_workers(jobs)
+    with locating_bad_cells(data):
+        relations = Relations.of(batch, truth.strata if truth else None)
+        describe = partial(corpus.describe, batch, truth, relations)
+        if not truth or (partition := _partition(batch, truth, relations, folds)) is None:
+            untested: Results = dict.fromkeys(_UNTESTED) | {"suspect_labels": []}
+            return Measured(describe(workers) | untested, notes, {0: len(whole)}, NOTHING_FLAGGED)
+        # An encoder or a cluster keeps every core busy with one trial.
+        singly = scheduler is not None or any(one.get("embed", "lsa") != "lsa" for one in (settings, *rivals))
+        working = {"jobs": jobs if singly else 1, "scheduler": scheduler}
+        groups = np.unique(relations.groups, return_inverse=True)[1]
+        kind = dataset_from_batch(Batch(count=0), like=data)
+        kind.places = None  # It need not pickle.
+        experiment = Experiment(kind, batch, truth, groups, partition, policy, working)
+        described = cache(partial(describe, workers.alone()))
+        trying = make_workers(1 if singly else jobs, None, progress[1])
+        tested, flagged = cross_validate(experiment, settings, rivals, lambda: _leaks(described()), trying)
+    return Measured(described() | tested, notes, {0: len(whole)}, flagged)
+
+
+def _partition(batch: Batch, truth: Truth, relations: Relations, folds: int) -> Partition | None:
+    """Return None if there is nothing to learn, or nothing to test it on."""
+    if len(truth.labels) < 2:
+        return None
+    partition = Partition(relations.groups, truth.strata, folds, batch.times)
+    return partition if partition.count > 1 or batch.times is not None else None
 
 
 def _settings_by_method(options: Options, compare: Sequence[str]) -> list[Options]:
@@ -78,12 +98,13 @@ def _settings_by_method(options: Options, compare: Sequence[str]) -> list[Option
     methods += dict.fromkeys(compare)
     if unknown := [method for method in methods if method not in METHODS]:
         raise SettingError(f"there is no method {unknown[0]!r} to compare; there are {', '.join(METHODS)}")
-    # One that applies to none stays, so that it is refused; and no method may ignore that records have many labels.
+    # An option that no method here takes is kept, so that it is refused. So is multi_label, which none may ignore.
     optional = _BY_SOME_METHODS.intersection(name for m in methods for name in METHODS[m]) - {"multi_label"}
     chosen = []
     for method in methods:
         own = {name: value for name, value in options.items() if name not in optional - METHODS[method]}
-        chosen.append({**parse_settings({**own, "method": method}).given(), "method": method})
+        function = {"embed": own.pop("embed")} if callable(own.get("embed")) else {}
+        chosen.append({**parse_settings({**own, "method": method}).given(), **function, "method": method})
     return [{"exact_labels": False, **settings} for settings in chosen]
 
 
@@ -93,14 +114,12 @@ def _labelled(data: Dataset, whole: Batch, settings: Settings) -> tuple[Truth | 
         return None, whole
     column = data.columns.label
     source = data.name if column is None else f'{data.name}: the column "{column}"'
-    truth = Truth(whole.labels, settings.exact_labels, settings.multi_label, source)
+    truth = truth_of(whole.labels, settings, source)
     if not truth.labels:
         return None, whole
     batch = whole if len(truth) == len(whole) else whole.take(truth.kept)
-    if truth.multi:
-        return truth, replace(batch, labels=[tuple(truth.named(value)) for value in truth.values])
-    batch = replace(batch, labels=np.array(truth.labels, dtype=object)[truth.values].tolist())
-    if len(truth.labels) > len(truth) / 2 > 1:  # Training knows when so many labels are really ids.
+    batch = replace(batch, labels=truth.spelled())
+    if len(truth.labels) > len(truth) / 2 > 1 and not truth.multi:  # Training refuses labels that are really ids.
         Job(dataset_from_batch(batch, like=data), settings, make_workers(1)).summarize()
     return truth, batch
 
@@ -108,12 +127,5 @@ def _labelled(data: Dataset, whole: Batch, settings: Settings) -> tuple[Truth | 
 def _leaks(results: Results) -> list[str]:
     """Return the terms that all but settle a label, if their classes are enough of the data to sway the score."""
     decisive = [row for row in results["giveaways"] if row["decisive"]]
-    affected = sum(results["classes"][label]["documents"] for label in {row["label"] for row in decisive})
+    affected = sum(results["class_sizes"][label] for label in {row["label"] for row in decisive})
     return sorted({row["term"] for row in decisive}) if affected >= _WORTH_A_TRIAL * results["documents"] else []
-
-
-def _sketches(batch: Batch, workers: Workers) -> Sketches | None:
-    if batch.texts is None:
-        return None
-    texts = dataset_from_batch(Batch(count=len(batch), texts=batch.texts), like=Dataset(list))
-    return Sketches(*map(np.concatenate, zip(*workers.map(sketch, texts), strict=True)))

@@ -5,15 +5,16 @@ from functools import partial
 from itertools import compress, pairwise
 
 import numpy as np
+from msgspec.structs import replace
 
 from textnb.data.datasets import dataset_from_batch
 from textnb.data.records import Batch, Dataset, Part
 from textnb.engine.workers import Workers
 from textnb.features.text.hashing import is_ngram
-from textnb.features.text.tokenizer import Analyzer
+from textnb.features.text.tokenizer import WORDS
 from textnb.features.text.vocabulary import spelled
 from textnb.report import Results
-from textnb.report.measure.examples import as_written
+from textnb.report.measure.excerpts import as_written
 from textnb.stats.term_counter import Counting
 from textnb.stats.term_counts import TermCounts
 from textnb.util.arrays import run_numbers
@@ -35,7 +36,7 @@ def count_terms(
 
 
 def _count(width: int, parts: Iterable[tuple[int, Part]]) -> TermCounts:
-    counter = Counting(Analyzer(character_ngrams=3), "presence")()
+    counter = Counting(replace(WORDS, character_ngrams=3), "presence")()
     counter.add(Batch(count=1, texts=[""]), np.zeros(1, dtype=np.intp), np.zeros(1, dtype=np.int64))
     for _, part in parts:
         batch = part.read()
@@ -43,7 +44,7 @@ def _count(width: int, parts: Iterable[tuple[int, Part]]) -> TermCounts:
     return counter.result(width)
 
 
-class Terms:
+class TermStatistics:
     """The first classes of the counts are the labels. Any further one holds all documents, where labels overlap."""
 
     def __init__(self, counts: TermCounts, labels: Sequence[str]) -> None:

@@ -9,7 +9,7 @@ from textnb.decide.metrics import Counts
 from textnb.report import Results
 from textnb.report.measure.plain import rows_of
 from textnb.report.measure.truth import Truth
-from textnb.report.measure.verdicts import Verdicts
+from textnb.report.measure.verdicts import SingleLabelVerdicts, Verdicts
 from textnb.report.render.wording import ENOUGH_TO_JUDGE
 
 _USUAL_POSITIVES = ("spam", "yes", "true", "1", "positive", "pos")
@@ -19,10 +19,18 @@ _MOST_CURVES = 6
 _ROUNDING = 1e-6  # Odds are kept as float32, and a probability on a threshold must pass it.
 
 
-def ranking_of(truth: Truth, verdicts: Verdicts, number: int) -> Ranking:
-    """Rank the records that were scored by a model which had learned this class."""
-    odds = verdicts.odds[:, number]
-    return Ranking(odds[scored := odds > -np.inf], truth.has(number)[scored])
+class Rankings:
+    """How the records rank for each class."""
+
+    def __init__(self, truth: Truth, verdicts: Verdicts) -> None:
+        rows, self._odds = verdicts.class_odds()
+        self._truth = truth.take(rows)
+
+    def of(self, number: int, *, unlearned: bool = False) -> Ranking:
+        """Records whose model had not learned this class are left out, or with `unlearned` rank last."""
+        odds = self._odds[:, number]
+        scored = (odds > -np.inf) | unlearned
+        return Ranking(odds[scored], self._truth.has(number)[scored])
 
 
 def rates_of(counts: Counts) -> dict[str, np.ndarray]:
@@ -31,9 +39,9 @@ def rates_of(counts: Counts) -> dict[str, np.ndarray]:
     return {name: getattr(counts, name) for name in names} | errors
 
 
-def by_confidence(truth: Truth, verdicts: Verdicts) -> list[Results]:
+def by_confidence(truth: Truth, verdicts: SingleLabelVerdicts) -> list[Results]:
     """What --min-confidence trades: the share of records that reach it, and the errors among those."""
-    counts = Ranking(verdicts.odds.max(axis=1), verdicts.odds.argmax(axis=1) == truth.values)
+    counts = Ranking(verdicts.best_odds, verdicts.best == truth.values)
     reached = counts.at(odds_of(_THRESHOLDS) - _ROUNDING)
     return rows_of({"threshold": _THRESHOLDS, "answered": reached.said / len(truth), "error": 1 - reached.precision})
 
@@ -47,11 +55,11 @@ def positive_class(truth: Truth, asked: Any) -> int | None:
     return max((1, 0), key=lambda at: (truth.labels[at].casefold() in _USUAL_POSITIVES, -truth.counts[at]))
 
 
-def about_positive(truth: Truth, verdicts: Verdicts, counts: Counts, positive: int | None) -> Results:
+def about_positive(truth: Truth, rankings: Rankings, counts: Counts, positive: int | None) -> Results:
     if positive is None:
         return {"positive": None, "false_positive_rate": None, "false_negative_rate": None, "thresholds": []}
-    swept = Ranking(verdicts.odds[:, positive], truth.has(positive)).at(odds_of(_THRESHOLDS) - _ROUNDING)
-    errors = (swept.said + swept.actual - 2 * swept.hits) / len(truth)
+    swept = rankings.of(positive, unlearned=True).at(odds_of(_THRESHOLDS) - _ROUNDING)
+    errors = (swept.said + swept.actual - 2 * swept.hits) / swept.records
     return {
         "positive": truth.labels[positive],
         "false_positive_rate": counts.false_positive_rate[positive],
@@ -60,7 +68,7 @@ def about_positive(truth: Truth, verdicts: Verdicts, counts: Counts, positive: i
     }
 
 
-def curves_of(truth: Truth, verdicts: Verdicts, classes: dict[str, np.ndarray], positive: int | None) -> Results:
+def curves_of(truth: Truth, rankings: Rankings, classes: dict[str, np.ndarray], positive: int | None) -> Results:
     """Trace the positive class, or else a few that span the range from the best ranked to the worst."""
     defined = (~np.isnan(classes["auc"])).nonzero()[0]
     if len(defined) > _MOST_CURVES:
@@ -69,7 +77,7 @@ def curves_of(truth: Truth, verdicts: Verdicts, classes: dict[str, np.ndarray], 
     spanning = ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), _MOST_CURVES), dtype=int)]
     curves = {}
     for number in spanning if positive is None else ranked[ranked == positive]:
-        rates = rates_of(ranking_of(truth, verdicts, number).curve(_CURVE_STEPS))
+        rates = rates_of(rankings.of(number).curve(_CURVE_STEPS))
         curves[truth.labels[number]] = {
             name: rates[name].round(5) for name in ("false_positive_rate", "recall", "precision")
         }

@@ -1,76 +1,121 @@
-"""The labels that records came with, as numbered classes."""
+"""The labels that records came with, as numbered classes. `multilabel.py` has the variant for any number of labels."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
-from functools import cached_property
-from itertools import chain
-from typing import Any
+from __future__ import annotations
+
+import copy
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from textnb.data.labels import ClassNumbers, Labels, class_key, listed
-from textnb.util.arrays import run_numbers
+from textnb.data.labels import ClassNumbers, Labels, class_key, commonest_spellings, listed, spelling_notes
+from textnb.decide.curves import probability_of
+from textnb.decide.metrics import Counts, Reliability
+from textnb.report import Results
+from textnb.report.measure.verdicts import SingleLabelVerdicts, Verdicts
 
 _ROWS_NAMED = 5
+# A label is suspect if another is this many times as likely: in all, and with the classes' sizes set aside, because
+# being rare is no ground for suspicion.
+_FIRMLY = math.log(4)
+ON_THE_EVIDENCE = math.log(2)
 
 
 class Truth:
     """Classes are sorted by name. They are named as in `known`, or else by their commonest spelling."""
 
-    def __init__(self, given: Sequence[Any], exact: bool, multi: bool, source: str, known: Sequence[Any] = ()) -> None:
-        self.multi = multi
-        self._exact = exact
-        tags = list(map(tags_of, given)) if multi else []
+    multi: ClassVar[bool] = False
+
+    def __init__(self, given: Sequence[Any], exact: bool, source: str, known: Sequence[Any] = ()) -> None:
+        self.exact = exact
         numbers = ClassNumbers(exact, source)
-        found = numbers.encode(list(chain.from_iterable(tags)) if multi else given)
+        found = numbers.encode(self._flattened(given))
         self._spellings: Counter[Any] = numbers.spellings()
-        ranked = sorted(self._spellings, key=lambda label: (self._spellings[label], str(label)))
-        names = {class_key(label, exact): str(label) if exact else str(label).strip() for label in ranked}
+        names = {key: str(label) for key, label in commonest_spellings(self._spellings, exact).items()}
         names.update((class_key(label, exact), str(label)) for label in known)
         self.labels = sorted(names.values())
         self.names = Labels(self.labels, exact)
         classes = np.array([*(self.names.find(names[key]) for key in numbers.classes), -1], dtype=np.intp)[found]
-        if multi:
-            self.kept = np.arange(len(given))
-            self.values = np.zeros((len(given), len(self.labels)), dtype=bool)
-            self.values[run_numbers(np.array(list(map(len, tags)), dtype=int))[classes >= 0], classes[classes >= 0]] = (
-                True
-            )
-        else:
-            self.kept = (classes >= 0).nonzero()[0]  # the positions of the records that have a label
-            self.values = classes[self.kept]  # each one's class; in multi-label data a row of booleans
-        self._skipped = (classes < 0).nonzero()[0][: 0 if multi else None]
+        # `kept` has the positions of the records that have a label, and `values` each one's class.
+        self.kept, self.values = self._by_record(given, classes)
+        self.counts = self.tally(self.values)
+        self._skipped = np.setdiff1d(np.arange(len(given)), self.kept, assume_unique=True)
 
     def __len__(self) -> int:
         return len(self.kept)
 
-    @cached_property
-    def counts(self) -> np.ndarray:
-        return self.values.sum(axis=0) if self.multi else np.bincount(self.values, minlength=len(self.labels))
-
-    def has(self, number: int) -> np.ndarray:
-        """Say which records are of this class."""
-        return self.values[:, number] if self.multi else self.values == number
-
-    def named(self, value: np.ndarray) -> str | list[str]:
-        """Spell one of `values`."""
-        return [self.labels[at] for at in value.nonzero()[0]] if self.multi else self.labels[value]
+    def take(self, rows: np.ndarray | slice) -> Self:
+        part = copy.copy(self)
+        part.kept = self.kept[rows]
+        part.values = self.values[rows]
+        part.counts = self.tally(part.values)
+        return part
 
     def notes(self) -> list[str]:
-        spellings: dict[Hashable, list[Any]] = defaultdict(list)
-        for label in sorted(self._spellings, key=str):
-            spellings[class_key(label, self._exact)].append(label)
-        notes = [
-            f"the labels {listed(same)} are one class, {self.labels[self.names.find(same[0])]!r}"
-            for same in spellings.values()
-            if len(set(map(str, same))) > 1
-        ]
+        notes = spelling_notes(self._spellings, self.exact)
         if count := len(self._skipped):
             records = "record" if count == 1 else "records"
             numbers = (self._skipped + 1).tolist()
             notes.append(f"skipped {count:,} {records} with no label: {records} {listed(numbers, _ROWS_NAMED)}")
         return notes
 
+    # The variant overrides all that follows.
 
-def tags_of(label: Any) -> Sequence[Any]:
-    return label if isinstance(label, tuple | list) else (label,)
+    def _flattened(self, given: Sequence[Any]) -> Sequence[Any]:
+        return given
+
+    def _by_record(self, given: Sequence[Any], classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        kept = (classes >= 0).nonzero()[0]
+        return kept, classes[kept]
+
+    @property
+    def strata(self) -> np.ndarray:
+        """What folds should share out evenly: each record's class, numbered from the rarest."""
+        return self.counts.argsort(kind="stable").argsort()[self.values]
+
+    def tally(self, values: np.ndarray) -> np.ndarray:
+        """Count each class among some `values` or decisions."""
+        return np.bincount(values, minlength=len(self.labels))[: len(self.labels)]
+
+    def has(self, number: int) -> np.ndarray:
+        """Say which records are of this class."""
+        return self.values == number
+
+    def named(self, value: Any) -> Any:
+        """Spell one of `values`."""
+        return self.labels[value]
+
+    def spelled(self) -> list[Any]:
+        """Return every record's label, as a batch holds it."""
+        return np.array(self.labels, dtype=object)[self.values].tolist()
+
+    def baseline(self) -> Results:
+        """Return what always giving the commonest answer gets."""
+        return {"label": self.labels[self.counts.argmax()], "accuracy": self.counts.max() / len(self)}
+
+    def hits(self, choices: np.ndarray, rows: Any = slice(None)) -> Counts:
+        """Count the right and wrong decisions for each class, among some rows."""
+        values = self.values[rows]
+        said = choices[rows]
+        return Counts(self.tally(values[values == said]), self.tally(said), self.tally(values), len(values))
+
+    def reliability(self, verdicts: Any) -> Reliability:
+        """Compare the likeliest label's probability with how often that label is right."""
+        return Reliability.of(probability_of(verdicts.best_odds), verdicts.best == self.values)
+
+    def constant_verdicts(self, present: np.ndarray, rows: np.ndarray) -> Verdicts:
+        """Return the verdicts on these rows of a model that has learned only the one class that is `present`."""
+        odds = np.tile(np.where(present, np.inf, -np.inf).astype(np.float32), (len(rows), 1))
+        best = odds.argmax(axis=1)
+        own = odds[0, self.values[rows]]
+        zeros = np.zeros(len(rows), dtype=np.uint8)
+        return SingleLabelVerdicts(zeros, best, best, odds.max(axis=1), own, zeros, zeros, zeros == 0, odds)
+
+    def doubts(self, verdicts: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return how suspect each label is (0 or less if it is not), a suggestion, and the log odds of that."""
+        ratio = np.logaddexp(0, -verdicts.label_odds) - np.logaddexp(0, -verdicts.best_odds.clip(0))
+        by_priors = np.log(np.maximum(self.counts[verdicts.best], 1) / self.counts[self.values])
+        doubted = (verdicts.best_odds > 0) & (ratio - by_priors > ON_THE_EVIDENCE)
+        return np.where(doubted, ratio - _FIRMLY, 0), verdicts.best, verdicts.best_odds

@@ -1,97 +1,89 @@
-"""What a model made of some records, reduced to what the report needs. It holds no text."""
+"""What a model made of some labelled records, reduced to the numbers that the report needs."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 
 from textnb.data.labels import Labels
-from textnb.data.records import Batch
-from textnb.decide.calibration import Calibration
-from textnb.decide.curves import log_odds_of_each
-from textnb.decide.scores import softmax
-from textnb.model import Model
-from textnb.report.measure.truth import tags_of
 
-STATUSES = ("ok", "unsure", "no-evidence")
+MOST_SCORES = 10_000_000  # records times classes
 
 
-class Verdicts(NamedTuple):
-    odds: np.ndarray  # (records, classes) float32: each class's log odds against the rest
-    choices: np.ndarray  # (records,) into the decisions; for multi-label models (records, classes) bool
-    status: np.ndarray  # (records,) into STATUSES
-    doubt: np.ndarray  # (records,) the calibrated probability that the likeliest class is wrong
+@dataclass(frozen=True)
+class Verdicts:
+    """Each field has an entry for each record. All odds are log odds of one class against the rest."""
+
+    status: np.ndarray  # into STATUSES
+    choices: np.ndarray  # the decisions; a variant says in what form
 
     @classmethod
-    def join(cls, parts: Sequence[Verdicts]) -> Verdicts:
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
-    def take(self, rows: np.ndarray) -> Verdicts:
-        return Verdicts(*(column[rows] for column in self))
-
-    def reindex_classes(self, own_decisions: Sequence[Any], decisions: Labels, classes: int) -> Verdicts:
-        """Renumber for a report whose classes, which come first in its `decisions`, include the model's."""
-        positions = np.array([decisions.find(name) for name in own_decisions])
-        columns = positions[: self.odds.shape[1]]
-
-        def widened(table: np.ndarray, absent: Any) -> np.ndarray:
-            result = np.full((len(table), classes), absent, dtype=table.dtype)
-            result[:, columns] = table
-            return result
-
-        choices = positions[self.choices] if self.choices.ndim == 1 else widened(self.choices, False)
-        return self._replace(odds=widened(self.odds, -np.inf), choices=choices)
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def right(self, truth: np.ndarray) -> np.ndarray:
         """Say which decisions are right; with many labels, right in all."""
         return (self.choices == truth).reshape(len(truth), -1).all(axis=1)
 
+    def likeliest_right(self, truth: np.ndarray) -> np.ndarray:
+        """Say which would be right with no costs or threshold."""
+        return self.right(truth)
 
-class Judge:
-    """A model under a policy. It travels to worker processes."""
+    def class_odds(self) -> tuple[np.ndarray | slice, np.ndarray]:
+        """Return some or all rows, and for those every class's odds: -inf for a class that the model lacks."""
+        raise NotImplementedError
 
-    def __init__(self, model: Model, policy: dict[str, Any]) -> None:
-        self.model = model
-        self.predictor = model.predictor(**policy)
-        self.decider: Any = self.predictor.decider
-        state = model.state
-        self.multi = state.settings.multi_label
-        self.decisions = model.labels if self.multi else list(self.decider.decisions)
-        # Raw posteriors would put the Bayes error near zero for any Naive Bayes.
-        is_raw = not (state.calibrated or self.multi)
-        self._calibration = Calibration.fit(state.held_out, state.class_counts) if is_raw else None
+    def reindex_classes(self, own_decisions: Sequence[Any], decisions: Labels, classes: int) -> Self:
+        """Renumber for a report whose classes, which come first in its `decisions`, include the model's."""
+        raise NotImplementedError
 
-    def __call__(self, batch: Batch) -> Verdicts:
-        scores = self.predictor.scores(batch)
-        predictions: Any = self.decider(scores)
-        status = np.fromiter(map(STATUSES.index, predictions.status), dtype=np.uint8, count=len(batch))
-        if self.multi:
-            return Verdicts(predictions.logits.astype(np.float32), predictions.chosen, status, np.zeros(len(batch)))
-        logs = predictions.log_posteriors
-        calibrated = self._calibration.log_posteriors(scores, self.decider.log_priors) if self._calibration else logs
-        # Scores that differ only by rounding errors are ties.
-        odds = log_odds_of_each(logs).clip(-1e30, 1e30).round(10).astype(np.float32)
-        return Verdicts(odds, predictions.choices, status, 1 - softmax(calibrated).max(axis=1))
 
-    def has_learned(self, digests: np.ndarray) -> np.ndarray:
-        return self.model.state.ledger.has(digests)
+@dataclass(frozen=True)
+class SingleLabelVerdicts(Verdicts):
+    """`choices` are numbers of decisions. Past MOST_SCORES, `odds` is kept only for a random sample of the records."""
 
-    def wrongness(self, verdicts: Verdicts, labels: Sequence[Any]) -> np.ndarray:
-        """Return the log odds that were staked on a wrong label, or -inf where there is no such mistake."""
-        if self.multi:
-            return np.where(verdicts.choices & ~self._table_of(labels), verdicts.odds, -np.inf).max(axis=1)
-        numbers = {label: self.model.state.names.position(label) for label in set(labels)}
-        truth = np.array(list(map(numbers.__getitem__, labels)), dtype=float)  # NaN for a label that the model lacks
-        wrong = ((verdicts.choices != truth) & ~np.isnan(truth) & (verdicts.choices < len(self.model.labels))).nonzero()
-        stakes = np.full(len(labels), -np.inf)
-        stakes[wrong] = verdicts.odds[wrong[0], verdicts.choices[wrong]]
-        return stakes
+    best: np.ndarray  # the likeliest class
+    best_odds: np.ndarray
+    label_odds: np.ndarray  # of the record's own label
+    doubt: np.ndarray  # the calibrated probability that the likeliest class is wrong
+    keys: np.ndarray  # random; the sample is the records with the lowest
+    sampled: np.ndarray  # bool
+    odds: np.ndarray  # (sampled records, classes) float32
 
-    def _table_of(self, labels: Sequence[Any]) -> np.ndarray:
-        table = np.zeros((len(labels), len(self.decisions)), dtype=bool)
-        names = self.model.state.names
-        for row, tags in enumerate(labels):
-            table[row, [at for tag in tags_of(tags) if (at := names.position(tag)) is not None]] = True
-        return table
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        joined = super().join(parts)
+        if joined.odds.size <= MOST_SCORES:
+            return joined
+        keys = joined.keys[joined.sampled]
+        ceiling = np.sort(keys)[MOST_SCORES // joined.odds.shape[1]]
+        return replace(joined, sampled=joined.sampled & (joined.keys < ceiling), odds=joined.odds[keys < ceiling])
+
+    def take(self, rows: np.ndarray) -> Self:
+        columns = {field.name: getattr(self, field.name)[rows] for field in fields(self) if field.name != "odds"}
+        rows_of_odds = (self.sampled.cumsum() - 1)[rows][columns["sampled"]]
+        return type(self)(**columns, odds=self.odds[rows_of_odds])
+
+    def likeliest_right(self, truth: np.ndarray) -> np.ndarray:
+        return self.best == truth
+
+    def class_odds(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.sampled.nonzero()[0], self.odds
+
+    def reindex_classes(self, own_decisions: Sequence[Any], decisions: Labels, classes: int) -> Self:
+        positions = np.array([decisions.find(name) for name in own_decisions])
+        odds = widened(self.odds, positions[: self.odds.shape[1]], classes, -np.inf)
+        return replace(self, choices=positions[self.choices], best=positions[self.best], odds=odds)
+
+
+def widened(table: np.ndarray, columns: np.ndarray, width: int, absent: Any) -> np.ndarray:
+    """Move a table's columns to these positions in a wider one."""
+    result = np.full((len(table), width), absent, dtype=table.dtype)
+    result[:, columns] = table
+    return result

@@ -7,13 +7,12 @@ import numpy as np
 
 from textnb.decide.metrics import wilson_interval
 from textnb.report import Results
-from textnb.report.render.drawing import COLOURS, GREY, Axis, Chart, Layer, dots, line, strokes
+from textnb.report.render.drawing import COLOURS, GREY, INK, Axis, Chart, Layer, dots, line, strokes
 from textnb.report.render.scatter import scatter
 from textnb.report.render.wording import decimal, noun, plural, quoted
 
 _BLUE = COLOURS[0]
 _ORANGE = COLOURS[1]
-_BLACK = COLOURS[8]
 
 
 def charts(r: Results) -> dict[str, Chart]:
@@ -25,6 +24,7 @@ def charts(r: Results) -> dict[str, Chart]:
         "reliability": (_reliability, "reliability"),
         "learning": (_learning, "learning_curve"),
         "lengths": (_lengths, "length_histogram"),
+        "confidence": (_confidence_spread, "confidence_histogram"),
         "picture": (scatter, "picture"),
     }
     return {name: draw(r) for name, (draw, needed) in wanted.items() if r.get(needed)}
@@ -37,7 +37,7 @@ def _roc(r: Results) -> Chart:
         layers.append(line([0, *curve["false_positive_rate"]], [0, *curve["recall"]], colour))
     if r["positive"]:
         layers.append(dots([r["false_positive_rate"]], [1 - r["false_negative_rate"]], _ORANGE, 3.5))
-        legend.append((_ORANGE, "the present decisions"))
+        legend.append((_ORANGE, "the decisions made"))
     return Chart("ROC curve", _unit("False-positive rate"), _unit("Recall"), layers, legend, _about_areas(r))
 
 
@@ -64,9 +64,9 @@ def _about_areas(r: Results) -> str:
 
 def _thresholds(r: Results) -> Chart:
     at, *rates = _columns(r["thresholds"], "threshold", "false_negative_rate", "false_positive_rate", "error")
-    legend = [(_ORANGE, "false negatives"), (_BLUE, "false positives"), (_BLACK, "all errors")]
+    legend = [(_ORANGE, "false negatives"), (_BLUE, "false positives"), (INK, "all errors")]
     layers = [line(at, rate, colour) for rate, (colour, _) in zip(rates, legend, strict=True)]
-    layers.append(_guide([r["policy"].get("threshold")] * 2, [0, 1]))
+    layers.append(_guide([r["rule"] and r["rule"]["threshold"]] * 2, [0, 1]))
     x = _unit(f"Threshold for {quoted(r['positive'])}", "g")
     remark = "Choose one with --positive and --threshold."
     return Chart("Errors by threshold", x, _unit("Rate"), layers, legend, remark)
@@ -111,6 +111,15 @@ def _lengths(r: Results) -> Chart:
     x = _logarithmic("Tokens", edges, round_numbers.ravel())
     y = Axis.over(plural(r), 0, 1.05 * max(counts.max(), 1), _short, finest=1)
     return Chart("Lengths", x, y, [steps], size=(280, 126))
+
+
+def _confidence_spread(r: Results) -> Chart:
+    starts, ends, now, before = _columns(r["confidence_histogram"], "from", "to", "share", "training_share")
+    edges = np.append(starts, ends[-1]).repeat(2)
+    layers = [line(edges, [0, *now.repeat(2), 0], _BLUE, "solid"), line(edges, [0, *before.repeat(2), 0], _ORANGE)]
+    legend = [(_BLUE, "this data"), (_ORANGE, f"held-out training {noun(r)}s")][: 1 if np.isnan(before[0]) else 2]
+    y = _rates(f"Share of {noun(r)}s", [0, *now, *before])
+    return Chart("Confidence", _unit("Probability of the decision"), y, layers, legend, size=(280, 140))
 
 
 def _guide(x: Any, y: Any) -> Layer:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from textnb.report import Results
-from textnb.report.render.wording import ENOUGH_TO_JUDGE, noun, percent, points, quoted, records, some
+from textnb.report.render.wording import ENOUGH_TO_JUDGE, noun, percent, points, quoted, records, some, subject
 from textnb.util.wording import counted
 
 _MANY_CLASSES = 20
-_NEGLIGIBLE = 0.01  # of accuracy
+_NEGLIGIBLE = 0.01  # a change in accuracy
 
 
 def unscored(r: Results) -> Iterator[str]:
@@ -23,11 +23,11 @@ def unscored(r: Results) -> Iterator[str]:
 def seen(r: Results) -> Iterator[str]:
     seen = r.get("seen_in_training")
     if seen == r["documents"]:
-        yield f"Every {noun(r)} is also in the model's training data, so new data may score lower."
+        yield f"{subject(r, 'The model')} was trained on every {noun(r)} here, so new data may score lower."
     elif seen and r["kind"] != "table":  # Equal rows of a table are separate observations.
         yield (
-            f"The model was trained on {seen:,} of these {noun(r)}s ({percent(seen / r['documents'])}); on the others "
-            f"its accuracy is {percent(r['unseen_accuracy'])}."
+            f"{subject(r, 'The model')} was trained on {seen:,} of these {noun(r)}s "
+            f"({percent(seen / r['documents'])}); on the others its accuracy is {percent(r['unseen_accuracy'])}."
         )
 
 
@@ -82,4 +82,4 @@ def empty(r: Results) -> Iterator[str]:
     if count := r.get("empty_documents"):
         yield f"There are no words in {records(r, count)}."
     elif count := r.get("statuses", {}).get("no-evidence", {}).get("documents"):
-        yield f"The model knows nothing in {records(r, count)}, and falls back on the prior there."
+        yield f"{subject(r, 'The model')} knows nothing in {records(r, count)}, and falls back on the prior there."

@@ -1,31 +1,20 @@
-"""Charts as inline SVG. Users' text never enters a drawing: the page sets it, in the reader's own fonts."""
+"""The geometry of a chart, which the page's template writes out as SVG."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import Element, SubElement, tostring
 
-import leather
 import numpy as np
-from markupsafe import Markup
 
-GREY = "#9aa3af"
-COLOURS = (
-    "#2563eb", "#e8710a", "#0d9f6e", "#d6336c", "#7c3aed", "#a16207", "#0891b2", "#65a30d", "#1e293b", "#f472b6",
-    "#93c5fd", "#facc15", "#6ee7b7", "#991b1b", "#c4b5fd", "#d6b98c", "#115e59", "#fca5a5", "#312e81", "#d946ef",
-)  # fmt: skip
-# margins, in the units of a chart's size
-_LEFT = 40
-_BOTTOM = 22
-_RIGHT = 14
-_TOP = 6
+# page.css gives each colour a value for light pages and for dark ones.
+COLOURS = tuple(f"var(--c{number})" for number in range(20))
+GREY = "var(--grey)"
+INK = "var(--ink)"
 
 
 class Axis(NamedTuple):
-    """It also serves leather as a scale."""
-
     name: str | list[str]  # or the names of its equal bands
     low: float
     high: float
@@ -40,19 +29,22 @@ class Axis(NamedTuple):
         ticks = (step * count for count in range(math.ceil(low / step), math.floor(high / step) + 1))
         return cls(name, low, high, {tick: spell(tick) for tick in ticks})
 
-    def project(self, value: float, start: float, end: float) -> float:
-        return round(start + (end - start) * (value - self.low) / (self.high - self.low), 1)
+    def fractions(self, values: Any) -> np.ndarray:
+        """Return how far along the axis the values lie, from 0 to 1."""
+        return (np.array(values, dtype=float) - self.low) / (self.high - self.low)
 
 
 class Layer(NamedTuple):
-    shape: leather.Shape
     x: Any  # None or NaN breaks a line
     y: Any
+    colour: str
     style: str = ""  # a class in page.css
+    width: float = 0  # of the line; 0 for dots
+    radius: Any = 0  # of the dots, one for all or one each
 
 
 def line(x: Any, y: Any, colour: str, style: str = "", width: float = 1.7) -> Layer:
-    return Layer(leather.Line(colour, width), x, y, style)
+    return Layer(x, y, colour, style, width=width)
 
 
 def strokes(starts: Any, ends: Any, colour: str, style: str, width: float) -> Layer:
@@ -62,8 +54,7 @@ def strokes(starts: Any, ends: Any, colour: str, style: str, width: float) -> La
 
 
 def dots(x: Any, y: Any, colour: str, radius: Any, style: str = "") -> Layer:
-    radii = np.broadcast_to(radius, len(x)).round(1).tolist()
-    return Layer(leather.Dots(colour, lambda point: radii[point.i]), x, y, style)
+    return Layer(x, y, colour, style, radius=radius)
 
 
 class Chart(NamedTuple):
@@ -75,19 +66,26 @@ class Chart(NamedTuple):
     remark: str = ""
     size: tuple[int, int] = (200, 154)  # inside the margins
 
-    @property
-    def svg(self) -> Markup:
-        box = f"{-_LEFT} {-_TOP} {_LEFT + self.size[0] + _RIGHT} {_TOP + self.size[1] + _BOTTOM}"
-        root = Element("svg", {"viewBox": box, "aria-hidden": "true"})
-        root.extend(self._ticks(axis, side) for axis, side in ((self.x, "bottom"), (self.y, "left")) if axis.ticks)
-        frame = line([self.x.low, self.x.low, self.x.high], [self.y.high, self.y.low, self.y.low], "#cbd2db", width=0.8)
-        for shape, x, y, style in (frame, *self.layers):
-            pairs = np.array([x, y], dtype=float).T.tolist()
-            points = [(None, None) if math.isnan(sum(pair)) else pair for pair in pairs]
-            if any(None not in point for point in points):
-                drawn = shape.to_svg(*self.size, self.x, self.y, leather.Series(points), None)
-                SubElement(root, "g", {"class": style}).extend(drawn)
-        return Markup(tostring(root, encoding="unicode"))
+    def across(self, values: Any) -> Any:
+        return (self.size[0] * self.x.fractions(values)).round(1).tolist()
 
-    def _ticks(self, axis: Axis, side: str) -> Element:
-        return leather.Axis(list(axis.ticks), lambda tick, *_: axis.ticks[tick]).to_svg(*self.size, axis, side)
+    def down(self, values: Any) -> Any:
+        return (self.size[1] * (1 - self.y.fractions(values))).round(1).tolist()
+
+    def path(self, layer: Layer) -> str:
+        """Return a line as SVG path data."""
+        steps = []
+        command = "M"
+        for x, y in zip(self.across(layer.x), self.down(layer.y), strict=True):
+            if math.isnan(x + y):
+                command = "M"
+            else:
+                steps.append(f"{command}{x:g} {y:g}")
+                command = "L"
+        return "".join(steps)
+
+    def circles(self, layer: Layer) -> list[tuple[float, float, float]]:
+        """Return each dot's centre and radius."""
+        radii = np.broadcast_to(layer.radius, len(layer.x)).round(1).tolist()
+        found = zip(self.across(layer.x), self.down(layer.y), radii, strict=True)
+        return [circle for circle in found if not math.isnan(sum(circle))]

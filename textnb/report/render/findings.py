@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from textnb.report import Results
-from textnb.report.measure.plain import plain
+from textnb.report.render import comparison_findings as compared
 from textnb.report.render import data_findings as data
-from textnb.report.render.tables import confusions
+from textnb.report.render import feed_findings as feed
 from textnb.report.render.wording import (
     ENOUGH_TO_JUDGE,
     accuracy_of,
+    cost,
     decimal,
     interval,
     noun,
@@ -17,21 +18,26 @@ from textnb.report.render.wording import (
     quoted,
     records,
     some,
+    subject,
 )
 from textnb.util.wording import counted
 
-_MOST = 7
+_MOST = 8
 _MISCALIBRATED = 0.05
 _OFTEN_MISSED = 0.3
+_OFTEN_UNFAMILIAR = 0.05
 
 
-def with_findings(results: Results) -> Results:
-    results = plain(results)
-    topics = [_score, _unknown, data.seen, data.leaks, _comparison, _cost, _unsure, _errors, data.suspects, data.copies]
-    topics += [data.too_few, _calibration, _learning, data.empty]
-    if results["accuracy"] is None:
+def findings(r: Results) -> list[str]:
+    if "drift" in r:
+        topics = [feed.verdict, compared.changed, feed.shares, feed.confidence, feed.unfamiliar, feed.terms, feed.seen]
+    elif r["accuracy"] is None:
         topics = [data.unscored, data.copies, data.empty]
-    return {"findings": [sentence for topic in topics for sentence in topic(results)][:_MOST], **results}
+    else:
+        topics = [_score, compared.winner, compared.changed, compared.slices, _unknown, data.seen, data.leaks, _cost]
+        topics += [_unsure, _unfamiliar, _errors, data.suspects, data.copies, data.too_few, _calibration, _learning]
+        topics += [data.empty]
+    return [sentence for topic in topics for sentence in topic(r)][:_MOST]
 
 
 def _score(r: Results) -> Iterator[str]:
@@ -39,67 +45,82 @@ def _score(r: Results) -> Iterator[str]:
     baseline = r["baseline"]
     tested = records(r, r["documents"])
     where = f"In {r['folds']}-fold cross-validation on {tested}" if r.get("folds") else f"On {tested}"
+    if r.get("by_time"):
+        where = f"On the latest {tested}, learning from earlier ones only"
     if r["multi_label"]:
         yield (
-            f"{where}, micro-F1 is {decimal(r['micro_f1'])} and macro-F1 {decimal(r['macro_f1'])}; "
-            f"{percent(accuracy)} get exactly the right labels."
+            f"{where}, {subject(r, 'the model')} has micro-F1 {decimal(r['micro_f1'])} and macro-F1 "
+            f"{decimal(r['macro_f1'])}; {percent(accuracy)} get exactly the right labels."
         )
         return
     no_better = r["accuracy_interval"][0] <= baseline["accuracy"] < 1 and not r["cost"]
     yield (
-        f"{where}, the model is right {accuracy_of(r)} of the time ({interval(r['accuracy_interval'])}). Its error "
-        f"is {percent(1 - accuracy)}, against {percent(1 - baseline['accuracy'])} for always saying "
-        f"{quoted(baseline['label'])}.{' That is not clearly better.' * no_better}"
+        f"{where}, {subject(r, 'the model')} is right {accuracy_of(r)} of the time "
+        f"({interval(r['accuracy_interval'])}). Its error is {percent(1 - accuracy)}, against "
+        f"{percent(1 - baseline['accuracy'])} for always saying {quoted(baseline['label'])}."
+        f"{' That is not clearly better.' * no_better}"
     )
 
 
 def _unknown(r: Results) -> Iterator[str]:
     if unknown := r.get("unknown_labels"):
         count = sum(r["classes"][label]["documents"] for label in unknown)
-        yield f"The model has never learned {some(unknown)}, so it cannot be right on {records(r, count)}."
+        who = subject(r, "The model")
+        yield f"{who} has never learned {some(unknown)}, so it cannot be right on {records(r, count)}."
 
 
 def _cost(r: Results) -> Iterator[str]:
-    if cost := r["cost"]:
-        likeliest = cost["likeliest_label"]  # None if that may be a decision which the costs do not offer
+    if costs := r["cost"]:
+        likeliest = costs["likeliest_label"]  # None if that may be a decision which the costs do not offer
         yield (
-            f"Under these costs a {noun(r)} costs {cost['expected']:,.4g} on average, against "
-            + ("" if likeliest is None else f"{likeliest:,.4g} for taking the likeliest label and ")
-            + f"{cost['baseline']:,.4g} for always deciding {quoted(cost['baseline_decision'])}."
+            f"Under these costs {subject(r, 'it')} loses {cost(costs['expected'])} per {noun(r)}, against "
+            + ("" if likeliest is None else f"{cost(likeliest)} for taking the likeliest label and ")
+            + f"{cost(costs['baseline'])} for always deciding {quoted(costs['baseline_decision'])}."
         )
     for place, decision in list(enumerate(r["decisions"]))[len(r["labels"]) :]:
         if count := sum(row[place] for row in r["confusion"]):
-            yield f"{quoted(decision)} is the decision for {records(r, count)}, which accuracy counts as not right."
+            yield f"{subject(r)} decides {quoted(decision)} for {records(r, count)}; accuracy counts those as wrong."
 
 
 def _unsure(r: Results) -> Iterator[str]:
     ok = r["statuses"]["ok"]
     unsure = r["statuses"]["unsure"]["documents"]
     if unsure:
-        rest = f"; when sure it is right {percent(ok['accuracy'])} of the time" if ok["documents"] else ""
+        decided = f"; it decides {percent(ok['documents'] / r['documents'])} by itself"
+        rest = f"{decided}, and is right on {percent(ok['accuracy'])} of those" if ok["documents"] else ""
         if rest and r["positive"]:
             alarms = r["classes"][r["positive"]]["sure_false_positives"]
             rest += f", with {counted(alarms, 'false positive')}"
-        yield f"It is unsure of {records(r, unsure)} ({percent(unsure / r['documents'])}){rest}."
+        yield f"{subject(r)} is unsure of {records(r, unsure)} ({percent(unsure / r['documents'])}){rest}."
+
+
+def _unfamiliar(r: Results) -> Iterator[str]:
+    flagged = r["statuses"].get("unfamiliar", {"documents": 0})
+    if flagged["documents"] >= max(_OFTEN_UNFAMILIAR * r["documents"], ENOUGH_TO_JUDGE):
+        yield (
+            f"{subject(r)} finds {percent(flagged['documents'] / r['documents'])} of the {noun(r)}s unlike its "
+            f"training data, and is right on {percent(flagged['accuracy'])} of those."
+        )
 
 
 def _errors(r: Results) -> Iterator[str]:
     missed = r["false_negative_rate"]
     alarms = r["false_positive_rate"]
     if missed is not None and alarms is not None:
+        who = f"Counting unsure decisions too, {subject(r, 'it')}" if r["statuses"]["unsure"]["documents"] else ""
         yield (
-            f"{'Counting unsure decisions too, it' if r['statuses']['unsure']['documents'] else 'It'} "
-            f"misses {percent(missed)} of {quoted(r['positive'])} (false negatives) and wrongly flags "
-            f"{percent(alarms)} of the rest (false positives).{_trade(r)}"
+            f"{who or subject(r)} misses {percent(missed)} of {quoted(r['positive'])} (false negatives) and wrongly "
+            f"flags {percent(alarms)} of the rest (false positives).{_trade(r)}"
         )
         return
     judged = {label: row for label, row in r["classes"].items() if row["documents"] >= ENOUGH_TO_JUDGE}
     if len(judged) > 2 and (f1 := judged[weakest := min(judged, key=lambda label: judged[label]["f1"])]["f1"]) < 1:
         mixups = [
-            f" The commonest mistake is {quoted(truth)} taken for {quoted(said)} ({records(r, count)})."
-            for truth, said, count in confusions(r)[:1]
+            f" Its commonest mistake is {quoted(row['label'])} taken for {quoted(row['decision'])} "
+            f"({records(r, row['documents'])})."
+            for row in r["confusions"][:1]
         ]
-        yield f"The weakest class is {quoted(weakest)}, with F1 {decimal(f1, 2)}.{''.join(mixups)}"
+        yield f"{subject(r, 'The model')} is weakest on {quoted(weakest)}, with F1 {decimal(f1, 2)}.{''.join(mixups)}"
 
 
 def _trade(r: Results) -> str:
@@ -113,20 +134,12 @@ def _trade(r: Results) -> str:
     return f" A threshold of 0.2 would make these {missed} and {alarms}."
 
 
-def _comparison(r: Results) -> Iterator[str]:
-    if len(rows := r.get("comparison") or ()) > 1:
-        best, *others = sorted(rows, key=lambda row: -row["accuracy"])
-        tied = [row["method"] for row in others if not row["clearly_worse"]]
-        verdict = f"though not clearly above {some(tied)}" if tied else "by more than chance"
-        yield f"Of those compared, {quoted(best['method'])} scores highest ({percent(best['accuracy'])}), {verdict}."
-
-
 def _calibration(r: Results) -> Iterator[str]:
     total = sum(row["documents"] for row in r["reliability"])
     stated, observed = (sum(row["documents"] * row[key] for row in r["reliability"]) for key in ("stated", "observed"))
     if abs(stated - observed) / total > max(_MISCALIBRATED, total**-0.5):
         yield (
-            f"Its probabilities are too {'bold' if stated > observed else 'timid'}: it claims "
+            f"{subject(r)} is {'over' if stated > observed else 'under'}confident: it claims "
             f"{percent(stated / total)} on average where {percent(observed / total)} come true."
         )
 
@@ -134,7 +147,8 @@ def _calibration(r: Results) -> Iterator[str]:
 def _learning(r: Results) -> Iterator[str]:
     if curve := r.get("learning_curve"):
         gain = points(curve[-1]["accuracy"] - curve[-2]["accuracy"])
+        doubling = f"{subject(r, 'it')}: the last doubling of the training data"
         if r["more_labels_would_help"]:
-            yield f"More labels should help: the last doubling of the training data gave {gain}."
+            yield f"More labels should help {doubling} gave {gain}."
         else:
-            yield f"More labels may not help much: the last doubling of the training data made no clear gain ({gain})."
+            yield f"More labels may not help {doubling} made no clear gain ({gain})."

@@ -9,7 +9,7 @@ from textnb.report import Results
 from textnb.report.render.drawing import COLOURS, GREY, Axis, Chart, Layer, dots, strokes
 from textnb.report.render.wording import noun
 
-_OTHERS = "#d5dae1"
+_OTHERS = "var(--faint)"
 _SIZE = 410, 266
 
 
@@ -20,10 +20,10 @@ def scatter(r: Results) -> Chart:
     colours = dict(zip((name for name in r["decisions"] if name in coloured), COLOURS, strict=False))
     layers = list(_points(picture, sorted(commonest, key=colours.__contains__), colours))
     title = "Fisher's view"
-    remark = f"A sample of {noun(r)}s, seen from the direction that best parts the classes."
+    remark = f"A sample of {noun(r)}s, seen from the direction that best separates the classes."
     if picture["kind"] == "regions":
         title = "Decision boundaries"
-        remark = f"The shading is the decision; the dots are a sample of {noun(r)}s."
+        remark = f"The shading is the decision; the dots are a random sample of {noun(r)}s."
         layers = [*_regions(picture, colours), *layers]
     legend = [(colour, label) for label, colour in colours.items()]
     legend += [(_OTHERS, "the other classes")] * (len(commonest) > len(colours))
@@ -33,7 +33,7 @@ def scatter(r: Results) -> Chart:
 
 def _axis(about: Results, kind: str) -> Axis:
     name = about["name"]
-    (low, high) = about["range"]
+    low, high = about["range"]
     if about["categories"] or kind == "fisher":
         return Axis([f"{name} = {value}" for value in about["categories"]] or name, low, high, {})
     return Axis.over(name, low, high, _number)

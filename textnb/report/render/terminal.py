@@ -1,19 +1,18 @@
 """The report as text. Users' text is escaped before any colour is added."""
 
 from collections.abc import Callable, Iterator
-from operator import itemgetter
 
 from textnb.report import Results
-from textnb.report.render import figures, tables
-from textnb.report.render.tables import Table
-from textnb.report.render.wording import percent, tags
+from textnb.report.render import captions, feed_tables, figures, tables
+from textnb.report.render.captions import Caption
+from textnb.report.render.table import Table
 from textnb.util.escaping import display_width, printable
 
 _EXAMPLES = 5
 _LONGEST_NAME = 50
 _NARROWEST = 12
-_FEWEST_MEASURES = 5  # columns of the table of classes
-_LARGEST_MATRIX = 30  # classes
+_FEWEST_COLUMNS = 5
+_FEW_ROWS = 10  # shown of a long table
 _MATRIX = "Confusion (rows are true labels, columns decisions)"
 
 
@@ -25,33 +24,52 @@ class Terminal:
 
     def text(self, r: Results) -> str:
         r = tables.in_reading_order(r)
-        blocks = [self._opening(r), self._figures("Scores", figures.scores(r))]
+        blocks = [self._opening(r)]
+        if "drift" in r:
+            blocks += self._feed(r)
         if r["accuracy"] is not None:
-            shown = [tables.comparison(r), self._classes(r), self._confusion(r), tables.trade_off(r)]
-            shown.append(tables.learning_curve(r))
-            blocks += [*map(self._table, shown), self._examples("Most confident mistakes", r["mistakes"], _verdict)]
+            blocks += self._scores(r)
+        blocks.append(self._examples("Decisions that changed", r.get("changed", []), captions.changed))
         if "duplicates" in r:
-            blocks.append(self._figures("Corpus", figures.corpus(r)))
-            blocks += [self._table(tables.columns(r)), self._table(tables.terms(r))]
-            if common := r["common_terms"]:
-                blocks.append([self._title("Common terms"), *self._wrapped(", ".join(common), "  ")])
-            blocks.append(self._table(tables.giveaways(r), most=_EXAMPLES))
-            blocks.append(self._examples("Duplicates", r["duplicate_groups"], _copies))
-            blocks.append(self._examples("Labels that may be wrong", r["suspect_labels"], _verdict))
+            blocks += self._corpus(r)
         return "\n\n".join("\n".join(block) for block in blocks if block)
 
     def _opening(self, r: Results) -> list[str]:
-        model = r["model"] and f"Model{' of the first fold' * bool(r.get('folds'))}: {r['model']}"
-        about = [line for text in (r["description"], model) if text for line in self._wrapped(text, "")]
+        about = [line for name, text in captions.about(r) for line in self._wrapped(f"{name}: {text}", "")]
         findings = [line for finding in r["findings"] for line in self._wrapped(finding, "• ")]
-        return [self._title(r["source"]), *(self._style(line, dim=True) for line in about), "", *findings]
+        return [self._title(r["title"]), *(self._style(line, dim=True) for line in about), "", *findings]
+
+    def _feed(self, r: Results) -> Iterator[list[str]]:
+        yield self._figures("The new data", figures.feed(r))
+        for table in (feed_tables.drift_tests(r), feed_tables.shares(r), feed_tables.slices(r)):
+            yield self._table(table)
+        yield self._table(feed_tables.terms(r), most=_FEW_ROWS)
+        yield self._examples("Least familiar", r["unfamiliar_examples"], captions.unfamiliar)
+
+    def _scores(self, r: Results) -> Iterator[list[str]]:
+        yield self._figures("Scores", figures.scores(r))
+        for table in (tables.comparison(r), tables.slices(r), tables.classes(r)):
+            yield self._table(self._narrowed(table))
+        for table in (self._confusion(r), tables.trade_off(r), tables.learning_curve(r)):
+            yield self._table(table)
+        yield self._examples("Most confident mistakes", r["mistakes"], captions.mistake)
+
+    def _corpus(self, r: Results) -> Iterator[list[str]]:
+        yield self._figures("Corpus", figures.corpus(r))
+        yield self._table(tables.columns(r))
+        yield self._table(tables.terms(r))
+        if common := r["common_terms"]:
+            yield [self._title("Common terms"), *self._wrapped(", ".join(common), "  ")]
+        yield self._table(tables.giveaways(r), most=_EXAMPLES)
+        yield self._examples("Duplicates", r["duplicate_groups"], captions.copies)
+        yield self._examples("Labels that may be wrong", r["suspect_labels"], captions.suspect)
 
     def _figures(self, title: str, shown: list[figures.Figure]) -> list[str]:
         return self._table(Table(title, [], list(map(list, shown)), "<><"))
 
     def _confusion(self, r: Results) -> Table:
         """Head the columns with names if they fit, else with numbers; or list the worst cells if nothing fits."""
-        if r["confusion"] is None or len(r["labels"]) > _LARGEST_MATRIX:
+        if r["confusion"] is None or len(r["labels"]) > tables.MANY_CLASSES:
             return tables.commonest_confusions(r)
         cells = [[f"{count:,}" if count else "·" for count in row] for row in r["confusion"]]
         numbers = [str(number) for number in range(1, len(r["labels"]) + 1)]
@@ -62,25 +80,27 @@ class Terminal:
                 return table
         return tables.commonest_confusions(r)
 
-    def _classes(self, r: Results) -> Table:
-        """Long labels matter more than the last columns."""
-        table = tables.classes(r)
-        while len(table.header) > _FEWEST_MEASURES and not self._fits(table):
+    def _narrowed(self, table: Table) -> Table:
+        """Drop the last columns rather than cut long names."""
+        while len(table.header) > _FEWEST_COLUMNS and not self._fits(table):
             table = Table(table.title, table.header[:-1], [row[:-1] for row in table.rows], table.align[:-1])
         return table
 
-    def _examples(self, title: str, rows: list[Results], heading: Callable[[Results], str]) -> list[str]:
+    def _examples(self, title: str, rows: list[Results], caption: Callable[[Results], Caption]) -> list[str]:
         lines: list[str] = []
         for row in rows[:_EXAMPLES]:
-            evidence = ", ".join(f"{item['term']} {item['share']:+.1f}" for item in row.get("evidence", ())[:6])
-            lines += self._wrapped(heading(row), "  ")
-            for text, dim in filter(itemgetter(0), [(row["text"], False), (evidence, True)]):
-                lines.append(self._style("    " + _clipped(printable(text), self._columns - 4), dim=dim or None))
+            lines += self._wrapped(str(caption(row)), "  ")
+            if row["text"]:
+                lines.append("    " + _clipped(printable(row["text"]), self._columns - 4))
+            if "evidence" in row:
+                evidence = ", ".join(f"{term} {share:+.1f}" for term, share in captions.evidence(row, 5))
+                lines += (self._style(line, dim=True) for line in self._wrapped(evidence, "    "))
         return lines and [self._title(title), *lines, *self._more(len(rows) - _EXAMPLES)]
 
     def _table(self, table: Table, most: int | None = None) -> list[str]:
         if not table.rows:
             return []
+        most = most or (_FEW_ROWS if len(table.rows) > tables.MANY_CLASSES else None)
         rows = [list(map(printable, row)) for row in [table.header, *table.rows[:most]] if row]
         sizes = _sizes(rows)
         words = [at for at, align in enumerate(table.align) if align == "<"]
@@ -99,7 +119,7 @@ class Terminal:
         return _span(_sizes([table.header, *table.rows])) <= self._columns
 
     def _more(self, count: int) -> list[str]:
-        return [self._style(f"  and {count:,} more in --format json", dim=True)] * (count > 0)
+        return [self._style(f"  and {count:,} more, in --html or --format json", dim=True)] * (count > 0)
 
     def _title(self, title: str) -> str:
         return self._style(printable(title), bold=True)
@@ -114,16 +134,6 @@ class Terminal:
             else:
                 line += " " + word
         yield line
-
-
-def _verdict(row: Results) -> str:
-    other = f"taken for {row['decision']}" if "decision" in row else f"but looks like {tags(row['suggested'])}"
-    return f"id {row['id']}: {tags(row['label'])}, {other} ({percent(row['probability'])})"
-
-
-def _copies(group: Results) -> str:
-    ids, what, labels = figures.copies(group)
-    return f"ids {ids}: {what}" + f", labelled {labels}" * bool(labels)
 
 
 def _span(sizes: list[int]) -> int:

@@ -12,7 +12,7 @@ ENOUGH_TO_JUDGE = 10  # records of a class
 
 
 def percent(rate: float | None, finely: bool = False) -> str:
-    """Give three significant digits or so, and never round to none or all what is not."""
+    """Give about three significant digits. Only 0 and 1 themselves are shown as 0% and 100%."""
     if rate is None:
         return ABSENT
     if rate in (0, 1):
@@ -32,8 +32,22 @@ def interval(bounds: Sequence[float]) -> str:
 
 
 def accuracy_of(results: Results) -> str:
-    """Give as many digits as the error rate gets, if the data is enough to mean them."""
+    """Give a high accuracy a second decimal, as its error rate has, if there are enough records to support it."""
     return percent(results["accuracy"], finely=results["accuracy"] > 0.9 and results["documents"] >= 2_000)
+
+
+def accuracy_name(results: Results) -> str:
+    return "Exact match" if results["multi_label"] else "Accuracy"
+
+
+def cost(value: float) -> str:
+    return f"{value:,.4g}"
+
+
+def subject(results: Results, otherwise: str = "It") -> str:
+    """Name the model that a sentence is about, if the report has several."""
+    compared = {row["method"] for row in results.get("comparison", ())} | {results["name"]}
+    return quoted(results["name"]) if len(compared) > 1 else otherwise
 
 
 def points(change: float) -> str:
@@ -62,5 +76,8 @@ def quoted(label: Any) -> str:
 
 
 def some(names: Sequence[str], most: int = 3) -> str:
-    shown = [*map(quoted, names[:most]), *[f"{len(names) - most:,} more"] * (len(names) > most)]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    return joined([*map(quoted, names[:most]), *[f"{len(names) - most:,} more"] * (len(names) > most)])
+
+
+def joined(phrases: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
