@@ -1,0 +1,59 @@
+"""Probabilities must be sound at every size of training set, and never cost accuracy."""
+
+import numpy as np
+import pytest
+
+import textnb
+
+METHODS = ["auto", "logistic", "blend", "lda", "qda", "gaussian", "centroid", "knn", "kernel"]
+
+
+def first_of_each(texts, labels, count):
+    rows = [row for label in set(labels) for row in np.flatnonzero(np.array(labels) == label)[:count]]
+    return [texts[row] for row in rows], [labels[row] for row in rows]
+
+
+@pytest.mark.parametrize("count", [1, 2, 5, 20])
+@pytest.mark.parametrize("method", METHODS)
+def test_a_few_records_of_each_class_give_modest_probabilities(topics, method, count):
+    texts, labels = topics(300, seed=99)
+    excess = []
+    for seed in range(3):
+        model = textnb.train(*first_of_each(*topics(150, seed=seed), count), method=method)
+        result = model.classify(texts)
+        excess.append(result.probability.mean() - np.mean(np.array(result.labels) == labels))
+
+    assert np.mean(excess) < 0.1
+
+
+@pytest.mark.parametrize("shares", [(1, 1), (2, 1)])
+@pytest.mark.parametrize("size", [10, 20])
+def test_calibrating_a_small_model_does_not_send_everything_to_one_label(topics, size, shares):
+    texts, labels = topics(400, (1, 1), seed=99)
+    gains = []
+    for seed in range(10):
+        training = topics(size, shares, seed=seed)
+        if min(map(training[1].count, ("c0", "c1"))) > 2:
+            model = textnb.train(*training)
+            gains.append(model.score(texts, labels) - textnb.train(*training, calibrate=False).score(texts, labels))
+            assert 0.05 < model.predict(texts).count("c0") / len(texts) < 0.95
+
+    assert np.mean(gains) > -0.01
+
+
+def test_priors_that_are_given_count_in_full_however_small_the_model():
+    model = textnb.train(["red apple", "green apple", "red pear", "blue car"], ["fruit"] * 3 + ["thing"])
+
+    even, tilted = (model.classify(["red car"], priors=p).probabilities[0] for p in ("uniform", {"fruit": 0.9}))
+
+    assert tilted[0] / tilted[1] == pytest.approx(9 * even[0] / even[1])
+    assert model.predict_proba([""])[0] == pytest.approx([0.75, 0.25])
+
+
+def test_one_example_of_each_of_many_classes_is_a_fair_request(command_line, write_jsonl):
+    names = [f"intent_{letter}" for letter in "abcdefghijklmnop"]
+    data = write_jsonl("one.jsonl", [f"please do {name[-1] * 4}" for name in names], names)
+
+    command_line("train", data, "--label", "label", "-o", "m.tnb")
+
+    assert textnb.load("m.tnb").predict(["cccc"]) == ["intent_c"]
