@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 import nbformat
 import numpy as np
@@ -26,7 +27,7 @@ def feed():
 
 
 def test_the_sample_notebook_runs_and_every_result_shows_as_html(corpora, tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}{os.pathsep}{os.environ['PATH']}")  # noqa: PTH120
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     (tmp_path / "corpora").symlink_to(corpora)
     (tmp_path / "docs").mkdir()
     notebook = nbformat.read(corpora.parent / "docs" / "tour.ipynb", as_version=4)

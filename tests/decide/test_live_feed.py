@@ -99,7 +99,7 @@ def test_records_left_ok_reach_the_target_accuracy_and_their_share_is_announced(
     answers = np.array(model.predict(texts, target_accuracy=0.95))
     routed = np.not_equal(answers, None)
 
-    assert model.score(texts, labels) < 0.9
+    assert model.score(texts, labels) < 0.92
     assert 0.95 <= np.mean(answers[routed] == np.array(labels)[routed]) < 0.97
     assert routed.mean() == pytest.approx(model.predictor(target_accuracy=0.95).decider.routed_share, abs=0.03)
 

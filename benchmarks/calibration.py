@@ -1,0 +1,82 @@
+"""Whether probabilities are sound with a handful of records, and after merging many parts.
+
+Sections: few, embedded (slow: it embeds 400 texts a corpus and the draws with MiniLM), merged. The draws of `few` are
+judged on other training records, so its constants in textnb/decide/calibration.py can be tuned here.
+"""
+
+import numpy as np
+from harness import CORPORA, arguments, corpus, table
+
+import textnb
+from textnb.decide.metrics import Reliability
+
+SIZES = (1, 2, 5, 20)
+METHODS = ("auto", "logistic", "blend", "lda", "qda", "gaussian", "centroid", "knn", "kernel")
+TEXTBOOK = ("multinomial", "bernoulli", "complement")
+EMBEDDED = ("ag_news", "banking77", "mr", "trec_questions")
+MINILM = "Xenova/all-MiniLM-L6-v2"
+JUDGED = 400
+
+
+def draws(texts, labels, size, count):
+    """Yield `size` records of each class, from all but the last records, which are kept to judge on."""
+    classes = np.array(labels[:-JUDGED])
+    for seed in range(count):
+        order = np.random.default_rng(seed).permutation(len(classes))
+        rows = np.concatenate([order[classes[order] == label][:size] for label in np.unique(classes)])
+        yield [texts[row] for row in rows], [labels[row] for row in rows]
+
+
+def shuffled(options, name):
+    texts, labels = corpus(options.data, name, "train")
+    order = np.random.default_rng(0).permutation(len(texts))
+    return [texts[row] for row in order], [labels[row] for row in order]
+
+
+def excess(texts, labels, size, count, settings):
+    """Return the mean probability less the accuracy, in points."""
+    gaps = []
+    for training in draws(texts, labels, size, count):
+        result = textnb.train(*training, jobs=1, **settings).classify(texts[-JUDGED:])
+        gaps.append(result.probability.mean() - np.mean(np.array(result.labels) == labels[-JUDGED:]))
+    return 100 * np.mean(gaps)
+
+
+def few(options, names=CORPORA, methods=METHODS + TEXTBOOK, embed=None):
+    corpora = [shuffled(options, name) for name in names]
+    rows = []
+    for method in methods:
+        settings = {"method": method, "embed": embed, "calibrate": True if method in TEXTBOOK else None}
+        row = [f"`{method}`" + " with `--calibrate`" * (method in TEXTBOOK)]
+        for size in SIZES:
+            # Two classes make for a noisy draw, and many for a slow one.
+            gaps = [excess(*each, size, 6 if len(set(each[1])) < 5 else 2, settings) for each in corpora]
+            row += [f"{np.mean(gaps):+.0f}", f"{max(gaps):+.0f}"]
+        rows.append(row)
+    header = ["Method", *(f"{size}: {what}" for size in SIZES for what in ("mean", "worst"))]
+    table(f"Mean probability less accuracy, in points, by records a class ({embed or 'no download'})", header, rows)
+
+
+def embedded(options):
+    few(options, EMBEDDED, METHODS[1:], MINILM)
+
+
+def merged(options):
+    rows = []
+    for name in ("banking77", "20newsgroups", "ag_news", "mr", "trec_questions"):
+        texts, labels = shuffled(options, name)
+        test, truth = corpus(options.data, name, "test")
+        row = [name]
+        for count in (1, 4, 50):
+            parts = [textnb.train(texts[start::count], labels[start::count], jobs=1) for start in range(count)]
+            result = textnb.merge(parts).classify(test)
+            row.append(f"{Reliability.of(result.probability, np.array(result.labels) == truth).error:.3f}")
+        rows.append(row)
+    table("Calibration error of `auto`", ["Corpus", "Trained at once", "4 parts merged", "50 parts merged"], rows)
+
+
+if __name__ == "__main__":
+    options = arguments(__doc__)
+    for section in (few, embedded, merged):
+        if section.__name__ in (options.sections or ["few", "embedded", "merged"]):
+            section(options)
