@@ -36,7 +36,9 @@ def test_the_sample_notebook_runs_and_every_result_shows_as_html(corpora, tmp_pa
 
     outputs = [output for cell in notebook.cells if cell.cell_type == "code" for output in cell.outputs]
     assert len(outputs) >= 6
-    assert all("<table" in output["data"]["text/html"] or "<iframe" in output["data"]["text/html"] for output in outputs)
+    assert all(
+        "<table" in output["data"]["text/html"] or "<iframe" in output["data"]["text/html"] for output in outputs
+    )
 
 
 @pytest.mark.parametrize("multi_label", [False, True])

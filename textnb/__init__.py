@@ -12,13 +12,14 @@ if TYPE_CHECKING:
     from textnb.estimators.vectorizer import Tokenizer, Vectorizer
     from textnb.model import Model
     from textnb.readers.open import read
-    from textnb.report.api import evaluate
+    from textnb.report.api import evaluate, make_report
+    from textnb.report.result import Report
 
 __version__ = "0.1.0"
 __all__ = [
     "LDA", "QDA", "BernoulliNB", "ComplementNB", "GaussianNB", "LogisticRegression", "Model", "MultinomialNB",
-    "TextClassifier", "TextNBError", "Tokenizer", "Vectorizer", "evaluate", "load", "merge", "read", "train",
-    "updating",
+    "Report", "TextClassifier", "TextNBError", "Tokenizer", "Vectorizer", "evaluate", "load", "make_report", "merge",
+    "read", "train", "updating",
 ]  # fmt: skip
 
 
@@ -37,10 +38,14 @@ def __getattr__(name: str) -> Any:
             from textnb.readers.open import read
 
             return read
-        case "evaluate":
-            from textnb.report.api import evaluate
+        case "evaluate" | "make_report":
+            from textnb.report import api as report_api
 
-            return evaluate
+            return getattr(report_api, name)
+        case "Report":
+            from textnb.report.result import Report
+
+            return Report
         case "TextNBError":
             from textnb import errors
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from msgspec.structs import astuple, replace
 
 from textnb.decide.familiarity import signals_of
-from textnb.decide.scores import Scores
+from textnb.decide.scores import Scores, joined, taken
 from textnb.engine.sampling import MOST_ROWS, MOST_SCORES
 from textnb.util.arrays import ranks_within
 from textnb.util.value import Value
@@ -59,7 +58,7 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
     def join(cls, parts: Sequence[HeldOut], class_counts: np.ndarray | None = None) -> HeldOut:
         """Pool rows, and keep as many as are worth saving: some of every class, then the freshest."""
         grouped = [replace(part, groups=part._groups) for part in parts]
-        pooled = cls(*map(_joined, zip(*map(astuple, grouped), strict=True)))
+        pooled = cls(*map(joined, zip(*map(astuple, grouped), strict=True)))
         width = max(pooled.values.shape[1], 1)
         freshness = pooled.model_size if class_counts is None else pooled.freshness(class_counts)
         pooled = pooled.take(np.lexsort((pooled.classes, pooled.digests, -freshness)))
@@ -79,7 +78,7 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
         return Scores(np.fmax(self.values, least, dtype=np.float64), self.evidence, self.familiarity)
 
     def take(self, rows: np.ndarray) -> HeldOut:
-        return HeldOut(*(None if column is None else column[rows] for column in astuple(self)))  # type: ignore[arg-type]
+        return HeldOut(*(taken(column, rows) for column in astuple(self)))
 
     def independent(self, shares: np.ndarray | None = None) -> HeldOut:
         """Return one row of each group of related records: a bound that counted them all would be too sure.
@@ -161,11 +160,3 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
 
     def _class_sums(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.classes, values, minlength=self.values.shape[1])
-
-
-def _joined(columns: Sequence[Any]) -> Any:
-    """A column that some rows lack, or have in another width, is of no use for the others."""
-    if any(column is None for column in columns):
-        return None
-    columns = [column for column in columns if len(column)] or columns[:1]
-    return np.concatenate(columns) if len({column.shape[1:] for column in columns}) == 1 else None

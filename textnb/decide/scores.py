@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,23 +13,29 @@ class Scores(NamedTuple):
 
     values: np.ndarray  # (records, classes) finite log-likelihoods, up to a constant per record
     evidence: np.ndarray  # (records,) bool: False where the model knows nothing in the record
-    familiarity: np.ndarray | None = None  # (records,) float: higher for one more like the training records
+    familiarity: np.ndarray | None = None  # (records,) or (records, signals): higher if more like the training data
+    suspected: np.ndarray | None = None  # (records, classes) bool: a part of the record speaks strongly for the class
 
     @classmethod
     def join(cls, parts: Sequence[Scores]) -> Scores:
         """Return the rows of all the parts, of which there is at least one."""
         parts = [part for part in parts if len(part.evidence)] or parts[:1]
-        if len(parts) == 1:
-            return parts[0]
-        values, evidence, familiarity = zip(*parts, strict=True)
-        has_familiarity = all(column is not None for column in familiarity)
-        return cls(
-            np.concatenate(values), np.concatenate(evidence), np.concatenate(familiarity) if has_familiarity else None
-        )
+        return parts[0] if len(parts) == 1 else cls(*map(joined, zip(*parts, strict=True)))
 
     def take(self, rows: np.ndarray) -> Scores:
-        familiarity = None if self.familiarity is None else self.familiarity[rows]
-        return Scores(self.values[rows], self.evidence[rows], familiarity)
+        return Scores(*(taken(column, rows) for column in self))
+
+
+def joined(pieces: Sequence[Any]) -> Any:
+    """Join the pieces of a column. One that some rows lack, or have in another width, is of no use for the others."""
+    if any(piece is None for piece in pieces):
+        return None
+    pieces = [piece for piece in pieces if len(piece)] or pieces[:1]
+    return np.concatenate(pieces) if len({piece.shape[1:] for piece in pieces}) == 1 else None
+
+
+def taken(column: np.ndarray | None, rows: np.ndarray) -> Any:
+    return None if column is None else column[rows]
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

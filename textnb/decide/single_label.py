@@ -119,7 +119,10 @@ class SingleLabelDecider(Decider):
     def is_unsure(self, predictions: Any) -> np.ndarray:
         unsure = super().is_unsure(predictions) | self._immature
         if self.spam is not None:
-            unsure |= cutoffs.is_unsure(predictions.probabilities[:, self.spam], *self.cutoffs)
+            chance = predictions.probabilities[:, self.spam]
+            unsure |= cutoffs.is_unsure(chance, *self.cutoffs)
+            if (suspected := predictions.scores.suspected) is not None:  # Filler must not make ham of spam.
+                unsure |= suspected[:, self.spam] & (chance < self.cutoffs[0])
         return unsure
 
     def _least_log_odds(self) -> float | None:

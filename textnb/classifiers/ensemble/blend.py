@@ -38,7 +38,7 @@ class Blend(Value, Classifier, frozen=True, tag="blend"):
     def combined(self, scores: Sequence[Scores]) -> Scores:
         """A member that knows nothing in a record has no say in it."""
         parts = (
-            values * (weight * known)[:, None] for weight, (values, known, _) in zip(self.mix, scores, strict=True)
+            values * (weight * known)[:, None] for weight, (values, known, *_) in zip(self.mix, scores, strict=True)
         )
         return Scores(sum(parts, self.biases), reduce(np.logical_or, (each.evidence for each in scores)))
 

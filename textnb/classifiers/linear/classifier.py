@@ -59,7 +59,7 @@ class LinearClassifier(Value, Classifier, frozen=True, tag="linear"):
         return self.columns is None or self.columns.embedding.in_workers
 
     def score(self, batch: Batch) -> Scores:
-        values, evidence, _ = zip(*(part.score(batch) for part in self._parts), strict=True)
+        values, evidence, *_ = zip(*(part.score(batch) for part in self._parts), strict=True)
         return Scores(self.by_class(sum(values, self.bias)), reduce(np.logical_or, evidence))
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
