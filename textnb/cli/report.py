@@ -103,6 +103,7 @@ def command(
         review=review,
         review_size=review_size,
         label_named="label" in reading,
+        without_labels=lambda: open_data(sources, reading, models[-1][1], labels="ignored", keep=by or ()),
         progress=(console.progress, _trials_progress),
         **working,
     )

@@ -36,7 +36,16 @@ def evaluate(
     scheduler: Any = None,
     **policy: Unpack[DecisionOptions],
 ) -> Report:
-    """Measure a model, and return the JSON of `textnb report -m` as a dict. `make_report` describes the parameters.
+    """Measure a model. The result is the JSON of `textnb report -m`, as a dict that a notebook displays as the page.
+
+    Args:
+        model: A trained model.
+        data: Texts, raw messages, vectors or a table; or what `textnb.read` returns.
+        labels: One for each record, or the name of the table's column of labels. With none, the report is on drift.
+        by: A column's name, or a value for each record. The report gives the scores for each value.
+        jobs: Worker processes. None uses every core.
+        scheduler: A Dask cluster's address, or its client.
+        **policy: How to decide, such as `min_confidence=0.9`.
 
     Example:
         >>> import textnb

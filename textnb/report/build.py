@@ -18,7 +18,7 @@ from textnb.report.measure.heading import heading, model_names
 from textnb.report.measure.measured import Measured
 from textnb.report.measure.multilabel import judge_of
 from textnb.report.measure.places import examples_in, name_records
-from textnb.report.measure.plain import plain
+from textnb.report.measure.plain import plain, whole_characters
 from textnb.report.measure.slices import SLICE
 from textnb.report.measure.testing import NoKnownLabelsError, on_test_data
 from textnb.report.render.findings import findings
@@ -99,6 +99,8 @@ def _with_models(data: Dataset, request: ReportRequest, policy: dict[str, Any]) 
 
     size = (request.review_size or REVIEW_SIZE) if request.review else 0
     measured = on_unlabelled_data(judges, data, workers, size)
+    if data.labelled and request.without_labels:
+        measured.results["description"] = whole_characters(request.without_labels().description)
     return measured._replace(notes=notes + measured.notes)
 
 
@@ -110,7 +112,7 @@ def _unlabelled_after_all(error: NoKnownLabelsError, data: Dataset, request: Rep
         raise error
     if not error.found:
         return []
-    return [f"{column!r} holds {listed(error.found, 3)}, which are not the model's labels, so it is not used"]
+    return [f"{column!r} holds {listed(error.found, 3)}, which the model does not know, so it is not taken for labels"]
 
 
 def _with_fresh_suspects(measured: Measured, data: Dataset, request: ReportRequest) -> Measured:

@@ -1,10 +1,11 @@
 """What a report is asked for, from the command line or from Python."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from textnb.data.records import Dataset
 from textnb.engine.workers import Progress
 from textnb.errors import SettingError
 from textnb.model import Model
@@ -22,6 +23,7 @@ class ReportRequest:
     review: Path | None = None
     review_size: int | None = None
     label_named: bool = False  # whether the user chose the column of labels
+    without_labels: Callable[[], Dataset] | None = None  # opens the data again, with no column of labels
     jobs: int | None = None
     scheduler: Any = None
     progress: tuple[Progress | None, Progress | None] = (None, None)  # for reading, and for cross-validation

@@ -10,13 +10,15 @@ from textnb.data.records import Dataset
 from textnb.report import Results
 from textnb.report.measure.plain import kind_of, whole_characters
 
+_UNNAMED = Dataset(list).name
+
 
 def heading(data: Dataset, notes: Sequence[str], policy: Mapping[str, Any], by: str | None) -> Results:
     """The policy is recorded without its loss matrix."""
     given = {name: value for name, value in policy.items() if name != "costs" and value is not None}
     given |= {name: str(given[name]) for name in given.keys() & {"positive", "priors"}}
     return {
-        "title": whole_characters(_without_folders(data.name)),
+        "title": whole_characters("Report" if data.name == _UNNAMED else _without_folders(data.name)),
         "source": whole_characters(data.name),
         "description": whole_characters(data.description),
         "kind": kind_of(data),

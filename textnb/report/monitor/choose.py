@@ -25,7 +25,7 @@ def worth_labelling(batch: Batch, predictions: Any, eligible: np.ndarray, size: 
     doubt = (-predictions.log_odds).argsort(kind="stable").argsort() / len(batch) + (predictions.status_codes != OK)
     rows = eligible.nonzero()[0]
     rows = rows[np.argsort(-doubt[rows], kind="stable")]
-    candidates = rows[: min(_CANDIDATES_PER_PICK * size, _MOST_CANDIDATES)]
+    candidates = rows[: min(_CANDIDATES_PER_PICK * size, _MOST_CANDIDATES, max(2 * size, len(rows) // 4))]
     if len(candidates) <= size:
         return rows[:size]
     return candidates[_covering(_similarities(batch.take(candidates)), doubt[candidates], size)]

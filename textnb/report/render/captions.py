@@ -12,7 +12,7 @@ def about(r: Results) -> list[tuple[str, str]]:
     lines = [("Data", r["description"])]
     if r["model"]:
         model = "Model of the first fold" if r.get("folds") else "Model"
-        lines += [(model, f"{r['name']}: {r['model']}"), ("Rule", " ".join(_rule(r["rule"], r["policy"])))]
+        lines += [(model, f"{r['name']} ({r['model']})"), ("Rule", " ".join(_rule(r["rule"], r["policy"])))]
     return [(name, text) for name, text in lines if text]
 
 

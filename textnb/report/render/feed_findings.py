@@ -7,8 +7,8 @@ from textnb.report.render.wording import interval, joined, noun, percent, quoted
 
 # By the name of a drift test: what it looks at, and what it means if it finds a change.
 DRIFT_TESTS = {
-    "familiarity": ("Unfamiliar records", "more of them are unfamiliar"),
-    "confidence": ("Confidence", "the model's confidence has changed"),
+    "familiarity": ("Unfamiliar records", "more are unfamiliar"),
+    "confidence": ("Confidence", "its confidence has changed"),
     "mix": ("Mix of decisions", "the mix of classes has changed"),
     "terms": ("Terms", "some terms have become much commoner"),
 }
@@ -18,7 +18,7 @@ _SHARES_NAMED = 2
 
 def verdict(r: Results) -> Iterator[str]:
     these = f"The {records(r, r['documents'])}"
-    training = f"the training data of {subject(r, 'the model')}"
+    training = f"what {subject(r, 'the model')} was trained on"
     if reasons := [DRIFT_TESTS[test["test"]][1] for test in r["drift_tests"] if test["changed"]]:
         yield f"Drift. {these} differ from {training}: {joined(reasons)}."
     elif not r["drift_tests"]:
@@ -39,6 +39,8 @@ def shares(r: Results) -> Iterator[str]:
             f"{quoted(label)} is about {percent(now['estimate'])} of them ({interval((now['low'], now['high']))}), "
             f"{'up' if now['estimate'] > before[label] else 'down'} from {percent(before[label])} in training."
         )
+    if moved and any(test["changed"] for test in r["drift_tests"] if test["test"] == "familiarity"):
+        yield f"Those shares count each unfamiliar {noun(r)} in some known class, where it may not belong."
     if not moved:
         yield "No class's share has clearly changed since training."
 
@@ -57,7 +59,7 @@ def unfamiliar(r: Results) -> Iterator[str]:
         expected = r["training_unfamiliar_share"]
         usual = "" if expected is None else f", where {percent(expected)} is usual"
         count = records(r, round(share * r["documents"]))
-        yield f"It finds {count} unfamiliar, or knows nothing in them: {percent(share)}{usual}."
+        yield f"It finds {count} unfamiliar ({percent(share)}{usual})."
 
 
 def terms(r: Results) -> Iterator[str]:
