@@ -18,7 +18,7 @@ from textnb.report.measure.judge import Judge
 
 LEVEL = 0.0025  # for each of the four tests, so that together they raise a false alarm on one batch in a hundred
 _TAILS = (0.01, 0.05, 0.2)  # the shares of training records that are least familiar, or least confident
-_LEAST_EXCESS = 0.05  # of the new records, in such a tail
+LEAST_EXCESS = 0.05  # of the new records: how many more than usual must be in such a tail, or have a risen term
 _LEAST_MOVED = 0.1  # Cohen's w between the two mixes of decisions, which is his "small" effect
 _LEAST_POOLED = 10  # Decisions that fewer records got are pooled, as the chi-squared test needs.
 
@@ -73,7 +73,7 @@ def _tail_test(name: str, measures: list[tuple[np.ndarray, np.ndarray]], new: Sc
             rate = np.mean(now < cutoff)
             usual = np.average(before < cutoff, weights=old.weights)
             tails.append((excess_p_value(rate, new.size, usual, old.size), rate - usual))
-    large = [tail for tail in tails if tail[1] >= _LEAST_EXCESS]
+    large = [tail for tail in tails if tail[1] >= LEAST_EXCESS]
     return result(name, min(large or tails)[0] * len(tails), bool(large))
 
 

@@ -10,7 +10,7 @@ from textnb.features.text.hashing import is_ngram
 from textnb.features.text.vocabulary import spelled
 from textnb.report import Results
 from textnb.report.measure.excerpts import as_written
-from textnb.report.monitor.drift import LEVEL, result
+from textnb.report.monitor.drift import LEAST_EXCESS, LEVEL, result
 from textnb.report.monitor.training_terms import TermRecords, term_records
 from textnb.storage.state import State
 
@@ -18,7 +18,6 @@ _LISTED = 20  # of each kind
 _CANDIDATES = 2_000
 _FEWEST_RECORDS = 2  # that have a term, for it to be listed
 _LEAST_RISE = 3  # times its share of the training records
-_LEAST_EXCESS = 0.02  # of the new records, for a term to show drift
 
 
 class TermChanges(NamedTuple):
@@ -42,7 +41,7 @@ def term_changes(state: State, batch: Batch) -> TermChanges:
     significant = [change for change in changes if change.p_value * tried < LEVEL]
     new = [change for change in changes if not change.training_share][:_LISTED]
     risen = [change for change in significant if change.training_share][:_LISTED]
-    large = [change for change in changes if change.share - change.training_share >= _LEAST_EXCESS]
+    is_large = sum(change.share - change.training_share for change in significant) >= LEAST_EXCESS
     results = {
         "new_terms": [change.term for change in new],
         "risen_terms": [change.term for change in risen],
@@ -51,7 +50,7 @@ def term_changes(state: State, batch: Batch) -> TermChanges:
             for change in sorted(new + risen)
         },
     }
-    return TermChanges(results, [result("terms", large[0].p_value * tried if large else 1.0, bool(large))])
+    return TermChanges(results, [result("terms", changes[0].p_value * tried if changes else 1.0, is_large)])
 
 
 def _changes(counts: TermRecords, records: int, trained_on: int) -> list[_Change]:

@@ -119,7 +119,7 @@ def _confidence_spread(r: Results) -> Chart:
     layers = [line(edges, [0, *now.repeat(2), 0], _BLUE, "solid"), line(edges, [0, *before.repeat(2), 0], _ORANGE)]
     legend = [(_BLUE, "this data"), (_ORANGE, f"held-out training {noun(r)}s")][: 1 if np.isnan(before[0]) else 2]
     y = _rates(f"Share of {noun(r)}s", [0, *now, *before])
-    return Chart("Confidence", _unit("Probability of the decision"), y, layers, legend, size=(280, 140))
+    return Chart("Confidence", _unit("Probability of the decision"), y, layers, legend)
 
 
 def _guide(x: Any, y: Any) -> Layer:

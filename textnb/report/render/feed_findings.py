@@ -63,7 +63,7 @@ def unfamiliar(r: Results) -> Iterator[str]:
 
 
 def terms(r: Results) -> Iterator[str]:
-    kinds = {"Common here, and never seen in training": r["new_terms"], "Much commoner than before": r["risen_terms"]}
+    kinds = {"Never seen in training": r["new_terms"], "Much commoner than before": r["risen_terms"]}
     if found := [f"{kind}: {some(names, 5)}." for kind, names in kinds.items() if names]:
         yield " ".join(found)
 

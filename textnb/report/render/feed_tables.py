@@ -31,7 +31,7 @@ def shares(r: Results) -> Table:
 
 def drift_tests(r: Results) -> Table:
     rows = (
-        {"Test": DRIFT_TESTS[test["test"]][0], "Result": "changed" if test["changed"] else "no clear change"}
+        {"Test": DRIFT_TESTS[test["test"]][0], "Changed?": "yes" if test["changed"] else "not clearly"}
         | {"p-value": "<0.0001" if test["p_value"] < 0.0001 else f"{test['p_value']:.2g}"}
         for test in r["drift_tests"]
     )

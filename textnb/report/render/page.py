@@ -58,7 +58,7 @@ def _without_controls(value: Any) -> Any:
 
 def _breakable(name: str) -> Markup:
     """Let a long name_like.this wrap between its parts."""
-    return Markup("<wbr>").join(re.split(r"(?<=[_./])", printable(name)))
+    return Markup("<wbr>").join(re.split(r"(?<=[_./])(?=\D)", printable(name)))
 
 
 def _highlighted(example: Results) -> Iterator[tuple[str, float]]:
