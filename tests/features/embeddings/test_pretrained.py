@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper, save
 
-from textnb.errors import ModelError
+import textnb
+from textnb.errors import ModelError, SettingError
+from textnb.features.embeddings import hub
 from textnb.features.embeddings.cache import VectorCache, cache_path
 from textnb.features.embeddings.onnx import OnnxNetwork
 from textnb.features.embeddings.pretrained import Encoder
@@ -70,6 +72,39 @@ def test_the_models_own_length_limit_case_prompt_and_normalisation_are_used(tmp_
     total = TABLE[[4, 1, 2]].sum(axis=0)
 
     np.testing.assert_allclose(Encoder.find(folder).embed(["RED green blue"])[0], total / np.linalg.norm(total), 1e-5)
+
+
+def test_a_prefix_goes_before_each_text_and_is_kept_in_the_model(tmp_path):
+    folder = make_model(tmp_path / "network")
+    labels = [text.count("blue") > 0 for text in MANY]
+    textnb.train(MANY, labels, method="lda", embed=folder, embed_prefix="query ").save(tmp_path / "m.tnb")
+    by_hand = textnb.train(["query " + text for text in MANY], labels, method="lda", embed=folder)
+
+    kept = textnb.load(tmp_path / "m.tnb").state.classifier.embedding.text
+
+    expected = by_hand.state.classifier.embedding.text.embed(["query " + text for text in MANY])
+    np.testing.assert_allclose(kept.embed(MANY), expected, atol=1e-6)
+    assert not np.allclose(Encoder.find(folder).embed(MANY), expected)
+
+
+def test_a_prefix_without_a_pretrained_model_is_refused():
+    with pytest.raises(SettingError, match="--embed-prefix"):
+        textnb.train(["red", "blue"], ["a", "b"], method="lda", embed_prefix="query: ")
+
+
+def test_a_folder_takes_the_settings_of_its_cards_base_model_and_works_without_them(tmp_path, monkeypatch, caplog):
+    make_model(tmp_path / "base", sentence_bert_config={"max_seq_length": 7})
+    folder = make_model(tmp_path / "export")
+    (tmp_path / "export" / "README.md").write_text("---\nbase_model: maker/base\n---\n")
+    monkeypatch.setattr(hub, "download", lambda name, *_, **__: tmp_path / name.removeprefix("maker/"))
+    assert Encoder.find(folder).recipe.max_tokens == 7
+
+    def offline(*_, **__):
+        raise ModelError("cannot get")
+
+    monkeypatch.setattr(hub, "download", offline)
+    assert Encoder.find(folder).recipe.max_tokens == 512
+    assert "cannot be reached" in caplog.text
 
 
 def test_awkward_texts_get_a_row_each(tmp_path):
@@ -178,3 +213,6 @@ def test_a_hub_model_gives_its_published_vectors_whatever_else_is_in_the_batch(w
     np.testing.assert_allclose(together[0, :2], [0.0459, 0.0733], atol=0.03)
     np.testing.assert_allclose(encoder.embed(["This is an example sentence"])[0], together[0], atol=1e-6)
     assert (len(encoder.revision), encoder.recipe.max_tokens) == (40, 256)
+    folder = hub.cached_folder(encoder.source, encoder.revision, encoder.weights)
+    as_folder = Encoder.find(str(folder / encoder.weights))
+    np.testing.assert_allclose(as_folder.embed(["long " * 900])[0], together[3], atol=1e-6)

@@ -81,17 +81,20 @@ def fingerprint(folder: Path, weights: str) -> str:
     return digest.hexdigest()
 
 
-def recipe_folder(folder: Path) -> Path:
-    """An ONNX export on the hub often leaves its pooling and length limit with the model that its card names."""
+def settings_folder(folder: Path) -> Path:
+    """Return where the pooling and length limit are. An ONNX export often leaves them with its card's base model."""
     card = folder / "README.md"
     if (folder / "modules.json").exists() or not card.exists():
         return folder
-    base = (require("huggingface_hub", extra="embed").metadata_load(card) or {}).get("base_model")
+    try:
+        base = (require("huggingface_hub", extra="embed").metadata_load(card) or {}).get("base_model")
+    except (ValueError, require("yaml", extra="embed").YAMLError):  # It is an ordinary README, and no model card.
+        return folder
     base = base[0] if isinstance(base, list) and len(base) == 1 else base
     return download(base, None, SETTINGS, quiet=True) if isinstance(base, str) else folder
 
 
-def read_recipe(folder: Path) -> EncoderConfig:
+def read_config(folder: Path) -> EncoderConfig:
     """Follow the sentence-transformers files. Without them, take the mean of the tokens, at unit length."""
     own = _json(folder / "sentence_bert_config.json")
     limits = (

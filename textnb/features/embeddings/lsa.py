@@ -18,7 +18,7 @@ from textnb.features.text.bag_of_words import (
     inverse_document_frequency,
     tf_idf,
 )
-from textnb.features.text.tokenizer import Analyzer
+from textnb.features.text.tokenizer import WORDS, Analyzer
 from textnb.features.text.vocabulary import spelled
 from textnb.util.arrays import commonest
 from textnb.util.value import Value
@@ -113,7 +113,7 @@ class LSA(Value, frozen=True, tag="LSA"):
 
 def needs_pairs(texts: Sequence[str]) -> bool:
     """Tell whether most terms are single characters, as in Chinese or Korean, where pairs stand in for words."""
-    found = Analyzer().terms([text[:500] for text in texts[:: 1 + len(texts) // 200]])
+    found = WORDS.terms([text[:500] for text in texts[:: 1 + len(texts) // 200]])
     return 2 * sum(len(word) == 1 for word in found.names(np.arange(len(found.keys)))) > len(found.keys)
 
 

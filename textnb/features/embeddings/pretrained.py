@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xxhash
+from msgspec.structs import replace
 
 from textnb.errors import ModelError
 from textnb.features.embeddings import hub
@@ -32,21 +34,26 @@ class Encoder(Value, frozen=True, tag="Encoder"):
     recipe: hub.EncoderConfig
 
     @classmethod
-    def find(cls, name: str) -> Encoder:
-        """Open FOLDER or OWNER/MODEL[@REVISION]. Either may go on to name an .onnx file within it."""
+    def find(cls, name: str, prefix: str | None = None) -> Encoder:
+        """Open FOLDER or OWNER/MODEL[@REVISION]. Either may go on to name an .onnx file within it.
+
+        A `prefix` goes before each text, in place of any default prompt that the model has.
+        """
         path = Path(name).expanduser().absolute()
         if path.exists():
             folder, choices = _split_path(path)
             source = str(folder)
             revision = None
-            recipe = hub.read_recipe(folder)
+            recipe = hub.read_config(_settings_beside(folder))
         elif name.startswith((".", "/", "~")):
             raise ModelError(f"there is no folder {name}; --embed takes 'lsa', a folder or a Hugging Face id")
         else:
             source, wanted, choices = _split_id(name)
             folder = hub.download(source, wanted, hub.SETTINGS, quiet=True)
             revision = folder.name
-            recipe = hub.read_recipe(hub.recipe_folder(folder))
+            recipe = hub.read_config(hub.settings_folder(folder))
+        if prefix is not None:
+            recipe = replace(recipe, prompt=prefix)
         for weights in choices:
             if revision:
                 hub.download(source, revision, [f"{weights}*"])
@@ -67,6 +74,7 @@ class Encoder(Value, frozen=True, tag="Encoder"):
             "pooling": "+".join(self.recipe.pooling),
             "unit_length": self.recipe.normalize,
             "max_tokens": self.recipe.max_tokens,
+            "prefix": self.recipe.prompt,
         }
 
     def embed(self, texts: Sequence[str], *, keep: bool = True) -> np.ndarray:
@@ -116,6 +124,19 @@ class Encoder(Value, frozen=True, tag="Encoder"):
         if moved := os.environ.get("TEXTNB_EMBED_FOLDER"):
             return Path(moved)
         return hub.cached_folder(self.source, self.revision, self.weights) if self.revision else Path(self.source)
+
+
+def _settings_beside(folder: Path) -> Path:
+    """Find a folder's settings as for a hub id, so that both give the same vectors. A folder must also work offline."""
+    try:
+        return hub.settings_folder(folder)
+    except ModelError:
+        logging.getLogger("textnb").warning(
+            "The base model named in %s cannot be reached, so its pooling and length limit are not used. "
+            "To use them offline, copy its modules.json, sentence_bert_config.json and 1_Pooling into the folder.",
+            folder / "README.md",
+        )
+        return folder
 
 
 def _split_path(path: Path) -> tuple[Path, Sequence[str]]:
