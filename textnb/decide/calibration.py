@@ -19,6 +19,7 @@ from textnb.util.value import Value
 
 _TYPICAL_MARGINS = 1.0, 6.0  # between the two best classes, in calibrated scores
 _WIDEST_GAP = 100.0  # A class this far behind is out of the running, and must not set the temperature for the rest.
+_FINITE_GAP = 1e100  # Its square does not overflow.
 _LEAST_TAPER = 0.05  # So that overwhelming evidence can still overcome any prior.
 _TYPICAL_SPREAD = 2.0  # in units, where it comes to two thirds of the bound
 _UNKNOWN_UNIT = 1e3  # so large that nearly every record reaches the bound
@@ -70,13 +71,15 @@ class Calibration(Value, frozen=True, tag="Calibration"):
     def multipliers(self, values: np.ndarray) -> np.ndarray | float:
         """Return the inverse temperature, as a column if it differs between records."""
         tapering = self.tapering and self.tapering * _taper(_gaps(values, self.unit), self.shares)
-        bounded = self.bounded and self.bounded * _bounding(values * self.unit)
+        bounded = self.bounded and self.bounded * _bounding(_gaps(values, self.unit, _FINITE_GAP))
         return self.unit * (self.steady + tapering + bounded)
 
     def log_posteriors(self, scores: Scores, log_priors: np.ndarray) -> np.ndarray:
         """Return log P(class | record) up to a constant per record. Without evidence it is the prior."""
         # NumPy is ten times as slow along short rows as down long columns.
         result = np.array(scores.values, dtype=np.float64, order="F" if len(log_priors) < _FEW_CLASSES else "C")
+        if self.bounded:
+            result = _gaps(result, 1.0, _FINITE_GAP / self.unit)
         result *= self.multipliers(result)
         result += self.biases + self.prior_weight * log_priors
         result[~scores.evidence] = log_priors
@@ -131,14 +134,16 @@ def _median_above_zero(values: np.ndarray) -> float | None:
     return float(ordered[len(ordered) // 2]) if len(ordered) else None
 
 
-def _bounding(values: np.ndarray) -> np.ndarray:
-    return 1 / (1 + _spread(values - values[:, :1], _even(values.shape[1])))
+def _bounding(gaps: np.ndarray) -> np.ndarray:
+    return 1 / (1 + _spread(gaps, _even(gaps.shape[1])))
 
 
-def _gaps(values: np.ndarray, unit: float) -> np.ndarray:
+def _gaps(values: np.ndarray, unit: float, widest: float = _WIDEST_GAP) -> np.ndarray:
+    """Return how far each class is behind the best, in units."""
     gaps = values - np.maximum.reduce(values, axis=1, keepdims=True)
+    np.maximum(gaps, -widest / unit, out=gaps)
     gaps *= unit
-    return np.maximum(gaps, -_WIDEST_GAP, out=gaps)
+    return gaps
 
 
 def _taper(gaps: np.ndarray, shares: np.ndarray) -> np.ndarray:
