@@ -9,6 +9,7 @@ from textnb.data.categories import factorized
 from textnb.data.labels import listed
 from textnb.data.number_columns import Cells, decimal_marks, leniently
 
+_CELLS_GLANCED_AT = 50
 _CELLS_JUDGED = 20_000
 _FEWEST_ROWS = 20  # In a shorter table, distinct or consecutive values are no surprise.
 _SMALL = 200
@@ -31,7 +32,10 @@ def left_out(names: Sequence[str]) -> str:
 
 
 def _is_identifier(name: str, cells: Cells) -> bool:
-    if not (_may_be_ids(_numbers(cells[:_FEWEST_ROWS])) and _may_be_ids(values := _numbers(cells))):
+    if not _may_be_ids(name, cells[:_CELLS_GLANCED_AT]):
+        return False
+    values = _numbers(cells)
+    if _has_fractions(values):
         return False
     if _INDEX_NAME.fullmatch(name):
         return True
@@ -51,9 +55,15 @@ def _numbers(cells: Cells) -> np.ndarray:
     return leniently(cells, decimal_marks({"": cells}, {})[""])
 
 
-def _may_be_ids(values: np.ndarray) -> bool:
-    """Words and whole numbers may be. A fraction is a measurement, whatever its column is called."""
-    return bool((np.isnan(values) | (values == np.rint(values))).all())
+def _may_be_ids(name: str, first_cells: Cells) -> bool:
+    """Rule most columns out cheaply: their first cells repeat, or are fractions."""
+    distinct, rows = factorized(first_cells)
+    return bool(_INDEX_NAME.fullmatch(name) or 3 * len(distinct) > len(rows)) and not _has_fractions(_numbers(distinct))
+
+
+def _has_fractions(values: np.ndarray) -> bool:
+    """A fraction is a measurement, whatever its column is called."""
+    return bool((values[np.isfinite(values)] % 1).any())
 
 
 def _are_serial(values: np.ndarray) -> bool:

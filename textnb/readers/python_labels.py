@@ -42,7 +42,9 @@ def column_equal_to(labels: GivenLabels, table: Table) -> str | None:
 
 
 def _each(labels: Any) -> list[Any]:
-    return [tuple(label) if isinstance(label, list | set | np.ndarray) else label for label in listed_values(labels)]
+    values = listed_values(labels)
+    lists = {kind for kind in set(map(type, values)) if issubclass(kind, list | set | np.ndarray)}
+    return [tuple(label) if type(label) in lists else label for label in values] if lists else values
 
 
 def _are_names(labels: Any, table: Table) -> bool:
