@@ -164,7 +164,8 @@ def _read_as_json(cells: np.ndarray, mark: str) -> np.ndarray:
     letters[others, 0] = ord("0")
     text = b"[%s]" % letters.tobytes()[:-1].translate(_TO_JSON[mark])
     values = np.fromiter(msgspec.json.decode(text, type=list[float]), np.float64, len(cells))
-    values[others] = _read(cells[others].tolist(), mark)
+    if len(others):
+        values[others] = _read(cells[others].tolist(), mark)
     return values
 
 

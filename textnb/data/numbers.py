@@ -14,7 +14,7 @@ SPREADSHEET_ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"
 MISSING_AMONG_NUMBERS = ("none", "nil", "missing", "-", "--", "–", "—", ".")
 _BLANKS = frozenset(MISSING + SPREADSHEET_ERRORS + MISSING_AMONG_NUMBERS)
 
-_ASCII_SIGNS = str.maketrans("−－＋，．％（）", "--+,.%()")
+_TO_ASCII = str.maketrans("−－＋，．％（）０１２３４５６７８９", "--+,.%()0123456789")
 _CURRENCY_SIGN = r"(?:[a-z]{0,2}\$|[¢-¥֏؋৳฿៛\u20a0-\u20cf﷼＄￠￡￥￦])"
 _CURRENCY_NAME = r"(?:usd|eur|gbp|jpy|cny|chf|cad|aud|inr|krw|brl|sek|nok|dkk|pln|czk|rub|kr|zł|kč|руб|円|元|원)"
 # By decimal mark. Data that released models can forget depends on this pattern: see `released_digests`.
@@ -54,7 +54,8 @@ class BadCellError(InputError):
 
 def number(cell: Any, mark: str) -> float:
     """Read one cell whose decimal mark is `mark`: NaN if it is blank, infinity if it is no number."""
-    text = " ".join(str(cell).lower().translate(_ASCII_SIGNS).split())
+    text = " ".join(str(cell).lower().split())
+    text = text if text.isascii() else text.translate(_TO_ASCII)
     if text in _BLANKS:
         return math.nan
     found = _NUMERAL[mark if isinstance(cell, str) else "."].fullmatch(text)
@@ -77,4 +78,4 @@ def is_blank(cell: Any) -> bool:
 
 def is_word(cell: Any) -> bool:
     """Say whether a cell is neither blank nor a number."""
-    return all(math.isinf(number(cell, mark)) for mark in ".,")
+    return math.isinf(number(cell, ".")) and math.isinf(number(cell, ","))

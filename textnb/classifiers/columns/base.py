@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from textnb.classifiers.base import Editable
 from textnb.classifiers.columns.layout import Layout, Observed, taken
 from textnb.classifiers.cross_validation import cross_validate
-from textnb.data.digests import DIGEST_RULE, identified
+from textnb.data.digests import DIGEST_RULE, digests_of, identified
 from textnb.data.records import Batch, HeldPart
 from textnb.decide.scores import Scores
 from textnb.engine.folds import Fold, Holdout
@@ -91,13 +91,14 @@ def counted(job: Job, layout: Layout) -> Summary:
 
 
 def hold_if_small(job: Job) -> None:
-    """Parse a small table once. Two passes by workers would take longer than that."""
+    """Parse and digest a small table once. Two passes by workers would take longer than that."""
     if job.data.size is None or job.data.size >= _HELD_BYTES:
         return
     parts = []
     cells = 0
     for part in job.data.parts():
-        parts.append(HeldPart(batch := part.read(), part.size))
+        batch = part.read()
+        parts.append(HeldPart(replace(batch, digests=digests_of(batch)), part.size))
         cells += len(batch) * len(batch.features)
         if cells > _HELD_CELLS:  # It was compressed, and is not small after all.
             return
