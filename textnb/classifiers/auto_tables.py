@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from textnb.classifiers.base import Fit
 from textnb.classifiers.columns import naive, tan
-from textnb.classifiers.columns.base import hold_if_small
+from textnb.classifiers.columns.passes import hold_if_small
 from textnb.classifiers.cross_validation import held_out_rows
 from textnb.classifiers.gaussian import lda_qda
 from textnb.classifiers.linear import logistic

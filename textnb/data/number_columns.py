@@ -58,6 +58,11 @@ def is_zero_padded(cells: Cells) -> bool:
     return bool(re.search(r"\n0\d", "\n" + marked_text(cells, "0")))
 
 
+def has_undecided_points(cells: Cells) -> bool:
+    """Say whether the cells have points, and each of them could also group thousands."""
+    return bool(marked_text(cells, ".")) and _mark_shown(cells) is None
+
+
 def decimal_marks(
     table: Mapping[str, Cells], remembered: Mapping[str, str | None], *, infer_thousands: bool = True
 ) -> dict[str, str | None]:

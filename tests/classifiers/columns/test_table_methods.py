@@ -241,7 +241,7 @@ def test_a_model_can_forget_everything_and_start_again(settings):
 @pytest.mark.parametrize("method", ["mixed", "tan", "knn"])
 def test_workers_and_a_sample_smaller_than_the_data_change_nothing(method, tmp_path, monkeypatch):
     monkeypatch.setattr("textnb.engine.workers.BYTES_PER_WORKER", 100_000)
-    monkeypatch.setattr("textnb.classifiers.columns.base._HELD_BYTES", 0)
+    monkeypatch.setattr("textnb.classifiers.columns.passes._HELD_BYTES", 0)
     table, labels = people(70_000)
     pd.DataFrame(table | {"label": labels}).sort_values("label").to_csv(tmp_path / "t.csv", index=False)
     queries, _ = people(200, seed=1)

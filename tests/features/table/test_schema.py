@@ -5,10 +5,12 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from textnb.data.categories import EMPTY, UNSEEN, Categories, factorized
-from textnb.data.digests import digests_of
+from textnb.data.digests import DIGEST_RULE, digests_of, with_digests
 from textnb.data.number_columns import leniently
+from textnb.data.numbers import is_number
 from textnb.data.records import Batch
 from textnb.errors import InputError
+from textnb.features.table.column import Column
 from textnb.features.table.schema import Schema
 
 nan = np.nan
@@ -137,3 +139,82 @@ def test_different_rows_have_different_digests():
 
     assert len(np.unique(found)) == 64**3
     assert_allclose(np.bincount((found >> np.uint64(60)).astype(int)), 64**3 / 16, rtol=0.05)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["¥500", "500円", "￥５００", "₺500", "R$ 500", "US$500.00", "500 EUR", "CHF 500", "500,00 zł", "500\u00a0kr"],
+)
+def test_an_amount_in_any_currency_is_a_number_both_to_find_and_to_read(cell):
+    assert is_number(cell)
+    assert read(x=[cell])["x"] == [500]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["8.876", "530", "2.365", "623"], [8876, 530, 2365, 623]),
+        (["8,876", "530", "2,365", "623"], [8876, 530, 2365, 623]),
+        (["880.500 €", "130 €", "720.365 €", "223 €"], [880500, 130, 720365, 223]),
+        (["1.234", "2", "3.456", "7"], [1.234, 2, 3.456, 7]),
+        (["7.120", "999", "6.985", "999"], [7.12, 999, 6.985, 999]),
+        (["8.876", "530", "0.365", "623"], [8.876, 530, 0.365, 623]),
+    ],
+)
+def test_whole_hundreds_show_whether_a_mark_groups_thousands(cells, expected):
+    assert_allclose(read(x=cells)["x"], expected)
+
+
+def test_a_released_schema_still_reads_points_as_decimal():
+    schema = Schema((Column("x", True),))
+
+    assert_allclose(schema.numbers({"x": ["8.876", "530", "623"]})["x"], [8.876, 530, 623])
+
+
+def test_points_that_nothing_settles_are_remarked_on():
+    table = {"x": ["8.876", "2.365"], "y": ["1", "2"]}
+
+    (remark,) = Schema.infer(table).with_digests(Batch(count=2, features=table), DIGEST_RULE).remarks
+
+    assert "in 'x', a point before three digits" in remark
+
+
+@pytest.mark.parametrize(
+    ("others", "cell", "is_category"),
+    [
+        (["EU", "LATAM"], "NA", True),
+        (["Cl", "Fe", "K"], "Na", True),
+        (["de", "fr"], "na", True),
+        (["EU", "LATAM"], "N/A", False),
+        (["sunny", "rain"], "NA", False),
+        (["TRUE", "FALSE"], "NA", False),
+        (["Yes", "No"], "NA", False),
+        (["M", "F"], "NA", False),
+    ],
+)
+def test_na_is_a_category_only_among_abbreviations(others, cell, is_category):
+    assert (cell in Schema.infer({"x": [*others, cell]}).columns[0].categories) == is_category
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_amounts_that_repeat_are_no_codes(repeats):
+    random = np.random.default_rng(0)
+    prices = random.choice(random.integers(1000, 9999, 100), 2000)
+    classes = (prices + random.normal(0, 500, 2000) > 5000).astype(int)
+
+    assert Schema.infer({"price": prices}, np.full(2000, repeats), classes).columns[0].numeric
+
+
+def test_rule_1_gives_the_digests_of_the_first_release():
+    table = {"x": ["1.000", "5 USD", "#DIV/0!", "01", "¥500", ""], "y": ["NA", "2,5", "1.000", "₺7", "-", "x"]}
+
+    found = with_digests(Batch(count=6, features=table), rule=1).digests
+
+    assert (found >> np.uint64(48)).tolist() == [
+        12125,
+        9549,
+        55085,
+        60210,
+        41579,
+        33909,
+    ]  # as that release computed them

@@ -24,8 +24,6 @@ Observed = Sequence[Any]  # for each variable, `Categories` if it is categorical
 
 
 class Layout(Value, frozen=True, tag="Layout"):
-    """Calling it makes an empty counter."""
-
     schema: Schema
     variables: tuple[Variable, ...]  # one for each column, then one for each term
     parents: tuple[tuple[int, ...], ...]  # each variable's, besides the class
@@ -38,7 +36,7 @@ class Layout(Value, frozen=True, tag="Layout"):
         if not len(self.variables) == len(self.parents) == count or not named <= set(range(count)):
             raise ValueError("the variables do not match the columns")
 
-    def __call__(self) -> ColumnCounter:
+    def counter(self) -> ColumnCounter:
         return ColumnCounter(self)
 
     @cached_property
@@ -71,6 +69,7 @@ class Layout(Value, frozen=True, tag="Layout"):
         return ColumnCounts(tuple(tables), moments, tuple(dict(levels[family[-1]].spellings) for family in families))
 
     def _levels(self, at: int, column: Any) -> Categories:
+        """Return a variable as categories. Those of a kernel density are the cells of its lattice."""
         if isinstance(column, Categories):
             return column
         filled = ~np.isnan(column)
@@ -98,4 +97,5 @@ class ColumnCounter:
 
 
 def taken(observed: Observed, rows: np.ndarray) -> Observed:
+    """Return these rows of each variable."""
     return [column.take(rows) for column in observed]

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from textnb.classifiers.base import Fit
 from textnb.classifiers.columns import likelihoods
-from textnb.classifiers.columns.base import IMPOSSIBLE, ColumnClassifier, counted, sampled, shown
+from textnb.classifiers.columns.base import IMPOSSIBLE, ColumnClassifier, shown
 from textnb.classifiers.columns.kinds import naive_layout
 from textnb.classifiers.columns.layout import Layout, Observed
+from textnb.classifiers.columns.passes import counting_pass, sampling_pass
 from textnb.data.categories import EMPTY, Categories
 from textnb.data.records import Batch, Label
 from textnb.decide.scores import Contributions, Scores
@@ -23,7 +24,13 @@ from textnb.stats.column_counts import ColumnCounts
 from textnb.stats.contingency import Contingency
 from textnb.util.value import Value
 
-Term = tuple[np.ndarray, np.ndarray, np.ndarray]  # (rows, classes) logs; the rows that they count for; those known
+
+class Term(NamedTuple):
+    """One column's part of the scores."""
+
+    logs: np.ndarray  # (rows, classes)
+    filled: np.ndarray  # (rows,) whether the cell has a value
+    known: np.ndarray  # (rows,) whether that value is one that training could have seen
 
 
 class ColumnNaiveBayes(Value, ColumnClassifier, frozen=True, tag="mixed"):
@@ -48,8 +55,8 @@ class ColumnNaiveBayes(Value, ColumnClassifier, frozen=True, tag="mixed"):
         observed = self.layout.read(batch)
         terms = {self.layout.variables[at].name: term(observed[at]) for at, term in self._by_variable.items()}
         for row in range(len(batch)):
-            names = [name for name, (_, counts, _) in terms.items() if counts[row]]
-            values = np.reshape([terms[name][0][row] for name in names], (len(names), len(self.statistic.sizes)))
+            names = [name for name, term in terms.items() if term.filled[row]]
+            values = np.reshape([terms[name].logs[row] for name in names], (len(names), len(self.statistic.sizes)))
             yield Contributions([f"{name}={shown(batch.features[name][row])}" for name in names], values)
 
     def headline(self) -> str:
@@ -63,7 +70,7 @@ class ColumnNaiveBayes(Value, ColumnClassifier, frozen=True, tag="mixed"):
         tables = dict[str, Any]()
         for at, table, spellings in zip(layout.counted, self.statistic.tables, self.statistic.spellings, strict=True):
             variable = layout.variables[at]
-            (levels, counts) = _filled(table)
+            levels, counts = _filled(table)
             if variable.kind == "kernel":
                 tables[variable.name] = {"bandwidth": variable.bandwidth}
             elif counts.size:
@@ -83,11 +90,11 @@ class ColumnNaiveBayes(Value, ColumnClassifier, frozen=True, tag="mixed"):
 
     @cached_property
     def _by_variable(self) -> dict[int, Callable[[Any], Term]]:
-        """The likelihood of each variable that has anything to say."""
+        """The likelihood of each variable, but for numeric ones that are empty or constant."""
         result: dict[int, Callable[[Any], Term]] = {}
         for at, table in zip(self.layout.counted, self.statistic.tables, strict=True):
             variable = self.layout.variables[at]
-            (levels, counts) = _filled(table)
+            levels, counts = _filled(table)
             if variable.kind == "categorical":
                 logs = likelihoods.category_logs(counts, self.alpha).clip(IMPOSSIBLE)
                 result[at] = partial(_categorical, {level: code for code, level in enumerate(levels)}, logs)
@@ -102,13 +109,14 @@ class ColumnNaiveBayes(Value, ColumnClassifier, frozen=True, tag="mixed"):
 
 
 def _filled(table: Contingency) -> tuple[list[Any], np.ndarray]:
+    """Return a column's values and their (classes, values) counts, without its empty cells."""
     levels = [level for level in table.values[0] if level != ""]
     return levels, table.over([levels])
 
 
 def _categorical(known: dict[Any, int], logs: np.ndarray, column: Categories) -> Term:
-    codes = column.codes(known)  # Those of unseen and empty cells count from the end.
-    return logs.take(codes, axis=0), codes != EMPTY, codes >= 0
+    codes = column.codes(known)  # UNSEEN and EMPTY are negative, and so index the last two rows of `logs`.
+    return Term(logs.take(codes, axis=0), codes != EMPTY, codes >= 0)
 
 
 def _numeric(density: Callable[[np.ndarray], np.ndarray], column: np.ndarray) -> Term:
@@ -116,7 +124,7 @@ def _numeric(density: Callable[[np.ndarray], np.ndarray], column: np.ndarray) ->
     with np.errstate(over="ignore"):
         logs = density(np.where(known, column, 0)).clip(-1e300)
     logs[~known] = 0
-    return logs, known, known
+    return Term(logs, known, known)
 
 
 def train(job: Job) -> Fit:
@@ -125,8 +133,8 @@ def train(job: Job) -> Fit:
         for_vectors = "--method gaussian, or in Python a data frame"
         remedy = for_vectors if job.data.vectors else "--features all, or --features COL,COL"
         raise InputError(f"--method {settings.method} classifies the rows of a table by named columns; use {remedy}")
-    layout = naive_layout(sampled(job), settings, discrete=settings.method == "categorical")
-    summary = counted(job, layout)
+    layout = naive_layout(sampling_pass(job), settings, discrete=settings.method == "categorical")
+    summary = counting_pass(job, layout)
     classifier = ColumnNaiveBayes(layout, summary.statistic, 1.0 if settings.alpha is None else settings.alpha)
     if summary.sample.batch.texts is None:
         return Fit.of(classifier, summary)

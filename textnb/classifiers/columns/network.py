@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -13,11 +12,13 @@ from msgspec.structs import replace
 
 from textnb.classifiers.base import Fit
 from textnb.classifiers.columns import graph
-from textnb.classifiers.columns.base import IMPOSSIBLE, ColumnClassifier, counted, sampled, shown
+from textnb.classifiers.columns.base import IMPOSSIBLE, ColumnClassifier, shown
 from textnb.classifiers.columns.inference import Network
 from textnb.classifiers.columns.kinds import matching, naive_layout
 from textnb.classifiers.columns.layout import Layout, Observed
 from textnb.classifiers.columns.likelihoods import conditional
+from textnb.classifiers.columns.network_names import NetworkNames
+from textnb.classifiers.columns.passes import counting_pass, sampling_pass
 from textnb.data.records import Batch, Label
 from textnb.decide.scores import Contributions, Scores
 from textnb.engine.job import Job
@@ -101,7 +102,7 @@ class BeliefNetwork(Value, ColumnClassifier, frozen=True, tag="network"):
 
     @property
     def _log_priors(self) -> np.ndarray:
-        """What is added later by default. Taking it out of the scores leaves the network's own posterior."""
+        """The class priors, which the decision adds to every score. The network's joint already has them."""
         return np.log(np.maximum(self.statistic.sizes, 1) / max(self.statistic.sizes.sum(), 1))
 
     def score(self, batch: Batch) -> Scores:
@@ -117,6 +118,7 @@ class BeliefNetwork(Value, ColumnClassifier, frozen=True, tag="network"):
         return not self.layout.class_parents and not self._class_alpha
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
+        wording = self._wording(())
         for block in self._blocks(batch, _BLOCK_CELLS // len(self.statistic.sizes)):
             codes = self.codes(self.layout.read(block), len(block))
             terms = dict(self.network.family_terms(0, codes))
@@ -125,27 +127,15 @@ class BeliefNetwork(Value, ColumnClassifier, frozen=True, tag="network"):
             logs = np.reshape(list(terms.values()), (len(terms), len(block), len(self.statistic.sizes)))
             for row_codes, values in zip(codes.T.tolist(), logs.swapaxes(0, 1), strict=True):
                 seen = ~np.isnan(values[:, 0])
-                names = [self._term_name(variable, row_codes) for variable in itertools.compress(terms, seen)]
+                names = [wording.entry(v, self.network.parents[v], row_codes) for v in itertools.compress(terms, seen)]
                 yield Contributions(names, values[seen].clip(IMPOSSIBLE))
 
     def _blocks(self, batch: Batch, cells: int) -> Iterable[Batch]:
         return batch.pieces(max(cells // len(self.names), 1))
 
-    def _term_name(self, variable: int, codes: list[int]) -> str:
-        def state(v: int) -> str:
-            return self._stated(v, self._spelled[v][codes[v]]) if v else self.class_name
-
-        given = [state(parent) for parent in self.network.parents[variable] if parent]
-        return state(variable) + (" | " + ", ".join(given) if given else "")
-
-    def _stated(self, variable: int, value: str) -> str:
-        """Write "sky=sun", but "age<18": "age=<18" would read as at most 18."""
-        is_bound = variable > 0 and self.layout.variables[variable - 1].cuts and value.startswith(("<", ">="))
-        return self.names[variable] + ("" if is_bound else "=") + value
-
-    @cached_property
-    def _spelled(self) -> list[list[str]]:
-        return [self.values((), variable) for variable in range(len(self.names))]
+    def _wording(self, labels: Sequence[Label]) -> NetworkNames:
+        values = [self.values(labels, variable) for variable in range(len(self.names))]
+        return NetworkNames(self.names, values, [False, *(bool(each.cuts) for each in self.layout.variables)])
 
     @cached_property
     def edges(self) -> list[graph.Edge]:
@@ -158,15 +148,9 @@ class BeliefNetwork(Value, ColumnClassifier, frozen=True, tag="network"):
         return f"{kind} with {len(self.names):,} variables and {edges}, alpha {self.alpha:g}"
 
     def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
-        values = [self.values(labels, 0), *self._spelled[1:]]
-        tables = {}
-        for variable, (parents, table) in enumerate(zip(self.network.parents, self.network.tables, strict=True)):
-            settings = itertools.product(*([self._stated(p, value) for value in values[p]] for p in parents))
-            rows = zip(settings, table.reshape(math.prod(table.shape[:-1]), table.shape[-1]), strict=True)
-            tables[self.names[variable]] = {
-                ", ".join(given): dict(zip(values[variable], row.tolist(), strict=True))
-                for given, row in itertools.islice(rows, max(_MOST_SHOWN, 10 * top))
-            }
+        wording = self._wording(labels)
+        most = max(_MOST_SHOWN, 10 * top)
+        tables = {name: wording.table(self.network, variable, most) for variable, name in enumerate(self.names)}
         edges = [f"{parent}->{child}" for parent, child in self.edges]
         return {"edges": edges, "tables": tables, "dot": graph.dot(self.names, self.edges)}
 
@@ -187,13 +171,13 @@ def train(job: Job) -> Fit:
     class_name = columns.label or _class_name(edges, list(columns.features))
     of_class, *parents = graph.parents_by_edges(edges, [class_name, *columns.features])
     layout = replace(
-        naive_layout(sampled(job), settings, discrete=True),
+        naive_layout(sampling_pass(job), settings, discrete=True),
         parents=tuple(tuple(parent - 1 for parent in family if parent) for family in parents),
         class_parents=tuple(parent - 1 for parent in of_class),
     )
     children = tuple(at for at, family in enumerate(parents) if 0 in family)
     alpha = 1.0 if settings.alpha is None else settings.alpha
-    summary = counted(job, layout)
+    summary = counting_pass(job, layout)
     fit = Fit.of(BeliefNetwork(layout, summary.statistic, alpha, class_name, children), summary)
     unlinked = f"no edge names the label {class_name!r}, so the network can answer queries but not classify"
     return fit if children or of_class else fit._replace(notes=[unlinked])

@@ -6,10 +6,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from textnb.classifiers.base import Fit
-from textnb.classifiers.columns.base import counted, sampled
 from textnb.classifiers.columns.kinds import naive_layout
 from textnb.classifiers.columns.layout import Layout
 from textnb.classifiers.columns.network import BeliefNetwork
+from textnb.classifiers.columns.passes import counting_pass, sampling_pass
 from textnb.classifiers.columns.term_presence import TermPresence
 from textnb.classifiers.columns.tree import conditional_information, heaviest_tree
 from textnb.decide.scores import Scores
@@ -34,11 +34,11 @@ _TREE_ROWS = 50_000
 def train(job: Job) -> Fit:
     if job.data.vectors:
         raise InputError("--method tan is for text or named columns; on vectors use --method qda")
-    summary = sampled(job)
+    summary = sampling_pass(job)
     columns = naive_layout(summary, job.settings, discrete=True)
     classes = len(summary.keys)
     layout = _structure(job, columns, summary.sample, summary.copies, classes)
-    summary = counted(job, layout)
+    summary = counting_pass(job, layout)
     sample = summary.sample
     classifier = _network(job, layout, summary.statistic)
     holdout = Holdout.of(sample, summary.copies)

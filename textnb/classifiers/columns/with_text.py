@@ -15,6 +15,7 @@ from textnb.decide.scores import Contributions, Scores
 from textnb.decide.stacking import fit_stack
 from textnb.engine.job import Job
 from textnb.engine.sampling import Sample
+from textnb.engine.summary import Summary
 from textnb.features.table.schema import Schema
 from textnb.util.value import Value
 
@@ -72,7 +73,8 @@ class TextAndColumns(Value, Editable, frozen=True, tag="joint"):
     def with_settings_of(self, models: Sequence[Self], records: Sequence[float]) -> Self:
         weights = np.average([model.weights for model in models], axis=0, weights=records)
         words = self.words.with_settings_of([model.words for model in models], records)
-        return replace(self, words=words, weights=tuple(weights.tolist()))
+        columns = self.columns.with_settings_of([model.columns for model in models], records)
+        return replace(self, words=words, columns=columns, weights=tuple(weights.tolist()))
 
     def counter(self) -> Any:
         return Pair(self.words.counter(), self.columns.counter())
@@ -87,7 +89,7 @@ class TextAndColumns(Value, Editable, frozen=True, tag="joint"):
         return self.added(*(part.held_out(sample, copies, class_counts) for part in (self.words, self.columns)))
 
     def added(self, words: Scores, columns: Scores) -> Scores:
-        return Scores(_members(words, columns) @ self.weights, words.evidence | columns.evidence)
+        return Scores(_members(words, columns) @ self.weights, words.evidence | columns.evidence, words.familiarity)
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         for words, columns in zip(self.words.explain(batch), self.columns.explain(batch), strict=True):
@@ -117,11 +119,15 @@ def with_words(job: Job, columns: Editable) -> Fit:
     classifier = TextAndColumns(words.classifier, columns)
     scores = words.held_out, columns.held_out(summary.sample, summary.copies, summary.class_counts)
     if is_auto:
-        members = _members(*scores)
-        classes = summary.sample.classes
-        counts = summary.class_counts
-        members = (members - members.max(axis=1, keepdims=True)).clip(-100)  # One wild row must not set the weights.
-        shares = counts[classes] / np.bincount(classes)[classes]
-        weights, _ = fit_stack(members, classes, shares, np.log(counts), np.ones(2), np.full(2, 0.5))
-        classifier = replace(classifier, weights=tuple(weights.clip(0.01).tolist()))
-    return Fit(classifier, summary, classifier.added(*scores), calibrate=is_auto)
+        classifier = replace(classifier, weights=_weights(_members(*scores), summary))
+    return Fit(classifier, summary, classifier.added(*scores), calibrate=is_auto, notes=words.notes)
+
+
+def _weights(members: np.ndarray, summary: Summary) -> tuple[float, float]:
+    """Fit the weights of the words' and the columns' held-out scores, given as (rows, classes, 2)."""
+    classes = summary.sample.classes
+    counts = summary.class_counts
+    members = (members - members.max(axis=1, keepdims=True)).clip(-100)  # One extreme row must not set the weights.
+    shares = counts[classes] / np.bincount(classes)[classes]
+    weights, _ = fit_stack(members, classes, shares, np.log(counts), np.ones(2), np.full(2, 0.5))
+    return tuple(weights.clip(0.01).tolist())

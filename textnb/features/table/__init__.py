@@ -1,1 +1,1 @@
-"""A table's columns as numbers and random variables."""
+"""How a model reads a table: its `schema` of columns, found by `numeric`, `codes` and `outliers`."""

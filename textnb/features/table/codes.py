@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from textnb.data.number_columns import Cells, marked_text
+from textnb.data.numbers import is_blank
 
 MOST_LEVELS = 32  # as many as there are hours, or days in a month
 _CODE_NAME = re.compile(r"(?:.*[\W_])?(?i:zip|zip ?code|post ?code|postal ?code|plz|code|sku|id)|.*[a-z](?:Code|Id|ID)")
@@ -26,10 +27,11 @@ def are_whole(values: np.ndarray) -> bool:
 
 
 def padded_width(distinct: Iterable[Any]) -> int:
-    """Return the number of digits in codes that all have as many, and of which some begin with a zero; else 0."""
-    codes = [cell.strip() for cell in distinct if isinstance(cell, str) and cell.strip().isdigit()]
-    widths = set(map(len, codes))
-    return widths.pop() if len(widths) == 1 and any(len(code) > 1 and code[0] == "0" for code in codes) else 0
+    """Return the length of codes that are all digits and equally long, if some begin with a zero; else 0."""
+    codes = [str(cell).strip() for cell in distinct if not is_blank(cell)]
+    if len(set(map(len, codes))) != 1 or not all(map(str.isdigit, codes)):
+        return 0
+    return len(codes[0]) if any(code.startswith("0") for code in codes) else 0
 
 
 def are_codes(name: str, cells: Cells, values: np.ndarray, classes: np.ndarray | None, copies: np.ndarray) -> bool:

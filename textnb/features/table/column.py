@@ -9,7 +9,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from textnb.data.categories import EMPTY, Categories, category, factorized, missing_words
-from textnb.data.number_columns import Cells
+from textnb.data.digests import number_keys
+from textnb.data.number_columns import Cells, has_undecided_points
 from textnb.data.numbers import MISSING
 from textnb.errors import InputError
 from textnb.features.table.codes import MOST_LEVELS, padded_width
@@ -56,6 +57,23 @@ class Column(Value, frozen=True, omit_defaults=True, tag="Column"):
     def outliers(self, values: np.ndarray) -> np.ndarray:
         low, high = self.limits or (-np.inf, np.inf)
         return (values < low) | (values > high)
+
+    def number_keys(self, values: np.ndarray) -> np.ndarray:
+        """Key numbers for a digest, and outliers apart.
+
+        A merge can widen the limits, and a row that was counted without its outlier must not be forgotten with it.
+        """
+        return number_keys(values) ^ (self.outliers(values) * np.uint64(2**62))
+
+    def remarks(self, cells: Cells, values: np.ndarray) -> dict[str, int]:
+        """Return what the user should know of how these cells were read, as `Batch.remarks` has it."""
+        name = repr(self.name).replace("{", "{{").replace("}", "}}")
+        counts = {
+            f"numbers in {name} that lie far from the rest are taken as missing: {{}}": self.outliers(values).sum()
+        }
+        if self.decimal is None and has_undecided_points(cells) and np.nanmax(np.abs(values)) < 1000:
+            counts[f"in {name}, a point before three digits is read as a decimal point, not as grouping thousands"] = 1
+        return {remark: int(count) for remark, count in counts.items() if count}
 
     @property
     def indicated(self) -> range:

@@ -8,14 +8,13 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
-from textnb.data.digests import DIGEST_RULE, category_keys, number_keys, row_digests
-from textnb.data.number_columns import Cells, decimal_marks, leniently, mostly_words, numbers
+from textnb.data.digests import DIGEST_RULE, category_keys, row_digests
+from textnb.data.number_columns import Cells, decimal_marks, leniently, numbers
 from textnb.data.records import Batch
 from textnb.data.released_digests import released_row_digests
 from textnb.errors import InputError
-from textnb.features.table.codes import are_codes, are_levels, are_whole
 from textnb.features.table.column import Column
-from textnb.features.table.outliers import limits_of
+from textnb.features.table.numeric import numeric_columns
 from textnb.util.value import Value
 
 Table = Mapping[str, Cells]
@@ -39,17 +38,11 @@ class Schema(Value, frozen=True, tag="Schema"):
     ) -> Schema:
         """Take a column as numeric if it holds numbers that are no codes. The caller may name either kind.
 
-        Each row stands for some `copies`. Their `classes` help to tell codes from amounts, and slips from a rare class.
+        Each row stands for some `copies`, which count only in a table of one column: in a wider one they may be mere
+        repeats. The rows' `classes` help to tell codes from amounts, and slips from a rare class.
         """
-        likely = {name: cells for name, cells in table.items() if name not in categorical and _may_be_numbers(cells)}
-        numeric = {}
-        for name, mark in decimal_marks(likely, {}).items():
-            values = leniently(table[name], mark)
-            if _are_numbers(values):
-                values[np.isinf(values)] = np.nan
-                weights = _weights(values, copies, len(table))
-                if name in amounts or not are_codes(name, table[name], values, classes, weights):
-                    numeric[name] = Column(name, True, mark, limits=limits_of(values, classes))
+        undecided = {name: cells for name, cells in table.items() if name not in categorical}
+        numeric = numeric_columns(undecided, copies if len(table) == 1 else None, classes, amounts)
         return cls(tuple(numeric.get(name) or Column.of_categories(name, table[name]) for name in table), True)
 
     @classmethod
@@ -105,15 +98,8 @@ class Schema(Value, frozen=True, tag="Schema"):
         keys = {c.name: category_keys(c.read(batch.features[c.name])) for c in self.columns if not c.numeric}
         remarks = dict(batch.remarks)
         for column in (column for column in self.columns if column.numeric):
-            outlying = column.outliers(read[column.name])
-            keys[column.name] = number_keys(read[column.name])
-            # A merge can widen the limits. A row that was counted without this cell must not be forgotten with it.
-            keys[column.name][outlying] ^= np.uint64(2**62)
-            if outlying.any():
-                name = repr(column.name).replace("{", "{{").replace("}", "}}")
-                remarks[f"numbers in the column {name} that lie far from the rest are taken as missing: {{}}"] = int(
-                    outlying.sum()
-                )
+            keys[column.name] = column.number_keys(read[column.name])
+            remarks |= column.remarks(batch.features[column.name], read[column.name])
         return replace(batch, features={**batch.features, **read}, digests=row_digests(batch, keys), remarks=remarks)
 
     def _as_written(self, table: Table) -> dict[str, np.ndarray]:
@@ -130,24 +116,6 @@ class Schema(Value, frozen=True, tag="Schema"):
         for name in (column.name for column in self.columns if column.decimal == ","):
             features[name] = np.where(np.isnan(read[name]), np.array(features[name], object), read[name]).tolist()
         return replace(batch, features=features)
-
-
-def _may_be_numbers(cells: Cells) -> bool:
-    return len(cells) <= 1000 or not mostly_words(cells, 50)
-
-
-def _are_numbers(values: np.ndarray) -> bool:
-    """Amounts with a few words among them count too: the words are slips, and will be refused."""
-    words = np.isinf(values).sum()
-    found = values[np.isfinite(values)]
-    return len(found) > 0 and (
-        not words or (words <= (len(found) + 5) / 10 and not (are_whole(found) and are_levels(found)))
-    )
-
-
-def _weights(values: np.ndarray, copies: np.ndarray | None, columns: int) -> np.ndarray:
-    """Count copies only in a table of one column. In a wider one they may be repeats, which are no sign of codes."""
-    return copies if copies is not None and columns == 1 else np.ones(len(values))
 
 
 def _widest(limits: Sequence[tuple[float, float] | None]) -> tuple[float, float] | None:
