@@ -1,7 +1,8 @@
 """Table classifiers beside scikit-learn with pandas, and belief networks beside pgmpy, on generated data.
 
-    python benchmarks/tables.py --data DIR [bayes] [neighbours] [auto] [calls] [network] [tan] [vowel]
+    python benchmarks/tables.py --data DIR [bayes] [neighbours] [auto] [calls] [network] [tan] [vowel] [wide] [rules]
 
+`quick` times a few shapes of each kind, in under two minutes.
 `network` and `tan` need pgmpy. PGMPY_PYTHON names the interpreter that has it, if this one does not.
 """
 
@@ -15,6 +16,8 @@ import pandas as pd
 from harness import TEXTNB, arguments, python, run, table
 
 import textnb
+from textnb.data.identifiers import identifiers
+from textnb.features.table.schema import Schema
 
 # Each of scikit-learn's recipes starts from the frames `train` and `test` and the `labels`, and sets `said`.
 FROM_CSV = """
@@ -198,7 +201,7 @@ def calls(options):
 
 
 def call_race(options, frame, method):
-    (recipe, settings) = RECIPES[method]
+    recipe, settings = RECIPES[method]
     half = len(frame) // 2
     labels = frame.pop("y")[:half]
     train = frame[:half]
@@ -267,8 +270,53 @@ def vowel(options):
     table("The vowel table", ["Method", "Test accuracy, %", "Training, s"], rows)
 
 
+def wide(options):
+    path, _ = written(options, frame := independent(100, 0, 3_000), frame)
+    table("Training `auto` on a wide table", ["Rows", "Columns", "Seconds"], [[100, 3_000, trained(options, path)[1]]])
+
+
+def quick(options):
+    shapes = [("categorical", 1_000, 1_000, 10, 0), ("categorical", 300_000, 300_000, 10, 0)]
+    shapes += [("mixed", 1_000, 1_000, 5, 5), ("mixed", 300_000, 300_000, 5, 5)]
+    shapes += [("knn", 50_000, 20_000, 0, 4), ("kernel", 20_000, 5_000, 0, 2)]
+    races(options, "A few shapes", [*shapes, ("auto", 200, 100, 0, 4), ("auto", 100_000, 100_000, 0, 10)])
+    wide(options)
+
+
+def rules(_):
+    """Try the thresholds for ids, codes and outliers on columns whose nature is known."""
+    rng = np.random.default_rng(0)
+    columns = {
+        "Ages": lambda rows: rng.integers(18, 90, rows),
+        "Incomes, log-normal with σ = 1": lambda rows: rng.lognormal(10, 1, rows).round(),
+        "Claims, log-normal with σ = 2": lambda rows: rng.lognormal(8, 2, rows).round(),
+        "Prices that repeat": lambda rows: rng.choice(rng.integers(100, 9_999, rows // 10), rows),
+        "Postcodes, ten rows each": lambda rows: rng.choice(rng.integers(10_000, 99_999, rows // 10), rows),
+        "A third of some row numbers": lambda rows: rng.permutation(3 * rows)[:rows],
+        "Ages, one of them 9999": lambda rows: np.append(rng.integers(18, 90, rows - 1), 9_999),
+    }
+    results = [
+        [name, rows, *(100 * np.mean([verdicts(name, draw(rows), rng) for _ in range(200)], axis=0)).tolist()]
+        for name, draw in columns.items()
+        for rows in (100, 2_000)
+    ]
+    table(
+        "How 200 columns of each kind are read",
+        ["Column", "Rows", "As ids, %", "As codes, %", "With an outlier, %"],
+        results,
+    )
+
+
+def verdicts(name, values, rng):
+    """The class follows the size of an amount, or the identity of a code, with a tenth of the labels flipped."""
+    distinct, places = np.unique(values, return_inverse=True)
+    classes = rng.integers(0, 2, len(distinct))[places] if name.startswith("Postcodes") else values > np.median(values)
+    (column,) = Schema.infer({"x": values}, None, classes.astype(int) ^ (rng.random(len(values)) < 0.1)).columns
+    return bool(identifiers({"x": values})), not column.numeric, column.outliers(values).any()
+
+
 if __name__ == "__main__":
     options = arguments(__doc__)
-    for section in (bayes, neighbours, auto, calls, network, tan, vowel):
-        if section.__name__ in options.sections or not options.sections:
+    for section in (bayes, neighbours, auto, calls, network, tan, vowel, wide, rules, quick):
+        if section.__name__ in options.sections or not (options.sections or section is quick):
             section(options)

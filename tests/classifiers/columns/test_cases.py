@@ -9,6 +9,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import textnb
+from textnb.classifiers.columns.base import ColumnClassifier
+from textnb.engine.sampling import Budget
 
 INPUTS = Path(__file__).parents[2] / "inputs" / "tables"
 EDITABLE = ["categorical", "mixed", "tan", "lda"]
@@ -148,6 +150,14 @@ def test_a_wild_cell_is_learned_merged_and_forgotten_exactly(method):
     assert any("'x'" in note and "missing" in note for note in second.notes)
     assert_allclose(merged.predict_proba(asked), expected, atol=0.03)
     assert_allclose(merged.forget(wild, [0]).predict_proba(asked), expected, atol=1e-9)
+
+
+def test_a_wild_cell_outside_the_sample_has_little_effect(monkeypatch):
+    monkeypatch.setattr(ColumnClassifier, "budget", Budget(rows=2_000))
+    table, labels = measurements(20_000)
+    table["x"][7] = 3_000
+
+    assert accuracy(textnb.train(table, labels, method="mixed"), *measurements(2000, 1)) > 0.92
 
 
 def test_a_rare_class_far_from_the_rest_is_no_slip():

@@ -7,7 +7,10 @@ from __future__ import annotations
 
 import numpy as np
 
-_HEADROOM = 1_000  # Later data may hold numbers this many times the size of any in training.
+# Other data may hold numbers this many times the size of any in the sample. A large sample shows the range better.
+_HEADROOM = 1_000
+_HEADROOM_OF_LARGE_SAMPLE = 50
+_LARGE_SAMPLE = 2_000
 _GAP = 20  # An outlier is this many times as far from the median as any ordinary number.
 _ROWS_PER_OUTLIER = 8
 
@@ -23,7 +26,8 @@ def limits_of(values: np.ndarray, classes: np.ndarray | None) -> tuple[float, fl
     outlying = distances > _ordinary_reach(np.sort(distances[distances > 0]))
     if classes is not None and _are_a_class(outlying, classes[filled]):
         outlying[:] = False
-    radius = min(_HEADROOM * np.abs(values[~outlying]).max(), distances[outlying].min(initial=np.inf) / 2)
+    headroom = _HEADROOM if np.count_nonzero(distances) < _LARGE_SAMPLE else _HEADROOM_OF_LARGE_SAMPLE
+    radius = min(headroom * np.abs(values[~outlying]).max(), distances[outlying].min(initial=np.inf) / 2)
     return float(centre - radius), float(centre + radius)
 
 
