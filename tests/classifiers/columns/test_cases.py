@@ -153,7 +153,7 @@ def test_a_wild_cell_is_learned_merged_and_forgotten_exactly(method):
 
 
 def test_a_wild_cell_outside_the_sample_has_little_effect(monkeypatch):
-    monkeypatch.setattr(ColumnClassifier, "budget", Budget(rows=2_000))
+    monkeypatch.setattr(ColumnClassifier, "budget", Budget(rows=3_000))
     table, labels = measurements(20_000)
     table["x"][7] = 3_000
 
