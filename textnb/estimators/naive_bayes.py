@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from textnb.classifiers.naive_bayes import formulas
+from textnb.classifiers.naive_bayes.formulas import formula
 from textnb.errors import InputError, SettingError
 from textnb.estimators import checks
 from textnb.estimators.base import ClassifierEstimator
@@ -70,9 +70,10 @@ class _NaiveBayes(ClassifierEstimator):
             terms = places // width
             bounds = offsets(np.bincount(terms, minlength=self.n_features_in_))
             cells = SparseCounts(bounds, places - terms * width, counts[places], width)
-            sparse, bias = formulas.estimate(self._variant, cells, self.class_count_, self.alpha)
-            weights = sparse.bases.repeat(len(cells), axis=0)
-            weights.ravel()[places] += sparse.values
+            variant = formula(self._variant, self.class_count_, self.alpha)
+            base, bias = variant.base_and_bias(cells)
+            weights = np.tile(base, (len(cells), 1))
+            weights.ravel()[places] += variant.own_weights(cells)
             self._estimates.update(weights=weights, bias=bias)
         return self._estimates
 

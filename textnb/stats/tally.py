@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from textnb.util.arrays import grown_to, interleaved, locate, ranges, run_offsets, smallest_dtype
+from textnb.stats.sparse_counts import SparseCounts
+from textnb.util.arrays import grown_to, interleaved, locate, offsets, ranges, run_offsets, smallest_dtype
 from textnb.util.hash_table import KeyTable
 from textnb.util.value import Value
 
@@ -30,13 +31,14 @@ class Tally(Value, frozen=True, tag="Tally"):
             raise ValueError("a tally's columns differ in length")
 
     @classmethod
-    def of(cls, keys: np.ndarray, classes: np.ndarray) -> Tally:
-        """Count each (key, class) pair once."""
+    def of(cls, keys: np.ndarray, classes: np.ndarray, amounts: np.ndarray | None = None) -> Tally:
+        """Count each (key, class) pair once, or by its amount."""
         cells = cells_of(keys, classes)
         order = cells.argsort()
         runs = run_offsets(cells[order])
         firsts = order[runs[:-1]]
-        return cls(cells[firsts], smallest_dtype(classes[firsts]), smallest_dtype(np.diff(runs)))
+        counts = np.diff(runs if amounts is None else offsets(amounts[order])[runs])
+        return cls(cells[firsts], smallest_dtype(classes[firsts]), smallest_dtype(counts))
 
     def __add__(self, other: Tally) -> Tally:
         places, known = locate(self.cells, other.cells)
@@ -83,6 +85,15 @@ class Tally(Value, frozen=True, tag="Tally"):
         asked = np.arange(len(keys)).repeat(sizes)
         own = self.cells[places] - self.classes[places] == keys[asked]
         return places[own], asked[own]
+
+    def only(self, keys: np.ndarray) -> Tally:
+        """Return the cells of just these keys, without reading the others."""
+        keys = np.sort(keys)
+        return self.take(self.find(keys[run_offsets(keys)[:-1]])[0])
+
+    def table(self, classes: int) -> SparseCounts:
+        """Return the counts with a row for each of `keys`."""
+        return SparseCounts(self.bounds, self.classes, self.counts.astype(np.float64), classes)
 
     def has(self, keys: np.ndarray) -> np.ndarray:
         return np.bincount(self.find(keys)[1], minlength=len(keys)) > 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,7 @@ from textnb.features.text.tokenizer import Analyzer
 from textnb.features.text.vocabulary import VocabularyBuilder
 from textnb.stats.tally import CellNumbers, Tally
 from textnb.stats.term_counts import TermCounts
-from textnb.util.arrays import distinct, grown_to, selected, smallest_dtype
-from textnb.util.hash_table import KeyTable
+from textnb.util.arrays import distinct, grown_to, run_sizes, selected, smallest_dtype
 from textnb.util.value import Value
 
 WHOLE = 4096  # Weights are counted in these fixed-point parts, as floats would not subtract exactly.
@@ -39,15 +38,20 @@ class Counting(Value, frozen=True, tag="Counting"):
             raise InputError("this method needs text; for columns choose another --method, such as auto")
         return self.analyzer.chunks(batch.texts, batch.fields if self.fields else {})
 
-    def known(self, table: KeyTable, terms: Terms) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return the term numbers to add up for each document, their offsets, and how many of them are known."""
-        numbers = table.find(terms.keys)
-        if self.weighting == "occurrences":  # Unknown words weigh nothing, and cost less to add than to drop.
-            known = terms.bounds - selected(numbers == 0, terms.bounds)[1]
-            return numbers, terms.bounds, known[1:] - known[:-1]
-        positions, bounds = selected(numbers != 0, terms.bounds)
-        numbers, bounds = distinct(numbers[positions], bounds)
-        return numbers, bounds, bounds[1:] - bounds[:-1]
+    def summed(self, numbers: np.ndarray, bounds: np.ndarray) -> Summed:
+        """Take the number of the term at each occurrence, 0 if it is unknown, and the documents' offsets."""
+        if self.weighting == "occurrences":  # Unknown terms weigh nothing, and cost less to add than to drop.
+            return Summed(numbers, bounds, run_sizes(bounds - selected(numbers == 0, bounds)[1]))
+        positions, bounds = selected(numbers != 0, bounds)
+        return Summed(*distinct(numbers.take(positions), bounds), run_sizes(bounds))
+
+
+class Summed(NamedTuple):
+    """The terms whose weights make each document's score."""
+
+    numbers: np.ndarray
+    bounds: np.ndarray  # (documents + 1,)
+    known: np.ndarray  # (documents,) occurrences of known terms
 
 
 def unit_weights(distinct_terms: np.ndarray) -> np.ndarray:
@@ -95,7 +99,7 @@ class _Table:
         for rows, terms in self._counting.chunks(batch):
             numbers, firsts = self._cells.add(terms.keys, classes[rows], terms.bounds)
             if self._vocabulary:
-                self._vocabulary.add(terms, firsts, numbers[firsts])
+                self._vocabulary.add(terms, firsts, numbers)
             self._count(numbers, terms.bounds, None if copies is None else copies[rows])
 
     def result(self, classes: int) -> TermCounts:

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
+from textnb.features.text.hashing import is_ngram
+from textnb.features.text.pieces import Pieces
 from textnb.features.text.vocabulary import Vocabulary
 from textnb.stats.sparse_counts import SparseCounts
 from textnb.stats.statistic import reindex_rows
@@ -47,23 +51,11 @@ class TermCounts(Value, frozen=True, tag="TermCounts"):
         return TermCounts(documents, self.tally.reindex_classes(positions, classes), self.vocabulary, self.frequencies)
 
     def live(self, min_count: int | None = None, max_features: int | None = None) -> tuple[np.ndarray, SparseCounts]:
-        """Return the keys and the cells of the terms that a model is to use."""
-        tally = self._pruned(min_count, max_features)
-        return tally.keys, self._cells(tally)
+        """Return the keys and the counts of the terms that a model is to use."""
+        tally = self.pruned(min_count, max_features)
+        return tally.keys, tally.table(len(self.documents))
 
-    def among(
-        self, keys: np.ndarray, min_count: int | None, max_features: int | None
-    ) -> tuple[np.ndarray, SparseCounts]:
-        """Return the cells of just these distinct keys, and each key's number among them: from 1, or 0 if pruned."""
-        tally = self._pruned(min_count, max_features)
-        order = keys.argsort()
-        places, asked = tally.find(keys[order])
-        tally = tally.take(places)
-        numbers = np.zeros(len(keys), dtype=np.intp)
-        numbers[order[asked[tally.bounds[:-1]]]] = np.arange(1, len(tally.bounds))
-        return numbers, self._cells(tally)
-
-    def _pruned(self, min_count: int | None, max_features: int | None) -> Tally:
+    def pruned(self, min_count: int | None, max_features: int | None) -> Tally:
         if (min_count or 1) == 1 and not max_features:
             return self.tally
         counted = self.frequencies or self.tally
@@ -71,5 +63,20 @@ class TermCounts(Value, frozen=True, tag="TermCounts"):
         kept = commonest(np.add.reduceat(counted.counts, counted.bounds[:-1], dtype=np.int64), min_count, max_features)
         return self.tally.take(ranges(bounds[kept], np.diff(bounds)[kept]))
 
-    def _cells(self, tally: Tally) -> SparseCounts:
-        return SparseCounts(tally.bounds, tally.classes, tally.counts.astype(np.float64), len(self.documents))
+    def piece_counts(self, length: int, min_count: int | None, max_features: int | None) -> Tally:
+        """Return the counts of the pieces of the words that are not pruned, in `PARTS` of a word's count."""
+        limits = length, min_count, max_features
+        if limits not in self._piece_counts:
+            assert self.vocabulary is not None
+            words = self.vocabulary.words
+            tally = self.pruned(min_count, max_features)
+            tally = tally.take(~is_ngram(tally.cells - tally.classes))
+            pieces = Pieces.of(words, length)
+            places, sizes = pieces.of_words(words.keys.searchsorted(tally.keys).repeat(np.diff(tally.bounds)))
+            amounts = tally.counts.astype(np.int64).repeat(sizes) * pieces.parts.take(places)
+            self._piece_counts[limits] = Tally.of(pieces.keys.take(places), tally.classes.repeat(sizes), amounts)
+        return self._piece_counts[limits]
+
+    @cached_property
+    def _piece_counts(self) -> dict[tuple[int | None, ...], Tally]:
+        return {}  # One edit asks for them more than once.

@@ -12,6 +12,11 @@ def offsets(sizes: np.ndarray) -> np.ndarray:
     return result
 
 
+def run_sizes(bounds: np.ndarray) -> np.ndarray:
+    """Undo `offsets`. On a short array this takes a fifth of the time of `np.diff`."""
+    return bounds[1:] - bounds[:-1]
+
+
 def run_numbers(sizes: np.ndarray) -> np.ndarray:
     """Return the number of the run that each element belongs to."""
     return np.arange(len(sizes)).repeat(sizes)
@@ -22,6 +27,17 @@ def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     result = (starts - offsets(sizes)[:-1]).repeat(sizes)
     result += np.arange(len(result))
     return result
+
+
+def rows_of_runs(values: np.ndarray, bounds: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the values of just these runs, and their offsets."""
+    sizes = run_sizes(bounds).take(runs)
+    return values.take(ranges(bounds.take(runs), sizes)), offsets(sizes)
+
+
+def run_sums(naturals: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Sum each run of whole numbers. Unlike `np.add.reduceat`, this allows empty runs."""
+    return run_sizes(offsets(naturals).take(bounds))
 
 
 def run_offsets(values: np.ndarray) -> np.ndarray:
@@ -89,13 +105,18 @@ def distinct_counts(values: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray,
     return values, bounds, repeats[1:] - repeats[:-1]
 
 
-def grouped(values: np.ndarray, groups: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Sort natural numbers into a run for each of `count` groups; return them and the runs' offsets."""
-    shift, floors = _floors(values, count)
-    packed = floors.take(groups)
-    packed |= values
-    packed.sort()
-    return packed & ((1 << shift) - 1), packed.searchsorted(floors)
+def distinct_sums(
+    values: np.ndarray, bounds: np.ndarray, amounts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Do `distinct`, and also return the sum of the whole `amounts` that go with each remaining value."""
+    shift = max(len(values) - 1, 0).bit_length()
+    tagged, tagged_bounds = distinct((values.astype(np.int64) << shift) | np.arange(len(values)), bounds)
+    values = tagged >> shift
+    is_first = np.ones(len(values) + 1, dtype=bool)
+    np.not_equal(values[1:], values[:-1], out=is_first[1:-1])
+    is_first[tagged_bounds] = True
+    firsts, bounds = selected(is_first, tagged_bounds)
+    return values.take(firsts[:-1]), bounds, run_sums(amounts.take(tagged & ((1 << shift) - 1)), firsts)
 
 
 def _distinct(values: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ from scipy.sparse import random_array
 from textnb.classifiers.naive_bayes.sparse_weights import Weights
 from textnb.stats.sparse_counts import SparseCounts
 from textnb.stats.tally import Tally
-from textnb.util.arrays import grouped
+from textnb.util.arrays import distinct_sums
 from textnb.util.hash_table import KeyTable
 
 # Keys at both ends share their homes, and wrap around the end of the table.
@@ -92,18 +92,15 @@ def test_sparse_weights_sum_as_dense_ones(classes, with_amounts, small_bytes, mo
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.one_of(st.integers(0, 9), st.integers(0, 2**40))), max_size=30))
-def test_grouping_sorts_each_groups_values_into_a_run(items):
-    groups, values = np.array(items, dtype=np.intp).reshape(-1, 2).T
+def test_distinct_values_of_each_run_get_the_sum_of_their_amounts(items):
+    runs, values = np.array(sorted(items, key=lambda item: item[0]), dtype=np.intp).reshape(-1, 2).T
+    amounts = np.arange(len(values))
+    expected = Counter()
+    for run, value, amount in zip(runs, values, amounts, strict=True):
+        expected[run, value] += amount
 
-    ordered, bounds = grouped(values, groups, 5)
+    kept, bounds, sums = distinct_sums(values, runs.searchsorted(np.arange(6)), amounts)
 
-    runs = [run.tolist() for run in np.split(ordered, bounds[1:-1])]
-    assert runs == [sorted(value for own, value in items if own == group) for group in range(5)]
-
-
-@pytest.mark.parametrize("density", [0.05, 0.5, 1])
-def test_a_cell_is_found_however_many_classes_its_term_has(density):
-    table = random_array((200, 23), density=density, format="csr", rng=np.random.default_rng(0))
-    cells = SparseCounts(table.indptr, table.indices, table.data, 23)
-
-    assert cells.find(table.tocoo().row, table.indices).tolist() == list(range(table.nnz))
+    assert list(zip(zip(np.arange(5).repeat(np.diff(bounds)), kept, strict=True), sums, strict=True)) == sorted(
+        expected.items()
+    )

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 import textnb
-from textnb.classifiers.naive_bayes.leave_one_out import LeftOut, Members
-from textnb.stats.sparse_counts import SparseCounts
+from textnb.data.records import Batch
+from textnb.engine.folds import Holdout
 
 
 def accuracy(model, texts, labels):
@@ -16,32 +17,44 @@ def calibration_error(model, texts, labels):
     return np.abs(np.bincount((result.probability * 10).astype(int), gaps)).sum() / len(texts)
 
 
-def cells_of(table):
-    terms, classes = table.nonzero()
-    return SparseCounts(
-        np.searchsorted(terms, np.arange(len(table) + 1)), classes, table[terms, classes], table.shape[1]
-    )
+def inflected(count, seed=0):
+    """Short texts whose words have endings, so that pieces matter, in twelve classes."""
+    random = np.random.default_rng(seed)
+    stems = ["".join(random.choice(list("abcdé"), 4)) for _ in range(60)]
+    texts = [
+        " ".join(random.choice(stems) + random.choice(["", "s", "ing", "inging"]) for _ in range(random.integers(12)))
+        for _ in range(count)
+    ]
+    return list(dict.fromkeys(texts)), random.integers(12, size=len(set(texts)))
 
 
-def test_closed_form_scores_equal_those_of_removing_each_document():
-    random = np.random.default_rng(0)
-    present, classes, own = random.random((30, 50)) < 0.08, random.integers(12, size=30), random.integers(1, 9, 30)
-    present = present[:, present.any(axis=0)]
-    kinds = (np.arange(present.shape[1]) >= 20).astype(np.uint8)
-    table = (present.T * own) @ np.eye(12)[classes]
-    members, mix = Members(table.sum(axis=0), 4.0, [0.1, 1.0]), random.normal(size=(2, 2, 3))
-    rows, terms = present.nonzero()
-    bounds = np.searchsorted(rows * 2 + kinds[terms], np.arange(61))
+@pytest.mark.parametrize("group_size", [1, 3])
+@pytest.mark.parametrize("small_bytes", [0, 10**6])
+def test_closed_form_scores_equal_those_of_removing_each_group(group_size, small_bytes, monkeypatch):
+    monkeypatch.setattr("textnb.classifiers.naive_bayes.sparse_weights._SMALL_BYTES", small_bytes)
+    texts, classes = inflected(60)
+    copies = 1 + np.arange(len(texts)) % 2
+    groups = np.arange(len(texts)) // group_size
+    batch = Batch(count=len(texts), texts=texts)
+    model = textnb.train(texts, classes).state.classifier
+    model = replace(model, tuned_mix=np.random.default_rng(0).normal(size=model.tuned_mix.shape), tuned_on=1e6)
+    model.tuned_mix[:, 1:, -1] = 0
 
-    scores, known = LeftOut(members, cells_of(table))(terms, bounds, classes, own)
+    def counted(rows):
+        counter = model.counting()
+        counter.add(batch.take(rows), classes[rows], copies[rows])
+        return model.with_statistic(counter.result(12))
 
-    for row in range(30):
-        rest = table - np.outer(present[row] * own[row], np.eye(12)[classes[row]])
-        live = rest.any(axis=1)
-        weights = members.mixed(cells_of(rest[live]), kinds[live], mix).weights
-        expected = weights.of(present[row, live].nonzero()[0] + 1).sum(axis=0)
-        np.testing.assert_allclose((scores[row] * mix).sum(axis=(1, 2, 3)), expected, atol=1e-3)
-        assert known[row] == present[row, live].sum()
+    whole = counted(np.arange(len(texts)))
+    scores = whole.member_scores(Holdout(batch, groups, classes, groups, copies, 40))
+    held_out = scores.mixed(whole.mix, whole.statistic.documents)
+
+    for row in range(40):
+        rest = counted((groups != groups[row]).nonzero()[0])
+        rest.__dict__["members"] = whole.members  # The sizes of the classes stay as they were.
+        expected = rest.score(batch.take([row]))
+        np.testing.assert_allclose(held_out.values[row], expected.values[0], atol=2e-3)
+        np.testing.assert_allclose(held_out.familiarity[row], expected.familiarity[0], atol=2e-3)
 
 
 def test_it_is_calibrated_and_knows_its_accuracy(topics):

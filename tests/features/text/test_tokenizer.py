@@ -161,7 +161,7 @@ def test_a_field_tags_its_words():
 
     assert names(terms) == ["x", "from:x", "from:y", "from:z"]
     assert terms.sizes.tolist() == [3, 1]
-    assert terms.tagged.tolist() == [False, True, True, True]
+    assert terms.fields_of(np.arange(4)).tolist() == [0, 1, 1, 1]
     assert len(set(terms.keys.tolist())) == 4
 
 

@@ -1,56 +1,79 @@
-"""The textbook Naive Bayes models for terms.
+"""The textbook Naive Bayes models for terms. Each is a linear model of the log-likelihood.
 
-Each returns a linear model of the log-likelihood. Smoothing gives every term some weight in every class, but
-`log(count + alpha) = log(alpha) + log1p(count / alpha)`, so only the counted cells differ from a shared base.
+Smoothing gives every term some weight in every class, but `log(count + alpha) = log(alpha) + log1p(count / alpha)`.
+So a term's weight is a base that all terms share, plus a part of its own in just the classes that it was seen in.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import Protocol
 
 import numpy as np
 
-from textnb.classifiers.naive_bayes.sparse_weights import Weights
 from textnb.stats.sparse_counts import SparseCounts
 
 SMALLEST_ALPHA = 1e-10  # With none at all, one word from each of two classes would make both impossible.
 
 
-class Coefficients(NamedTuple):
-    weights: Weights
-    bias: np.ndarray  # (classes,)
+class Formula(Protocol):
+    def own_weights(self, counts: SparseCounts) -> np.ndarray:
+        """Return each cell's part. Any of the terms may be left out."""
+
+    def base_and_bias(self, counts: SparseCounts) -> np.ndarray:
+        """Return those two rows, (2, classes), from the counts of all the terms."""
 
 
-def multinomial(occurrences: SparseCounts, documents: np.ndarray, alpha: float) -> Coefficients:
+class Multinomial:
     """Each occurrence is a draw from the class's distribution over terms."""
-    totals = occurrences.class_sums(occurrences.values) + alpha * max(len(occurrences), 1)
-    weights = Weights(occurrences, np.log1p(occurrences.values / alpha), np.log(alpha / totals)[None])
-    return Coefficients(weights, np.zeros(occurrences.width))
+
+    def __init__(self, alpha: float) -> None:
+        self._alpha = alpha
+
+    def own_weights(self, counts: SparseCounts) -> np.ndarray:
+        return np.log1p(counts.values / self._alpha)
+
+    def base_and_bias(self, counts: SparseCounts) -> np.ndarray:
+        totals = counts.class_sums(counts.values) + self._alpha * max(len(counts), 1)
+        return np.array([np.log(self._alpha / totals), np.zeros(counts.width)])
 
 
-def complement(occurrences: SparseCounts, documents: np.ndarray, alpha: float) -> Coefficients:
+class Complement:
     """A term speaks for a class by being unlikely in all the others (Rennie et al., 2003)."""
-    everywhere = occurrences.term_sums(occurrences.values)[occurrences.terms]
-    totals = occurrences.class_sums(occurrences.values)
-    others = totals.sum() - totals + alpha * max(len(occurrences), 1)
-    # Each term's -log(everywhere + alpha) is the same in all classes, and is left out.
-    cells = np.log((everywhere + alpha) / (everywhere - occurrences.values + alpha))
-    return Coefficients(Weights(occurrences, cells, np.log(others / others.mean())[None]), np.zeros(occurrences.width))
+
+    def __init__(self, alpha: float) -> None:
+        self._alpha = alpha
+
+    def own_weights(self, counts: SparseCounts) -> np.ndarray:
+        everywhere = counts.term_sums(counts.values)[counts.terms]
+        # Each term's -log(everywhere + alpha) is the same in all classes, and is left out.
+        return np.log((everywhere + self._alpha) / (everywhere - counts.values + self._alpha))
+
+    def base_and_bias(self, counts: SparseCounts) -> np.ndarray:
+        totals = counts.class_sums(counts.values)
+        others = totals.sum() - totals + self._alpha * max(len(counts), 1)
+        return np.array([np.log(others / others.mean()), np.zeros(counts.width)])
 
 
-def bernoulli(having: SparseCounts, documents: np.ndarray, alpha: float) -> Coefficients:
-    """Each term is present or absent; the bias is the likelihood of a document with none."""
-    lacking = np.log((documents[having.classes] - having.values + alpha) / (documents + alpha)[having.classes])
-    weights = Weights(having, np.log1p(having.values / alpha) - lacking, np.log(alpha / (documents + alpha))[None])
-    never_seen = np.log((documents + alpha) / (documents + 2 * alpha))
-    return Coefficients(weights, len(having) * never_seen + having.class_sums(lacking))
+class Bernoulli:
+    """Each term is present or absent. The bias is the likelihood of a document with none."""
+
+    def __init__(self, alpha: float, documents: np.ndarray) -> None:
+        self._alpha = alpha
+        self._smoothed = documents + alpha
+        self._documents = documents
+
+    def own_weights(self, counts: SparseCounts) -> np.ndarray:
+        return np.log1p(counts.values / self._alpha) - self._lacking(counts)
+
+    def base_and_bias(self, counts: SparseCounts) -> np.ndarray:
+        never_seen = np.log(self._smoothed / (self._smoothed + self._alpha))
+        bias = len(counts) * never_seen + counts.class_sums(self._lacking(counts))
+        return np.array([np.log(self._alpha / self._smoothed), bias])
+
+    def _lacking(self, counts: SparseCounts) -> np.ndarray:
+        return np.log((self._documents[counts.classes] - counts.values + self._alpha) / self._smoothed[counts.classes])
 
 
-_VARIANTS: dict[str, Callable[[SparseCounts, np.ndarray, float], Coefficients]] = {
-    "multinomial": multinomial,
-    "complement": complement,
-    "bernoulli": bernoulli,
-}
-
-
-def estimate(variant: str, counts: SparseCounts, documents: np.ndarray, alpha: float) -> Coefficients:
-    return _VARIANTS[variant](counts, documents, max(float(alpha), SMALLEST_ALPHA))
+def formula(variant: str, documents: np.ndarray, alpha: float) -> Formula:
+    alpha = max(float(alpha), SMALLEST_ALPHA)
+    if variant == "bernoulli":
+        return Bernoulli(alpha, documents)
+    return Multinomial(alpha) if variant == "multinomial" else Complement(alpha)

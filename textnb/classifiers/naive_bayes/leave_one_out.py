@@ -1,93 +1,120 @@
-"""A stack of Naive Bayes models on one table of counts, and its leave-one-out scores in closed form.
+"""Each member's scores for counted documents, as if they and their relatives had been left out, in closed form.
 
-A member is multinomial Naive Bayes with each class's smoothing in proportion to its size, so that an unseen term is
-neutral. Members differ in the amount of smoothing, and in whether each term is weighted by its purity: the chance that
-two of its occurrences are in the same class. A last pair of members corrects for the size of classes. Words and
-n-grams get their own weights in the mix. As all members are linear in the terms, so is the stack.
+Leaving documents out changes only the cells of their own terms and classes. So a document is scored with the whole
+table, and then corrected for those few cells. The sizes of the classes stay as they are: a class that is one short
+would give the label away to whatever is fitted to these scores.
 """
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 
-from textnb.classifiers.naive_bayes.formulas import SMALLEST_ALPHA, Coefficients
+from textnb.classifiers.naive_bayes.members import WEIGHTINGS, Members, weightings
 from textnb.classifiers.naive_bayes.sparse_weights import Weights
+from textnb.engine.folds import Holdout
 from textnb.stats.sparse_counts import SparseCounts
-from textnb.util.arrays import run_numbers, selected
+from textnb.util.arrays import offsets, ranges, run_numbers, run_offsets, run_sizes, selected, spans
 
-# words and n-grams; plain and by purity
-KINDS = 2
-WEIGHTINGS = 2
+_TERMS_AT_ONCE = 40_000  # so that the arrays stay in the cache
 
 
-class Members:
-    """The members' weights. A mix of them has the shape (kinds, weightings, alphas + 1)."""
+class Documents(NamedTuple):
+    """The distinct terms of one kind in each row of a `Holdout`."""
 
-    def __init__(self, masses: np.ndarray, typical_count: float, alphas: Sequence[float]) -> None:
-        """Take each class's total count, and what one document typically adds to a term."""
-        masses = masses + typical_count
-        sizes = masses * masses.sum() / (masses @ masses)  # 1 for a typical document's class, however many are tiny
-        self.per_count = 1 / (sizes * typical_count)
-        self.alphas = [max(alpha, SMALLEST_ALPHA) for alpha in alphas]
-        self.size_correction = -np.log(sizes)
+    terms: np.ndarray  # rows of a table of counts
+    bounds: np.ndarray  # (documents + 1,)
+    counts: np.ndarray  # what the document and its copies added to each
+    amounts: np.ndarray | None = None  # how much of each it has, if not 1
 
-    def mixed(self, cells: SparseCounts, kinds: np.ndarray, mix: np.ndarray) -> Coefficients:
-        rates = cells.values * self.per_count[cells.classes]
-        purity = cells.term_sums(rates**2) / cells.term_sums(rates) ** 2
-        values = np.zeros(len(rates), dtype=np.float32)
-        rates = rates.astype(np.float32)
-        for member, alpha in enumerate(self.alphas):
-            values += _share(mix[:, :, member], kinds, purity).repeat(cells.sizes) * np.log1p(rates / np.float32(alpha))
-        bases = mix[:, 0, -1, None] * self.size_correction
-        return Coefficients(Weights(cells, values, bases, kinds), np.zeros(cells.width))
+
+class _Removals(NamedTuple):
+    """What leaves the table when documents are scored: an amount from one class, for one of their terms."""
+
+    places: np.ndarray  # in the documents' terms
+    classes: np.ndarray
+    counts: np.ndarray
 
 
 class LeftOut:
-    """Scores counted documents under each member, as if each document had been left out of the cells."""
-
-    def __init__(self, members: Members, cells: SparseCounts) -> None:
+    def __init__(self, members: Members, cells: SparseCounts, documents: Documents, holdout: Holdout) -> None:
         self._members = members
         self._cells = cells
-        rates = cells.values * members.per_count[cells.classes]
+        self._documents = documents
+        self._holdout = holdout
+        self._per_count = members.per_count(are_pieces=documents.amounts is not None)
+        rates = cells.values * self._per_count.take(cells.classes)
         self._counts, self._rates, self._squares = (cells.term_sums(each) for each in (cells.values, rates, rates**2))
+        rates = rates.astype(np.float32)
         no_base = np.zeros((1, cells.width))
-        self._weights = [Weights(cells, np.log1p(rates / a).astype(np.float32), no_base) for a in members.alphas]
+        self._weights = [Weights(cells, np.log1p(rates / alpha), no_base) for alpha in members.alphas]
+        self._has_relatives = np.bincount(holdout.groups)[holdout.groups] > 1
+        self._shared_keys, self._shared_counts = self._counts_by_group()
 
-    def __call__(
-        self, terms: np.ndarray, bounds: np.ndarray, classes: np.ndarray, own: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the scores, (documents, classes, kinds, weightings, alphas + 1), and how many terms each rests on.
+    def scores(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the scored rows' sums, (weightings, alphas + 1, rows, classes), and which of their terms are known."""
+        bounds = self._documents.bounds[: self._holdout.scored + 1]
+        sums = np.zeros((len(WEIGHTINGS), len(self._weights) + 1, len(bounds) - 1, self._cells.width), np.float32)
+        known = np.zeros(bounds[-1], dtype=bool)
+        for rows in spans(run_sizes(bounds), _TERMS_AT_ONCE):
+            known[bounds[rows.start] : bounds[rows.stop]] = self._score(rows, sums[:, :, rows])
+        return sums, known
 
-        `terms` numbers the distinct terms of document 0's words, then its n-grams, then document 1's words and so on,
-        from 0; `own` is what each document added to each of its terms.
-        """
-        shared, bounds = selected(self._counts.take(terms) > own.repeat(np.diff(bounds[::KINDS])), bounds)
-        terms = terms.take(shared)
-        known = np.diff(bounds[::KINDS])
-        remaining, purity = self._without(terms, classes.repeat(known), own.repeat(known))
-        runs = np.arange(len(bounds) - 1)
-        run_of = run_numbers(np.diff(bounds))
-        scores = np.zeros((len(runs), self._cells.width, WEIGHTINGS, len(self._weights) + 1), dtype=np.float32)
-        for member, (alpha, weights) in enumerate(zip(self._members.alphas, self._weights, strict=True)):
-            own_weights = np.log1p(remaining / alpha)
-            for weighting, amounts in enumerate([None, purity]):
-                sums = weights.sums(terms + 1, bounds, amounts)
-                own_terms = own_weights if amounts is None else own_weights * amounts
-                sums[runs, classes.repeat(KINDS)] = np.bincount(run_of, own_terms, minlength=len(runs))
-                scores[:, :, weighting, member] = sums
-        scores[:, :, 0, -1] = np.diff(bounds)[:, None] * self._members.size_correction
-        return scores.reshape(len(classes), KINDS, *scores.shape[1:]).swapaxes(1, 2), known
-
-    def _without(self, terms: np.ndarray, classes: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return each term's rate in the class, and its purity, once `own` is taken from its count there."""
-        counts = self._cells.values.take(self._cells.find(terms, classes))
-        per_count = self._members.per_count[classes]
+    def _score(self, rows: slice, sums: np.ndarray) -> np.ndarray:
+        """Fill in the sums of some rows, and return which of their terms some other document has."""
+        bounds = self._documents.bounds[rows.start : rows.stop + 1]
+        some = slice(bounds[0], bounds[-1])
+        bounds = bounds - bounds[0]
+        terms = self._documents.terms[some]
+        row_of = run_numbers(run_sizes(bounds))
+        places, classes, removed = self._removals(terms, row_of + rows.start, self._documents.counts[some])
+        counts = self._cells.values.take(self._cells.find(terms.take(places), classes))
+        per_count = self._per_count.take(classes)
         before = counts * per_count
-        after = (counts - own) * per_count
-        squares = self._squares.take(terms) - before**2 + after**2
-        purity = squares / (self._rates.take(terms) - before + after) ** 2
-        return after, purity.clip(0, 1).astype(np.float32)
+        after = np.maximum(counts - removed, 0) * per_count
+        known = self._counts.take(terms) > np.bincount(places, removed, len(terms))
+        totals = self._rates.take(terms) - np.bincount(places, before - after, len(terms))
+        squares = self._squares.take(terms) - np.bincount(places, before**2 - after**2, len(terms))
+        plain = known.astype(np.float32) * (1 if self._documents.amounts is None else self._documents.amounts[some])
+        amounts = [plain, *(plain * each for each in weightings(np.where(known, totals, 1), squares))]
+        changed = row_of.take(places) * self._cells.width + classes
+        for member, (alpha, weights) in enumerate(zip(self._members.alphas, self._weights, strict=True)):
+            change = np.log((after.astype(np.float32) + alpha) / (before.astype(np.float32) + alpha))
+            for weighting, amount in enumerate(amounts):
+                corrections = np.bincount(changed, change * amount.take(places), sums[0, 0].size)
+                sums[weighting, member] = weights.sums(terms + 1, bounds, amount) + corrections.reshape(sums.shape[2:])
+        sums[0, -1] = np.bincount(row_of, plain, len(bounds) - 1)[:, None] * self._members.size_correction
+        return known
 
+    def _removals(self, terms: np.ndarray, rows: np.ndarray, counts: np.ndarray) -> _Removals:
+        """Most documents leave alone, and take just their own counts. The others take their group's."""
+        has_relatives = self._has_relatives.take(rows)
+        alone = (~has_relatives & (counts > 0)).nonzero()[0]
+        together = has_relatives.nonzero()[0]
+        keys = self._group_keys(terms.take(together), rows.take(together))
+        starts = self._shared_keys.searchsorted(keys)
+        sizes = self._shared_keys.searchsorted(keys + self._cells.width) - starts
+        shared = ranges(starts, sizes)
+        return _Removals(
+            np.concatenate([alone, together.repeat(sizes)]),
+            np.concatenate(
+                [self._holdout.classes.take(rows.take(alone)), self._shared_keys[shared] - keys.repeat(sizes)]
+            ),
+            np.concatenate([counts.take(alone), self._shared_counts.take(shared)]),
+        )
 
-def _share(mix: np.ndarray, kinds: np.ndarray, purity: np.ndarray) -> np.ndarray:
-    return (mix[:, 0][kinds] + mix[:, 1][kinds] * purity).astype(np.float32)
+    def _counts_by_group(self) -> tuple[np.ndarray, np.ndarray]:
+        """Sum what related documents added, by group, term and class. Return a key for each, ascending, and the sum."""
+        terms, bounds, counts, _ = self._documents
+        places, bounds = selected(self._has_relatives.repeat(run_sizes(bounds)), bounds)
+        rows = run_numbers(run_sizes(bounds))
+        keys = self._group_keys(terms.take(places), rows) + self._holdout.classes.take(rows)
+        order = keys.argsort()
+        keys = keys.take(order)
+        runs = run_offsets(keys)
+        return keys.take(runs[:-1]), run_sizes(offsets(counts.take(places.take(order))).take(runs))
+
+    def _group_keys(self, terms: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Number the pairs of a group and a term, leaving room to add a class."""
+        return (self._holdout.groups.take(rows) * len(self._cells) + terms) * self._cells.width

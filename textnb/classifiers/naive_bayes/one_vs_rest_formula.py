@@ -2,23 +2,28 @@
 
 import numpy as np
 
-from textnb.classifiers.naive_bayes.formulas import SMALLEST_ALPHA, Coefficients
+from textnb.classifiers.naive_bayes.formulas import SMALLEST_ALPHA
 from textnb.classifiers.naive_bayes.sparse_weights import Weights
 from textnb.stats.sparse_counts import SparseCounts
 
 ALPHA = 1.0
 
 
-def one_against_rest(cells: SparseCounts, alpha: float) -> Coefficients:
+def sum_up(cells: SparseCounts) -> np.ndarray:
+    """Return each class's total count, and then what one record adds to a term: most cells have no more."""
+    return np.append(cells.class_sums(cells.values), np.median(cells.values) if len(cells) else 1.0)
+
+
+def one_against_rest(cells: SparseCounts, summed_up: np.ndarray, alpha: float) -> Weights:
     """Take counts in which class 0 has every record. A label's score less class 0's is its log-likelihood ratio.
 
     Smoothing is in proportion to each side's size, so a term that a label lacks weighs the same against every label.
     Class 0 carries that shared weight, and the labels stay sparse.
     """
-    masses = cells.class_sums(cells.values)
+    masses = summed_up[:-1]
+    one_record = summed_up[-1]
     totals = cells.values[cells.bounds[:-1]]
     everywhere = totals.repeat(cells.sizes)
-    one_record = float(np.median(cells.values)) if len(cells) else 1.0  # Most cells have no more.
     floor = max(alpha, SMALLEST_ALPHA) * one_record / masses[:1].clip(1)
     inside = cells.values / masses[cells.classes]
     outside = (everywhere - cells.values) / (masses[:1] - masses).clip(1)[cells.classes]
@@ -27,7 +32,7 @@ def one_against_rest(cells: SparseCounts, alpha: float) -> Coefficients:
     gaps = _widest_gaps(cells, cells.values / everywhere, masses / masses[:1].clip(1))
     # Otherwise the many words that merely lean toward a label, or were seen once, would outvote the few that name it.
     values *= np.square(gaps * totals / (totals + one_record)).repeat(cells.sizes)
-    return Coefficients(Weights(cells, values.astype(np.float32), np.zeros((1, cells.width))), np.zeros(cells.width))
+    return Weights(cells, values.astype(np.float32), np.zeros((1, cells.width)))
 
 
 def _widest_gaps(cells: SparseCounts, of_term: np.ndarray, of_all: np.ndarray) -> np.ndarray:

@@ -1,87 +1,35 @@
-"""What the Naive Bayes models on text share: scoring, explaining and listing the strongest terms."""
+"""What the Naive Bayes models that are estimated from `TermCounts` share."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from msgspec.structs import replace
 
-from textnb.classifiers.base import Classifier, Editable
-from textnb.classifiers.naive_bayes.formulas import Coefficients
-from textnb.data.records import Batch, Label
-from textnb.decide.scores import Contributions, Scores
+from textnb.classifiers.base import Editable
+from textnb.classifiers.naive_bayes.linear_terms import LinearTerms
+from textnb.classifiers.naive_bayes.sparse_weights import Weights
+from textnb.data.records import Label
 from textnb.engine.summary import Counter
 from textnb.features.text.vocabulary import spelled
 from textnb.stats.sparse_counts import SparseCounts
+from textnb.stats.tally import Tally
 from textnb.stats.term_counter import Counting
 from textnb.stats.term_counts import TermCounts
-from textnb.util.arrays import ranks_within, run_numbers, selected, spans
+from textnb.util.arrays import ranks_within
 from textnb.util.hash_table import KeyTable
 
-_MOST_WEIGHTS = 50_000  # looked up at once, to stay in the cache
 
-
-class LinearTerms(Classifier):
-    """A model that adds up a weight for each term."""
+class TermClassifier(Editable):
+    """An editable model of term counts. Subclasses have the fields below."""
 
     if TYPE_CHECKING:
 
         @property
         def counting(self) -> Counting: ...
-        @property
-        def table(self) -> KeyTable: ...
-        @property
-        def linear(self) -> Coefficients: ...
-
-    def score(self, batch: Batch) -> Scores:
-        values = np.empty((len(batch), len(self.linear.bias)))
-        evidence = np.empty(len(batch), dtype=bool)
-        for rows, terms in self.counting.chunks(batch):
-            numbers, bounds, sizes = self.counting.known(self.table, terms)
-            values[rows] = self._scaled(self.linear.weights.sums(numbers, bounds), sizes) + self.linear.bias
-            evidence[rows] = sizes
-        return Scores(values, evidence)
-
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
-        for _, terms in self.counting.chunks(batch):
-            numbers = self.table.find(terms.keys)
-            known, bounds = selected(numbers != 0, terms.bounds)
-            _, firsts, repeats = np.unique(
-                run_numbers(np.diff(bounds)) * (len(self.table) + 1) + numbers[known],
-                return_index=True,
-                return_counts=True,
-            )
-            bounds = np.sort(firsts).searchsorted(bounds)
-            firsts = known[firsts]
-            amounts = repeats if self.counting.weighting == "occurrences" else np.ones(len(firsts))
-            yield from self._contributions(terms.lazy_names(firsts), numbers[firsts], amounts, bounds)
-
-    def _contributions(
-        self, names: Sequence[str], numbers: np.ndarray, amounts: np.ndarray, bounds: np.ndarray
-    ) -> Iterator[Contributions]:
-        """Look up the weights of several documents' terms at once."""
-        sizes = np.diff(bounds)
-        amounts = self._scaled(amounts[:, None], sizes.repeat(sizes))
-        for rows in spans(sizes * len(self.linear.bias), _MOST_WEIGHTS):
-            cuts = bounds[rows.start : rows.stop + 1].tolist()
-            first = cuts[0]
-            last = cuts[-1]
-            values = self.linear.weights.of(numbers[first:last]) * amounts[first:last]
-            for start, end in pairwise(cuts):
-                yield Contributions(names[start:end], values[start - first : end - first])
-
-    def _scaled(self, sums: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        return sums / np.sqrt(np.maximum(terms, 1))[:, None] if self.counting.weighting == "unit" else sums
-
-
-class TermClassifier(LinearTerms, Editable):
-    """One that is estimated from `TermCounts`. Subclasses have the fields below, and say how to `estimate`."""
-
-    if TYPE_CHECKING:
-
         @property
         def statistic(self) -> TermCounts: ...
         @property
@@ -89,22 +37,15 @@ class TermClassifier(LinearTerms, Editable):
         @property
         def max_features(self) -> int | None: ...
 
-    def estimate(self, keys: np.ndarray, cells: SparseCounts) -> Coefficients:
-        raise NotImplementedError
+    @cached_property
+    def tally(self) -> Tally:
+        """The counts of the terms that are not pruned."""
+        return self.statistic.pruned(self.min_count, self.max_features)
 
     @cached_property
     def live(self) -> tuple[np.ndarray, SparseCounts]:
-        return self.statistic.live(self.min_count, self.max_features)
-
-    @cached_property
-    def table(self) -> KeyTable:
-        keys, cells = self.live
-        totals = cells.term_sums(cells.values)
-        return KeyTable(keys, common=totals * len(totals) > totals.sum())
-
-    @cached_property
-    def linear(self) -> Coefficients:
-        return self.estimate(*self.live)
+        """The same, as the terms' keys and a table."""
+        return self.tally.keys, self.tally.table(len(self.statistic.documents))
 
     def counter(self) -> Callable[[], Counter]:
         return self.counting
@@ -117,6 +58,7 @@ class TermClassifier(LinearTerms, Editable):
         rates = cells.values / cells.class_sums(cells.values)[cells.classes]
         # A term's part in the divergence of its class from the rest: it must be both telling and common.
         strength = rates * np.log(rates / self.usual_rates(cells, rates)) ** 3
+        strength *= self.counting.analyzer.has_name(keys)[cells.terms]
         ranked = np.argsort(-strength, kind="stable")[: np.count_nonzero(strength > 0)]
         best = ranked[ranks_within(cells.classes[ranked]) < top]
         by_class: list[list[str]] = [[] for _ in range(cells.width)]
@@ -130,3 +72,48 @@ class TermClassifier(LinearTerms, Editable):
         """Return what each cell's rate is to be compared with: that of its term in the other classes."""
         elsewhere = cells.term_sums(cells.values)[cells.terms] - cells.values + cells.values.min(initial=np.inf)
         return elsewhere / np.maximum(cells.values.sum() - cells.class_sums(cells.values)[cells.classes], 1)
+
+
+class LinearNaiveBayes(LinearTerms, TermClassifier):
+    """One in which a term's weights follow from its own counts and a few numbers that sum up all the others.
+
+    Those numbers are saved, in the field `saved_totals`, so that scoring one text reads only its own terms' counts.
+    """
+
+    if TYPE_CHECKING:
+
+        @property
+        def saved_totals(self) -> np.ndarray | None: ...
+
+    def sum_up(self) -> np.ndarray:
+        """Return what `estimate` needs to know of all the counts."""
+        raise NotImplementedError
+
+    def estimate(self, keys: np.ndarray, cells: SparseCounts) -> Weights:
+        """Return the weights of some terms."""
+        raise NotImplementedError
+
+    @cached_property
+    def totals(self) -> np.ndarray:
+        return self.sum_up() if self.saved_totals is None else self.saved_totals
+
+    @cached_property
+    def bias(self) -> np.ndarray:
+        return np.zeros(len(self.statistic.documents))
+
+    def with_statistic(self, statistic: TermCounts) -> Self:
+        changed = replace(self, statistic=statistic, saved_totals=None)  # type: ignore[type-var]
+        return replace(changed, saved_totals=changed.totals)  # type: ignore[type-var]
+
+    def cell_counts(self) -> tuple[int, int]:
+        return len(self.tally.cells), 0
+
+    def weigh_terms(self, keys: np.ndarray | None) -> tuple[KeyTable, Weights]:
+        tally = self.tally if keys is None else self.tally.only(keys)
+        cells = tally.table(len(self.bias))
+        return key_table(tally.keys, cells), self.estimate(tally.keys, cells)
+
+
+def key_table(keys: np.ndarray, cells: SparseCounts) -> KeyTable:
+    totals = cells.term_sums(cells.values)
+    return KeyTable(keys, common=totals * len(totals) > totals.sum())

@@ -31,7 +31,7 @@ class Weights:
         self.bases = bases
         small = len(cells) * cells.width * values.itemsize <= _SMALL_BYTES
         common = (small | (cells.sizes * _DENSE_SHARE >= cells.width)).nonzero()[0]
-        groups = np.zeros(len(cells), dtype=np.uint8) if groups is None else groups
+        self.groups = groups = np.zeros(len(cells), dtype=np.uint8) if groups is None else groups
         # Each term's dense row, from 1; a rare term has -1 minus its group instead.
         self._row_of = np.concatenate([np.zeros(1, np.int32), -1 - groups.astype(np.int32)])
         self._row_of[common + 1] = np.arange(1, len(common) + 1)

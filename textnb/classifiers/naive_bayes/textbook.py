@@ -1,33 +1,38 @@
 """`multinomial`, `bernoulli` and `complement`: Naive Bayes as the textbook has it."""
 
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from textnb.classifiers.base import Fit
-from textnb.classifiers.cross_validation import scored_by_folds
-from textnb.classifiers.naive_bayes import formulas
-from textnb.classifiers.naive_bayes.scoring import TermClassifier
+from textnb.classifiers.cross_validation import cross_validate
+from textnb.classifiers.naive_bayes.formulas import Formula, formula
+from textnb.classifiers.naive_bayes.linear_terms import familiarity
+from textnb.classifiers.naive_bayes.scoring import LinearNaiveBayes
+from textnb.classifiers.naive_bayes.sparse_weights import Weights
 from textnb.data.records import Batch
 from textnb.decide.scores import Scores
+from textnb.engine.folds import Fold, Holdout
 from textnb.engine.job import Job
 from textnb.engine.sampling import Sample
 from textnb.features.text.tokenizer import analyzer_for
 from textnb.stats.sparse_counts import SparseCounts
 from textnb.stats.term_counter import Counting
 from textnb.stats.term_counts import TermCounts
-from textnb.util.arrays import commonest, offsets, ranges, selected
+from textnb.util.arrays import commonest, offsets, rows_of_runs, run_sizes
 from textnb.util.hash_table import KeyTable
 from textnb.util.value import Value
 
 
-class NaiveBayes(Value, TermClassifier, frozen=True, tag="textbook"):
+class NaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="textbook"):
     variant: Literal["multinomial", "bernoulli", "complement"]
     alpha: float
     counting: Counting
     statistic: TermCounts
     min_count: int | None
     max_features: int | None
+    saved_totals: np.ndarray | None = None  # (2, classes): the weight that all terms share, and the bias
 
     calibrates = False
 
@@ -35,42 +40,59 @@ class NaiveBayes(Value, TermClassifier, frozen=True, tag="textbook"):
     def exact_likelihoods(self) -> bool:
         return self.variant == "multinomial"
 
-    def estimate(self, keys: np.ndarray, cells: SparseCounts) -> formulas.Coefficients:
-        return formulas.estimate(self.variant, cells, self.statistic.documents, self.alpha)
+    @cached_property
+    def bias(self) -> np.ndarray:
+        return self.totals[1]
+
+    def sum_up(self) -> np.ndarray:
+        return self._formula.base_and_bias(self.live[1])
+
+    def estimate(self, keys: np.ndarray, cells: SparseCounts) -> Weights:
+        return Weights(cells, self._formula.own_weights(cells), self.totals[:1])
 
     def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
         """Read the sample once, and subtract each fold from the cells, which is quicker than from the statistic."""
+        holdout = Holdout.of(sample, copies)
         keys, cells = self.statistic.live()
-        terms, sizes = self._terms_of(sample.batch, KeyTable(keys))
-        starts = offsets(sizes)
-        own_cells = cells.find(terms, sample.classes.repeat(sizes))
+        terms, bounds = self._terms_of(holdout.batch, KeyTable(keys))
+        counted, counted_bounds, _ = self.counting.summed(terms, bounds)
+        counted_cells = cells.find(counted - 1, holdout.classes.repeat(run_sizes(counted_bounds)))
 
-        def score(rows: np.ndarray, leaving: np.ndarray) -> Scores:
-            own = ranges(starts[rows], sizes[rows])
-            bounds = offsets(sizes[rows])
-            counts = cells.values - np.bincount(own_cells[own], leaving.repeat(sizes[rows]), len(cells.values))
-            documents = self.statistic.documents - np.bincount(sample.classes[rows], leaving, cells.width)
-            live = commonest(cells.term_sums(counts), self.min_count, self.max_features)
-            weights, bias = formulas.estimate(self.variant, cells.of_terms(live, counts), documents, self.alpha)
-            numbers = np.zeros(len(cells), dtype=np.intp)
-            numbers[live] = np.arange(1, len(live) + 1)
-            known = numbers[terms[own]]
-            return Scores(weights.sums(known, bounds) + bias, np.diff(selected(known != 0, bounds)[1]) > 0)
+        def score(fold: Fold) -> Scores:
+            leaving = holdout.copies[fold.leaving]
+            own, own_bounds = rows_of_runs(counted_cells, counted_bounds, fold.leaving)
+            counts = cells.values - np.bincount(own, leaving.repeat(run_sizes(own_bounds)), len(cells.values))
+            documents = self.statistic.documents - np.bincount(holdout.classes[fold.leaving], leaving, cells.width)
+            return self._score_with(cells, counts, documents, *rows_of_runs(terms, bounds, fold.scored))
 
-        return scored_by_folds(score, sample, copies, class_counts)
-
-    def _terms_of(self, batch: Batch, table: KeyTable) -> tuple[np.ndarray, np.ndarray]:
-        """Return what counted documents added to, as term numbers from 0, and how many each has."""
-        numbers = [np.zeros(0, dtype=np.intp)]
-        sizes = [np.zeros(0, dtype=np.intp)]
-        for _, terms in self.counting.chunks(batch):
-            found, _, known = self.counting.known(table, terms)
-            numbers.append(found - 1)
-            sizes.append(known)
-        return np.concatenate(numbers), np.concatenate(sizes)
+        return cross_validate(holdout, class_counts, score)
 
     def headline(self) -> str:
-        return f"{self.variant} Naive Bayes on {len(self.live[0]):,} terms, alpha {self.alpha:g}"
+        return f"{self.variant} Naive Bayes on {len(self.tally.keys):,} terms, alpha {self.alpha:g}"
+
+    @property
+    def _formula(self) -> Formula:
+        return formula(self.variant, self.statistic.documents, self.alpha)
+
+    def _terms_of(self, batch: Batch, table: KeyTable) -> tuple[np.ndarray, np.ndarray]:
+        """Return the number of the term at each occurrence, and the documents' offsets."""
+        chunks = [(table.find(terms.keys), terms.sizes) for _, terms in self.counting.chunks(batch)]
+        numbers, sizes = map(np.concatenate, zip(*chunks, strict=True))
+        return numbers, offsets(sizes)
+
+    def _score_with(
+        self, cells: SparseCounts, counts: np.ndarray, documents: np.ndarray, terms: np.ndarray, bounds: np.ndarray
+    ) -> Scores:
+        """Score numbered terms as if the cells had these counts."""
+        live = commonest(cells.term_sums(counts), self.min_count, self.max_features)
+        renumbered = np.zeros(len(cells) + 1, dtype=np.int32)
+        renumbered[live + 1] = np.arange(1, len(live) + 1)
+        cells = cells.of_terms(live, counts)
+        variant = formula(self.variant, documents, self.alpha)
+        base, bias = variant.base_and_bias(cells)
+        summed = self.counting.summed(renumbered.take(terms), bounds)
+        sums = Weights(cells, variant.own_weights(cells), base[None]).sums(summed.numbers, summed.bounds)
+        return Scores(sums + bias, summed.known > 0, familiarity(sums, summed.known, run_sizes(bounds)))
 
 
 def train(job: Job) -> Fit:
@@ -80,4 +102,5 @@ def train(job: Job) -> Fit:
     summary = job.summarize(counting, NaiveBayes.budget)
     alpha = 1.0 if settings.alpha is None else settings.alpha
     limits = settings.min_count, settings.max_features
-    return Fit.of(NaiveBayes(settings.method, alpha, counting, summary.statistic, *limits), summary)  # type: ignore[arg-type]
+    classifier = NaiveBayes(settings.method, alpha, counting, summary.statistic, *limits)  # type: ignore[arg-type]
+    return Fit.of(classifier.with_statistic(summary.statistic), summary)

@@ -42,7 +42,7 @@ class BagOfWords(Value, frozen=True, tag="BagOfWords"):
         def number(terms: Terms) -> tuple[np.ndarray, np.ndarray]:
             numbers, firsts = table.add(terms.keys)
             if builder:
-                builder.add(terms, firsts, numbers[firsts])
+                builder.add(terms, firsts, numbers)
             return numbers, terms.bounds
 
         chunks = deque(number(terms) for _, terms in analyzer.chunks(texts, fields or {}))

@@ -7,17 +7,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textnb.features.text import scanner
-from textnb.features.text.hashing import bucketed, head_share, word_keys
+from textnb.features.text.hashing import OPENING_BIT, bucketed, head_share, word_keys
+from textnb.features.text.opening import opening_terms
 from textnb.features.text.spellings import Spellings
 from textnb.util.arrays import offsets, ranges
 from textnb.util.scramble import scrambled
 
 
 class Terms:
-    """Every occurrence of a term in some documents. A word comes just before the n-grams that end with it."""
+    """Every occurrence of a term in some documents.
+
+    Each word is followed by the n-grams that end with it, shortest first, and then by such opening terms.
+    """
 
     keys: np.ndarray  # (occurrences,) uint64
     bounds: np.ndarray  # (documents + 1,), into keys
+    word_keys: np.ndarray  # (words,) uint64, never hashed into buckets
+    word_bounds: np.ndarray  # (documents + 1,), into word_keys
 
     def __init__(self, words: scanner.Words, keys: np.ndarray, tags: tuple[str, ...]) -> None:
         """Take the words of a text per tag for each document. The first tag is empty: that of the text itself."""
@@ -28,25 +34,35 @@ class Terms:
             self._tag_numbers = (np.arange(len(sizes)) % len(tags)).repeat(sizes)
             self._tagged = tagged = (self._tag_numbers != 0).nonzero()[0]
             keys[tagged] = scrambled(keys.take(tagged) ^ _spelled(tags).keys.take(self._tag_numbers.take(tagged)))
-        self.keys = keys
-        self.bounds = words.bounds[:: len(tags)]
-        self._grid = keys[:, None]  # (words, n): the keys of the n-grams that end at each word
-        self._places: np.ndarray | None = None  # where the occurrences are in the grid, unless they fill it
+        self.keys = self.word_keys = self._unhashed = keys
+        self.bounds = self.word_bounds = words.bounds[:: len(tags)]
+        self._places: np.ndarray | None = None  # where each word is among the occurrences, if there are other terms
 
-    def add_ngrams(self, reach: np.ndarray) -> None:
-        """Add the n-grams that end at each untagged word and go back up to `reach` words."""
+    def add_ngrams(self, reach: np.ndarray, opening_words: int = 0) -> None:
+        """Add the n-grams that end at each untagged word and go back up to `reach` words, and any opening terms."""
         if len(self._tags) > 1:
             reach[self._tagged] = 0
-        words = self.keys
-        longest = int(reach.max(initial=0)) + 1
-        self._grid = grid = np.empty((len(words), longest), dtype=np.uint64)
-        exists = np.ones(grid.shape, dtype=bool)
-        grid[:, 0] = words
-        for extra_words in range(1, longest):
-            grid[1:, extra_words] = head_share(grid[:-1, extra_words - 1]) + words[1:]
-            exists[:, extra_words] = reach >= extra_words
-        self._places = exists.ravel().nonzero()[0]
-        self.keys, self.bounds = grid.take(self._places), self._places.searchsorted(self.bounds * longest)
+        self._reach = reach
+        counts = reach + 1
+        if opening_words := opening_words if len(reach) else 0:
+            starts = self.word_bounds[:-1]
+            sizes = self._words.bounds[1 :: len(self._tags)] - starts
+            opening, last, ranks = opening_terms(self.word_keys, starts, sizes, opening_words)
+            np.add.at(counts, last, np.ones(len(last), counts.dtype))
+        self._places = places = offsets(counts)
+        self.keys = self._unhashed = keys = np.empty(places[-1], dtype=np.uint64)
+        self.bounds = places.take(self.word_bounds)
+        keys[places[:-1]] = self.word_keys
+        for extra_words in range(1, int(reach.max(initial=0)) + 1):
+            ends = (reach >= extra_words).nonzero()[0]
+            before = ends - 1
+            heads = (
+                self.word_keys.take(before) if extra_words == 1 else keys.take(places.take(before) + extra_words - 1)
+            )
+            ngrams = head_share(heads) + self.word_keys.take(ends)
+            keys[extra_words:][places.take(ends)] = ngrams & ~OPENING_BIT if opening_words else ngrams
+        if opening_words:
+            keys[places.take(last + 1) - ranks] = opening
 
     def hash_into(self, bits: int) -> None:
         """Give each occurrence the key of its bucket. It can still be spelled."""
@@ -57,48 +73,55 @@ class Terms:
         """How many occurrences each document has."""
         return self.bounds[1:] - self.bounds[:-1]
 
-    @property
-    def tagged(self) -> np.ndarray:
-        """Whether each occurrence is a word of a field, and not of the text itself."""
+    def fields_of(self, occurrences: np.ndarray) -> np.ndarray:
+        """Return the field of each of these occurrences, counted from 1; 0 for the text itself."""
         if len(self._tags) == 1:
-            return np.zeros(len(self.keys), dtype=bool)
-        tagged = self._tag_numbers != 0
-        return tagged if self._places is None else tagged.take(self._places // self._grid.shape[1])
+            return np.zeros(len(occurrences), dtype=np.intp)
+        fields = self._tag_numbers if self._places is None else self._tag_numbers.repeat(np.diff(self._places))
+        return fields.take(occurrences)
 
     def heads(self, occurrences: np.ndarray) -> np.ndarray:
-        """Return the key of all but the last word of these occurrences: 0 for single words."""
-        word, extra_words = self._in_grid(occurrences)
-        return np.where(extra_words > 0, self._grid[word - 1, extra_words - 1], np.uint64(0))
+        """Return the key of all but the last word of these n-grams: 0 for an opening term."""
+        assert self._places is not None
+        last, extra_words = self.last_words(occurrences)
+        return self._unhashed.take(self._places.take(last - 1) + extra_words - 1, mode="clip") * (extra_words > 0)
 
-    def spellings(self, occurrences: np.ndarray) -> Spellings:
-        """Return the last word of each of these occurrences."""
-        return self._spell_words(self._in_grid(occurrences)[0])
+    def last_words(self, occurrences: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the word that each occurrence ends with, and how many words before it are in its name."""
+        if self._places is None:
+            return occurrences, np.zeros(len(occurrences), dtype=np.intp)
+        last = self._places.searchsorted(occurrences, side="right") - 1
+        extra_words = occurrences - self._places.take(last)
+        return last, extra_words * (extra_words <= self._reach.take(last))
+
+    def credited_to(self, occurrences: np.ndarray) -> np.ndarray:
+        """Return the occurrence that an explanation shows for each: itself or, for an opening term, its last word."""
+        last, extra_words = self.last_words(occurrences)
+        return occurrences if self._places is None else self._places.take(last) + extra_words
 
     def names(self, occurrences: np.ndarray) -> list[str]:
         """Spell these occurrences."""
         return list(self.lazy_names(occurrences))
 
     def lazy_names(self, occurrences: np.ndarray) -> "Names":
-        last, extra_words = self._in_grid(occurrences)
+        last, extra_words = self.last_words(occurrences)
         bounds = offsets(extra_words + 1)
-        return Names(self._spell_words(ranges(last - extra_words, extra_words + 1)).words(), bounds[:-1], bounds[1:])
+        return Names(self.spell_words(ranges(last - extra_words, extra_words + 1)).words(), bounds[:-1], bounds[1:])
 
-    def _in_grid(self, occurrences: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.divmod(occurrences if self._places is None else self._places[occurrences], self._grid.shape[1])
-
-    def _spell_words(self, rows: np.ndarray) -> Spellings:
+    def spell_words(self, words: np.ndarray) -> Spellings:
+        """Take positions in `word_keys`."""
         data = self._words.data
-        starts = self._words.starts[rows]
-        lengths = self._words.lengths[rows]
+        starts = self._words.starts[words]
+        lengths = self._words.lengths[words]
         total = lengths
         if len(self._tags) > 1:
             tags = _spelled(self._tags)
-            numbers = self._tag_numbers[rows]
+            numbers = self._tag_numbers[words]
             total = lengths + tags.lengths[numbers]
             starts = np.column_stack([len(data) + tags.starts[numbers], starts]).ravel()
             lengths = np.column_stack([tags.lengths[numbers], lengths]).ravel()
             data = np.concatenate([data, tags.data])
-        return Spellings(self._grid[rows, 0], total.astype(np.uint8), data[ranges(starts, lengths)])
+        return Spellings(self.word_keys[words], total.astype(np.uint8), data[ranges(starts, lengths)])
 
 
 class _Tags(NamedTuple):

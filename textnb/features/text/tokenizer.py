@@ -20,8 +20,10 @@ from textnb.util.utf8 import sizes_of
 from textnb.util.value import Value
 
 # Pairs further into a long text add size and time but no accuracy.
-NGRAMS: dict[str, Any] = {"ngrams": 2, "ngram_words": 120, "character_ngrams": 3}
+NGRAMS: dict[str, Any] = {"ngrams": 2, "ngram_words": 60, "character_ngrams": 3}
+_OPENING_WORDS = 6
 
+KINDS = ("words", "n-grams", "opening terms")
 MAX_NGRAMS = 8
 CHUNK_CHARACTERS = 300_000  # Arrays for about this much text stay in the processor's cache.
 
@@ -47,6 +49,7 @@ class Analyzer(Value, frozen=True, tag="Analyzer"):
     token_pattern: str | None = None
     hash_bits: int | None = None
     folding: Folding = FIRST_RELEASE
+    opening_words: int = 0  # how many of a text's first words make opening terms
 
     def __post_init__(self) -> None:
         if self.ngrams < 1 or max(self.ngrams, self.character_ngrams) > MAX_NGRAMS:
@@ -67,7 +70,7 @@ class Analyzer(Value, frozen=True, tag="Analyzer"):
             keys = keys[kept]
         terms = Terms(words, keys, tags)
         if max(self.ngrams, self.character_ngrams) > 1:
-            terms.add_ngrams(self._reach(words))
+            terms.add_ngrams(self._reach(words), self.opening_words)
         if self.hash_bits:
             terms.hash_into(self.hash_bits)
         return terms
@@ -78,10 +81,19 @@ class Analyzer(Value, frozen=True, tag="Analyzer"):
         for rows in spans(sizes_of(texts) + 8, budget) if len(texts) > 1 else [slice(None)]:
             yield rows, self.terms(texts[rows], {tag: column[rows] for tag, column in fields.items()})
 
+    def kinds(self, keys: np.ndarray) -> np.ndarray:
+        """Return the kind of each term, from its key before any hashing: a position in `KINDS`."""
+        bits = keys.astype(np.uint8)
+        return (bits & 1) + (bits & 3 == 3) if self.opening_words else bits & 1
+
+    def has_name(self, keys: np.ndarray) -> np.ndarray:
+        """Say which terms are words or n-grams, and so can be shown to the user."""
+        return self.kinds(keys) != KINDS.index("opening terms")
+
     def _reach(self, words: scanner.Words) -> np.ndarray:
         """Return how many words before it each word makes n-grams with."""
-        number = np.arange(len(words.starts))
-        position = number - words.bounds[:-1].repeat(words.bounds[1:] - words.bounds[:-1])
+        number = np.arange(len(words.starts), dtype=np.int32)
+        position = number - words.bounds[:-1].astype(np.int32).repeat(words.bounds[1:] - words.bounds[:-1])
         reach = np.minimum(position, self.ngrams - 1)
         if self.ngram_words:
             reach *= position < self.ngram_words
@@ -114,6 +126,16 @@ def analyzer_for(settings: Settings, folding: Folding = STANDARD, **defaults: An
         folding=folding,
         **ngrams,
     )
+
+
+def richest_analyzer(settings: Settings) -> Analyzer:
+    """Return the analyzer of the tuned methods. It has opening terms unless the user limits the terms."""
+    is_limited = settings.hash_bits or limits_terms(settings)
+    return analyzer_for(settings, **NGRAMS, opening_words=0 if is_limited else _OPENING_WORDS)
+
+
+def limits_terms(settings: Settings) -> bool:
+    return (settings.min_count or 1) > 1 or bool(settings.max_features)
 
 
 def _check_pattern(token_pattern: str) -> None:

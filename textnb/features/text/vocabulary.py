@@ -32,20 +32,28 @@ class Vocabulary(Value, frozen=True, tag="Vocabulary"):
         return Vocabulary(self.words + other.words, ngrams, heads)
 
     def without(self, keys: np.ndarray) -> Vocabulary:
-        gone = self.ngrams.searchsorted(keys[is_ngram(keys)])
+        places, known = locate(self.ngrams, keys)
+        gone = places[known]
         return Vocabulary(self.words.without(keys), np.delete(self.ngrams, gone), np.delete(self.heads, gone))
 
     def enough_for(self, keys: np.ndarray) -> Vocabulary:
         """Return just what it takes to spell these terms."""
-        needed = [keys]
+        needed = [keys[self.has_name(keys)]]
         while len(ngrams := needed[-1][is_ngram(needed[-1])]):
             heads = self._heads_of(ngrams)
-            needed += [ngrams - head_share(heads), heads]
+            needed += [self.words.keys[self.words.keys.searchsorted(ngrams - head_share(heads))], heads]
         everything = np.concatenate([self.words.keys, self.ngrams])
         return self.without(everything[~locate(np.sort(np.concatenate(needed)), everything)[1]])
 
+    def has_name(self, keys: np.ndarray) -> np.ndarray:
+        """Say which of the model's terms can be spelled: all but the opening terms."""
+        return ~is_ngram(keys) | locate(self.ngrams, keys)[1]
+
     def spell(self, keys: np.ndarray) -> list[str]:
-        return self.words.spell(keys, self._heads_of)
+        named = self.has_name(keys)
+        names = np.full(len(keys), "(opening words)", dtype=object)
+        names[named] = self.words.spell(keys[named], self._heads_of)
+        return names.tolist()
 
     def _heads_of(self, ngrams: np.ndarray) -> np.ndarray:
         return self.heads[self.ngrams.searchsorted(ngrams)]
@@ -65,15 +73,20 @@ class VocabularyBuilder:
         self._spellings: list[Spellings] = []
 
     def add(self, terms: Terms, occurrences: np.ndarray, numbers: np.ndarray) -> None:
+        """Take one occurrence of each new term, and the number of the term at every occurrence."""
+        occurrences = np.sort(occurrences)  # They are found far sooner in order.
         ngram = is_ngram(terms.keys[occurrences])
-        if ngram.any():
+        if len(ngrams := occurrences[ngram]):
+            numbers = numbers.take(ngrams)
             self._heads = grown_to(self._heads, int(numbers.max()) + 1)
-            self._heads[numbers[ngram]] = terms.heads(occurrences[ngram])
+            self._heads[numbers] = terms.heads(ngrams)
         words = occurrences[~ngram]
         if len(words) and len(new := self._words.add(terms.keys[words])[1]):
-            self._spellings.append(terms.spellings(words[new]))
+            self._spellings.append(terms.spell_words(terms.last_words(words[new])[0]))
 
     def result(self, keys: np.ndarray, numbers: np.ndarray) -> Vocabulary:
         """Take all the distinct keys, ascending, and a number of each."""
         ngrams = is_ngram(keys).nonzero()[0]
-        return Vocabulary(Spellings.union(self._spellings), keys[ngrams], self._heads[numbers[ngrams]])
+        heads = self._heads.take(numbers.take(ngrams))
+        named = heads.nonzero()[0]
+        return Vocabulary(Spellings.union(self._spellings), keys.take(ngrams.take(named)), heads.take(named))
