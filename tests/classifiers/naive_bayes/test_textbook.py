@@ -6,7 +6,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import textnb
-from textnb.engine.folds import folds
+from textnb.engine.folds import Holdout
 from textnb.engine.summary import PassPlan, summarize
 from textnb.readers.from_python import as_dataset
 
@@ -72,14 +72,15 @@ def test_held_out_scores_are_those_of_training_without_each_fold(topics, method,
     summary = summarize(PassPlan(None, None, True, ""), enumerate(as_dataset(texts, labels).parts())).in_order()
     sample, classifier = summary.sample, textnb.train(texts, labels, method=method, **settings).state.classifier
 
-    values, evidence = classifier.held_out(sample, summary.copies, summary.class_counts)
+    held_out = classifier.held_out(sample, summary.copies, summary.class_counts)
 
-    for rows in folds(sample, 10):
+    for rows, _ in Holdout.of(sample, summary.copies).folds(10):
         fold = sample.batch.take(rows)
         rest = [(text, label) for text, label in zip(texts, labels, strict=True) if text not in fold.texts]
-        expected = textnb.train(*zip(*rest, strict=True), method=method, **settings).score(fold)
-        np.testing.assert_allclose(values[rows], expected.values, atol=1e-9)
-        assert evidence[rows].tolist() == expected.evidence.tolist()
+        expected = textnb.train(*zip(*rest, strict=True), method=method, **settings).state.classifier.score(fold)
+        np.testing.assert_allclose(held_out.values[rows], expected.values, atol=1e-9)
+        np.testing.assert_allclose(held_out.familiarity[rows], expected.familiarity, atol=1e-9)
+        assert held_out.evidence[rows].tolist() == expected.evidence.tolist()
 
 
 def test_very_many_classes_score_and_explain_as_scikit_learns(topics):
@@ -105,9 +106,9 @@ def test_log_odds_rank_rows_whose_probabilities_round_to_one():
 
 @pytest.mark.parametrize("method", [*VARIANTS, "auto"])
 def test_no_smoothing_gives_finite_probabilities(method):
-    model = textnb.train(["prize", "meeting"], ["spam", "ham"], method=method, alpha=0)
+    model = textnb.train(["prize", "lunch"], ["spam", "ham"], method=method, alpha=0, ngrams=1)
 
-    assert model.predict_proba(["prize meeting"])[0] == pytest.approx([0.5, 0.5], abs=1e-4)
+    assert model.predict_proba(["prize lunch"])[0] == pytest.approx([0.5, 0.5], abs=1e-4)
 
 
 @pytest.mark.parametrize("method", [*VARIANTS, "auto", "logistic", "blend", "lda", "qda", "gaussian"])

@@ -19,6 +19,8 @@ from textnb.stats.term_counter import WHOLE
 KINDS = (*tokenizer.KINDS, "pieces")
 PIECES = KINDS.index("pieces")
 ALPHAS = (0.03, 1.0)
+# Multiples of this add up exactly in float32, so a text's scores do not depend on what else is scored, or in what order.
+WEIGHT_STEP = 2**-10
 WEIGHTINGS = ("", " by purity", " by purity and frequency")
 
 
@@ -39,8 +41,9 @@ def for_alphas(mix: np.ndarray, alphas: tuple[float, ...]) -> np.ndarray:
 class Members:
     """A mix of them has the shape (kinds, weightings, alphas + 1); the last column is for the class sizes."""
 
-    def __init__(self, masses: np.ndarray, documents: float, alphas: Sequence[float]) -> None:
-        """Take each class's total count, and the number of documents."""
+    def __init__(self, masses: np.ndarray, documents: float, alphas: Sequence[float], step: float = 0) -> None:
+        """Take each class's total count, the number of documents, and any `step` to round weights to."""
+        self._step = step
         # A document of n terms adds WHOLE / sqrt(n) to each, and WHOLE * sqrt(n) in all.
         typical_count = WHOLE**2 * max(documents, 1) / max(masses.sum(), WHOLE)
         masses = masses + typical_count
@@ -63,4 +66,7 @@ class Members:
             plain, by_purity, by_frequency = by_kind.take(kinds, axis=1)
             shares = plain + by_purity * purity + by_frequency * frequent
             values += shares.take(cells.terms) * np.log1p(rates / alpha)
-        return Weights(cells, values, mix[:, 0, -1, None] * self.size_correction, kinds)
+        return Weights(cells, self._rounded(values), self._rounded(mix[:, 0, -1, None] * self.size_correction), kinds)
+
+    def _rounded(self, weights: np.ndarray) -> np.ndarray:
+        return np.rint(weights / self._step) * self._step if self._step else weights

@@ -13,7 +13,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from textnb.classifiers.base import Fit
-from textnb.classifiers.naive_bayes.members import ALPHAS, KINDS, PIECES, WEIGHTINGS, Members, for_alphas
+from textnb.classifiers.naive_bayes.members import ALPHAS, KINDS, PIECES, WEIGHT_STEP, WEIGHTINGS, Members, for_alphas
 from textnb.classifiers.naive_bayes.scoring import LinearNaiveBayes, key_table
 from textnb.classifiers.naive_bayes.sparse_weights import Weights
 from textnb.data.records import Label
@@ -51,6 +51,7 @@ class TunedNaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="stack"):
     tuned_on: float  # documents
     default_mix: np.ndarray | None = None  # None for that of the first release
     piece_length: int = 0  # 0 if pieces of words do not count
+    weight_step: float = 0  # Weights are rounded to a multiple of this.
     # These two follow from the statistic. They are saved so that scoring one text need not work them out.
     pieces: Tally | None = None
     saved_totals: np.ndarray | None = None  # (classes,) the sum of each class's counts
@@ -59,7 +60,7 @@ class TunedNaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="stack"):
 
     @cached_property
     def members(self) -> Members:
-        return Members(self.totals, self.statistic.documents.sum(), self.alphas)
+        return Members(self.totals, self.statistic.documents.sum(), self.alphas, self.weight_step)
 
     @cached_property
     def mix(self) -> np.ndarray:
@@ -156,7 +157,9 @@ def train(job: Job) -> Fit:
     alphas = ALPHAS if settings.alpha is None else (settings.alpha,)
     default = default_mix(alphas, counting.analyzer)
     limits = settings.min_count, settings.max_features
-    model = TunedNaiveBayes(counting, statistic, *limits, alphas, default, float(statistic.documents.sum()))
+    model = TunedNaiveBayes(
+        counting, statistic, *limits, alphas, default, float(statistic.documents.sum()), weight_step=WEIGHT_STEP
+    )
     scores = model.member_scores(Holdout.of(summary.sample, summary.copies))
     has_pieces = not settings.hash_bits and wants_pieces(settings.subwords, scores.known_words, len(summary.keys))
     default[PIECES] *= has_pieces
