@@ -37,7 +37,9 @@ def test_closed_form_scores_equal_those_of_removing_each_group(group_size, small
     groups = np.arange(len(texts)) // group_size
     batch = Batch(count=len(texts), texts=texts)
     model = textnb.train(texts, classes).state.classifier
-    model = replace(model, tuned_mix=np.random.default_rng(0).normal(size=model.tuned_mix.shape), tuned_on=1e6, weight_step=0)
+    model = replace(
+        model, tuned_mix=np.random.default_rng(0).normal(size=model.tuned_mix.shape), tuned_on=1e6, weight_step=0
+    )
     model.tuned_mix[:, 1:, -1] = 0
 
     def counted(rows):

@@ -19,7 +19,7 @@ from textnb.stats.term_counter import WHOLE
 KINDS = (*tokenizer.KINDS, "pieces")
 PIECES = KINDS.index("pieces")
 ALPHAS = (0.03, 1.0)
-# Multiples of this add up exactly in float32, so a text's scores do not depend on what else is scored, or in what order.
+# Multiples of this add up exactly in float32, so a text's scores do not depend on the order of the sums.
 WEIGHT_STEP = 2**-10
 WEIGHTINGS = ("", " by purity", " by purity and frequency")
 
