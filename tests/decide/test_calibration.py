@@ -57,3 +57,18 @@ def test_one_example_of_each_of_many_classes_is_a_fair_request(command_line, wri
     command_line("train", data, "--label", "label", "-o", "m.tnb")
 
     assert textnb.load("m.tnb").predict(["cccc"]) == ["intent_c"]
+
+
+def test_copies_widen_the_announced_range_but_authors_who_write_alike_do_not(topics):
+    texts, labels = topics(1200, length=6)
+
+    def width(model):
+        low, high = model.inspect()["accuracy_interval"]
+        return high - low
+
+    plain = width(textnb.train(texts, labels))
+    authors = textnb.train(texts, labels, group=np.arange(1200) % 20)
+
+    assert width(authors) < 1.5 * plain
+    assert authors.classify(texts).probability.mean() > 0.8
+    assert width(textnb.train(texts[:300] * 4, labels[:300] * 4)) > 1.7 * plain

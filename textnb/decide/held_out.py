@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import astuple, replace
 
 from textnb.decide.familiarity import signals_of
-from textnb.decide.scores import Scores, joined, taken
+from textnb.decide.scores import Scores, joined, log_odds, taken
 from textnb.engine.sampling import MOST_ROWS, MOST_SCORES
 from textnb.util.arrays import ranks_within
 from textnb.util.value import Value
@@ -96,10 +96,21 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
         return rows.take(np.random.default_rng(0).random(len(rows)) * np.quantile(chances, 1 - _MINOR_SHARE) < chances)
 
     def effective_rows(self, weights: np.ndarray) -> float:
-        """Return how many independent rows of equal weight would say as much as these."""
-        groups = self._groups
-        related = np.bincount(np.unique(groups, return_inverse=True)[1], weights * (groups != 0))
-        return float(weights.sum() ** 2 / (related @ related + (weights[groups == 0] ** 2).sum()))
+        """Return how many independent rows of equal weight would say as much as these.
+
+        Copies say as much as one row, but an author's records may differ as much as any. Which it is shows in how far
+        the rows of a group do well or badly together: their cluster-robust variance.
+        """
+        plain = weights.sum() ** 2 / (weights @ weights)
+        groups = np.where(self._groups, self._groups, np.arange(len(self), dtype=np.uint64))
+        members = np.unique(groups, return_inverse=True)[1]
+        if members.max() + 1 == len(self):
+            return float(plain)
+        sizes = np.bincount(members, weights)
+        errors = weights * self._unusual_margins(weights)
+        together = np.bincount(members, errors)
+        as_groups = weights.sum() ** 2 / (sizes @ sizes)
+        return float(np.clip(plain * (errors @ errors) / (together @ together + 1e-12), as_groups, plain))
 
     def reindex_classes(self, positions: np.ndarray, classes: int) -> HeldOut:
         """Return these rows among `classes` classes, with class i at `positions[i]`; -1 drops it and its rows."""
@@ -148,6 +159,11 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
     @property
     def _groups(self) -> np.ndarray:
         return np.zeros(len(self), dtype=np.uint64) if self.groups is None else self.groups
+
+    def _unusual_margins(self, weights: np.ndarray) -> np.ndarray:
+        """Return how far each row's true class leads the others, less what is usual in that class."""
+        margins = np.arcsinh(log_odds(self.scores.values, self.classes))
+        return margins - self._class_sums(weights * margins)[self.classes] / self._class_sums(weights)[self.classes]
 
     def _gained_since(self, number: int, class_counts: np.ndarray) -> np.ndarray:
         """Say about how many of a class's records were learned after each row was scored."""
