@@ -2,8 +2,9 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from sklearn import discriminant_analysis, naive_bayes
+from sklearn import clone, discriminant_analysis, naive_bayes
 from sklearn.datasets import load_wine
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from textnb import LDA, QDA, GaussianNB, TextNBError
@@ -58,6 +59,40 @@ def test_partial_fits_that_bring_new_classes_equal_one_fit(kind, shrinkage):
         model.partial_fit(X[rows], Y[rows])
 
     np.testing.assert_allclose(model.predict_proba(X), kind(shrinkage).fit(X, Y).predict_proba(X), atol=1e-8)
+
+
+@pytest.mark.parametrize("count", [200, 5000])
+@pytest.mark.parametrize("units", [2, [1, 2.54, 1, 1e-3, 1]])
+@pytest.mark.parametrize("kind", ESTIMATORS)
+def test_the_units_of_the_columns_change_no_probability(kind, units, count):
+    random, labels = np.random.default_rng(0), np.arange(count) % 3
+    rows = (random.normal(size=(count, 5)) + random.normal(size=(3, 5))[labels]).round(2)
+
+    plain, converted = (kind().fit(each, labels).predict_proba(each) for each in (rows, rows * units))
+
+    np.testing.assert_allclose(converted, plain, atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ESTIMATORS)
+def test_doubling_vectors_of_one_length_changes_no_probability(kind):
+    rows = X / np.linalg.norm(X, axis=1, keepdims=True)
+
+    np.testing.assert_allclose(
+        kind().fit(2 * rows, Y).predict_proba(2 * rows), kind().fit(rows, Y).predict_proba(rows), atol=1e-5
+    )
+
+
+@pytest.mark.parametrize("kind", ESTIMATORS)
+def test_one_row_a_class_gives_modest_probabilities(kind):
+    assert kind().fit(X[[0, 70, 150]], Y[[0, 70, 150]]).predict_proba(X).max(axis=1).mean() < 0.7
+
+
+def test_ldas_projection_can_be_a_frame_with_the_callers_index():
+    frame = pytest.importorskip("pandas").DataFrame(X, index=np.arange(len(X)) + 100)
+
+    projected = clone(make_pipeline(LDA()).set_output(transform="pandas")).fit_transform(frame, Y)
+
+    assert (list(projected.columns), list(projected.index)) == (["lda0", "lda1"], list(frame.index))
 
 
 def test_weights_that_sum_to_one_mean_the_same_as_none():

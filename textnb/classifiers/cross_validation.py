@@ -7,7 +7,6 @@ import numpy as np
 from textnb.decide.scores import Scores
 from textnb.engine.folds import Fold, Holdout, in_proportion
 from textnb.engine.sampling import MOST_ROWS, MOST_SCORES, Sample
-from textnb.stats.tally import Tally
 from textnb.util.arrays import ranks_within
 from textnb.util.scramble import scrambled
 
@@ -27,6 +26,12 @@ def in_sample_order(holdout: Holdout, class_counts: np.ndarray, folds: list[Fold
     return joined._replace(evidence=joined.evidence & holdout.has_peers(class_counts))
 
 
+def with_absent_classes_last(values: np.ndarray) -> np.ndarray:
+    """Give a class that left with the fold, and so scored minus infinity, the lowest score of the others."""
+    known = np.isfinite(values)
+    return np.where(known, values, values.min(axis=-1, keepdims=True, initial=np.inf, where=known))
+
+
 def held_out_rows(
     scores: Scores, sample: Sample, positions: np.ndarray | None = None
 ) -> tuple[Scores, np.ndarray, np.ndarray, np.ndarray]:
@@ -40,16 +45,3 @@ def held_out_rows(
     classes = sample.classes[rows] if positions is None else positions[sample.classes[rows]]
     groups = sample.groups[rows] + scrambled(ranks_within(rows).astype(np.uint64))
     return scores.take(rows), sample.digests[rows], classes, groups
-
-
-def scored_by_folds(
-    score: Callable[[np.ndarray, np.ndarray], Scores], sample: Sample, copies: np.ndarray, class_counts: np.ndarray
-) -> Scores:
-    holdout = Holdout.of(sample, copies)
-    return cross_validate(holdout, class_counts, lambda fold: score(fold.scored, holdout.copies[fold.scored]))
-
-
-def expand_duplicates(
-    scores: Scores, sample: Sample, ledger: Tally, positions: np.ndarray | None = None
-) -> tuple[Scores, np.ndarray, np.ndarray]:
-    return held_out_rows(scores, sample, positions)[:3]

@@ -43,18 +43,30 @@ class Holdout(NamedTuple):
     classes: np.ndarray
     groups: np.ndarray  # numbered from 0
     copies: np.ndarray
-    scored: int  # how many of the rows are the sample's
+    observations: np.ndarray  # for each of the sample's rows, how many independent records it stands for
 
     @classmethod
     def of(cls, sample: Sample, copies: np.ndarray) -> Holdout:
         """Take a sample, and how often the model has counted each of its rows."""
-        groups, _, leaving, relatives = sample.grouping
-        rows = Relatives(sample.batch, sample.digests, sample.classes, groups, np.where(leaving > 0, leaving, copies))
+        groups, observations, leaving, relatives = sample.grouping
+        copies = np.where(leaving > 0, np.minimum(leaving, copies), copies)
+        rows = Relatives(sample.batch, sample.digests, sample.classes, groups, copies)
         if relatives is not None:
             wanted = np.isin(relatives.groups, groups) & ~np.isin(relatives.keys, rows.keys)
             rows = Relatives.join([rows, relatives.take(wanted.nonzero()[0])])
         numbers = np.unique(rows.groups, return_inverse=True)[1]
-        return cls(rows.batch, rows.digests, rows.classes, numbers, rows.copies, len(groups))
+        return cls(rows.batch, rows.digests, rows.classes, numbers, rows.copies, observations)
+
+    @property
+    def scored(self) -> int:
+        """How many of the rows are the sample's."""
+        return len(self.observations)
+
+    def weights(self, class_counts: np.ndarray) -> np.ndarray:
+        """Weigh the scored rows for tuning: each by its observations, and each class by its share of the records."""
+        classes = self.classes[: self.scored]
+        shares = class_counts / class_counts.sum() * self.observations.sum()
+        return self.observations * shares[classes] / np.bincount(classes, self.observations)[classes]
 
     def folds(self, count: int, strata: np.ndarray | None = None) -> list[Fold]:
         """Divide the rows into about `count` folds that each have their share of every class, or of every stratum."""
@@ -71,20 +83,12 @@ class Holdout(NamedTuple):
 
     def fold_count(self, class_counts: np.ndarray, most: int = MOST_FOLDS) -> int:
         """Return how many folds it takes for none to be more than a `most`th of the model's records."""
-        return min(math.ceil(most * self.copies.sum() / max(class_counts.sum(), 1) - 1e-9), most)
+        return min(math.ceil(most * self.copies.sum() / max(class_counts.sum(), 1) - 0.1), most)
 
     def has_peers(self, class_counts: np.ndarray) -> np.ndarray:
         """Say of each scored row whether its class has any record outside its group. If not, it must be wrong."""
         _, cells = np.unique(self.groups * len(class_counts) + self.classes, return_inverse=True)
         return (np.bincount(cells, self.copies)[cells] < class_counts[self.classes])[: self.scored]
-
-
-def folds(sample: Sample, count: int) -> list[np.ndarray]:
-    return [fold.scored for fold in Holdout.of(sample, sample.observations).folds(count)]
-
-
-def leaving(sample: Sample, copies: np.ndarray) -> np.ndarray:
-    return Holdout.of(sample, copies).copies[: len(copies)]
 
 
 def in_proportion(copies: np.ndarray, most: int) -> np.ndarray:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import copy
-import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain
 
@@ -27,10 +26,11 @@ _PIPE_BYTES_KEPT = 32_000_000  # in case the sample's relatives have to be looke
 
 class Job:
     def __init__(self, data: Dataset, settings: Settings, workers: Workers, fewest_classes: int = 2) -> None:
-        self.data = data
+        self.data = data.repeatable() if data.columns.group or data.columns.time else data
         self.settings = settings
         self.workers = workers
         self.fewest_classes = fewest_classes
+        self._rereadable = True
 
     def summarize(
         self,
@@ -45,7 +45,10 @@ class Job:
 
         Say if the data will be read `again`, and if the sample will not be `held_out`, as it then needs no groups.
         """
-        rereadable = self._keep_pipe(math.inf if again or self.data.columns.group else _PIPE_BYTES_KEPT)
+        if again:
+            self.data = self.data.repeatable()
+        elif self.data.size is None:
+            self._keep_short_pipe()
         column = self.data.columns.label
         source = self.data.name if column is None else f'{self.data.name}: the column "{column}"'
         plan = PassPlan(counter, budget, self.settings.exact_labels, source)
@@ -53,25 +56,31 @@ class Job:
         summary = workers.fold(partial(summarize, plan), self.data).in_order()
         self._check_classes(summary, source)
         if held_out:
-            summary.sample, summary.notes = with_groups(summary, self.data if rereadable else None, workers)
+            self.group(summary, in_workers=in_workers)
         return summary
 
-    def _keep_pipe(self, most_bytes: float) -> bool:
-        """Keep a pipe's parts in memory unless it is longer than this, and say whether the data can be read twice."""
-        if self.data.size is not None:
-            return True
-        rest = iter(self.data.parts())
+    def group(self, summary: Summary, *, in_workers: bool = True) -> None:
+        """Put the related records of a summary's sample in groups."""
+        workers = self.workers if in_workers else self.workers.alone()
+        summary.sample, summary.notes = with_groups(summary, self.data if self._rereadable else None, workers)
+
+    def _keep_short_pipe(self) -> None:
+        """Keep a pipe's parts in memory, so that it can be read twice, unless it is too long."""
+        parts = self.data.parts()
+        if isinstance(parts, Sequence):  # They are in memory already.
+            return
+        rest = iter(parts)
         kept: deque[Part] = deque()
         size = 0
-        while size <= most_bytes and (part := next(rest, None)) is not None:
+        while size <= _PIPE_BYTES_KEPT and (part := next(rest, None)) is not None:
             kept.append(part)
             size += part.size
+        self._rereadable = size <= _PIPE_BYTES_KEPT
         self.data = copy.copy(self.data)
-        if size <= most_bytes:
+        if self._rereadable:
             self.data.parts = kept.copy
         else:
             self.data.parts = lambda: chain((kept.popleft() for _ in range(len(kept))), rest)
-        return size <= most_bytes
 
     def _check_classes(self, summary: Summary, source: str) -> None:
         is_label = np.array([label is not Counted.EVERY_RECORD for label in summary.labels], dtype=bool)

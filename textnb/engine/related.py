@@ -22,6 +22,7 @@ from textnb.util.scramble import scrambled
 _LIKENESSES = (1.0, 0.8, NEAR_COPY, 0.3, 0.15, 0.0)
 _LARGEST_GROUP = 100
 _LARGEST_SHARE = 0.5  # of a class
+_LARGEST_JOINED_SHARE = 0.05  # for several of the user's groups, which one stray pair of records is enough to join
 
 
 class Likeness:
@@ -102,12 +103,13 @@ def grouped(
     links = links.take(~separate[links.first] & ~separate[links.second])
     links = Links(nodes[links.first], nodes[links.second], links.likeness)
     distinct = np.unique(cells + named, return_index=True)[1]
-    return keys[_small_components(len(keys), links, nodes[distinct], classes[distinct])[nodes]]
+    share = _LARGEST_JOINED_SHARE if named.any() else _LARGEST_SHARE
+    room = (share * np.bincount(classes[distinct])).clip(2, _LARGEST_GROUP)
+    return keys[_small_components(len(keys), links, nodes[distinct], classes[distinct], room)[nodes]]
 
 
-def _small_components(count: int, links: Links, nodes: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """Return each node's largest component that is not too large, given the node and the class of each record."""
-    room = (_LARGEST_SHARE * np.bincount(classes)).clip(2, _LARGEST_GROUP)
+def _small_components(count: int, links: Links, nodes: np.ndarray, classes: np.ndarray, room: np.ndarray) -> np.ndarray:
+    """Return each node's largest component that fits the `room` in every class, given each record's node and class."""
     chosen = roots = np.arange(count)
     for likeness in _LIKENESSES if len(links.first) else ():
         roots = components(roots, links.take(links.likeness >= likeness))

@@ -30,6 +30,12 @@ class Found(NamedTuple):
     likenesses: Links  # from the digest of one of them to a distinct record of the sample
     ceiling: np.uint64 = _HIGHEST
 
+    @classmethod
+    def nothing(cls) -> Found:
+        keys = np.zeros(0, np.uint64)
+        numbers = np.zeros(0, np.int64)
+        return cls(Relatives(Batch(count=0), keys, numbers, keys, numbers), keys, Links(keys, numbers, np.zeros(0)))
+
     def __add__(self, other: Found) -> Found:  # type: ignore[override]
         return Found.join([self, other])
 
@@ -83,15 +89,10 @@ class RelativeSearch:
         self._ledger = summary.ledger
         self._reading = summary.keys, summary.plan
 
-    def nothing(self) -> Found:
-        keys = np.zeros(0, np.uint64)
-        numbers = np.zeros(0, np.int64)
-        return Found(Relatives(Batch(count=0), keys, numbers, keys, numbers), keys, Links(keys, numbers, np.zeros(0)))
-
     def __call__(self, parts: Iterable[tuple[int, Part]]) -> Found:
         unseen = ~locate(self._sampled, self._ledger.cells)[1]
         needed = (part for _, part in parts if self._named is not None or unseen.any())
-        found = [self.nothing()]
+        found = [Found.nothing()]
         for batch, classes in labelled(needed, *self._reading):
             found.append(self._among(batch, classes, unseen))
             if sum(len(part.priorities) for part in found[1:]) > len(found[0].priorities) + 10_000:

@@ -35,13 +35,19 @@ def with_groups(summary: Summary, data: Dataset | None, workers: Workers) -> tup
     related = _share_related(relations, 0, sampled)
     pressing = related if sampled >= _CHEAP else _share_related(relations, NEAR_COPY, sampled)
     search = RelativeSearch(summary, relations)
-    found = search.nothing()
+    found = Found.nothing()
     if data is not None and (is_named or (sampled < 1 and pressing >= _COMMON)):
         found = workers.fold(search, data)
-    sample = sample._replace(found=_grouping(summary, relations, found))
+    sample = sample._replace(found=_grouping(sample, summary.copies, relations, found))
     if not (complete := search.priorities <= found.ceiling).all():
         sample = sample.take(complete.nonzero()[0])
     return sample, [NOTE] if related >= _MANY and not is_named and sample.batch.times is None else []
+
+
+def grouped_alone(sample: Sample, copies: np.ndarray) -> Sample:
+    """Return the sample with the grouping that it shows by itself, for when the rest of the data is gone."""
+    relations = Relations(sample.batch, sample.digests, sample.classes, copies)
+    return sample._replace(found=_grouping(sample, copies, relations, Found.nothing()))
 
 
 def _share_related(relations: Relations, likeness: float, sampled: float) -> float:
@@ -52,12 +58,11 @@ def _share_related(relations: Relations, likeness: float, sampled: float) -> flo
     return (linked - 2) / len(relations.groups) / sampled  # One pair may be chance.
 
 
-def _grouping(summary: Summary, relations: Relations, found: Found) -> Grouping:
-    sample = summary.sample
+def _grouping(sample: Sample, copies: np.ndarray, relations: Relations, found: Found) -> Grouping:
     count = len(sample.digests)
     leaving = relations.separate.astype(np.int64)
     named = np.zeros(count, np.uint64) if sample.batch.groups is None else sample.batch.groups
-    own = Relatives(sample.batch, sample.digests, sample.classes, named, summary.copies)
+    own = Relatives(sample.batch, sample.digests, sample.classes, named, copies)
     # Of a row that recurs by chance, only the copies in its own group leave with it.
     places, in_group = locate(found.records.keys, own.keys)
     leaving[in_group] *= found.records.copies[places[in_group]]
@@ -68,7 +73,7 @@ def _grouping(summary: Summary, relations: Relations, found: Found) -> Grouping:
     groups = grouped(pool.digests, pool.classes, pool.groups, np.append(relations.separate, separate), links)
     _, numbers, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     relatives = pool._replace(groups=groups).take((sizes[numbers] > 1).nonzero()[0])
-    return Grouping(groups[:count], summary.copies // own.copies, leaving, relatives)
+    return Grouping(groups[:count], np.maximum(copies // own.copies, 1), leaving, relatives)
 
 
 def _outside(found: Relatives, own: Relatives, separate: np.ndarray) -> tuple[Relatives, np.ndarray]:

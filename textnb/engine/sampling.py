@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -91,6 +91,14 @@ class Sample(NamedTuple):
             found = Grouping(found.groups[rows], found.observations[rows], found.leaving[rows], found.relatives)
         return Sample(self.batch.take(rows), self.digests[rows], self.classes[rows], found)
 
+    def of_class(self, number: int) -> Sample:
+        """Return the rows of one class, with their relatives in that class alone."""
+        sample = self.take((self.classes == number).nonzero()[0])
+        if not (sample.found and (relatives := sample.found.relatives)):
+            return sample
+        relatives = relatives.take((relatives.classes == number).nonzero()[0])
+        return sample._replace(found=sample.found._replace(relatives=relatives))
+
     def within(self, budget: Budget, classes: int) -> Sample:
         """Return the sample that a smaller budget would have given."""
         return pooled_sample([self], budget, classes)[0]
@@ -108,8 +116,9 @@ def pooled_sample(samples: Sequence[Sample], budget: Budget | None, classes: int
     whole = samples[0] if len(samples) == 1 else _joined(samples)
     digests = whole.digests
     numbers = whole.classes
-    # A record that occurs in several of the user's groups is sampled under the lowest, whichever came first.
-    order = np.lexsort((numbers, digests) if whole.batch.groups is None else (whole.batch.groups, numbers, digests))
+    # Of a record's copies, that of the lowest group and the earliest time is kept, whichever came first.
+    ties = [column for column in (whole.batch.times, whole.batch.groups) if column is not None]
+    order = np.lexsort((*ties, numbers, digests))
     order = order[run_offsets(cells_of(digests[order], numbers[order]))[:-1]]
     ceilings = np.full(classes, 2**64 - 1, dtype=np.uint64)
     if budget is None or (lowest := _affordable(whole.batch, order, budget, classes)) >= len(order):
@@ -150,7 +159,8 @@ class Sampler:
             self._ceilings = np.append(self._ceilings, np.full(new, 2**64 - 1, dtype=np.uint64))
         candidates = Sample(batch, digests, classes)
         rows = (digests <= self._ceilings[classes]).nonzero()[0]
-        if self._budget is not None and self._samples and batch.groups is None:  # Skip copies of what is kept.
+        copies_differ = batch.groups is not None or batch.times is not None
+        if self._budget is not None and self._samples and not copies_differ:  # Skip copies of what is kept.
             kept = self._samples[0]
             places, known = locate(kept.digests, digests[rows])
             known[known] = kept.classes[places[known]] == classes[rows[known]]
@@ -167,8 +177,15 @@ class Sampler:
         return sample
 
 
-def sample_positions(whole: Sample, part: Sample) -> np.ndarray:
-    """Return where a sample's rows are in one that has them all."""
+class Labelled(Protocol):
+    @property
+    def digests(self) -> np.ndarray: ...
+    @property
+    def classes(self) -> np.ndarray: ...
+
+
+def sample_positions(whole: Sample, part: Labelled) -> np.ndarray:
+    """Return where some records are in a sample that has them all."""
     cells = cells_of(whole.digests, whole.classes)
     order = cells.argsort()
     return order[cells[order].searchsorted(cells_of(part.digests, part.classes))]

@@ -7,19 +7,20 @@ import numpy as np
 
 from textnb.classifiers.gaussian.covariance import FORMS, Covariances, Family, Shrinkage
 from textnb.classifiers.gaussian.densities import Densities
-from textnb.classifiers.gaussian.shrinkage import ShrinkageSearch
+from textnb.classifiers.gaussian.units import are_one_length, length_range
+from textnb.decide.calibration import Calibration
 from textnb.errors import InputError, SettingError
 from textnb.estimators import checks
 from textnb.estimators.base import Discriminant
+from textnb.estimators.output import Transformer
 from textnb.estimators.tuning_rows import TuningRows
-from textnb.features.embeddings.embedding import are_directions
 from textnb.stats.moments import Moments, ratio
 
 
 class _Estimate(NamedTuple):
-    spread: Covariances
+    covariances: Covariances
     shrinkage: Shrinkage
-    sharpness: float
+    calibration: Calibration  # with one multiplier for all rows, so that LDA stays linear
     densities: Densities
 
 
@@ -38,11 +39,14 @@ class _Gaussian(Discriminant):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         vars(self).pop("classes_", None)
-        self.partial_fit(X, y, sample_weight=sample_weight)._estimated()
+        self._add(X, y, None, sample_weight, at_once=True)._estimated()
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add rows. New classes may appear at any time; `classes` only declares some early."""
+        return self._add(X, y, classes, sample_weight, at_once=False)
+
+    def _add(self, X: Any, y: Any, classes: Any, sample_weight: Any, at_once: bool) -> Self:
         if self.shrinkage != "auto" and not (isinstance(self.shrinkage, Real) and 0 <= float(self.shrinkage) <= 1):
             raise SettingError(f'shrinkage must be "auto" or from 0 to 1, not {self.shrinkage!r}')
         known = getattr(self, "classes_", None)
@@ -56,19 +60,19 @@ class _Gaussian(Discriminant):
         moments = Moments.of(X, labels, len(classes), FORMS[self._family], weights)
         if not np.isfinite(moments.squares).all():
             raise InputError("Input X contains numbers too large to square; rescale it")
-        rows = TuningRows.of(X, labels, weights) if self.shrinkage == "auto" else None
-        directions = are_directions(X)
+        rows = TuningRows.of(X, labels, weights, at_once) if self.shrinkage == "auto" else None
+        lengths = length_range(X)
         if known is not None:
             moments += self.moments_.reindex_classes(positions, len(classes))
             rows = rows.after(self._rows, positions) if rows and self._rows else rows
-            directions &= self._directions
+            lengths = min(lengths[0], self._lengths[0]), max(lengths[1], self._lengths[1])
         self.priors_ = self._priors(moments.counts)
         self.classes_ = classes
         self.moments_ = moments
         self.means_ = moments.means
         self.class_count_ = moments.counts * self._weight_unit
         self._rows: TuningRows | None = rows
-        self._directions: bool = directions
+        self._lengths: tuple[float, float] = lengths
         self._sphere = 0.0 if rows else float(self.shrinkage)
         self._estimates: dict[str, _Estimate] = {}
         return self
@@ -83,19 +87,21 @@ class _Gaussian(Discriminant):
         self._check_fitted()
         if not self._estimates:
             if self._rows is not None:
-                shrinkage, sharpness = ShrinkageSearch(self.moments_, self._family, *self._rows).tune()
+                shrinkage, calibration = self._rows.tuned(self.moments_, self._family)
             else:
-                shrinkage = Shrinkage(0.0, self._sphere, self._directions)
-                sharpness = 1.0
-            spread = Covariances(self.moments_, self._family)
-            self._estimates["model"] = _Estimate(spread, shrinkage, sharpness, spread.densities(shrinkage))
+                shrinkage = Shrinkage(0.0, self._sphere, are_one_length(self._lengths))
+                calibration = Calibration.none(len(self.classes_))
+            covariances = Covariances(self.moments_, self._family)
+            self._estimates["model"] = _Estimate(covariances, shrinkage, calibration, covariances.densities(shrinkage))
         return self._estimates["model"]
 
     def _log_posteriors(self, X: Any) -> np.ndarray:
         estimate = self._estimated()
         scores = estimate.densities.scores(checks.matrix(self, X, allow_nan=True))
-        with np.errstate(divide="ignore"):
-            return estimate.sharpness * scores + np.log(self.priors_)
+        calibration = estimate.calibration if self.priors is None else estimate.calibration.for_given_priors()
+        log_priors = np.log(self.priors_, out=np.zeros(len(self.priors_)), where=self.priors_ > 0)
+        scores = calibration.multipliers(scores) * scores + calibration.biases + calibration.prior_weight * log_priors
+        return np.where(self.priors_ > 0, scores, -np.inf)
 
     def _priors(self, counts: np.ndarray) -> np.ndarray:
         shares = counts if self.priors is None else np.asarray(self.priors, dtype=np.float64)
@@ -125,7 +131,7 @@ class GaussianNB(_Gaussian):
         return ratio(self.moments_.scatter, self.moments_.present)
 
 
-class LDA(_Gaussian):
+class LDA(_Gaussian, Transformer):
     """Linear discriminant analysis: the classes share one covariance. `transform` is Fisher's projection."""
 
     _family = "lda"
@@ -139,8 +145,9 @@ class LDA(_Gaussian):
         """`decision_function` is `X @ coef_.T + intercept_`. With two classes there is one row."""
         estimate = self._estimated()
         weights = np.zeros(self.means_.shape)
-        weights[estimate.spread.live] = estimate.sharpness * estimate.densities.hyperplanes[0].T  # type: ignore[attr-defined]
-        return (weights[1:] - weights[:1] if len(weights) == 2 else weights) * estimate.spread.varying
+        weights[estimate.covariances.live] = estimate.densities.hyperplanes[0].T  # type: ignore[attr-defined]
+        weights *= estimate.calibration.multipliers(weights)
+        return (weights[1:] - weights[:1] if len(weights) == 2 else weights) * estimate.covariances.varying
 
     @property
     def intercept_(self) -> np.ndarray:
@@ -157,11 +164,13 @@ class LDA(_Gaussian):
 
     def transform(self, X: Any) -> np.ndarray:
         """Project onto the axes that best part the classes. A missing cell counts as its column's mean."""
-        centre = self._estimated().spread.centre
+        centre = self._estimated().covariances.centre
         axes = self.scalings_
-        X = checks.matrix(self, X, allow_nan=True)
-        blocks = np.array_split(X, 1 + X.size // 1_000_000)
-        return np.concatenate([np.nan_to_num(block - centre, copy=False) @ axes for block in blocks])
+        rows = checks.matrix(self, X, allow_nan=True)
+        blocks = np.array_split(rows, 1 + rows.size // 1_000_000)
+        return self._contained(
+            np.concatenate([np.nan_to_num(block - centre, copy=False) @ axes for block in blocks]), X
+        )
 
     def fit_transform(self, X: Any, y: Any, sample_weight: Any = None) -> np.ndarray:
         return self.fit(X, y, sample_weight).transform(X)
@@ -171,7 +180,7 @@ class LDA(_Gaussian):
 
     def _fisher(self) -> tuple[np.ndarray, np.ndarray]:
         estimate = self._estimated()
-        axes, shares = estimate.spread.fisher(estimate.densities)
+        axes, shares = estimate.covariances.fisher(estimate.densities)
         if self.n_components is not None and not 1 <= self.n_components <= axes.shape[1]:
             raise SettingError(f"n_components must be from 1 to {axes.shape[1]} (classes less one, or features)")
         return axes[:, : self.n_components], shares[: self.n_components]

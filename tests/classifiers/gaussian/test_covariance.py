@@ -4,7 +4,11 @@ from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
 from textnb.classifiers.gaussian.covariance import FORMS, Covariances, Shrinkage, whitener
-from textnb.classifiers.gaussian.shrinkage import ShrinkageSearch
+from textnb.classifiers.gaussian.held_out import HeldOutRows
+from textnb.classifiers.gaussian.shrinkage import best_shrinkage
+from textnb.engine.folds import Holdout
+from textnb.engine.relatives import grouped_alone
+from textnb.estimators.tuning_rows import TuningRows
 from textnb.stats.moments import Moments
 
 FAMILIES = list(FORMS)
@@ -23,11 +27,10 @@ def densities(family, vectors, labels, pooled=0.0, sphere=0.0):
     return Covariances(Moments.of(vectors, labels, 3, FORMS[family]), family).densities(Shrinkage(pooled, sphere))
 
 
-def held_out(family, vectors, labels, digests=None):
-    digests = np.arange(len(labels)) if digests is None else digests
-    return ShrinkageSearch(
-        Moments.of(vectors, labels, 3, FORMS[family]), family, vectors, labels, digests, np.ones(len(labels))
-    )
+def held_out(family, vectors, labels):
+    sample, copies = TuningRows.of(vectors, labels, np.ones(len(labels)), at_once=True)
+    holdout = Holdout.of(grouped_alone(sample, copies), copies)
+    return HeldOutRows(Moments.of(vectors, labels, 3, FORMS[family]), family, holdout, holdout.batch.vectors)
 
 
 def textbook_scores(family, vectors, labels, row):
@@ -95,7 +98,7 @@ def test_constant_and_collinear_columns_change_nothing(family):
 @pytest.mark.parametrize("tuned", [False, True])
 def test_fewer_rows_than_columns_give_finite_scores_that_know_those_rows(family, count, tuned):
     vectors, labels = clouds(count, columns=8, gap=4)
-    shrinkage = held_out(family, vectors, labels).tune()[0] if tuned else Shrinkage()
+    shrinkage = best_shrinkage(held_out(family, vectors, labels)) if tuned else Shrinkage()
 
     scores = densities(family, vectors, labels, shrinkage.pooled, shrinkage.sphere).scores(vectors)
 
@@ -119,35 +122,31 @@ def test_a_matrix_spoiled_by_rounding_is_still_factored():
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_held_out_scores_equal_those_of_refitting(family):
-    vectors, labels = clouds()
-    folds = held_out(family, vectors, labels)
+    rows = held_out(family, *clouds())
 
-    scores = folds.scores(Shrinkage(0.5, 0.1))
+    scores = rows.scores(Shrinkage(0.5, 0.1)).values
 
-    for rows in folds._folds:
-        refitted = densities(family, np.delete(vectors, rows, axis=0), np.delete(labels, rows), 0.5, 0.1)
-        np.testing.assert_allclose(scores[rows], refitted.scores(vectors[rows]), atol=1e-8)
+    for fold, _ in rows.folds:
+        refitted = densities(family, np.delete(rows.vectors, fold, axis=0), np.delete(rows.classes, fold), 0.5, 0.1)
+        np.testing.assert_allclose(scores[fold], refitted.scores(rows.vectors[fold]), atol=1e-8)
 
 
 def test_copies_of_a_row_do_not_give_its_label_away():
     noise, labels = np.random.default_rng(0).normal(size=(90, 40)), np.arange(90) % 3
-    copies = np.tile(np.arange(90), 4)
+    rows = held_out("qda", np.tile(noise, (4, 1)), np.tile(labels, 4))
 
-    scores = held_out("qda", noise[copies], labels[copies], copies).scores(Shrinkage(0.1, 0.1))
-
-    assert (scores.argmax(axis=1) == labels[copies]).mean() < 0.5
+    assert (rows.scores(Shrinkage(0.1, 0.1)).values.argmax(axis=1) == rows.classes).mean() < 0.5
 
 
 def test_a_value_that_most_rows_share_is_not_held_out_whole():
     labels = np.arange(300) % 3
+    rows = held_out("lda", np.eye(3)[labels], labels)
 
-    scores = held_out("lda", np.eye(3)[labels], labels, labels).scores(Shrinkage(1, 0.1))
-
-    assert (scores.argmax(axis=1) == labels).all()
+    assert (rows.scores(Shrinkage(1, 0.1)).values.argmax(axis=1) == rows.classes).all()
 
 
 def test_tuning_pools_covariances_only_when_they_are_alike():
-    alike, unlike = (held_out("qda", *clouds(600, 10, gap=0.3, alike=alike)).tune()[0] for alike in (True, False))
+    alike, unlike = (best_shrinkage(held_out("qda", *clouds(600, 10, gap=0.3, alike=alike))) for alike in (True, False))
 
     assert alike.pooled >= 0.75
     assert unlike.pooled <= 0.1
@@ -157,9 +156,6 @@ def test_tuning_does_not_depend_on_the_order_of_the_rows():
     vectors, labels = clouds(columns=10, gap=0.3)
     order = np.random.default_rng(0).permutation(120)
 
-    first, second = (
-        held_out("qda", vectors, labels).tune(),
-        held_out("qda", vectors[order], labels[order], order).tune(),
-    )
+    first, second = held_out("qda", vectors, labels), held_out("qda", vectors[order], labels[order])
 
-    assert (repr(first[0]), first[1]) == (repr(second[0]), second[1])
+    assert repr(best_shrinkage(first)) == repr(best_shrinkage(second))

@@ -31,7 +31,7 @@ def table(rows=slice(None), missing=0.0):
 
 
 def raw_scores(model, data):
-    scores = model.score(as_batch(data, columns=model.state.inputs.columns)).values
+    scores = model.predictor().scores(as_batch(data, columns=model.state.inputs.columns)).values
     return scores - scores[:, :1]
 
 

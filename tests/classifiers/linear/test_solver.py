@@ -11,6 +11,8 @@ from textnb.classifiers.linear.blocks import Blocks
 from textnb.classifiers.linear.losses import Binary, Softmax, SquaredHinge
 from textnb.classifiers.linear.penalty import FOLDS, PENALTIES, Problem
 from textnb.classifiers.linear.solver import minimise
+from textnb.data.records import Batch
+from textnb.engine.sampling import Grouping, Sample
 from textnb.errors import InputError
 from textnb.estimators.logistic import LogisticRegression
 
@@ -22,9 +24,17 @@ def blobs(classes, rows=200, columns=6, seed=0):
 
 
 def problem(rows, labels, copies=None, groups=None, loss=Softmax):
+    ones, digests = np.ones(len(labels), dtype=int), np.arange(len(labels), dtype=np.uint64) << 16
+    # Without groups, a row's copies are separate observations.
+    grouping = (
+        Grouping(digests, ones if copies is None else copies, ones)
+        if groups is None
+        else Grouping(groups.astype(np.uint64), ones, 0 * ones)
+    )
+    sample = Sample(Batch(count=len(labels)), digests, labels, grouping)
     targets = labels[:, None] == np.arange(labels.max() + 1)
     copies = np.ones(len(labels), dtype=int) if copies is None else copies
-    return Problem(rows, loss, targets, np.zeros(targets.shape[1]), copies, groups, np.arange(len(labels)))
+    return Problem(rows, loss, targets, np.zeros(targets.shape[1]), copies, sample, np.arange(len(labels)))
 
 
 @pytest.mark.parametrize("kind", [Softmax, Binary, SquaredHinge])

@@ -42,17 +42,18 @@ def test_densities_are_means_of_gaussian_kernels():
         assert_allclose(np.diff(densities), np.diff(expected), atol=1e-3)
 
 
-def test_leaving_one_out_equals_refitting_without_it():
+def test_taking_rows_out_equals_storing_the_others():
     rows, labels = sample(40, 3)
     rows, labels = np.vstack([rows, rows[:5]]), np.append(labels, labels[:5])
     points, own = Points.of(rows, labels)
 
-    votes, densities = points.votes(rows, [3], 3, own), points.log_densities(rows, [0.5], 3, own)
+    rest, others = (
+        points.without(own[3:9], np.ones(6)),
+        Points.of(np.delete(rows, range(3, 9), 0), np.delete(labels, range(3, 9)))[0],
+    )
 
-    for row in range(len(rows)):
-        others, _ = Points.of(np.delete(rows, row, axis=0), np.delete(labels, row))
-        assert_array_equal(votes[:, [row]], others.votes(rows[[row]], [3], 3))
-        assert_allclose(densities[:, [row]], others.log_densities(rows[[row]], [0.5], 3), atol=1e-4)
+    assert_array_equal(rest.votes(rows, [3], 3), others.votes(rows, [3], 3))
+    assert_allclose(rest.log_densities(rows, [0.5], 3), others.log_densities(rows, [0.5], 3), atol=1e-4)
 
 
 def test_a_missing_dimension_is_left_out():
@@ -66,13 +67,13 @@ def test_a_missing_dimension_is_left_out():
 
 def test_the_size_of_blocks_changes_nothing(monkeypatch):
     rows, labels = sample(300, 12)
-    points, own = Points.of(rows, labels)
-    votes, densities = points.votes(rows, [3], 3, own), points.log_densities(rows, [1], 3, own)
+    points, _ = Points.of(rows, labels)
+    votes, densities = points.votes(rows, [3], 3), points.log_densities(rows, [1], 3)
 
     monkeypatch.setattr(search, "_BLOCK_CELLS", 2000)
 
-    assert_array_equal(points.votes(rows, [3], 3, own), votes)
-    assert_allclose(points.log_densities(rows, [1], 3, own), densities, atol=1e-4)
+    assert_array_equal(points.votes(rows, [3], 3), votes)
+    assert_allclose(points.log_densities(rows, [1], 3), densities, atol=1e-4)
 
 
 @pytest.mark.parametrize("tree_pairs", [0, 10**12])

@@ -36,11 +36,11 @@ class Blend(Value, Classifier, frozen=True, tag="blend"):
         return self.combined([member.score(batch) for member in self.members])
 
     def combined(self, scores: Sequence[Scores]) -> Scores:
-        """A member that knows nothing in a record has no say in it."""
-        parts = (
-            values * (weight * known)[:, None] for weight, (values, known, *_) in zip(self.mix, scores, strict=True)
-        )
-        return Scores(sum(parts, self.biases), reduce(np.logical_or, (each.evidence for each in scores)))
+        """A member that knows nothing in a record has no say in it. All members' signs of familiarity count."""
+        parts = (each.values * (weight * each.evidence)[:, None] for weight, each in zip(self.mix, scores, strict=True))
+        signals = [each.familiarity for each in scores if each.familiarity is not None]
+        evidence = reduce(np.logical_or, (each.evidence for each in scores))
+        return Scores(sum(parts, self.biases), evidence, np.column_stack(signals) if signals else None)
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         for parts in zip(*(member.explain(batch) for member in self.members), strict=True):
@@ -53,7 +53,7 @@ class Blend(Value, Classifier, frozen=True, tag="blend"):
             yield Contributions(list(places), values)
 
     def headline(self) -> str:
-        kinds = [member.headline().partition(" on ")[0].removeprefix("frozen ") for member in self.members]
+        kinds = [getattr(member, "kind", "Naive Bayes") for member in self.members]
         return "blend of " + ", ".join(f"{kind} ({share:.0%})" for kind, share in zip(kinds, self.shares, strict=True))
 
     def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:

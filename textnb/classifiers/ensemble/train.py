@@ -48,8 +48,7 @@ def train(job: Job) -> Fit:
         tuple(_packed(fits[at].classifier) for at in kept), mix[kept], (spreads / spreads.sum())[kept], biases
     )
     held_out = blend.combined([scores[at] for at in kept])
-    notes = [note for fit in fits if isinstance(fit.classifier, TunedNaiveBayes) for note in fit.notes]
-    return Fit(_embedding_once(blend), examples.summary, held_out, judged, calibrate=not job.data.mail, notes=notes)
+    return Fit(_embedding_once(blend), examples.summary, held_out, judged, calibrate=not job.data.mail)
 
 
 def _members(job: Job, examples: TrainingSet) -> tuple[list[Fit], Sample]:
@@ -79,7 +78,7 @@ def _weighed(job: Job, examples: TrainingSet, members: np.ndarray, rows: np.ndar
         return mixing.for_tags(members, examples.targets[rows], examples.offsets), np.zeros(examples.classes)
     if job.data.mail:
         return mixing.for_mail(members), np.zeros(examples.classes)
-    weights = examples.copies[rows] if examples.groups is None else np.ones(len(rows))
+    weights = examples.sample.observations[rows]
     return mixing.for_classes(members, examples.sample.classes[rows], weights, examples.summary.class_counts)
 
 
@@ -98,7 +97,9 @@ def _trained(method: str, job: Job) -> Fit:
 def _tag_bayes(job: Job, examples: TrainingSet, judged: Sample) -> Fit:
     classifier = OneVsRestNaiveBayes.untrained(job.settings)
     summary = examples.summary
-    classifier = classifier.with_statistic(job.summarize(classifier.counter(), classifier.budget).statistic)
+    classifier = classifier.with_statistic(
+        job.summarize(classifier.counter(), classifier.budget, held_out=False).statistic
+    )
     rows = np.isin(summary.sample.digests, judged.digests).nonzero()[0]
     sample = summary.sample.take(rows)
     return Fit(classifier, summary, classifier.held_out(sample, summary.copies[rows], summary.class_counts), sample)

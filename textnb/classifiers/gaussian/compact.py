@@ -73,6 +73,10 @@ class CompactGaussian(Value, DensityClassifier, frozen=True, tag="frozen_gaussia
             classes, np.arange(classes), self.centre, self.means, self.varying, np.zeros(classes), whiteners
         )
 
+    @property
+    def kind(self) -> str:
+        return "logistic regression with QDA" if self.slopes.any() else "QDA"
+
     def headline(self) -> str:
         return self.title
 

@@ -4,29 +4,35 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from textnb.classifiers.base import Classifier, Editable, Fit
 from textnb.classifiers.dense import FITTING, first_look, fit_embedding, score_embedded
-from textnb.classifiers.dense_explain import contributions, shares
+from textnb.classifiers.dense_explain import contributions
+from textnb.classifiers.gaussian.centroids import embedded_width, familiarity_by, held_out_familiarity
 from textnb.classifiers.gaussian.covariance import FORMS, Covariances, Family, Shrinkage
 from textnb.classifiers.gaussian.densities import Densities
-from textnb.classifiers.gaussian.shrinkage import ShrinkageSearch
+from textnb.classifiers.gaussian.describe import column_facts, strongest_terms
+from textnb.classifiers.gaussian.held_out import HeldOutRows
+from textnb.classifiers.gaussian.shrinkage import best_shrinkage
+from textnb.classifiers.gaussian.units import share_a_unit
+from textnb.data.digests import DIGEST_RULE, identified
 from textnb.data.records import Batch, Label
 from textnb.decide.scores import Contributions, Scores
+from textnb.engine.folds import Holdout
 from textnb.engine.job import Job
-from textnb.engine.sampling import Budget, Sample, pooled_sample, sample_positions
-from textnb.engine.second_pass import count_again
+from textnb.engine.sampling import Budget, Sample, sample_positions
 from textnb.engine.summary import Counter, Summary
 from textnb.errors import SettingError
-from textnb.features.embeddings.embedding import Embedding, are_directions
+from textnb.features.embeddings.embedding import Embedding
 from textnb.features.embeddings.lsa import LSA
 from textnb.features.embeddings.pretrained import Encoder
 from textnb.features.table.schema import Schema
 from textnb.stats.moment_counter import MomentCounter, RowMoments, moments_of
-from textnb.stats.moments import ratio
+from textnb.stats.moments import Form
 from textnb.util.value import Value
 
 _TITLES = {"lda": "LDA", "qda": "QDA", "gaussian": "Gaussian Naive Bayes", "centroid": "nearest centroid"}
@@ -43,7 +49,12 @@ class DensityClassifier(Classifier):
         def densities(self) -> Densities: ...
 
     def score(self, batch: Batch) -> Scores:
-        return score_embedded(self.embedding, batch, self.row_scores)
+        return score_embedded(self.embedding, batch, self.row_scores, familiarity_by(self.centroids))
+
+    @cached_property
+    def centroids(self) -> np.ndarray:
+        means = self.densities.centre + self.densities.means
+        return means[:, : embedded_width(self.embedding, means.shape[1])]
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         return contributions(self.embedding, batch, self.row_scores, self.densities.centre)
@@ -70,12 +81,12 @@ class GaussianClassifier(Value, DensityClassifier, Editable, frozen=True, tag="g
         return self.embedding.in_workers and (self.family != "qda" or self.embedding.text is None)
 
     @cached_property
-    def spread(self) -> Covariances:
+    def covariances(self) -> Covariances:
         return Covariances(self.statistic.moments, self.family)
 
     @cached_property
     def densities(self) -> Densities:
-        return self.spread.densities(self.shrinkage)
+        return self.covariances.densities(self.shrinkage)
 
     @property
     def table_schema(self) -> Schema | None:
@@ -88,9 +99,24 @@ class GaussianClassifier(Value, DensityClassifier, Editable, frozen=True, tag="g
         return self.family, self.embedding.recipe()
 
     def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
-        rows = self.embedding.rows(sample.batch)
-        folds = ShrinkageSearch(self.statistic.moments, self.family, rows, sample.classes, sample.digests, copies)
-        return _finite(folds.scores(self.shrinkage), self.embedding.evidence(rows), sample.classes)
+        holdout = Holdout.of(sample, copies)
+        return self.scores_of(
+            HeldOutRows(self.statistic.moments, self.family, holdout, self.embedding.rows(holdout.batch))
+        )
+
+    def scores_of(self, rows: HeldOutRows) -> Scores:
+        moments = self.statistic.moments
+        means = moments.means[:, : embedded_width(self.embedding, moments.means.shape[1])]
+        scores = rows.scores(self.shrinkage)
+        evidence = scores.evidence & self.embedding.evidence(rows.unseen[: rows.holdout.scored])
+        signals = held_out_familiarity(means, moments.counts, rows.holdout, rows.vectors, rows.unseen)
+        return Scores(scores.values, evidence, signals)
+
+    def with_settings_of(self, models: Sequence[Self], records: Sequence[float]) -> Self:
+        if self.embedding.schema is None:
+            return self
+        schema = self.embedding.schema.widened([model.embedding.schema for model in models if model.embedding.schema])
+        return replace(self, embedding=replace(self.embedding, schema=schema))
 
     def headline(self) -> str:
         pooled = self.shrinkage.pooled
@@ -101,7 +127,7 @@ class GaussianClassifier(Value, DensityClassifier, Editable, frozen=True, tag="g
 
     def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
         facts: dict[str, Any] = {
-            "dimensions": len(self.spread.centre),
+            "dimensions": len(self.covariances.centre),
             "shrinkage": {"pooled": self.shrinkage.pooled, "sphere": self.shrinkage.sphere},
         }
         names = list(map(str, labels))
@@ -109,30 +135,10 @@ class GaussianClassifier(Value, DensityClassifier, Editable, frozen=True, tag="g
         if isinstance(text, Encoder):
             facts["embedding"] = text.describe()
         if isinstance(text, LSA) and len(labels) > 1:
-            facts["strongest_terms"] = dict(zip(names, self._strongest_terms(text, top), strict=True))
+            facts["strongest_terms"] = dict(zip(names, strongest_terms(self.densities, text, top), strict=True))
         if self.embedding.schema is not None:
-            facts["columns"] = self._columns(names, self.embedding.schema.names)
+            facts["columns"] = column_facts(self.statistic.moments, names, self.embedding.schema.names)
         return facts
-
-    def _strongest_terms(self, lsa: LSA, top: int) -> list[list[str]]:
-        """Return, for each class, the terms that would move an average record most toward it."""
-        centre = self.spread.centre
-        steps = np.pad(lsa.directions[lsa.spelled], ((0, 0), (0, len(centre) - lsa.directions.shape[1])))
-        pulls = shares(self.densities.scores, centre, steps.astype(np.float32))
-        pulls -= pulls.mean(axis=1, keepdims=True)
-        return [[lsa.spellings[at] for at in np.argsort(-pull)[:top] if pull[at] > 0] for pull in pulls.T]
-
-    def _columns(self, labels: list[str], names: list[str]) -> dict[str, Any]:
-        moments = self.statistic.moments
-        cells = moments.present.sum(axis=0) if moments.form == "pooled" else moments.present
-        deviations = np.broadcast_to(np.sqrt(ratio(moments.squares, cells)), moments.means.shape)
-        return {
-            name: {
-                label: {"mean": float(moments.means[k, column]), "sd": float(deviations[k, column])}
-                for k, label in enumerate(labels)
-            }
-            for column, name in enumerate(names, start=-len(names))
-        }
 
 
 def train(job: Job) -> Fit:
@@ -140,45 +146,29 @@ def train(job: Job) -> Fit:
     amount = job.settings.shrinkage
     if amount is not None and amount > 1:
         raise SettingError(f"--shrinkage must be from 0 to 1, not {amount:g}")
-    embedding, summary, statistic, rows = _read(job, family)
-    sample, _ = pooled_sample([summary.sample], GaussianClassifier.budget, len(summary.keys))
-    kept = sample_positions(summary.sample, sample)
-    rows = embedding.rows(sample.batch) if rows is None else rows[kept]
-    unseen = embedding.as_if_new(rows)
-    folds = ShrinkageSearch(
-        statistic.moments, family, rows, sample.classes, sample.digests, summary.copies[kept], unseen
-    )
-    shrinkage = folds.tune()[0] if amount is None else Shrinkage(0.0, amount, are_directions(rows))
-    scores = _finite(folds.scores(shrinkage), embedding.evidence(unseen), sample.classes)
-    return Fit(
-        GaussianClassifier(family, embedding, statistic, shrinkage), summary, scores, sample, calibrate=amount != 0
-    )
+    embedding, summary, all_rows = _read(job, FORMS[family])
+    sample = summary.sample.within(GaussianClassifier.budget, len(summary.keys))
+    holdout = Holdout.of(sample, summary.copies[sample_positions(summary.sample, sample)])
+    vectors = embedding.rows(holdout.batch) if all_rows is None else all_rows[sample_positions(summary.sample, holdout)]
+    rows = HeldOutRows(summary.statistic.moments, family, holdout, vectors, embedding.as_if_new(vectors))
+    shrinkage = best_shrinkage(rows) if amount is None else Shrinkage(0.0, amount, share_a_unit(vectors))
+    classifier = GaussianClassifier(family, embedding, summary.statistic, shrinkage)
+    return Fit(classifier, summary, classifier.scores_of(rows), sample, calibrate=amount != 0)
 
 
-def _read(job: Job, family: Family) -> tuple[Embedding, Summary, RowMoments, np.ndarray | None]:
-    """Return the embedding, a summary, the moments of all the data, and the sample's rows if they are at hand."""
-    form = FORMS[family]
+def _read(job: Job, form: Form) -> tuple[Embedding, Summary, np.ndarray | None]:
+    """Return the embedding, a summary with the moments of all the data, and every record's row if they are at hand."""
     if job.data.vectors and not job.data.columns.features:  # Nothing has to be learned first, so one pass does.
         summary = job.summarize(partial(MomentCounter, None, form), GaussianClassifier.budget, in_workers=False)
-        return fit_embedding(job, summary.sample.batch, summary.copies), summary, summary.statistic, None
-    summary = first_look(job)
-    embedding = fit_embedding(job, summary.sample.batch, summary.copies)
+        return fit_embedding(job, summary.sample.batch, summary.copies), summary, None
+    summary = first_look(job, held_out=False)
     sample = summary.sample
-    # Table rows that differ only in punctuation can share a digest, so their sample never stands for them all.
-    if sample.batch.features or len(sample.batch) > FITTING.rows or summary.copies.sum() < summary.class_counts.sum():
-        again = Job(job.data, job.settings, job.workers if embedding.in_workers else job.workers.alone())
-        counter: Any = partial(MomentCounter, embedding, form)
-        return embedding, summary, cast(RowMoments, count_again(again, summary, counter)), None
+    embedding = fit_embedding(job, sample.batch, summary.copies, sample.classes)
+    if embedding.schema or len(sample.batch) > FITTING.rows or len(sample.batch) < len(summary.ledger.cells):
+        job.data = identified(job.data, DIGEST_RULE, embedding.schema)
+        counter = partial(MomentCounter, embedding, form)
+        return embedding, job.summarize(counter, GaussianClassifier.budget, in_workers=embedding.in_workers), None
     rows = embedding.rows(sample.batch)
-    statistic = moments_of(embedding, form, rows, sample.classes, len(summary.keys), summary.copies)
-    return embedding, summary, statistic, rows
-
-
-def _finite(values: np.ndarray, evidence: np.ndarray, classes: np.ndarray) -> Scores:
-    """A class whose only record is held out scores as the worst of the others.
-
-    That record is bound to be wrong, so it is no evidence of how far the scores can be trusted.
-    """
-    known = np.isfinite(values)
-    evidence = evidence & known[np.arange(len(classes)), classes]
-    return Scores(np.where(known, values, values.min(axis=1, keepdims=True, initial=np.inf, where=known)), evidence)
+    summary.statistic = moments_of(embedding, form, rows, sample.classes, len(summary.keys), summary.copies)
+    job.group(summary, in_workers=embedding.in_workers)
+    return embedding, summary, rows

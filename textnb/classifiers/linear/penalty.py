@@ -12,6 +12,8 @@ import numpy as np
 from textnb.classifiers.linear.blocks import Blocks
 from textnb.classifiers.linear.losses import Loss
 from textnb.classifiers.linear.solver import minimise
+from textnb.engine.folds import Fold, Holdout
+from textnb.engine.sampling import Sample, sample_positions
 from textnb.util.threads import in_threads
 
 FOLDS = 5
@@ -28,6 +30,7 @@ class Fitted(NamedTuple):
     weights: np.ndarray  # (columns, outputs)
     penalty: float
     held_out: np.ndarray  # (judged rows, outputs)
+    has_peers: np.ndarray  # (judged rows,) whether the model that scored each had any record of its class
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +40,14 @@ class Problem:
     targets: np.ndarray  # (rows, outputs) bool
     offsets: np.ndarray  # (outputs,)
     copies: np.ndarray  # (rows,)
-    groups: np.ndarray | None  # Rows of one group leave together. With none, even a row's copies are independent.
+    sample: Sample  # the record of each row
     judged: np.ndarray  # the rows to find held-out scores for
     threads: int = 1
     unseen: np.ndarray | None = None  # what to score in place of the judged rows, if their embedding has seen them
 
     def solve(self, penalties: tuple[float, ...] = PENALTIES) -> Fitted:
         """Fit the folds and then all rows. No fold starts from weights that have seen its own rows."""
-        folds = list(range(self._fold_of.max() + 1))
+        folds = list(range(len(self._folds)))
         needed = math.ceil(_TUNING_ROWS / len(self.judged) * len(folds))
         tuning = folds[: needed if len(penalties) > 1 else len(folds) // 2 * 2 or 1]  # Pairs keep two cores busy.
         penalty, fits = self._tuned(penalties, tuning)
@@ -53,9 +56,9 @@ class Problem:
         *rest, whole = self._fits(penalty, [*others, None], [None] * len(others) + [start])
         held_out = np.zeros((len(self.judged), whole.shape[1]), dtype=whole.dtype)
         for fold, weights in enumerate(fits + rest):
-            own = self._fold_of[self.judged] == fold
+            own = self._folds[fold].scored
             held_out[own] = self._judged_rows[own] @ weights
-        return Fitted(whole, penalty, held_out)
+        return Fitted(whole, penalty, held_out, self._holdout.has_peers(self._class_counts))
 
     def _tuned(self, penalties: tuple[float, ...], folds: list[int]) -> tuple[float, list[Any]]:
         """Weaken the penalty while that helps, each fit starting from the one before."""
@@ -92,9 +95,8 @@ class Problem:
         return in_threads(1 if small or dense else self.threads, fit, folds, starts)
 
     def _held_out_loss(self, fold: int, weights: np.ndarray) -> float:
-        held = self._held(fold)
-        own = held[self.judged] > 0
-        loss = self._loss(self.judged[own], held if self.groups is None else held > 0)
+        own = self._folds[fold].scored
+        loss = self._loss(self.judged[own], self._weights)
         return loss.values(self._judged_rows[own] @ weights).sum()
 
     @cached_property
@@ -107,19 +109,29 @@ class Problem:
 
     def _held(self, fold: int) -> np.ndarray:
         """Return how many copies of each row this fold leaves out."""
-        if self.groups is not None:
-            return self.copies * (self._fold_of == fold)
-        turn = (fold - self._fold_of) % FOLDS
-        return (self.copies + FOLDS - 1 - turn) // FOLDS * (self._fold_of >= 0)
+        leaving = self._folds[fold].leaving
+        return np.bincount(self._positions[leaving], self._holdout.copies[leaving], len(self.copies))
 
     @cached_property
-    def _fold_of(self) -> np.ndarray:
-        """Deal each class's judged rows round the folds, a fifth of the data to each; the other rows get -1."""
-        groups = np.arange(len(self.copies)) if self.groups is None else self.groups
-        distinct, firsts = np.unique(groups[self.judged], return_index=True)
-        targets = self.targets[self.judged[firsts]]
+    def _holdout(self) -> Holdout:
+        return Holdout.of(self.sample.take(self.judged), self.copies[self.judged])
+
+    @cached_property
+    def _positions(self) -> np.ndarray:
+        return sample_positions(self.sample, self._holdout)
+
+    @cached_property
+    def _class_counts(self) -> np.ndarray:
+        return np.bincount(self.sample.classes, self.copies)
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """What each row's held-out loss counts for."""
+        return np.bincount(self.judged, self._holdout.weights(self._class_counts), len(self.copies))
+
+    @cached_property
+    def _folds(self) -> list[Fold]:
+        """About a fifth of the data each. A record with several labels is dealt by its rarest."""
+        targets = self.targets[self._positions]
         rarest = (targets / np.maximum(targets.sum(axis=0), 1).astype(np.float32)).argmax(axis=1) + targets.any(axis=1)
-        count = math.ceil(FOLDS * len(self.judged) / len(groups) - 0.1) or 1
-        dealt = rarest.argsort(kind="stable").argsort() % count
-        places = distinct.searchsorted(groups).clip(max=len(distinct) - 1)
-        return np.where(distinct[places] == groups, dealt[places], -1)
+        return self._holdout.folds(self._holdout.fold_count(self._class_counts, FOLDS), rarest)

@@ -8,8 +8,9 @@ import numpy as np
 
 from textnb.engine.job import Job
 from textnb.engine.multilabel import EVERY, tag_matrix
-from textnb.engine.sampling import Budget, Sample, pooled_sample, sample_positions
+from textnb.engine.sampling import Budget, Sample, sample_positions
 from textnb.errors import InputError
+from textnb.stats.tally import cells_of
 
 MOST_TARGETS = 200_000_000  # records times labels; the solver keeps several arrays of this size
 JUDGED = Budget(rows=12_000, characters=8_000_000)  # for held-out scores
@@ -27,9 +28,8 @@ class TrainingSet:
         self.summary = summary = job.summarize(again=again, in_workers=not job.data.vectors)
         self.multi_label = job.settings.multi_label
         self.classes = len(summary.keys)
-        rows = (summary.sample.classes == EVERY).nonzero()[0] if self.multi_label else None
-        self.sample = summary.sample if rows is None else summary.sample.take(rows)
-        self.copies = summary.copies if rows is None else summary.copies[rows]
+        self.sample = summary.sample.of_class(EVERY) if self.multi_label else summary.sample
+        self.copies = summary.ledger.at(cells_of(self.sample.digests, self.sample.classes))
         self.exclusive = self.classes > 2 and not self.multi_label
         if self.multi_label and self.classes == 1:
             raise InputError(f"{job.data.name} has no labelled records")
@@ -55,14 +55,13 @@ class TrainingSet:
         return np.log(counts) if self.exclusive else np.log(counts[1:] / counts[0])
 
     @property
-    def groups(self) -> np.ndarray | None:
-        """Copies of a text are one observation, but equal rows of a table are many."""
-        return None if self.sample.batch.features and self.sample.batch.texts is None else self.sample.digests
+    def groups(self) -> Sample:
+        return self.sample
 
     def to_judge(self) -> Sample:
         # Each further fold costs a fit for every class. Only the thresholds of rare labels repay that.
         rows = JUDGED.rows if self.multi_label else np.clip(_JUDGED_SCORES // self.classes, _FEWEST_JUDGED, JUDGED.rows)
-        return pooled_sample([self.sample], JUDGED._replace(rows=int(rows)), self.classes)[0]
+        return self.sample.within(JUDGED._replace(rows=int(rows)), self.classes)
 
     def rows_of(self, sample: Sample) -> np.ndarray:
         return sample_positions(self.sample, sample)

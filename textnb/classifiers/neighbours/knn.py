@@ -1,105 +1,37 @@
-"""`knn` and `kernel`: classifiers that assume no shape, and keep their training rows instead."""
+"""Train `knn` and `kernel`: store every row, then choose how many neighbours or how wide a kernel."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Hashable
+from functools import partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
-from textnb.classifiers.base import Classifier, Fit
+from textnb.classifiers.base import Fit
 from textnb.classifiers.columns.base import ColumnClassifier
-from textnb.classifiers.dense import FITTING, check_settings, fit_embedding, score_embedded
-from textnb.classifiers.dense_explain import contributions
-from textnb.classifiers.neighbours.votes import Points, standardizing, vote_scores
+from textnb.classifiers.dense import FITTING, check_settings, fit_embedding
+from textnb.classifiers.neighbours.classifier import NeighboursClassifier, scaled_rows
+from textnb.classifiers.neighbours.tuning import TUNING_ROWS, HeldOutPoints
+from textnb.classifiers.neighbours.tuning import squared_errors as squared_errors
+from textnb.classifiers.neighbours.votes import Points, standardizing
 from textnb.data.digests import digests_of
-from textnb.data.records import Batch, Label, Part
-from textnb.decide.scores import Contributions, Scores, softmax
+from textnb.data.records import Part
+from textnb.engine.folds import Holdout
 from textnb.engine.job import Job
-from textnb.engine.sampling import Budget, pooled_sample
+from textnb.engine.sampling import Budget
 from textnb.engine.summary import PassPlan, Summary, labelled
 from textnb.errors import InputError
 from textnb.features.embeddings.embedding import Embedding
 from textnb.stats.tally import cells_of
 from textnb.util.arrays import row_blocks
-from textnb.util.value import Value
 
 MOST_CELLS = 250_000_000  # rows times dimensions: a gigabyte
 NEIGHBOURS = (1, 3, 5, 7, 11, 15, 21, 31, 45, 65, 101)
 _WIDTHS = 2 ** np.arange(-4, 1.1, 0.5)  # of the typical distance to a tenth neighbour
 _HELD_OUT_PAIRS = 30_000_000
-_TUNING_ROWS = 1_000
-_BLOCK_VOTES = 2_000_000
-
-
-class NeighboursClassifier(Value, Classifier, frozen=True, tag="neighbours"):
-    embedding: Embedding
-    centre: np.ndarray  # (dimensions,)
-    scale: np.ndarray  # (dimensions,)
-    points: Points
-    classes: int
-    neighbours: int | None = None  # None for a kernel density
-    bandwidth: float = 1.0
-
-    def __post_init__(self) -> None:
-        if not self.centre.shape == self.scale.shape == self.points.rows.shape[1:]:
-            raise ValueError("the stored rows do not match their scales")
-
-    @property
-    def in_workers(self) -> bool:
-        return False  # The search has threads of its own, which share the stored rows.
-
-    @cached_property
-    def class_sizes(self) -> np.ndarray:
-        return self.points.class_sizes(self.classes)
-
-    def score(self, batch: Batch) -> Scores:
-        return score_embedded(self.embedding, batch, self._scores)
-
-    def _scores(self, rows: np.ndarray) -> np.ndarray:
-        step = max(1, _BLOCK_VOTES // (self.neighbours or 1))
-        blocks = (_scaled(rows[at : at + step], self.centre, self.scale) for at in range(0, max(len(rows), 1), step))
-        return np.concatenate([self.trying([self.neighbours or self.bandwidth], block)[0] for block in blocks])
-
-    def trying(self, choices: Sequence[Any], rows: np.ndarray, own: np.ndarray | None = None) -> np.ndarray:
-        """Score scaled rows with each number of neighbours, or each bandwidth."""
-        if self.neighbours is None:
-            return self.points.log_densities(rows, choices, self.classes, own).clip(-1e30)
-        return vote_scores(self.points.votes(rows, choices, self.classes, own), self.class_sizes)
-
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
-        return contributions(self.embedding, batch, self._soft_votes if self.neighbours else self._scores, self.centre)
-
-    def _soft_votes(self, rows: np.ndarray) -> np.ndarray:
-        """Share the votes out by a kernel. Counted, they jump, and a small step would seem to do nothing or all."""
-        sizes = self.class_sizes
-        scaled = _scaled(rows, self.centre, self.scale)
-        densities = self.points.log_densities(scaled, [self._reach], self.classes)[0]
-        return vote_scores((self.neighbours or 1) * softmax(densities + np.log(np.maximum(sizes, 1))), sizes)
-
-    @cached_property
-    def _reach(self) -> float:
-        """The bandwidth of a kernel about as wide as a neighbourhood. Few data spread in over sixty directions."""
-        return self.points.typical_distance(self.neighbours or 1) / np.sqrt(min(len(self.centre), 60) + 2)
-
-    def headline(self) -> str:
-        rule = f"Parzen densities of bandwidth {self.bandwidth:g} on"
-        if self.neighbours is not None:
-            rule = f"the {self.neighbours:,} nearest of"
-        return f"{rule} {self.points.copies.sum():,} rows, by {self.embedding}"
-
-    def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
-        choice = {"bandwidth": self.bandwidth} if self.neighbours is None else {"neighbours": self.neighbours}
-        return {"dimensions": len(self.centre), "stored_rows": len(self.points.rows), **choice}
-
-
-def _scaled(rows: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    scaled = rows - centre
-    scaled /= scale
-    return scaled.clip(-1e15, 1e15, out=scaled).astype(np.float32)  # Squares must fit in a float32.
 
 
 def train(job: Job) -> Fit:
@@ -107,34 +39,24 @@ def train(job: Job) -> Fit:
     is_table = job.data.columns.features and not job.data.columns.text
     budget = ColumnClassifier.budget if is_table else FITTING
     summary = job.summarize(None, budget, again=True, in_workers=not job.data.vectors)
-    classifier, cells, own = _stored(job, summary, fit_embedding(job, summary.sample.batch, summary.copies))
-    budget = Budget(rows=int(np.clip(_HELD_OUT_PAIRS // len(classifier.points.rows), _TUNING_ROWS, 10_000)))
-    sample, _ = pooled_sample([summary.sample], budget, classifier.classes)
-    wanted = cells_of(sample.digests, sample.classes)
-    own = own[cells.searchsorted(wanted)]
+    embedding = fit_embedding(job, summary.sample.batch, summary.copies, summary.sample.classes)
+    classifier, cells, points = _stored(job, summary, embedding)
+    scored = int(np.clip(_HELD_OUT_PAIRS // len(classifier.points.rows), TUNING_ROWS, 10_000))
+    sample = summary.sample.within(Budget(rows=scored), classifier.classes)
+    # A text is stored once, however often it came.
+    copies = summary.ledger.at(cells_of(sample.digests, sample.classes))
+    holdout = Holdout.of(sample, copies)
+    if sample.batch.texts is not None:
+        holdout = holdout._replace(copies=np.ones_like(holdout.copies))
+    held_out = HeldOutPoints(
+        classifier, holdout, points[cells.searchsorted(cells_of(holdout.digests, holdout.classes))]
+    )
     given = job.settings.neighbours or job.settings.bandwidth
-    choice, scores = _tuned(classifier, [given] if given else _choices(classifier), own, summary.ledger.at(wanted))
+    choice, scores = held_out.best([given] if given else _choices(classifier))
     classifier = replace(classifier, **{"neighbours" if classifier.neighbours else "bandwidth": choice})
     all_vote = (job.settings.neighbours or 0) >= summary.class_counts.sum()
     notes = ["--neighbours takes in every record, so all will get the commonest label"] if all_vote else []
-    return Fit(classifier, summary, Scores(scores, np.ones(len(own), dtype=bool)), sample, not given, notes)
-
-
-def _tuned(
-    classifier: NeighboursClassifier, choices: list[Any], own: np.ndarray, copies: np.ndarray
-) -> tuple[Any, np.ndarray]:
-    """Return the best choice for these stored points, each left out in turn, and their scores under it."""
-    points = classifier.points
-    centre = classifier.centre
-    scale = classifier.scale
-    queries = _scaled(classifier.embedding.as_if_new(points.rows[own] * scale + centre), centre, scale)
-    # One search serves every number of neighbours, but each bandwidth costs a pass over all pairs.
-    step = 1 if classifier.neighbours or len(choices) == 1 else max(len(own) // _TUNING_ROWS, 1)
-    judged = own[::step]
-    log_priors = np.log(classifier.class_sizes)
-    scores = classifier.trying(choices, queries[::step], judged)
-    best = np.argmin([squared_errors(values + log_priors, points.labels[judged]) @ copies[::step] for values in scores])
-    return choices[best], scores[best] if step == 1 else classifier.trying([choices[best]], queries, own)[0]
+    return Fit(classifier, summary, scores, sample, not given, notes)
 
 
 def _stored(job: Job, summary: Summary, embedding: Embedding) -> tuple[NeighboursClassifier, np.ndarray, np.ndarray]:
@@ -156,7 +78,7 @@ def _stored(job: Job, summary: Summary, embedding: Embedding) -> tuple[Neighbour
     table = [c.numeric for c in embedding.schema.columns] if embedding.schema else []
     in_units = np.repeat([False] * embedding.given + table, np.diff(embedding.bounds)).astype(bool)
     centre, scale = standardizing(rows, np.pad(in_units, (width - len(in_units), 0)))
-    rows = np.concatenate([np.nan_to_num(_scaled(rows[block], centre, scale)) for block in row_blocks(rows)])
+    rows = np.concatenate([np.nan_to_num(scaled_rows(rows[block], centre, scale)) for block in row_blocks(rows)])
     points, own = Points.of(rows, classes)
     neighbours = 1 if job.settings.method == "knn" else None
     return NeighboursClassifier(embedding, centre, scale, points, len(summary.keys), neighbours), cells, own[firsts]
@@ -171,9 +93,3 @@ def _choices(classifier: NeighboursClassifier) -> list[Any]:
     if classifier.neighbours:
         return [count for count in NEIGHBOURS if count <= max(classifier.points.copies.sum() / 3, 1)]
     return [float(f"{width:.2g}") for width in classifier.points.typical_distance(10) * _WIDTHS]
-
-
-def squared_errors(log_posteriors: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """Return each row's Brier score, whose mean is steadier than the error rate."""
-    chances = softmax(log_posteriors)
-    return (chances**2).sum(axis=1) - 2 * chances[np.arange(len(classes)), classes] + 1

@@ -52,15 +52,19 @@ class Points(Value, frozen=True, tag="Points"):
         distances = self.search.nearest(self.rows[:: len(self.rows) // 200 + 1], rank + 1)[1][:, -1]
         return float(np.sqrt(np.sort(distances)[len(distances) // 2])) or 1.0
 
-    def votes(
-        self, queries: np.ndarray, ks: Sequence[int], classes: int, own: np.ndarray | None = None, spare: int = 1
-    ) -> np.ndarray:
-        """Count the classes of the k nearest rows, as (ks, queries, classes), without one copy of each `own` point.
+    def without(self, points: np.ndarray, copies: np.ndarray) -> Points:
+        """Return these with so many copies of some points taken out, unless that would leave none at all."""
+        left = self.copies - np.bincount(points, copies, len(self.copies)).astype(self.copies.dtype)
+        kept = (left > 0).nonzero()[0]
+        return Points(self.rows[kept], self.labels[kept], left[kept]) if len(kept) else self
+
+    def votes(self, queries: np.ndarray, ks: Sequence[int], classes: int, spare: int = 1) -> np.ndarray:
+        """Count the classes of the k nearest rows, as (ks, queries, classes).
 
         The `ks` ascend. All that tie for the last place vote, so if even the `spare` candidates do, more are sought.
         """
-        found, distances = self.search.nearest(queries, max(ks) + spare + (own is not None))
-        copies = self.copies[found] - (0 if own is None else found == own[:, None])
+        found, distances = self.search.nearest(queries, max(ks) + spare)
+        copies = self.copies[found]
         reached = copies.cumsum(axis=1)
         rows = np.arange(len(queries))
         cells = (rows[:, None] * classes + self.labels[found]).ravel()
@@ -70,13 +74,10 @@ class Points(Value, frozen=True, tag="Points"):
         tied = np.flatnonzero(within[-1][:, -1])
         if spare < _MOST_TIED and found.shape[1] < len(self.rows):
             for again in (tied[start : start + _TIED_AT_ONCE] for start in range(0, len(tied), _TIED_AT_ONCE)):
-                their_own = None if own is None else own[again]
-                votes[:, again] = self.votes(queries[again], ks, classes, their_own, 16 * spare)
+                votes[:, again] = self.votes(queries[again], ks, classes, 16 * spare)
         return votes
 
-    def log_densities(
-        self, queries: np.ndarray, bandwidths: Sequence[float], classes: int, own: np.ndarray | None = None
-    ) -> np.ndarray:
+    def log_densities(self, queries: np.ndarray, bandwidths: Sequence[float], classes: int) -> np.ndarray:
         """Return each class's Gaussian kernel density as (bandwidths, queries, classes), but for a constant a query."""
         result = np.full((len(bandwidths), len(queries), classes), -np.inf)
         bounds = run_offsets(self.labels)
@@ -85,18 +86,16 @@ class Points(Value, frozen=True, tag="Points"):
 
         def estimate(block: np.ndarray) -> None:
             closeness = self.search.closeness(queries[block])
-            weights = copies if own is None else _without(own[block], copies, closeness)
             tops = np.maximum.reduceat(closeness, bounds[:-1], axis=1)
             closeness -= tops.repeat(np.diff(bounds), axis=1)
             for densities, bandwidth in zip(result, bandwidths, strict=True):
                 heights = np.multiply(closeness, bandwidth**-2, dtype=np.float32)
                 np.exp(np.maximum(heights, -60, out=heights), out=heights)  # exp is slow on what underflows
-                sums = np.add.reduceat(np.multiply(heights, weights, out=heights), bounds[:-1], axis=1)
+                sums = np.add.reduceat(np.multiply(heights, copies, out=heights), bounds[:-1], axis=1)
                 densities[block[:, None], present] = np.log(np.maximum(sums, 1e-30)) + tops / np.float64(bandwidth**2)
 
         self.search.in_blocks(estimate, np.arange(len(queries)))
-        sizes = self.class_sizes(classes) - (0 if own is None else self.labels[own, None] == np.arange(classes))
-        return result - np.log(np.maximum(sizes, 1))
+        return result - np.log(np.maximum(self.class_sizes(classes), 1))
 
 
 def standardizing(rows: np.ndarray, in_units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -109,13 +108,3 @@ def standardizing(rows: np.ndarray, in_units: np.ndarray) -> tuple[np.ndarray, n
 def vote_scores(votes: np.ndarray, class_sizes: np.ndarray) -> np.ndarray:
     """Return log-likelihoods whose posterior is the share of the votes, with one more vote cast as the prior."""
     return np.log(votes / np.maximum(class_sizes, 1) + 1 / class_sizes.sum())
-
-
-def _without(own: np.ndarray, copies: np.ndarray, closeness: np.ndarray) -> np.ndarray:
-    """Return each query's weights less one copy of its own point. With no copy left, that point is moved far away."""
-    rows = np.arange(len(own))
-    weights = np.tile(copies, (len(own), 1))
-    weights[rows, own] -= 1
-    alone = copies[own] == 1
-    closeness[rows[alone], own[alone]] = closeness[alone].min(axis=1, initial=np.inf)
-    return weights
