@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import partial
 
 from msgspec.structs import replace
 
 from textnb.classifiers.base import Editable, Fit
 from textnb.classifiers.cross_validation import held_out_rows
+from textnb.classifiers.later_records import on_later_records
 from textnb.classifiers.methods import train_method
 from textnb.data.digests import DIGEST_RULE
 from textnb.data.records import Batch, Dataset, Part
@@ -42,15 +44,17 @@ def train(
         data = spool.records(spool.index)
         notes = spool.notes
     job = Job(state_type(settings).by_class(data, settings), settings, workers, fewest_classes)
-    if template:
-        summary = job.summarize(template.counter(), template.budget, in_workers=template.in_workers)
-        fit = Fit.of(template.with_statistic(summary.statistic), summary)
-    else:
-        fit = train_method(job)
+    fitter = partial(_counted_like, template) if template else train_method
+    fit = on_later_records(job, fitter(job), fitter)
     state = state_of(fit, settings, inputs)
     check_priors(settings.priors, state.names.find, len(state.labels))
     notes = [*notes, *reading_notes(fit.summary), *fit.summary.notes, *fit.notes]
     return state, notes if fewest_classes < 2 else notes + model_notes(state, fit)
+
+
+def _counted_like(template: Editable, job: Job) -> Fit:
+    summary = job.summarize(template.counter(), template.budget, in_workers=template.in_workers)
+    return Fit.of(template.with_statistic(summary.statistic), summary)
 
 
 def learns_once(data: Dataset, settings: Settings) -> bool:
