@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
+from sklearn import clone
+from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.pipeline import make_pipeline
 
 from textnb import TextNBError, Tokenizer, Vectorizer
 
@@ -54,3 +57,38 @@ def test_chinese_documents_share_features():
 def test_one_string_is_not_taken_for_a_list_of_letters():
     with pytest.raises(TextNBError, match="single string"):
         Vectorizer().fit("some text")
+
+
+def test_pieces_are_scikit_learns_character_ngrams_within_words():
+    texts, new = ["unhappy cats", "naïve naïvely banana", "ox"], ["happily bananas ox", ""]
+
+    ours = Vectorizer(subwords=True).fit(texts)
+
+    names = ours.get_feature_names_out()
+    pieces = [name[1:-1].replace("<", " ").replace(">", " ") for name in names if name.startswith("[")]
+    theirs = CountVectorizer(analyzer="char_wb", ngram_range=(4, 4))
+    assert set(pieces) == set(theirs.fit(texts).vocabulary_) - {" ox "}
+    expected = theirs.set_params(vocabulary=pieces).fit_transform(texts + new).toarray()
+    np.testing.assert_array_equal(ours.transform(texts + new).toarray()[:, -len(pieces) :], expected)
+
+
+@pytest.mark.parametrize("subwords", [True, None])
+def test_pieces_are_pruned_with_the_terms(subwords):
+    vectorizer = Vectorizer(subwords=subwords, min_count=2, tfidf=True)
+
+    rows = vectorizer.fit_transform(["walked home", "walking home"])
+
+    assert set(vectorizer.get_feature_names_out()) == {"home", "[<wal]", "[walk]", "[<hom]", "[home]", "[ome>]"}
+    np.testing.assert_allclose(rows.toarray(), vectorizer.transform(["walked home", "walking home"]).toarray())
+
+
+def test_set_output_gives_frames_with_the_callers_index():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame({"text": ["red fish", "blue fish"], "size": [1, 2]}, index=[7, 9])
+    columns = ColumnTransformer([("words", Vectorizer(), "text"), ("tokens", Tokenizer(), "text")])
+
+    result = clone(make_pipeline(columns).set_output(transform="pandas")).fit_transform(frame)
+
+    assert result["words__red"].to_dict() == {7: 1, 9: 0}
+    assert result["tokens__terms"].to_dict() == {7: ["red", "fish"], 9: ["blue", "fish"]}
+    assert Tokenizer().set_output(transform="pandas")("red fish") == ["red", "fish"]

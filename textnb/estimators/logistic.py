@@ -18,6 +18,18 @@ class LogisticRegression(Discriminant):
     """Minimises `C` times the log loss plus half the squared weights, as scikit-learn's does; intercepts are free.
 
     `textnb.train(..., method="logistic")` also scales the columns and chooses the strength.
+
+    Parameters
+    ----------
+    C : float
+        The inverse of the penalty's strength: larger fits the training rows more closely.
+    tol : float
+        How near the minimum the solver must come before it stops.
+
+    Examples
+    --------
+    >>> LogisticRegression().fit([[0.0], [1.0]], ["low", "high"]).predict([[2.0]]).tolist()
+    ['high']
     """
 
     _input_tags: ClassVar[dict[str, bool]] = {"sparse": True}

@@ -109,7 +109,22 @@ def _class_sums(X: Any, classes: np.ndarray, weights: np.ndarray | None, count: 
 
 
 class MultinomialNB(_NaiveBayes):
-    """Each class has its own distribution over terms, from which a document's terms are drawn."""
+    """Each class has its own distribution over terms, from which a document's terms are drawn.
+
+    Parameters
+    ----------
+    alpha : float
+        What is added to every count.
+    fit_prior : bool
+        Take the classes' priors from their sizes, and not as equal.
+    class_prior : array of shape (classes,), optional
+        Priors to use instead, in the order of `classes_`.
+
+    Examples
+    --------
+    >>> MultinomialNB().fit([[2, 0], [0, 3]], ["a", "b"]).predict([[1, 0]]).tolist()
+    ['a']
+    """
 
     _variant = "multinomial"
 
@@ -119,13 +134,45 @@ class MultinomialNB(_NaiveBayes):
 
 
 class ComplementNB(_NaiveBayes):
-    """A term speaks for a class by being unlikely in the others. Unlike scikit-learn's, it honours priors."""
+    """A term speaks for a class by being unlikely in the others. Unlike scikit-learn's, it honours priors.
+
+    Parameters
+    ----------
+    alpha : float
+        What is added to every count.
+    fit_prior : bool
+        Take the classes' priors from their sizes, and not as equal.
+    class_prior : array of shape (classes,), optional
+        Priors to use instead, in the order of `classes_`.
+
+    Examples
+    --------
+    >>> ComplementNB().fit([[2, 0], [0, 3]], ["a", "b"]).predict([[1, 0]]).tolist()
+    ['a']
+    """
 
     _variant = "complement"
 
 
 class BernoulliNB(_NaiveBayes):
-    """Each term is present or absent. A value above `binarize` is present."""
+    """Each term is present or absent.
+
+    Parameters
+    ----------
+    alpha : float
+        What is added to every count.
+    fit_prior : bool
+        Take the classes' priors from their sizes, and not as equal.
+    class_prior : array of shape (classes,), optional
+        Priors to use instead, in the order of `classes_`.
+    binarize : float
+        A value above this is present.
+
+    Examples
+    --------
+    >>> BernoulliNB().fit([[2, 0], [0, 3]], ["a", "b"]).predict([[1, 0]]).tolist()
+    ['a']
+    """
 
     _variant = "bernoulli"
     _input_tags: ClassVar[dict[str, bool]] = {"sparse": True}

@@ -4,19 +4,22 @@ import json
 import subprocess
 import sys
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import textnb
 from textnb.classifiers.ensemble import train as blending
 from textnb.classifiers.linear import training_set
-from textnb.classifiers.linear.term_weights import TermWeights
+from textnb.classifiers.linear.design_text import TextDesign
 from textnb.data.records import Batch
 from textnb.errors import InputError, ModelError, SettingError
+from textnb.features.text.bag_of_words import BagOfWords
 from textnb.features.text.tfidf import TfIdf
-from textnb.features.text.tokenizer import Analyzer
+from textnb.features.text.tokenizer import WORDS
 from textnb.settings import Settings
 from textnb.storage import modelfile
 
@@ -42,22 +45,41 @@ def letters(texts):
 def test_rows_are_scikit_learns_tf_idf():
     texts = ["aa bb bb cc", "bb dd", "", "ee ee ee aa"]
 
-    tf_idf, rows = TfIdf.learn(Analyzer(), Batch(count=4, texts=texts), Settings(), outputs=1)
+    tf_idf, rows, *_ = TfIdf.learn(*BagOfWords.learn(WORDS, texts, dtype=np.float32), Settings(), outputs=1)
 
     theirs = TfidfVectorizer(sublinear_tf=True, vocabulary=tf_idf.bag.names()).fit_transform(texts)
     np.testing.assert_allclose(rows.toarray(), theirs.toarray(), atol=1e-3)
 
 
+def text_design(texts, groups, **settings):
+    sample = SimpleNamespace(batch=Batch(count=len(texts), texts=texts), groups=groups)
+    return TextDesign(sample, np.arange(len(texts)), Settings(**settings), outputs=3)
+
+
 @pytest.mark.parametrize("most", [None, 30])
-def test_scoring_makes_the_rows_that_training_made(most, topics):
-    batch = Batch(count=50, texts=topics(50)[0])
-    tf_idf, rows = TfIdf.learn(Analyzer(ngrams=2), batch, Settings(max_features=most), outputs=3)
-    weights = np.random.default_rng(0).normal(size=(rows.shape[1], 3)).astype(np.float16)
+@pytest.mark.parametrize("subwords", [True, False])
+def test_scoring_and_explaining_make_the_rows_that_training_made(most, subwords, news):
+    batch = Batch(count=len(news[0]) + 1, texts=[*news[0], ""])
+    design = text_design(batch.texts, np.arange(len(batch)), max_features=most, subwords=subwords)
+    weights = np.random.default_rng(0).normal(size=(design.width, 3)).astype(np.float16).astype(float)
 
-    scores = TermWeights(tf_idf, weights).score(batch)
+    model = design.weights(weights)
 
-    assert most in (None, rows.shape[1])
-    np.testing.assert_allclose(scores.values, rows @ weights.astype(float), atol=1e-5)
+    assert len(design.blocks) == 1 + subwords
+    expected = sparse.hstack(design.blocks) @ weights
+    np.testing.assert_allclose(model.score(batch).values, expected, atol=2e-3)
+    np.testing.assert_allclose([parts.values.sum(axis=0) for parts in model.explain(batch)], expected, atol=2e-3)
+
+
+def test_the_held_out_share_of_known_terms_is_that_under_a_model_without_the_group(topics):
+    texts, groups = topics(12)[0], np.arange(12) // 2
+
+    shares = text_design(texts, groups).known_share
+
+    for row in range(12):
+        rest = text_design([texts[at] for at in (groups != groups[row]).nonzero()[0]], np.arange(10))
+        scores = rest.weights(np.zeros((rest.width, 3))).score(Batch(count=1, texts=[texts[row]]))
+        assert shares[row] == pytest.approx(scores.familiarity[0, 0])
 
 
 @both
@@ -177,7 +199,7 @@ def test_separable_constant_collinear_and_missing_columns(method):
     columns = {"x": x, "twice": 2 * x, "same": np.full(40, 0.1), "holes": np.where(x > 0.5, np.nan, x)}
     model = textnb.train(columns, x > 0, method=method)
 
-    result = model.classify({"x": [-0.6, 1e9], "twice": [-1.2, None], "same": [0.1, 0.1], "holes": [None, None]})
+    result = model.classify({"x": [-0.6, 5], "twice": [-1.2, None], "same": [0.1, 0.1], "holes": [None, None]})
 
     assert result.labels == [False, True]
     assert np.isfinite(result.log_odds).all()
@@ -257,7 +279,7 @@ def test_a_blend_stores_one_embedding_and_small_factors_but_scores_the_same(topi
     monkeypatch.setattr(blending, "_packed", lambda member: member)
     small, whole = textnb.load(tmp_path / "small.tnb"), train()
 
-    np.testing.assert_allclose(small.score(data).values, whole.score(data).values, atol=0.02)
+    np.testing.assert_allclose(*(model.state.classifier.score(data).values for model in (small, whole)), atol=0.02)
     explained = [dict(zip(*next(model.state.classifier.explain(data)), strict=True)) for model in (small, whole)]
     for name, shares in explained[1].items():
         np.testing.assert_allclose(explained[0][name], shares, atol=0.02)

@@ -59,8 +59,10 @@ class LinearClassifier(Value, Classifier, frozen=True, tag="linear"):
         return self.columns is None or self.columns.embedding.in_workers
 
     def score(self, batch: Batch) -> Scores:
-        values, evidence, *_ = zip(*(part.score(batch) for part in self._parts), strict=True)
-        return Scores(self.by_class(sum(values, self.bias)), reduce(np.logical_or, evidence))
+        parts = [part.score(batch) for part in self._parts]
+        values = sum((part.values for part in parts), self.bias)
+        evidence = reduce(np.logical_or, (part.evidence for part in parts))
+        return Scores(self.by_class(values), evidence, parts[0].familiarity)
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         for parts in zip(*(part.explain(batch) for part in self._parts), strict=True):

@@ -1,4 +1,4 @@
-"""The matrix that a linear model is fitted to: tf-idf terms, then dense columns, then a constant."""
+"""The matrix that a linear model is fitted to: the text's columns, then dense columns, then a constant."""
 
 from __future__ import annotations
 
@@ -8,12 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from textnb.classifiers.linear.classifier import ColumnWeights
+from textnb.classifiers.linear.design_text import TextDesign
 from textnb.classifiers.linear.term_weights import TermWeights
 from textnb.classifiers.linear.training_set import TrainingSet
 from textnb.features.embeddings.embedding import Embedding, are_directions
-from textnb.features.text.bag_of_words import document_frequency
-from textnb.features.text.tfidf import TfIdf
-from textnb.features.text.tokenizer import NGRAMS, analyzer_for
 from textnb.settings import Settings
 from textnb.stats.moments import Moments, ratio
 from textnb.util.arrays import row_blocks
@@ -28,11 +26,14 @@ class Design:
     matrix: Any  # (records, columns), CSR if there are terms
     evidence: np.ndarray  # (records,) bool
     unseen: np.ndarray | None  # the judged rows of a dense matrix, as if its embedding had not seen them
+    familiarity: np.ndarray | None = None  # (judged rows, signals), as if they had not been learned
 
     def __init__(self, examples: TrainingSet, judged: np.ndarray, embedding: Embedding | None) -> None:
         self._examples = examples
         self._embedding = embedding
-        self._tf_idf: TfIdf | None = None
+        self._judged = judged
+        self._text: TextDesign | None = None
+        self._text_width = 0
         if embedding is None:
             count = len(examples.copies)
             self.matrix = np.full((count, 1), _CONSTANT)
@@ -46,20 +47,19 @@ class Design:
             self.unseen = self._scaled(embedding.as_if_new(rows[judged]))
 
     def add_terms(self, settings: Settings) -> None:
-        batch = self._examples.sample.batch
-        outputs = self._examples.targets.shape[1]
-        self._tf_idf, rows = TfIdf.learn(analyzer_for(settings, **NGRAMS), batch, settings, outputs)
-        self.evidence |= rows @ (document_frequency(rows) > 1).astype(np.float32) > 0
-        self.matrix = sparse.hstack([rows, sparse.csr_matrix(self.matrix, dtype=np.float32)], format="csr")
+        self._text = TextDesign(self._examples.sample, self._judged, settings, self._examples.targets.shape[1])
+        self._text_width = self._text.width
+        self.evidence |= self._text.evidence()
+        self.familiarity = self._text.known_share[:, None]
+        blocks, self._text.blocks = self._text.blocks, []  # They would double the memory.
+        self.matrix = sparse.hstack([*blocks, sparse.csr_matrix(self.matrix, dtype=np.float32)], format="csr")
         self.unseen = None
 
     def parts(self, weights: np.ndarray) -> tuple[TermWeights | None, ColumnWeights | None, np.ndarray]:
         """Return the fitted weights of the terms and of the columns, and the bias."""
-        split = len(self._tf_idf.scales) if self._tf_idf else 0
-        terms = None
+        split = self._text_width
+        terms = self._text.weights(weights[:split]) if self._text else None
         columns = None
-        if self._tf_idf:
-            terms = TermWeights(self._tf_idf, weights[:split].astype(np.float16))
         if self._embedding:
             columns = ColumnWeights(self._embedding, self._centre, weights[split:-1] * self._factors[:, None])
         return terms, columns, weights[-1].astype(np.float64) * _CONSTANT

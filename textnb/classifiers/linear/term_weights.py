@@ -1,53 +1,108 @@
-"""A linear model's weights on tf-idf terms."""
+"""A linear model's weights on tf-idf terms, and on pieces of words."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
-from textnb.classifiers.naive_bayes.sparse_weights import row_sums
+from textnb.classifiers.naive_bayes.explain import Entries, contributions
+from textnb.classifiers.naive_bayes.sparse_weights import padded, row_sums
 from textnb.data.records import Batch
 from textnb.decide.scores import Contributions, Scores
+from textnb.features.text.bag_of_words import damped
+from textnb.features.text.pieces import Pieces, WordCache
+from textnb.features.text.spellings import Spellings
+from textnb.features.text.terms import Terms
 from textnb.features.text.tfidf import TfIdf
+from textnb.util.arrays import distinct, locate, run_sizes, run_sums, selected
 from textnb.util.value import Value
+
+
+class PieceWeights(Value, frozen=True, tag="PieceWeights"):
+    length: int
+    keys: np.ndarray  # (pieces,) uint64, ascending
+    weights: np.ndarray  # (pieces, outputs) float16, each row multiplied by its piece's idf
+
+    def __post_init__(self) -> None:
+        if self.weights.ndim != 2 or len(self.weights) != len(self.keys):
+            raise ValueError("the pieces and their weights differ in number")
+
+    def rows(self, terms: Terms) -> tuple[np.ndarray, np.ndarray]:
+        """Return a table of weights, and the row in it of each of `terms.word_keys`."""
+        return self._words.rows(terms, self._weigh_words)
+
+    def _weigh_words(self, words: Spellings) -> np.ndarray:
+        pieces = Pieces.of(words, self.length)
+        rows, known = locate(self.keys, pieces.keys)
+        known, bounds = selected(known, pieces.bounds)
+        table = padded(self.weights.take(rows[known], axis=0))
+        return row_sums(table, np.arange(len(known)), bounds, pieces.shares[known])[:, : self.weights.shape[1]]
+
+    @cached_property
+    def _words(self) -> WordCache:
+        return WordCache(self.weights.shape[1])
 
 
 class TermWeights(Value, frozen=True, tag="TermWeights"):
     tf_idf: TfIdf
     weights: np.ndarray  # (terms, outputs) float16
+    pieces: PieceWeights | None = None
 
     def __post_init__(self) -> None:
         if self.weights.ndim != 2 or len(self.weights) != len(self.tf_idf.scales):
             raise ValueError("the terms and their weights differ in number")
 
     def __str__(self) -> str:
-        return f"{len(self.weights):,} tf-idf terms"
+        pieces = f" and {len(self.pieces.keys):,} pieces of words" if self.pieces else ""
+        return f"{len(self.weights):,} tf-idf terms{pieces}"
 
     def score(self, batch: Batch) -> Scores:
-        outputs = self.weights.shape[1]
-        values = np.empty((len(batch), outputs))
-        evidence = np.empty(len(batch), dtype=bool)
-        for rows in self.tf_idf.rows(batch):
-            values[rows.records] = row_sums(self._table, rows.columns, rows.bounds, rows.values)[:, :outputs]
-            evidence[rows.records] = rows.bounds[1:] > rows.bounds[:-1]
-        return Scores(values, evidence)
+        return Scores.join(list(map(self._score, self._chunks(batch))))
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
-        for rows in self.tf_idf.rows(batch):
-            names = self.tf_idf.names(rows.columns)
-            for start, end in pairwise(rows.bounds.tolist()):
-                yield Contributions(
-                    names[start:end], self.weights[rows.columns[start:end]] * rows.values[start:end, None]
-                )
+        for terms in self._chunks(batch):
+            yield from self._explain(terms)
 
     def strongest(self, pulls: np.ndarray, top: int) -> list[str]:
         """Name the terms with the largest positive `pulls`, which has a number for each."""
+        pulls = pulls * self.tf_idf.bag.analyzer.has_name(self.tf_idf.bag.keys)
         best = np.argsort(-pulls, kind="stable")[:top]
         return self.tf_idf.names(best[pulls[best] > 0])
 
+    def _chunks(self, batch: Batch) -> Iterator[Terms]:
+        return (terms for _, terms in self.tf_idf.bag.analyzer.chunks(batch.texts or [""] * len(batch), batch.fields))
+
+    def _score(self, terms: Terms) -> Scores:
+        columns, bounds, repeats = counts = self.tf_idf.bag.counted(terms)
+        values, lengths = self.tf_idf.weighted(counts, terms.sizes)
+        sums = row_sums(self._table, columns, bounds, values)
+        evidence = run_sizes(bounds) > 0
+        if self.pieces:
+            table, rows = self.pieces.rows(terms)
+            sums += row_sums(table, *distinct(rows, terms.word_bounds)) / lengths[:, None]
+            evidence |= sums.any(axis=1)
+        known_share = run_sums(repeats, bounds) / np.maximum(terms.sizes, 1)
+        return Scores(sums[:, : self.weights.shape[1]], evidence, known_share[:, None])
+
+    def _explain(self, terms: Terms) -> Iterator[Contributions]:
+        numbers = self.tf_idf.bag.table.find(terms.keys)
+        _, lengths = self.tf_idf.weighted(self.tf_idf.bag.counted(terms), terms.sizes)
+
+        def weigh(entries: Entries) -> np.ndarray:
+            values = np.zeros((len(entries.repeats), self.weights.shape[1]), dtype=np.float32)
+            known = numbers[entries.occurrences].nonzero()[0]
+            columns = numbers[entries.occurrences[known]] - 1
+            values[known] = self.weights[columns] * (damped(entries.repeats[known]) * self.tf_idf.idf[columns])[:, None]
+            if self.pieces:
+                table, rows = self.pieces.rows(terms)
+                single, words = entries.words(terms)
+                values[single] += table[rows[words], : values.shape[1]]
+            return values / lengths[entries.documents, None]
+
+        return contributions(terms, numbers != 0, self.weights.shape[1], weigh)
+
     @cached_property
     def _table(self) -> np.ndarray:
-        return np.pad(self.weights.astype(np.float32), ((0, 0), (0, self.weights.shape[1] % 2)))
+        return padded(self.weights)

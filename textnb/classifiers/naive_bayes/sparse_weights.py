@@ -35,10 +35,10 @@ class Weights:
         # Each term's dense row, from 1; a rare term has -1 minus its group instead.
         self._row_of = np.concatenate([np.zeros(1, np.int32), -1 - groups.astype(np.int32)])
         self._row_of[common + 1] = np.arange(1, len(common) + 1)
-        padded = np.zeros((1 + len(bases), cells.width + cells.width % 2), dtype=values.dtype)
-        padded[1:, : cells.width] = bases
-        self._rows = padded.take(np.append(0, groups[common].astype(np.intp) + 1), axis=0)
-        row_starts = self._row_of[1:].clip(0).astype(np.intp) * padded.shape[1]
+        base_rows = np.zeros((1 + len(bases), cells.width + cells.width % 2), dtype=values.dtype)
+        base_rows[1:, : cells.width] = bases
+        self._rows = base_rows.take(np.append(0, groups[common].astype(np.intp) + 1), axis=0)
+        row_starts = self._row_of[1:].clip(0).astype(np.intp) * base_rows.shape[1]
         np.add.at(self._rows.ravel(), row_starts.repeat(cells.sizes) + cells.classes, values)
         self._rows[0] = 0  # The rare terms' cells went here.
 
@@ -77,6 +77,13 @@ class Weights:
 
 def _some(amounts: np.ndarray | None, positions: np.ndarray) -> np.ndarray | None:
     return None if amounts is None else amounts[positions]
+
+
+def padded(table: np.ndarray) -> np.ndarray:
+    """Return a table as `row_sums` takes it: float32, with an even number of columns."""
+    result = np.zeros((len(table), table.shape[1] + table.shape[1] % 2), dtype=np.float32)
+    result[:, : table.shape[1]] = table
+    return result
 
 
 def row_sums(table: np.ndarray, rows: np.ndarray, bounds: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:

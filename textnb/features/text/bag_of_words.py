@@ -12,7 +12,7 @@ import numpy as np
 from textnb.features.text.terms import Terms
 from textnb.features.text.tokenizer import Analyzer
 from textnb.features.text.vocabulary import Vocabulary, VocabularyBuilder, spelled
-from textnb.util.arrays import distinct_counts, offsets, selected
+from textnb.util.arrays import distinct_counts, offsets, run_sizes, selected
 from textnb.util.hash_table import KeyTable
 from textnb.util.value import Value
 
@@ -101,13 +101,25 @@ def inverse_document_frequency(counts: Any) -> np.ndarray:
 
 
 def damped(counts: np.ndarray, dtype: Any = np.float32) -> np.ndarray:
-    return np.log(counts, dtype=dtype) + 1
+    return np.log(counts.astype(dtype, copy=False)) + 1
 
 
 def tf_idf(counts: Any, idf: np.ndarray, *, sublinear: bool = False) -> Any:
-    """Return rows of unit length, in the precision of `idf`."""
-    values = (damped(counts.data, idf.dtype) if sublinear else counts.data.astype(idf.dtype)) * idf[counts.indices]
-    sizes = np.diff(counts.indptr)
-    lengths = np.sqrt(np.add.reduceat(values**2, counts.indptr[:-1][sizes > 0]))
-    values /= lengths.repeat(sizes[sizes > 0])
+    """Return CSR rows of unit length, in the precision of `idf`."""
+    values, _ = tf_idf_values((counts.indices, counts.indptr, counts.data), idf, sublinear=sublinear)
     return type(counts)((values, counts.indices, counts.indptr), shape=counts.shape)
+
+
+def tf_idf_values(
+    counts: Counts, idf: np.ndarray, *, sublinear: bool, unknown_squares: np.ndarray | float = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the values of the rows, and the lengths that they were divided by, to which unknown terms may add."""
+    columns, bounds, repeats = counts
+    values = (damped(repeats, idf.dtype) if sublinear else repeats.astype(idf.dtype)) * idf.take(columns)
+    sizes = run_sizes(bounds)
+    squares = np.zeros(len(sizes), dtype=idf.dtype)
+    squares[sizes > 0] = np.add.reduceat(values * values, bounds[:-1][sizes > 0])
+    lengths = np.sqrt(squares + unknown_squares, dtype=idf.dtype)
+    lengths[lengths == 0] = 1
+    values /= lengths.repeat(sizes)
+    return values, lengths
