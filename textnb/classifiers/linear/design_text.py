@@ -49,7 +49,7 @@ class TextDesign:
 
     def evidence(self) -> np.ndarray:
         """Say which records share a column with another."""
-        return sum(block @ (document_frequency(block) > 1).astype(np.float32) for block in self.blocks) > 0
+        return np.any([block @ (document_frequency(block) > 1).astype(np.float32) for block in self.blocks], axis=0)
 
     def weights(self, fitted: np.ndarray) -> TermWeights:
         terms, pieces = np.split(fitted, [len(self._tf_idf.scales)])
