@@ -3,7 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 DATA ?= ../shared/data
-BENCHMARKS ?= speed accuracy formats dense linear estimators mail server report tables scale
+BENCHMARKS ?= speed accuracy claims calibration decisions drift few_labels formats dense linear estimators mail server \
+	report tables scale
 
 .PHONY: demo test lint wheel benchmarks clean
 

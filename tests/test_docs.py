@@ -41,6 +41,7 @@ def write_tables(folder, texts, labels):
     wide["hour"] = random.integers(24, size=len(texts))
     wide.to_csv(folder / "news.csv.gz", index=False)
     wide.to_csv(folder / "tickets.csv", index=False)
+    wide[["body", "hour"]].assign(body="Update: " + wide["body"]).to_csv(folder / "this-month.csv", index=False)
     loans = {"balance": random.normal(size=80), "student": ["Yes", "No"] * 40, "default": ["No"] * 60 + ["Yes"] * 20}
     pd.DataFrame(loans).to_csv(folder / "loans.csv", index=False)
 

@@ -34,7 +34,7 @@ def flagged(model, texts, **policy):
 def test_ordinary_records_are_flagged_at_about_the_rate_asked(model, topics, rate):
     share = flagged(model, topics(6000, seed=1, length=8)[0], unfamiliar_rate=rate)
 
-    assert 0.5 * (rate or 0.01) < share < 1.5 * (rate or 0.01)
+    assert 0.4 * (rate or 0.01) < share < 1.2 * (rate or 0.01)
 
 
 @pytest.mark.parametrize("method", ["auto", "multinomial", "logistic", "blend"])
@@ -79,7 +79,7 @@ def test_a_new_record_falls_under_the_cutoff_no_more_often_than_the_rate_however
         return np.mean(scale.familiarity(random.normal(size=(200, 1))) < scale.cutoff(0.05))
 
     assert share_under(15) == 0
-    assert 0.03 < np.mean([share_under(45) for _ in range(400)]) < 0.052
+    assert 0.025 < np.mean([share_under(60) for _ in range(400)]) < 0.05
 
 
 def test_models_that_cannot_tell_never_flag_and_refuse_to_be_asked(corpora):

@@ -97,7 +97,9 @@ def _from_many_rows(
     shares = class_counts / class_counts.sum()
     members = np.stack([gaps, gaps * _taper(gaps, shares)], axis=2)
     truth = rows.classes, weights, np.log(class_counts)
-    bias_spread = BIAS_SPREAD * min(worth / len(shares) / _ENOUGH_FOR_A_BIAS, 1.0)
+    # A smaller model's scores need about the same multiplier as today's, but its biases were its own.
+    fresh_worth = worth * np.average(rows.freshness(class_counts), weights=weights)
+    bias_spread = BIAS_SPREAD * min(fresh_worth / len(shares) / _ENOUGH_FOR_A_BIAS, 1.0)
     mix, biases = fit_stack(members, *truth, _EXPECTED, _SPREAD, worth, bias_spread)
     if mix.min() < 0 or not tapered:  # More evidence for a class must never count against it.
         kept = [int(mix.argmax()) if tapered else 0]

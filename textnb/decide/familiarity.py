@@ -13,6 +13,8 @@ import numpy as np
 from textnb.util.value import Value
 
 DEFAULT_RATE = 0.01
+# The rate is a limit, and real feeds are a little stranger than held-out records; see benchmarks/decisions.py.
+_SHARE_OF_RATE = 0.75
 _STEPS = 400  # of the saved distribution, which is finest at its low end
 
 
@@ -44,7 +46,7 @@ class FamiliarityScale(Value, frozen=True, tag="FamiliarityScale"):
 
     def cutoff(self, rate: float) -> float:
         """Return the familiarity that at most this share of ordinary records fall under."""
-        step = int(self.rates.searchsorted(rate, side="right")) - 1
+        step = int(self.rates.searchsorted(_SHARE_OF_RATE * rate, side="right")) - 1
         # Levels are saved as float32, and a record that ties with one must stay above it.
         return -math.inf if step < 0 else float(self.levels[step]) - 1e-4
 

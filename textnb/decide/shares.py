@@ -18,6 +18,7 @@ from textnb.engine.sampling import MOST_SCORES
 
 _MOST_ROUNDS = 300
 _CLOSE_ENOUGH = 1e-5  # the largest change in a share from one round to the next
+_CLOSE_FOR_TRIALS = 1e-4
 _REPLICATES = 60
 _NORMAL_95 = 1.96
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -44,7 +45,7 @@ class ShareEstimator(NamedTuple):
     def estimate(self, scores: Scores) -> np.ndarray:
         """Return the share of each class among these records."""
         likelihoods = self._likelihoods(scores)
-        return self._likeliest(likelihoods, np.ones((len(likelihoods), 1)))[:, 0]
+        return self._likeliest(likelihoods, np.ones((len(likelihoods), 1)), self._trained, _CLOSE_ENOUGH)[:, 0]
 
     def priors(self, scores: Scores) -> np.ndarray:
         """Return the shares to decide by. A few records say little of the mix, so they keep near the training mix."""
@@ -57,7 +58,10 @@ class ShareEstimator(NamedTuple):
         sampled = max(len(scores.evidence), 1)
         estimate = self.estimate(scores)
         unsampled = 1 / sampled - 1 / max(records or 0, sampled)
-        variance = self._squared_errors(estimate, sampled) + estimate * (1 - estimate) * unsampled
+        variance = (
+            self._squared_errors(estimate, sampled, self._copies(scores, estimate))
+            + estimate * (1 - estimate) * unsampled
+        )
         margin = _NORMAL_95 * np.sqrt(variance) + 1 / sampled
         return Shares(estimate, (estimate - margin).clip(0), (estimate + margin).clip(max=1))
 
@@ -69,23 +73,33 @@ class ShareEstimator(NamedTuple):
         """Return P(record | class) up to a factor for each record, (records, classes)."""
         return softmax(self.calibration.log_posteriors(scores, np.zeros(len(self.class_counts)))) + 1e-30
 
-    def _likeliest(self, likelihoods: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _likeliest(
+        self, likelihoods: np.ndarray, weights: np.ndarray, start: np.ndarray, tolerance: float
+    ) -> np.ndarray:
         """Return the shares, (classes, batches), for batches that weigh the records so, (records, batches).
 
         One more record, spread as in training, keeps every class possible.
         """
         trained = self._trained[:, None]
         totals = weights.sum(axis=0) + 1
-        shares = np.repeat(trained, weights.shape[1], axis=1)
+        shares = np.repeat(start[:, None], weights.shape[1], axis=1)
         for _ in range(_MOST_ROUNDS):
             expected = shares * (likelihoods.T @ (weights / (likelihoods @ shares)))
             previous = shares
             shares = (expected + trained) / totals
-            if np.abs(shares - previous).max() < _CLOSE_ENOUGH:
+            if np.abs(shares - previous).max() < tolerance:
                 break
         return shares
 
-    def _squared_errors(self, shares: np.ndarray, records: int) -> np.ndarray:
+    def _copies(self, scores: Scores, shares: np.ndarray) -> np.ndarray:
+        """Return how many copies a typical record of each class has in the batch. Copies err together."""
+        signatures = scores.values @ np.sqrt(np.arange(2, len(shares) + 2))
+        _, numbers, copies = np.unique(signatures, return_inverse=True, return_counts=True)
+        joint = self._likelihoods(scores) * shares
+        posteriors = joint / joint.sum(axis=1, keepdims=True)
+        return (np.where(scores.evidence, copies[numbers], 1) @ posteriors + 1) / (posteriors.sum(axis=0) + 1)
+
+    def _squared_errors(self, shares: np.ndarray, records: int, copies: np.ndarray) -> np.ndarray:
         """Try the estimate on batches with these shares, drawn from the held-out records, whose classes are known.
 
         The batches are smaller than the real one, as the calibration rests on a limited number of records too.
@@ -95,14 +109,14 @@ class ShareEstimator(NamedTuple):
         counting_error = (shares + 1 / records) * (1 - shares) / records
         if not len(rows):
             return counting_error
-        drawn = 1 / (1 / (shares * records) + 1 / available.clip(1))
+        drawn = 1 / (copies / (shares * records) + 1 / available.clip(1))
         random = np.random.default_rng(0)
         draws = random.gamma((drawn / available.clip(1))[rows.classes, None], size=(len(rows), _REPLICATES)) + 1e-12
         class_sums = np.zeros((len(shares), _REPLICATES))
         np.add.at(class_sums, rows.classes, draws)
         weights = draws / class_sums[rows.classes] * (records * shares)[rows.classes, None]
         truth = shares * (available > 0) / shares[available > 0].sum()
-        errors = self._likeliest(self._likelihoods(rows.scores), weights) - truth[:, None]
+        errors = self._likeliest(self._likelihoods(rows.scores), weights, shares, _CLOSE_FOR_TRIALS) - truth[:, None]
         return np.where(available > 0, (errors**2).mean(axis=1), counting_error)
 
 
