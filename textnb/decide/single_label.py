@@ -121,7 +121,8 @@ class SingleLabelDecider(Decider):
         if self.spam is not None:
             chance = predictions.probabilities[:, self.spam]
             unsure |= cutoffs.is_unsure(chance, *self.cutoffs)
-            if (suspected := predictions.scores.suspected) is not None:  # Filler must not make ham of spam.
+            # Filler must not make ham of spam, unless the user has left no room for doubt.
+            if (suspected := predictions.scores.suspected) is not None and self.cutoffs[1] < 0.5:
                 unsure |= suspected[:, self.spam] & (chance < self.cutoffs[0])
         return unsure
 
