@@ -15,7 +15,7 @@ from textnb.classifiers.cross_validation import held_out_rows
 from textnb.classifiers.gaussian import lda_qda
 from textnb.classifiers.linear import logistic
 from textnb.classifiers.neighbours import knn
-from textnb.classifiers.neighbours.knn import squared_errors
+from textnb.classifiers.neighbours.tuning import squared_errors
 from textnb.data.datasets import dataset_from_batch
 from textnb.data.records import Dataset
 from textnb.decide.calibration import Calibration

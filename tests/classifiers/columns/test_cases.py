@@ -160,6 +160,19 @@ def test_a_wild_cell_outside_the_sample_has_little_effect(monkeypatch):
     assert accuracy(textnb.train(table, labels, method="mixed"), *measurements(2000, 1)) > 0.92
 
 
+@pytest.mark.parametrize("method", ["mixed", "lda", "logistic"])
+def test_a_far_number_is_evidence_unless_training_had_such_slips(method):
+    amounts = np.random.default_rng(0).normal([0] * 90 + [5] * 10)
+    labels = [0] * 90 + [1] * 10
+    settings = {"likelihoods": {"x": "gaussian"}} if method == "mixed" else {}
+
+    clean = textnb.train({"x": amounts}, labels, method=method, **settings)
+    dirty = textnb.train({"x": [999_999, *amounts]}, [0, *labels], method=method, **settings)
+
+    assert clean.classify({"x": [999_999]}).probability[0] > 0.99
+    assert dirty.classify({"x": [999_999]}).status == ["no-evidence"]
+
+
 def test_a_rare_class_far_from_the_rest_is_no_slip():
     table, labels = measurements(300)
     table["y"][:3] = [5000, 6000, 7000]

@@ -59,7 +59,7 @@ def _observations(summary: Summary) -> np.ndarray:
 
 def _column_for(column: Column, variable: Variable) -> Column:
     if variable.cuts is not None:
-        return replace(column, limits=None)  # An outlier just joins the outermost bin.
+        return replace(column, limits=None, had_outliers=False)  # An outlier just joins the outermost bin.
     if variable.kind != "categorical":
         return column
     # The categories belong to the statistic, which can learn and forget them.

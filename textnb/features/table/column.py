@@ -28,7 +28,8 @@ class Column(Value, frozen=True, omit_defaults=True, tag="Column"):
     others: bool = False  # whether training met rarer categories too, which are coded as none of these
     missing: tuple[str, ...] = MISSING  # the words that are no category
     digits: int = 0  # the length of its codes, if some begin with a zero
-    limits: tuple[float, float] | None = None  # a number outside them is taken as missing
+    limits: tuple[float, float] | None = None  # a number outside them is learned as a missing cell
+    had_outliers: bool = False  # whether training met such numbers; if so, they are missing in classifying too
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -57,6 +58,9 @@ class Column(Value, frozen=True, omit_defaults=True, tag="Column"):
     def outliers(self, values: np.ndarray) -> np.ndarray:
         low, high = self.limits or (-np.inf, np.inf)
         return (values < low) | (values > high)
+
+    def without_outliers(self, values: np.ndarray) -> np.ndarray:
+        return np.where(self.outliers(values), np.nan, values)
 
     def number_keys(self, values: np.ndarray) -> np.ndarray:
         """Key numbers for a digest, and outliers apart.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 
 import numpy as np
+from msgspec.structs import replace
 
 from textnb.data.number_columns import Cells, decimal_marks, leniently, mostly_words
 from textnb.features.table.codes import are_codes, are_levels, are_whole
@@ -25,7 +26,8 @@ def numeric_columns(
         values[np.isinf(values)] = np.nan
         weights = np.ones(len(values)) if copies is None else copies
         if name in amounts or not are_codes(name, table[name], values, classes, weights):
-            columns[name] = Column(name, True, mark, limits=limits_of(values, classes))
+            column = Column(name, True, mark, limits=limits_of(values, classes))
+            columns[name] = replace(column, had_outliers=bool(column.outliers(values).any()))
     return columns
 
 

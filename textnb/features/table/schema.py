@@ -70,9 +70,13 @@ class Schema(Value, frozen=True, tag="Schema"):
         return replace(self, columns=tuple(columns))
 
     def numbers(self, table: Table) -> dict[str, np.ndarray]:
-        """Read the numeric columns as float64, with NaN for empty cells and outliers."""
+        """Read the numeric columns as float64, with NaN for empty cells and for slips like those of training."""
         read = self._as_written(table)
-        return {c.name: np.where(c.outliers(read[c.name]), np.nan, read[c.name]) for c in self.columns if c.numeric}
+        return read | {c.name: c.without_outliers(read[c.name]) for c in self.columns if c.had_outliers}
+
+    def to_learn(self, batch: Batch) -> Batch:
+        """Return the rows with their numbers parsed, and every outlier made a missing cell."""
+        return self._without_outliers(batch, self._as_written(batch.features))
 
     @cached_property
     def names(self) -> list[str]:
@@ -91,7 +95,7 @@ class Schema(Value, frozen=True, tag="Schema"):
         return np.column_stack([read[c.name] if c.numeric else c.one_hot(table[c.name]) for c in self.columns])
 
     def with_digests(self, batch: Batch, rule: int) -> Batch:
-        """Give rows one digest only if each of their cells is read alike. The numbers are left parsed."""
+        """Give rows one digest only if each of their cells is read alike, and then do `to_learn`."""
         read = self._as_written(batch.features)
         if rule != DIGEST_RULE:
             return replace(batch, digests=released_row_digests(self._with_commas_read(batch, read)))
@@ -100,7 +104,11 @@ class Schema(Value, frozen=True, tag="Schema"):
         for column in (column for column in self.columns if column.numeric):
             keys[column.name] = column.number_keys(read[column.name])
             remarks |= column.remarks(batch.features[column.name], read[column.name])
-        return replace(batch, features={**batch.features, **read}, digests=row_digests(batch, keys), remarks=remarks)
+        return replace(self._without_outliers(batch, read), digests=row_digests(batch, keys), remarks=remarks)
+
+    def _without_outliers(self, batch: Batch, read: Mapping[str, np.ndarray]) -> Batch:
+        numbers = {c.name: c.without_outliers(read[c.name]) for c in self.columns if c.numeric}
+        return replace(batch, features={**batch.features, **numbers})
 
     def _as_written(self, table: Table) -> dict[str, np.ndarray]:
         for name in (column.name for column in self.columns if column.name not in table):
