@@ -129,6 +129,11 @@ def test_yes_or_no_columns_give_labels_by_name():
         assert model.state.inputs.columns.features == ()
 
 
+def test_a_misspelled_column_of_labels_is_named():
+    with pytest.raises(textnb.TextNBError, match="no column 'biling'"):
+        training({"text": TEXTS, "login": [0, 1, 0, 0], "billing": [0, 1, 0, 1]}, ["login", "biling"])
+
+
 def test_labels_that_are_also_names_of_columns_stay_labels():
     table = {"red": [0.5, 0.1], "blue": [0.2, 0.9]}
 

@@ -24,7 +24,7 @@ def given_labels(labels: Any, table: Table | None) -> GivenLabels:
     if table is not None and isinstance(labels, str):
         return GivenLabels(_each(column_of(table, labels)), (labels,))
     if table is not None and _are_names(labels, table):
-        return _of_columns({name: table[name] for name in labels})
+        return _of_columns({name: column_of(table, name) for name in labels})
     if hasattr(labels, "columns"):
         return _of_columns(table_of(labels) or {}, named=all(isinstance(name, str) for name in _header(labels)))
     values = _each(labels.toarray() if hasattr(labels, "toarray") else labels)
@@ -51,10 +51,12 @@ def _are_names(labels: Any, table: Table) -> bool:
     """Tell a list of columns from a list of labels, which has one for each row."""
     if isinstance(labels, str) or not hasattr(labels, "__len__") or getattr(labels, "ndim", 1) != 1:
         return False
-    if not 0 < len(labels) <= len(table) or not all(isinstance(name, str) and name in table for name in labels):
+    if not 0 < len(labels) <= len(table) or not all(isinstance(name, str) for name in labels):
         return False
-    columns = [listed_values(table[name]) for name in labels]
-    return len(labels) != len(columns[0]) or (len(set(labels)) == len(labels) > 1 and all(map(is_yes_or_no, columns)))
+    named = [listed_values(table[name]) for name in set(labels) if name in table]
+    if not named or len(labels) != len(named[0]):
+        return bool(named)
+    return len(named) == len(labels) > 1 and all(map(is_yes_or_no, named))
 
 
 def _header(frame: Any) -> Any:

@@ -84,6 +84,16 @@ def test_na_among_other_codes_is_a_category(method):
     assert trained("regions.csv", method).predict({"region": ["NA", "EU", "APAC"]}) == ["usd", "eur", "jpy"]
 
 
+def test_na_stays_a_category_in_a_merge_with_a_part_that_had_none():
+    large = textnb.train({"region": ["Europe", "Asia"] * 9}, ["eur", "jpy"] * 9, method="mixed")
+    small = textnb.train({"region": ["NA", "EU"] * 5}, ["usd", "eur"] * 5, method="mixed")
+
+    merged = textnb.merge([large, small])
+
+    assert merged.predict({"region": ["NA"]}) == ["usd"]
+    assert merged.forget({"region": ["NA"]}).records == 27
+
+
 @pytest.mark.parametrize("method", ["auto", "mixed", "categorical", "logistic"])
 @pytest.mark.parametrize("typed", [False, True])
 def test_postcodes_are_categories(method, typed):

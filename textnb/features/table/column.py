@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress
 
@@ -54,6 +55,12 @@ class Column(Value, frozen=True, omit_defaults=True, tag="Column"):
     @cached_property
     def known(self) -> dict[str, int]:
         return {self.category(spelling): code for code, spelling in enumerate(self.categories)}
+
+    def widened(self, others: Sequence[Column]) -> Column:
+        """Return this with the widest limits of all, and with only those words missing that are so in all."""
+        ends = [end for column in (self, *others) for end in column.limits or ()]
+        missing = tuple(word for word in self.missing if all(word in other.missing for other in others))
+        return replace(self, limits=(min(ends), max(ends)) if ends else None, missing=missing)
 
     def outliers(self, values: np.ndarray) -> np.ndarray:
         low, high = self.limits or (-np.inf, np.inf)

@@ -64,9 +64,9 @@ class Schema(Value, frozen=True, tag="Schema"):
         return schema
 
     def widened(self, others: Sequence[Schema]) -> Schema:
-        """Return this with limits that take in those of the others, for a merged model."""
-        limits = [{column.name: column.limits for column in other.columns} for other in (self, *others)]
-        columns = (replace(c, limits=_widest([each.get(c.name) for each in limits])) for c in self.columns)
+        """Return the schema of a merged model: it takes as a value whatever any of its parts does."""
+        theirs = [{column.name: column for column in other.columns} for other in others]
+        columns = (c.widened([each[c.name] for each in theirs if c.name in each]) for c in self.columns)
         return replace(self, columns=tuple(columns))
 
     def numbers(self, table: Table) -> dict[str, np.ndarray]:
@@ -124,8 +124,3 @@ class Schema(Value, frozen=True, tag="Schema"):
         for name in (column.name for column in self.columns if column.decimal == ","):
             features[name] = np.where(np.isnan(read[name]), np.array(features[name], object), read[name]).tolist()
         return replace(batch, features=features)
-
-
-def _widest(limits: Sequence[tuple[float, float] | None]) -> tuple[float, float] | None:
-    known = [pair for pair in limits if pair]
-    return (min(low for low, _ in known), max(high for _, high in known)) if known else None
