@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textnb.mail.headers import with_headers
+from textnb.mail.headers import first_value, with_headers, with_verdict
 
 OURS = "X-TextNB: Spam, probability=0.9987"
 PIECES = [b"\n", b"\r\n", b"\r", b" ", b"\t", b"\0", b"\xff", b":", b"From ", b"Subject: a", b"To:", b"word"]
@@ -66,3 +66,18 @@ def test_filtering_twice_leaves_one_verdict(rest):
     message = b"Received: by example.org\n" + rest
 
     assert re.subn(rb"(?m)^X-TextNB: [^\n]*\n", b"", stamped(stamped(message))) == (message, 1)
+
+
+def test_a_verdict_replaces_every_header_that_could_pass_for_one():
+    forged = b"X-Spam-Score: -9\nx-spam-report : fine\n\tand folded\nX-TextNB: Ham\nX-Mine: Ham\n"
+    rest = b"\nX-Spam-Flag: in the body\n"
+
+    result = with_verdict(b"To: a\n" + forged + b"X-Spammer: kept\n" + rest, ["X-Mine: Spam"], "X-Mine")
+
+    assert result == b"To: a\nX-Spammer: kept\nX-Mine: Spam\n" + rest
+
+
+def test_a_headers_first_value_is_found_only_among_the_headers():
+    message = b"Message-Id:\r\n <1@a>\r\nMessage-ID: <2@a>\r\n\r\nDate: now\r\n"
+
+    assert (first_value(message, "message-id"), first_value(message, "date")) == (b"<1@a>", b"")

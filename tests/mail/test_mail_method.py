@@ -15,7 +15,7 @@ import textnb
 from textnb.decide.scores import Scores
 from textnb.engine import spool as mail_spool
 from textnb.engine.scheduling import make_workers
-from textnb.mail import cutoffs
+from textnb.mail import cutoffs, shown
 from textnb.mail.headers import with_headers
 from textnb.stats.directory import Directory, prefixes_of
 from textnb.stats.tally import Tally
@@ -29,29 +29,32 @@ def counts(model):
 
 def terms(text):
     words = text.split()
-    return {
-        *words,
-        *map(" ".join, pairwise(words)),
-        "header:subject",
-        "mime:text",
-        "mime:plain",
-    } | {f"shape:{name}_" for name in ("date", "from", "message_id", "to")}
+    return {*words, *map(" ".join, pairwise(words))}
 
 
-def test_the_score_is_the_mean_of_the_strong_clues():
-    texts = {"spam": ["buy now", "buy pills now", "win now"], "ham": ["lunch now", "buy lunch"]}
-    having = {label: Counter(term for text in texts[label] for term in terms(text)) for label in texts}
-    asked = "buy pills pills for lunch now"
-    known = terms(asked) & (having["spam"].keys() | having["ham"].keys())
-    ratios = [math.log((having["spam"][t] + 0.01) / 3 / ((having["ham"][t] + 0.01) / 2)) for t in known]
-    strong = [ratio * ((3 / 28) / (4 / 29) if ratio > 0 else 1) for ratio in ratios if abs(ratio) > 1.5]
-    messages = [b"\n" + text.encode() for label in texts for text in texts[label]]
+def test_the_score_pools_the_mean_strong_clues_of_the_body_and_of_the_headers():
+    learned = {
+        "spam": [("win", "buy now"), ("win big", "buy pills now"), ("hello", "win now")],
+        "ham": [("hello", "lunch now"), ("noon", "buy lunch")],
+    }
+    asked = ("noon", "buy pills pills for lunch now")
 
-    model = textnb.train(messages, ["spam"] * 3 + ["ham"] * 2)
+    def raw(sender, body):
+        return f"Organization: {sender}\n\n{body}".encode()
 
-    ((ham, spam),) = model.predict_proba([b"\n" + asked.encode()])
-    expected = 2.4 * sum(strong) / (len(strong) + len(terms(asked) - known) / 4 + 5)
-    assert math.log(spam / ham) == pytest.approx(expected, abs=1e-5)
+    def opinion(section, split):
+        having = {label: Counter(t for each in learned[label] for t in split(each[section])) for label in learned}
+        known = split(asked[section]) & (having["spam"].keys() | having["ham"].keys())
+        ratios = [math.log((having["spam"][t] + 0.01) / 3 / ((having["ham"][t] + 0.01) / 2)) for t in known]
+        strong = [ratio * ((3 / 28) / (4 / 29) if ratio > 0 else 1) for ratio in ratios if abs(ratio) > 2]
+        return 1 / (1 + math.exp(-sum(strong) / (len(strong) + 5))), len(strong) / (len(strong) + 5)
+
+    model = textnb.train([raw(*each) for label in learned for each in learned[label]], ["spam"] * 3 + ["ham"] * 2)
+
+    ((ham, spam),) = model.predict_proba([raw(*asked)])
+    chances, says = zip(opinion(0, lambda text: set(text.split())), opinion(1, terms), strict=True)
+    pooled = np.average(chances, weights=says)
+    assert math.log(spam / ham) == pytest.approx(4 * math.log(pooled / (1 - pooled)), abs=1e-5)
 
 
 def test_the_clues_add_up_to_the_log_odds(model, letter):
@@ -83,10 +86,33 @@ def test_a_score_does_not_depend_on_the_rest_of_the_batch(model, letter):
     assert loaded.classify(["", "casino", "zzqx", ""]).status == ["no-evidence", "unsure", *["no-evidence"] * 2]
 
 
-def test_mail_in_a_new_language_is_unsure_despite_a_few_spam_words(model, letter):
-    foreign = " ".join(f"слово{number}" for number in range(400)).encode()
+def test_unknown_words_do_not_dilute_known_ones(model, letter):
+    noise = " ".join(f"слово{number}" for number in range(400)).encode()
 
-    assert textnb.load(model).classify([letter("spam"), letter("spam") + foreign]).status == ["ok", "unsure"]
+    plain, padded = textnb.load(model).predict_proba([letter("spam"), letter("spam") + noise])
+
+    np.testing.assert_allclose(padded, plain)
+
+
+@pytest.mark.parametrize("place", ["before", "after", "around"])
+def test_spam_in_any_amount_of_ham_is_unsure_and_not_ham(model, letter, place):
+    head, _, pitch = letter("spam").partition(b"\n\n")
+    filler = b"".join(letter("ham", number).partition(b"\n\n")[2] for number in range(100))
+    body = {"before": filler + pitch, "after": pitch + filler, "around": filler + pitch + filler}[place]
+
+    verdicts = textnb.load(model).classify([head + b"\n\n" + filler, head + b"\n\n" + body])
+
+    assert (verdicts.labels, verdicts.status) == (["ham", "ham"], ["ok", "unsure"])
+
+
+def test_a_message_that_was_not_read_to_its_end_is_never_ham(model, letter):
+    def padded(kind):
+        parts = [b"\n" + letter(kind).partition(b"\n\n")[2], b"\n" + b" " * shown.MAX_TEXT_BYTES + b"casino"]
+        return b"Content-Type: multipart/mixed; boundary=x\n\n--x\n" + b"\n--x\n".join(parts)
+
+    verdicts = textnb.load(model).classify([padded("ham"), padded("spam")])
+
+    assert (verdicts.labels, verdicts.status) == (["ham", "spam"], ["unsure", "ok"])
 
 
 def test_a_model_grown_one_message_at_a_time_is_the_one_trained_at_once(cli, training, letter, tmp_path):
@@ -138,7 +164,7 @@ def test_a_young_model_needs_more_evidence_to_say_spam(letter):
     assert cutoffs.band(None, None, 500) == cutoffs.band(None, None, 10**6) == (0.99, 0.2)
 
 
-@pytest.mark.parametrize("settings", [{"min_count": 3}, {"max_features": 40}])
+@pytest.mark.parametrize("settings", [{"min_count": 3}, {"max_features": 60}])
 def test_pruned_terms_are_no_clues(training, letter, settings):
     rare = letter("spam", 77) + b"quokka\n"
     whole, pruned = (textnb.train([*training[0], rare], [*training[1], "spam"], **each) for each in ({}, settings))
@@ -182,8 +208,8 @@ def test_a_mailbox_is_not_held_in_memory(letter, tmp_path, monkeypatch):
             box.write(b"From a@b Mon Jan  1 10:00:00 2024\n%b%b\n\n" % (letter("ham", number), b"x" * 19_000))
     tracemalloc.start()
 
-    spool = mail_spool.Spool(textnb.read(f"ham={tmp_path / 'box'}"), make_workers(1))
-    characters = sum(len(text) for batch in spool.messages(spool.index).batches() for text in batch.texts)
+    spool = mail_spool.Spool(textnb.read(f"ham={tmp_path / 'box'}"), make_workers(1), distinct=True)
+    characters = sum(len(text) for batch in spool.records(spool.index).batches() for text in batch.texts)
 
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

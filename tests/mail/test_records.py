@@ -1,14 +1,20 @@
 import base64
+import binascii
+import email.policy
 import quopri
+from email.message import EmailMessage
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textnb.mail import html as mail_html
+from textnb.mail import shown
+from textnb.mail.fields import UNREAD
 from textnb.mail.headers import with_headers
 from textnb.mail.records import message_records
 
+INPUTS = Path(__file__).parent.parent / "inputs" / "mail"
 TEXT = "Grüße aus Köln, cheap watches for everyone"
 LETTER = (
     b"From: Ann <ann@example.org>\nTo: bob@example.net\nSubject: Lunch on\n Friday\nMessage-ID: <1a@example.org>\n"
@@ -56,6 +62,20 @@ HTML = (
         b"Subject: =?utf-8?b?%b?=\n\n" % base64.b64encode(TEXT.encode()),
         b"Subject: =?iso-8859-1?q?Gr=FC=DFe_aus_K=F6ln,?=\n\ncheap watches for everyone",
         TEXT.encode(),
+        single(b"text/plain", b"\n\t(a (nested) note) Base64 \t", base64.encodebytes(TEXT.encode())),
+        single(b"text/plain", b"base64", b"".join(base64.b64encode(word + b" ") for word in TEXT.encode().split())),
+        single(b"text/plain", b"quoted-printable", TEXT.encode().replace(b"cheap", b"ch=65= \t\nap")),
+        single(b"text/plain", b"x-uuencode", b"begin 644 a\n%b`\nend" % binascii.b2a_uu(TEXT.encode())),
+        single(b"(x) Text / HTML (y);\n charset = (z) 'utf-8'", b"7bit", HTML),
+        single(b"text/plain; charset=utf-7", b"7bit", TEXT.encode("utf-7")),
+        single(b"text/plain; charset*=us-ascii'en'utf-16le", b"base64", base64.encodebytes(TEXT.encode("utf-16-le"))),
+        multipart(b"\n" + TEXT.encode()).replace(b"boundary=cut", b'boundary*0="c"; boundary*1=ut'),
+        multipart(b"\n" + TEXT.encode(), boundary=b"a  (b)").replace(b"=a  (b)", b'="a  (b)"'),
+        multipart(b"\n" + TEXT.encode()).replace(b"--cut\n", b"preamble\n--cut \t\n") + b"epilogue\n",
+        multipart(b"\nfiller", b"Content-Type: text/html\n\n" + HTML, b"Content-Type: text/calendar\n\nBEGIN").replace(
+            b"mixed", b"alternative"
+        ),
+        multipart(b"\nTo: a@example.org\n\n" + TEXT.encode()).replace(b"mixed", b"digest"),
     ],
 )
 def test_one_text_has_the_same_words_however_it_is_sent(message):
@@ -72,7 +92,10 @@ def test_fields_hold_the_senders_headers_and_the_links():
 
     assert fields["from"] == ["Ann", "<ann@example.org>"]
     assert fields["subject"] == ["Lunch", "on", "Friday"]
-    assert fields["header"] == ["date", "from", "message_id", "subject", "to"]
+    assert fields["header"] == [
+        *("from", "to", "subject", "message_id", "date"),
+        *("start__from", "from__to", "to__subject", "subject__message_id", "message_id__date", "date__end"),
+    ]
     assert fields["url"] == ["example.org/menu"]
 
 
@@ -105,71 +128,122 @@ def test_another_message_has_another_digest(change):
     assert len(set(message_records([LETTER, LETTER.replace(*change)]).digests)) == 2
 
 
-def test_two_thousand_nested_parts_are_read_as_plain_text():
-    message = b"\nneedle"
-    for depth in range(2000):
-        message = multipart(message, boundary=b"%dx" % depth)
-
-    batch = message_records([b"Subject: deep\n" + message])
-
-    assert batch.texts[0].startswith("deep")
-    assert batch.fields["mime"][0].endswith("malformed")
-
-
-@pytest.mark.parametrize("markup", [b"<div>", b"<p><b x=%d></p>", b"<p><<b>i x=%d></p>", b"<!--", b"<a "])
-def test_endless_markup_is_cut_short(markup):
-    body = b"".join(markup.replace(b"%d", b"%d" % number) for number in range(100_000))
-
-    assert words(single(b"text/html", b"7bit", b"start <hr>" + body))[0] == "start"
-
-
-@pytest.mark.parametrize("start", [b"", b"Content-Type: multipart/mixed; boundary=x\n\n--x\n"])
-def test_endless_encoded_words_are_not_all_decoded(start):
-    subject = b"Subject: " + b"=?utf-8?q?a?=\n " * 600 + b"=?" * 200_000
-
-    found = words(start + subject + b"\n\nneedle\n")
-
-    assert found[-1] == "needle"
-    assert start or 400 < len(found[0]) <= 500
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        *((name, "s cheap pills order now") for name in ("boundary_comment", "boundary_prefix_nested", "cte_comment")),
+        *((name, "s cheap pills order now") for name in ("cte_trailing_space", "empty_sibling_multipart", "hz")),
+        ("mark_wbr", "s cheap pills order now"),
+        ("bad_line_in_head", "cheap cheap pills order now"),
+        ("ct_comment", "s cheap pills"),
+        ("qp_trailing_space", "s cheap pills"),
+        ("2047_lang", "cheap x"),
+        *(
+            (name, "note 明日の会議は午後三時からです。資料を確認してください。")
+            for name in ("ja_right", "ja_2022_undeclared", "ja_utf8_declared_2022")
+        ),
+        *((name, "note Привет, встреча переносится на завтра утром") for name in ("ru_right", "ru_html_meta")),
+    ],
+)
+def test_awkward_mail_is_read_as_mail_programs_read_it(name, expected):
+    assert words((INPUTS / f"{name}.eml").read_bytes()) == expected.split()
 
 
-def test_encoded_words_on_an_endless_line_stay_plain_text():
-    assert words(b"Subject: =?utf-8?b?aGk=?= " + b"?=a" * 2000 + b"\n\n")[:2] == ["=", "?utf-8?b?aGk="]
+prose = st.lists(st.sampled_from([*TEXT.split(), "--", "=", "привет", "long" * 30, "\n"]), min_size=1, max_size=30)
+
+
+@given(prose.map(" ".join), st.sampled_from(["base64", "quoted-printable", "8bit"]), st.booleans())
+def test_what_the_standard_library_writes_is_read_back(text, encoding, is_forwarded):
+    message = EmailMessage()
+    message.set_content(text, cte=encoding)
+    message.add_attachment(b"\0\1", "application", "zip", filename="übersicht.zip")
+    outer = EmailMessage()
+    outer.add_attachment(message)
+
+    batch = message_records([(outer if is_forwarded else message).as_bytes(policy=email.policy.SMTP)])
+
+    assert batch.texts[0].split() == text.split()
+    assert batch.fields["body"] == ["application/zip zip"]
 
 
 @pytest.mark.parametrize(
-    "declared",
+    "disguised",
+    ["fr33 m0n3y, 0nl1n3 t0d4y", "frее mоnеy, оnlinе tοdаy", "f.r.e.e m-o-n-e-y, o n l i n e  t_o_d_a_y"],
+)
+def test_disguised_words_are_read_as_a_person_reads_them(disguised):
+    assert words(f"\n{disguised} 1000".encode()) == ["free", "money,", "online", "today", "1000"]
+
+
+@pytest.mark.parametrize("text", ["my mp3s of the U.S.S.R. in h264", "сор и рост, а у нас iPhoneы"])
+def test_ordinary_words_are_not_taken_for_disguises(text):
+    assert words(f"\n{text}".encode()) == text.split()
+
+
+@pytest.mark.parametrize(("count", "clue"), [(20, ""), (300, "hidden_text")])
+def test_hidden_text_is_a_clue_unless_it_is_as_short_as_a_preview(count, clue):
+    hidden = b"filler " * count + b"&zwnj;&nbsp;" * 400 + b"<a href='http://filler.example'></a>"
+
+    batch = message_records([single(b"text/html", b"7bit", b"<div style='display:none'>%b</div>offer" % hidden)])
+
+    assert (batch.texts[0].split(), batch.fields["body"], batch.fields["url"]) == (["offer"], [clue], [""])
+
+
+def nested(depth):
+    message = b"\nneedle"
+    for level in range(depth):
+        message = multipart(message, boundary=b"%dx" % level)
+    return message
+
+
+@pytest.mark.parametrize(
+    "make",
     [
-        b"Content-Type: Message/RFC822\n",
-        b"Content-Type: =?utf-8?q?message=2Frfc822?=\n",
-        b"Content-Type: multipart/digest; boundary=x\n\n--x\n",
-        b"Content-Type: message/rfc822\n\nContent-Type: message/rfc822\n",
+        lambda: nested(2000),
+        lambda: multipart(*[b"\n"] * 1000, b"\nneedle"),
+        lambda: multipart(single(b"image/png", b"base64", b"AAAA\n" * 2_000_000), b"\nneedle"),
+        lambda: b"\n" + b"filler " * 100_000 + b"needle",
+        lambda: b"Subject: " + b"=?utf-8?q?a?=\n " * 600 + b"=?" * 200_000 + b"\n\nneedle",
+        lambda: b"X-Pad: 1\n" * 200_000 + single(b"text/plain", b"base64", b"bmVlZGxl"),
+        lambda: single(b"text/html (%b)" % (b"x" * 100_000), b"7bit", b"<!--%b-->needle" % (b"x" * 1_000_000)),
     ],
 )
-@pytest.mark.parametrize(("count", "opened"), [(400, True), (600, False)])
-def test_an_attached_message_cannot_hide_encoded_words_in_base64(declared, count, opened):
-    attached = base64.encodebytes(b"Subject:" + b" =?utf-8?q?a?=\n" * count + b"\nneedle\n")
-    ending = b"--x--\n" if b"boundary" in declared else b""
+def test_padding_does_not_push_the_text_out_of_sight(make):
+    batch = message_records([make()])
 
-    found = words(b"Subject: outer\n" + declared + b"Content-Transfer-Encoding: base64\n\n" + attached + ending)
-
-    assert found[0] == "outer"
-    assert ("needle" in found) == opened
+    assert (batch.texts[0].split()[-1], UNREAD in batch.fields["body"][0]) == ("needle", False)
 
 
-def test_the_html_parser_is_spared_endless_attributes(monkeypatch):
-    parsed, parser = [], mail_html.LexborHTMLParser
-    monkeypatch.setattr(mail_html, "LexborHTMLParser", lambda html: parsed.append(html) or parser(html))
-    attributes = b" ".join(b"a%d" % number for number in range(20_000))
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: multipart(*[b"\n"] * 6000, b"\nneedle"),
+        lambda: b"\n" + b" " * shown.MAX_TEXT_BYTES + b"needle",
+        lambda: multipart(b"\nneedle").replace(b"mixed;", b"mixed;" + b"a=b;" * 2000),
+    ],
+)
+def test_a_message_past_a_limit_says_so(make):
+    assert UNREAD in message_records([make()]).fields["body"][0]
 
-    assert words(b"Content-Type: text/html\n\nbefore<p title='>' " + attributes + b">after") == ["before", "after"]
-    assert parsed == ["before<p>after\n"]
+
+def report_on(message, flag=b"X-Spam-Flag: YES\n"):
+    inner = b"Content-Type: message/rfc822; x-spam-type=original\nContent-Transfer-Encoding: 8bit\n\n" + message
+    return flag + b"Subject: [SPAM] Lunch\n" + multipart(b"\nSpam detection software has found this.", inner)
+
+
+def test_spamassassins_report_stands_for_the_message_in_it():
+    assert everything(report_on(LETTER)) == everything(LETTER)
+
+
+def test_a_report_is_read_whole_if_it_is_not_flagged_or_is_being_filtered():
+    assert "detection" in words(report_on(LETTER, flag=b""))
+    assert "detection" in message_records([report_on(LETTER)], unwrap=False).texts[0]
 
 
 PIECES = [
     *(b"\n", b"\r\n", b" ", b"\0", b"\xff", b"=", b"--cut\n", b"--cut--\n", b"aGk", b"<p>", b"From ", b"word"),
     *(b"Subject: =?x?b?", b"Content-Type: multipart/mixed; boundary=cut\n", b"Content-Type: text/html\n"),
     *(b"Content-Transfer-Encoding: base64\n", b"Content-Type: message/rfc822\n", b"Content-Type: ;charset=utf-16\n"),
+    *(b"Content-Type: a/b; name*=\xff'x'%ff; n*0=a; n*=b", b"(", b'"', b"Subject: =?\0?q?\xff?=", b"\x1b"),
 ]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from textnb.cli import options
+from textnb.cli.command import Command
 from textnb.cli.failure import failure_of
 from textnb.cli.options import Options
 from textnb.mail.headers import HEADER, with_headers
@@ -32,7 +33,7 @@ def _one_code_for_errors() -> Iterator[None]:
         sys.exit(ERROR)
 
 
-class _Filter(click.Command):
+class _Filter(Command):
     def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
         try:
             return super().parse_args(context, args)

@@ -7,15 +7,17 @@ from textnb.errors import SettingError
 SPAM_CUTOFF = 0.99
 HAM_CUTOFF = 0.2
 ENOUGH_MESSAGES = 10  # of each label, before any verdict is sure
-ENOUGH_HAM = 500  # Until then, common words that the ham so far happens to lack pass for signs of spam.
+# Until a model has this much ham, common words that the ham so far happens to lack pass for signs of spam.
+ENOUGH_HAM = {1: 500, 2: 1_500}  # by the model's reading rules
 
 
-def band(spam: float | None, ham: float | None, ham_learned: float) -> tuple[float, float]:
+def band(spam: float | None, ham: float | None, ham_learned: float, reading_rules: int = 1) -> tuple[float, float]:
     """Return the spam and ham cutoffs. A default gives way to the other one if that is given."""
     if spam is not None and ham is not None and ham > spam:
         raise SettingError("--ham-cutoff must not be above --spam-cutoff")
     if spam is None:
-        caution = max(ENOUGH_HAM / max(ham_learned, 1), 1) ** 1.5  # multiplies the odds that spam must reach
+        shortfall = max(ENOUGH_HAM[reading_rules] / max(ham_learned, 1), 1)
+        caution = shortfall**1.5  # multiplies the odds that spam must reach
         spam = max(SPAM_CUTOFF * caution / (SPAM_CUTOFF * caution + (1 - SPAM_CUTOFF)), ham or 0)
     return spam, min(HAM_CUTOFF, spam) if ham is None else ham
 

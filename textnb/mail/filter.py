@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple, Protocol
 
 from textnb.data.labels import Labels
 from textnb.errors import ModelError, SettingError
@@ -30,24 +31,39 @@ class Verdict(NamedTuple):
 UNINFORMED = Verdict("unsure", "Unsure", 0.5, 0.5)
 
 
+class MailModel(Protocol):
+    """What a filter needs of `textnb.Model`, which this layer may not import."""
+
+    @property
+    def labels(self) -> list[Any]: ...
+    @property
+    def state(self) -> Any: ...
+    @property
+    def predictor(self) -> Callable[..., Any]: ...
+
+
 class MailFilter:
-    def __init__(self, model: Any, policy: dict[str, Any], header: str = HEADER) -> None:
+    def __init__(self, model: MailModel, policy: dict[str, Any], header: str = HEADER) -> None:
         inputs = model.state.inputs
         if inputs.vectors or inputs.columns.features or model.state.settings.multi_label:
             raise ModelError("only a model that gives mail or text one label can judge a message; train one on mail")
+        if policy.get("priors") == "estimate":
+            raise SettingError("--priors estimate needs many records at once, and a filter sees one message")
         self.model = model
         self.header = checked_header(header)
         self.names = Labels(model.labels, exact=False)
         self.spam = self.names.position(policy.get("positive", "spam"))
         if self.spam is not None and not policy.keys() & _RULES:  # Mail is at stake even if the model learned on text.
             policy = {**policy, "ham_cutoff": cutoffs.HAM_CUTOFF}
+        policy = {"unfamiliar_rate": 0, **policy} if not inputs.mail else policy
         self.predictor = model.predictor(**policy) if len(model.labels) > 1 else None
         self.decider = self.predictor.decider if self.predictor else None
 
     def __call__(self, message: bytes) -> Verdict:
         if self.predictor is None:
             return UNINFORMED
-        predictions = self.predictor(message_records([message]))
+        # Anyone can forge SpamAssassin's report around a harmless message, so all that came is judged.
+        predictions = self.predictor(message_records([message], unwrap=False))
         probability = float(predictions.probability[0])
         (choice,) = predictions.choices.tolist()
         spamminess = probability if self.spam is None else float(predictions.probabilities[0, self.spam])

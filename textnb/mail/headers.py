@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 HEADER = "X-TextNB"
-SCORED_BYTES = 512 * 1024  # A longer message is judged by this much of its beginning.
-NEEDED_BYTES = 2 * SCORED_BYTES  # Stored with longer line ends and more headers, that much takes no more than this.
+MAX_MESSAGE_BYTES = 64 << 20  # above what mail servers accept
 
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?(?:>?From (?![ \t]*:)[^\n]*\n){0,2}")  # Exports may add a second.
 _FOLDS = rb"(?:[ \t][^\n]*+\n)*+"
@@ -33,7 +32,10 @@ def blank_line(message: bytes) -> int:
 
 
 def with_headers(message: bytes, lines: Sequence[str], replacing: Iterable[str]) -> bytes:
-    """Return the message with `lines` as its last headers, and without any header named in `replacing`."""
+    """Return the message with `lines` as its last headers, and without any header named in `replacing`.
+
+    A name may end in "*", to stand for all that start like it.
+    """
     newline = _newline(message)
     cut = blank_line(message)
     head = _named(tuple(replacing)).sub(b"", b"\n" + message[:cut])[1:]
@@ -41,10 +43,21 @@ def with_headers(message: bytes, lines: Sequence[str], replacing: Iterable[str])
     return b"".join([head[:end], *(line.encode() + newline for line in lines), head[end:], memoryview(message)[cut:]])
 
 
+def with_verdict(message: bytes, lines: Sequence[str], header: str = HEADER) -> bytes:
+    """Add a verdict in SpamAssassin's manner, and remove every header that could pass for one."""
+    return with_headers(message, lines, replacing=[header, HEADER, "X-Spam-*"])
+
+
+def first_value(message: bytes, name: str) -> bytes:
+    """Return the value of the first header of this name, on one line. It is empty if there is none."""
+    found = _named((name,)).search(b"\n" + message[: blank_line(message)])
+    return b" ".join(found[0].partition(b":")[2].split()) if found else b""
+
+
 @cache
 def _named(names: tuple[str, ...]) -> re.Pattern[bytes]:
     """Match each whole header of these names, with the line break before it."""
-    choices = b"|".join(re.escape(name.encode()) for name in names)
+    choices = b"|".join(re.escape(name.encode()).replace(rb"\*", b"[!-9;-~]*+") for name in names)
     return re.compile(rb"\n(?i:%b)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+" % choices)
 
 

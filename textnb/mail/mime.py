@@ -1,127 +1,139 @@
-"""One raw message as its reader would see it. Any bytes at all are a message; nothing in them is fetched or run."""
+"""The parts of a message. Any bytes at all are a message, and nothing in them is fetched or run.
 
-import binascii
+The standard library's `email` interprets the headers. The body is cut at its boundaries here, because `email.parser`
+tests every line against every open boundary, which is too slow for attachments and stalls on deep nesting.
+"""
+
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from email.message import Message
+from email.utils import collapse_rfc2231_value
+from functools import lru_cache
+from typing import NamedTuple
 
-import webencodings
-from fast_mail_parser import DecodeError, ParseError, parse_email_tree
+from textnb.mail.decoding import transfer_decoded
+from textnb.mail.headers import header_span
+from textnb.mail.sender_headers import Headers, senders_headers
 
-from textnb.mail.headers import NEEDED_BYTES, SCORED_BYTES, after_envelope, header_span
-from textnb.mail.html import HtmlReader
-from textnb.mail.limits import check_attached, few_encoded_words, may_have_parts
-from textnb.mail.sender_headers import senders_only
+MAX_PARTS = 5_000
+MAX_TYPE_CHARACTERS = 4_000  # `email` takes time in the square of a header's length.
 
-MAX_PARTS = 200
-
-_QUOTED_FROM = re.compile(rb"\n>+From ")
-_QUOTE = re.compile(rb">From ")
-_BASE64 = re.compile(rb"(?i)(\ncontent-transfer-encoding:\s*+)base64")
-_NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]+")
-_BASE64_END = re.compile(rb"=|\n[-_]")  # padding, or the rule above a mailing list's footer
-_CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?([\w:.-]+)""")
-_LINK = re.compile(r"""://([^\s"'<>]{1,200})""")
+_TOKEN = re.compile(r'\\.|[()"]|[^\\()"]+')
+_WORD = re.compile(r"[\w-]+")
 
 
-class Message(NamedTuple):
-    headers: dict[str, list[str]]  # the sender's, decoded, by lower-case name
-    body: bytes  # undecoded, in the one form that all stored copies share
-    texts: list[str]  # the readable text of each part
-    links: list[str]  # without their schemes
-    kinds: list[str]  # each part's media type, charset and file extension
+class UnreadableError(Exception):
+    """Part of a message is past a limit, or too broken to tell what a mail program would show."""
 
 
-def parse(raw: bytes) -> Message:
-    head, body = map(few_encoded_words, _canonical(raw))
-    source = b"\n".join((head, body))
+class Content(NamedTuple):
+    """What a part's headers say that it holds."""
+
+    media_type: str
+    charset: str
+    boundary: bytes
+    extension: str  # of its file name
+    is_attachment: bool
+
+
+class MimePart(NamedTuple):
+    headers: Headers
+    body: bytes
+    default_type: str = "text/plain"
+
+    @classmethod
+    def of(cls, source: bytes, default_type: str = "text/plain") -> "MimePart":
+        """Divide bytes, whose lines end in LF, into headers and a body."""
+        blank = 0 if source.startswith(b"\n") else source.find(b"\n\n")
+        # Mail programs skip a broken line among the headers. Where no body would be left, the line is the body.
+        if 0 < blank < len(source) - 2 and (headers := senders_headers(source[:blank])):
+            return cls(headers, source[blank + 2 :], default_type)
+        end = header_span(source + b"\n", 0)[1]
+        return cls(senders_headers(source[:end]), source[end:].removeprefix(b"\n"), default_type)
+
+    def content(self) -> Content:
+        return _content(
+            self.headers.get("content-type", self.default_type), self.headers.get("content-disposition", "")
+        )
+
+    def decoded(self) -> bytes:
+        """Return the body without its transfer encoding."""
+        return transfer_decoded(self.body, _encoding_name(self.headers.get("content-transfer-encoding", "")))
+
+    def children(self, content: Content) -> list["MimePart"]:
+        """Return the parts directly inside a multipart, or the attached message."""
+        if content.media_type in ("message/rfc822", "message/global"):
+            return [MimePart.of(self.decoded().replace(b"\r\n", b"\n"))]
+        if not (content.boundary and content.media_type.startswith("multipart/")):
+            return []
+        default_type = "message/rfc822" if content.media_type == "multipart/digest" else "text/plain"
+        return [MimePart.of(source, default_type) for source in _between(self.body, b"\n--" + content.boundary)]
+
+
+def _between(body: bytes, delimiter: bytes) -> list[bytes]:
+    """Return what lies between the delimiter lines, without the preamble and the epilogue."""
+    pieces = (b"\n" + body).split(delimiter, MAX_PARTS)[1:]
+    if len(pieces) == MAX_PARTS:
+        raise UnreadableError
+    parts: list[list[bytes]] = []
+    for piece in pieces:
+        rest_of_line, _, below = piece.partition(b"\n")
+        if rest_of_line.rstrip() == b"--":
+            break
+        if not rest_of_line.strip():
+            parts.append([below])
+        elif parts:  # The line only starts like the delimiter, as that of an inner multipart may.
+            parts[-1].append(piece)
+    return list(map(delimiter.join, parts))
+
+
+def _content(content_type: str, disposition: str) -> Content:
+    if "(" in content_type:
+        content_type = _without_comments(content_type)
+    if len(content_type) > MAX_TYPE_CHARACTERS:
+        raise UnreadableError
+    return _interpreted(content_type, disposition[:MAX_TYPE_CHARACTERS])
+
+
+@lru_cache(maxsize=1024)
+def _interpreted(content_type: str, disposition: str) -> Content:
+    message = Message()
+    message["content-type"] = content_type
+    message["content-disposition"] = _without_comments(disposition)
+    parameters = _parameters(message, "content-type")
+    name = (disposition and _parameters(message, "content-disposition").get("filename")) or parameters.get("name", "")
+    return Content(
+        "".join(message.get_content_type().split()),
+        parameters.get("charset", ""),
+        parameters.get("boundary", "").rstrip().encode("latin-1", "replace"),
+        name.rpartition(".")[2][:8],
+        message.get_content_disposition() == "attachment",
+    )
+
+
+def _parameters(message: Message, header: str) -> dict[str, str]:
     try:
-        if may_have_parts(head):
-            check_attached(source)
-        return _read(source, body)
-    except DecodeError:
-        return _salvaged(_BASE64.sub(rb"\1x-loose-base64", b"\n" + source)[1:], head, body)
-    except ParseError:
-        return _flat(head, body)
+        parameters = message.get_params([], header)
+        return {name.lower(): collapse_rfc2231_value(value) for name, value in reversed(parameters)}
+    except (TypeError, ValueError):  # `email` raises these for malformed continuations and charsets of RFC 2231.
+        raise UnreadableError from None
 
 
-def _canonical(raw: bytes) -> tuple[bytes, bytes]:
-    """Undo what mail stores do to a message: line ends, the envelope line, quoted "From " and closing blank lines."""
-    raw = raw[:NEEDED_BYTES]
-    if b"\r" in raw:
-        raw = raw.replace(b"\r\n", b"\n")
-    raw = _QUOTED_FROM.sub(b"\nFrom ", raw) if _QUOTE.search(raw) else raw
-    start, end = header_span(raw + b"\n", after_envelope(raw))
-    return senders_only(raw[start:end]), raw[end:].removeprefix(b"\n")[:SCORED_BYTES].rstrip() + b"\n"
+def _encoding_name(value: str) -> str:
+    word = _WORD.search(_without_comments(value) if "(" in value else value)
+    return word[0].lower() if word else ""
 
 
-def _salvaged(marked: bytes, head: bytes, body: bytes) -> Message:
-    """Mail programs show what they can of broken base64, so spam breaks it on purpose."""
-    try:
-        check_attached(marked)
-        return _read(marked, body)
-    except ParseError:
-        return _flat(head, body)
-
-
-def _flat(head: bytes, body: bytes) -> Message:
-    """Take as plain text a body whose structure cannot be followed."""
-    try:
-        headers = _headers(parse_email_tree(head + b"\n", mode="metadata"))
-    except ParseError:
-        headers = {}
-    text = _decoded(body, "")
-    return Message(headers, body, [text], _LINK.findall(text), ["malformed"])
-
-
-def _read(source: bytes, body: bytes) -> Message:
-    root = parse_email_tree(source, mode="lazy")
-    message = Message(_headers(root), body, [], [], [])
-    html = HtmlReader()
-    for part in _leaves(root):
-        headers = message.headers if part is root else _headers(part)
-        declared = _CHARSET.search(headers.get("content-type", [""])[0])
-        kind = part.content_type
-        charset = declared[1] if declared else ""
-        message.kinds.extend((kind, charset, part.filename.rpartition(".")[2][:8]))
-        if kind.startswith(("text/", "multipart/")) or "/" not in kind:
-            text = _decoded(_content(part, headers), charset)
-            message.links.extend(_LINK.findall(text))
-            message.texts.append(html.visible(text) if kind == "text/html" else text)
-    return message
-
-
-def _headers(part: Any) -> dict[str, list[str]]:
-    return {name.lower(): values for name, values in part.headers.items()}
-
-
-def _leaves(root: Any) -> Iterator[Any]:
-    pending = [root]
-    for _ in range(MAX_PARTS):
-        if not pending:
-            return
-        part = pending.pop()
-        if part.children:
-            pending += reversed(part.children)
+def _without_comments(value: str) -> str:
+    """Remove what is in parentheses, which may nest, unless it is within quotes."""
+    kept = []
+    depth = 0
+    quoted = False
+    for token in _TOKEN.findall(value):
+        if token == "(" and not quoted:
+            depth += 1
+        elif depth:
+            depth -= token == ")"
         else:
-            yield part
-
-
-def _content(part: Any, headers: dict[str, list[str]]) -> bytes:
-    content = part.content
-    if content is None:
-        raise ParseError("a multipart whose boundary never comes")
-    if headers.get("content-transfer-encoding", [""])[0].startswith("x-loose-base64"):
-        digits = _NOT_BASE64.sub(b"", _BASE64_END.split(content, 1)[0])
-        return binascii.a2b_base64(digits + b"A" * (-len(digits) % 4))
-    return content
-
-
-def _decoded(content: bytes, charset: str) -> str:
-    encoding = webencodings.lookup(charset) if charset and "ascii" not in charset.lower() else None
-    if encoding:
-        return encoding.codec_info.decode(content, "replace")[0]
-    try:
-        return content.decode()
-    except UnicodeDecodeError:  # With no usable charset, mail programs assume the Western one.
-        return content.decode("cp1252", "replace")
+            quoted ^= token == '"'
+            kept.append(token)
+    return "".join(kept)

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from textnb.mail.headers import NEEDED_BYTES, blank_line
+from textnb.mail.headers import MAX_MESSAGE_BYTES, blank_line
 
 
 class Passage:
-    """The beginning of a message in transit: all its headers, and as much as is scored."""
+    """The beginning of a message in transit: all its headers, and as much as can be scored."""
 
     def __init__(self) -> None:
         self.beginning = b""
 
     def read_from(self, source: BinaryIO) -> None:
-        while block := source.read(max(NEEDED_BYTES, len(self.beginning))):
+        while block := source.read(max(MAX_MESSAGE_BYTES + 1, len(self.beginning))):
             self.beginning += block
             if blank_line(self.beginning) < len(self.beginning):
                 return
@@ -29,6 +29,6 @@ def passing(source: BinaryIO, sink: BinaryIO) -> Iterator[Passage]:
         yield passage
     finally:
         sink.write(passage.beginning)
-        while block := source.read(NEEDED_BYTES):
+        while block := source.read(1 << 20):
             sink.write(block)
         sink.flush()

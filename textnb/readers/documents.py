@@ -2,25 +2,28 @@
 
 import os
 import re
-import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import compress
+from typing import cast
 
 import msgspec
+import numpy as np
 
-from textnb.data.records import Batch, ChangedPart, Dataset, HeldPart, Part
+from textnb.data.records import Batch, ChangedPart, Columns, Dataset, HeldPart, Part
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.bytes.compression import compression_of
 from textnb.readers.bytes.encodings import UTF8, decoded, encoding_of
 from textnb.readers.bytes.sources import Source, spelled_out, suffix_of
+from textnb.readers.columns.cells import groups
+from textnb.readers.columns.names import quoted
 from textnb.readers.lines import kept_columns
 from textnb.readers.request import ReadOptions
 from textnb.readers.signatures import SUFFIXES, refuse_foreign
 
 HTML_START = re.compile(r"\s*<(!doctype html|html)\b", re.IGNORECASE)
-OPEN_AT_ONCE = 100
 
 
 class Files(msgspec.Struct, frozen=True):
@@ -36,9 +39,7 @@ class Files(msgspec.Struct, frozen=True):
     encoding: str | None
 
     def read(self) -> Batch:
-        found: dict[str, bytes] = {}
-        for at in range(0, len(self.paths), OPEN_AT_ONCE):
-            found.update(self._contents(self.paths[at : at + OPEN_AT_ONCE]))
+        found = {path: content for path in self.paths if (content := self._content(path)) is not None}
         if self.kind == "mail":
             from textnb.readers import mbox
 
@@ -51,61 +52,70 @@ class Files(msgspec.Struct, frozen=True):
             batch.remarks["messages that were moved or deleted while the folder was read, and were skipped: {}"] = gone
         return batch
 
-    def _contents(self, paths: list[str]) -> Iterator[tuple[str, bytes]]:
-        """Ask the disk for all these files before waiting for any. A file object would cost more than a small file."""
-        files: dict[str, int] = {}
+    def _content(self, path: str) -> bytes | None:
         try:
-            for path in paths:
-                if (file := self._open(path)) is not None:
-                    files[path] = file
-            for path, file in files.items():
-                yield path, self._content(path, file)
+            with open(f"{self.folder}/{path}", "rb", buffering=0) as file:  # noqa: PTH123  # A Path is slow to make.
+                if os.fstat(file.fileno()).st_size > limits.RECORD_BYTES:
+                    raise InputError(limits.too_long(f"{self.name}/{path}"))
+                content = file.readall()
         except OSError as error:
-            raise InputError(f"cannot read {self.name}/{path}: {error.strerror}") from error
-        finally:
-            for file in files.values():
-                os.close(file)
-
-    def _open(self, path: str) -> int | None:
-        try:
-            file = os.open(f"{self.folder}/{path}", os.O_RDONLY)
-        except FileNotFoundError:
-            if self.kind == "mail":  # A live Maildir renames its files.
+            if self.kind == "mail" and isinstance(error, FileNotFoundError):  # A live Maildir renames its files.
                 return None
-            raise
-        if sys.platform == "linux":
-            os.posix_fadvise(file, 0, limits.PART_BYTES, os.POSIX_FADV_WILLNEED)
-        return file
-
-    def _content(self, path: str, file: int) -> bytes:
-        if (size := os.lseek(file, 0, os.SEEK_END)) > limits.RECORD_BYTES:
-            raise InputError(limits.too_long(f"{self.name}/{path}"))
-        content = os.pread(file, size, 0)
+            raise InputError(f"cannot read {self.name}/{path}: {error.strerror}") from error
         return Source(f"{self.folder}/{path}").whole(limits.RECORD_BYTES) if compression_of(content) else content
 
 
 def _documents(names: list[str], contents: Iterable[bytes], kind: str | None, encoding: str | None) -> Batch:
     texts = []
     encodings = []
+    pages: list[str | None] = []
     for name, content in zip(names, contents, strict=True):
         refuse_foreign(name, content)
         encodings.append(encoding or encoding_of(content) or UTF8)
         text = decoded(name, content, encodings[-1]).removeprefix("\ufeff")
-        if kind == "html" or (kind is None and (SUFFIXES.get(suffix_of(name)) == "html" or HTML_START.match(text))):
+        is_html = kind == "html" if kind else SUFFIXES.get(suffix_of(name)) == "html" or HTML_START.match(text)
+        pages.append(text if is_html else None)
+        if is_html:
             from textnb.readers.html import visible_text
 
             text = visible_text(text)
         texts.append(text)
     note = "files read as %s: {}; if that is wrong, pass --encoding"
     remarks = {note % found: count for found, count in Counter(encodings).items() if found != UTF8}
-    return Batch(count=len(texts), texts=texts, remarks=remarks)
+    return Batch(count=len(texts), texts=texts, raw=pages, remarks=remarks)
 
 
-def keeping(dataset: Dataset, request: ReadOptions) -> Dataset:
+def with_columns(dataset: Dataset, request: ReadOptions) -> Dataset:
+    """Add what `--keep`, `--group` and `--time` ask for."""
     if kept_columns(dataset.name, request, ("text",)):
-        parts = dataset.parts
-        dataset.parts = lambda: (ChangedPart(part, _with_text_kept) for part in parts())
+        _change(dataset, _with_text_kept)
+    if column := request.group or request.time:
+        if not dataset.mail:
+            raise InputError(
+                f"{dataset.name} is not a table, so it has no column {quoted(column)} for --group or --time"
+            )
+        group, time = (name and name.lower() for name in (request.group, request.time))
+        if group not in (None, "thread", "from") or time not in (None, "date"):
+            raise InputError(f"{dataset.name} is mail, which takes --group thread, --group from and --time date")
+        dataset.columns = Columns(group=group, time=time)
+        _change(dataset, partial(_with_group_and_time, group, time))
     return dataset
+
+
+def _change(dataset: Dataset, change: Callable[[Batch], Batch]) -> None:
+    parts = dataset.parts
+    dataset.parts = lambda: (ChangedPart(part, change) for part in parts())
+
+
+def _with_group_and_time(group: str | None, time: str | None, batch: Batch) -> Batch:
+    from textnb.mail.threads import GROUPINGS, time_sent
+
+    messages = cast(list[bytes], batch.raw)
+    if group:
+        batch.groups = groups(list(map(GROUPINGS[group], messages)))
+    if time:
+        batch.times = np.array(list(map(time_sent, messages)), dtype=float)
+    return batch
 
 
 def _with_text_kept(batch: Batch) -> Batch:
@@ -130,4 +140,4 @@ def read_file(source: Source, request: ReadOptions, kind: str) -> Dataset:
             yield HeldPart(batch, source.size or 0)
 
     dataset = Dataset(parts, name=source.name, size=source.size, labelled=False, mail=is_mail, description=description)
-    return keeping(dataset, request)
+    return with_columns(dataset, request)

@@ -11,18 +11,17 @@ import numpy as np
 
 from textnb.data.records import Dataset
 from textnb.errors import InputError
-from textnb.readers import limits
+from textnb.readers import limits, mail_stores
 from textnb.readers.bytes.sources import Source, reading, spelled_out, suffix_of
 from textnb.readers.columns.names import quoted
-from textnb.readers.documents import Files, keeping
+from textnb.readers.documents import Files, with_columns
 from textnb.readers.request import ReadOptions
 from textnb.readers.signatures import MAIL_START, SUFFIXES
 from textnb.util.arrays import spans
 
-CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "_success", "icon\r"))
+CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "_success", "icon\r", "table_of_contents"))
 COLLECTIONS = ("csv", "json", "xlsx", "parquet", "mbox")  # formats that hold many records in a file
 ABOUT = re.compile(r"(?i:readme|licen[sc]e)[^/]*|(?:[^/]*+/)*+_[^/.]*")  # notes on tables, such as _metadata
-TRASHED = re.compile(r":2,[A-Za-z]*T")  # a message that was deleted or moved, and not yet expunged
 DELIVERED = re.compile(rb"\AFrom \S+@|^(Received|Return-Path|Delivered-To|MIME-Version):", re.MULTILINE | re.IGNORECASE)
 MAILBOX = re.compile(rb"(?s)From .*?\n\r?\nFrom \S+ +\w{3} \w{3} +\d")  # with a second message
 FILE_COST = 512  # Opening a file takes at least as long as reading this many bytes.
@@ -37,29 +36,51 @@ class Folder:
         self.name = path.rstrip("/") or "/"
         self.root = os.path.realpath(path)
         self.request = request
+        self.notes: list[str] = []
         self._maildirs: set[str] = set()
+        self._left_out: list[str] = []  # mail folders
         with reading(self.name):
             self.paths = self._walk("", frozenset([self.root]))
+        self._is_thunderbird = mail_stores.is_thunderbird(self.paths)
+        self._keep_only_mail()
+        if self._left_out:
+            self.notes.append(mail_stores.left_out_note(self.name, map(spelled_out, self._left_out)))
         if not self.paths and request.labels != "ignored" and not self._maildirs:
             raise InputError(f"{self.name} has no files in it")
 
     def _walk(self, within: str, ancestors: frozenset[str]) -> list[str]:
         with os.scandir(f"{self.root}/{within}") as listing:
-            entries = [entry for entry in listing if _is_visible(entry.name)]
+            everything = list(listing)
+        entries = [entry for entry in everything if _is_visible(entry.name)]
         folders = {entry.name: os.path.realpath(entry) for entry in entries if entry.is_dir()}
         names = [entry.name for entry in entries if entry.is_file()]
         names += [name for name, real in folders.items() if real not in ancestors]
         if {"cur", "new"} <= folders.keys():  # The rest of a Maildir is indexes, and messages still being written.
             self._maildirs.add(within)
+            inner = (entry.name for entry in everything if os.path.isdir(f"{entry.path}/cur"))  # noqa: PTH112
+            self._left_out += [within + name for name in inner]
             names = [name for name in names if name in ("cur", "new")]
         elif within.removesuffix("cur/") in self._maildirs:
-            names = list(filterfalse(TRASHED.search, names))
+            names = list(filterfalse(mail_stores.TRASHED.search, names))
         paths: list[str] = []
         for name in sorted(names):
             paths += self._walk(f"{within}{name}/", ancestors | {folders[name]}) if name in folders else [within + name]
         return paths
 
+    def _keep_only_mail(self) -> None:
+        """In a mail program's own folder, leave out its other files, and mail that should not be learned."""
+        select = mail_stores.thunderbird_mailboxes if self._is_thunderbird else mail_stores.apple_messages
+        if not (mail := select(self.paths)):
+            return
+        unfit = set()
+        if self.request.labels != "ignored":
+            unfit = mail_stores.unfit_to_learn(mail, one_label=self.request.given_label is not None)
+        self._left_out += ["".join(path.partition(".mbox")[:2]) for path in unfit]
+        self.paths = [path for path in mail if path not in unfit]
+
     def _subfolder(self, path: str) -> str | None:
+        if self._is_thunderbird:
+            return spelled_out(mail_stores.thunderbird_label(path))
         first, slash, _ = path.partition("/")
         return spelled_out(first) if slash and "" not in self._maildirs else None
 
@@ -67,8 +88,8 @@ class Folder:
         """Whether its files are tables or mailboxes, each to be read as if it had been named."""
         if self.request.input_format:
             return self.request.input_format not in ("text", "html", "mail")
-        if self._maildirs:
-            return False
+        if self._maildirs or self._is_thunderbird:
+            return not self._maildirs
         paths = list(filterfalse(ABOUT.fullmatch, self.paths))
         other = next(filterfalse(_is_collection, paths), None)
         if other is None or any(map(MAILBOX.match, self._heads(paths))):
@@ -109,9 +130,10 @@ class Folder:
         size = int(sizes.sum())
         mail = kind == "mail"
         dataset = Dataset(parts, name=self.name, size=size, labelled=labelled, mail=mail, description=description)
+        dataset.notes += self.notes
         if loose := len(self.paths) - len(paths):
             dataset.notes.append(f"{self.name}: files outside the subfolders have no label and were skipped ({loose})")
-        return keeping(dataset, self.request)
+        return with_columns(dataset, self.request)
 
     def _sizes(self, paths: list[str]) -> np.ndarray:
         """Estimate the work that each file is, for dividing them into parts and showing progress."""
@@ -120,7 +142,7 @@ class Folder:
         return np.array(sizes, np.int64).repeat(step)[: len(paths)] + FILE_COST
 
     def _labels(self, paths: list[str]) -> Any:
-        names = [spelled_out(path.partition("/")[0]) for path in paths]
+        names = [spelled_out(path.partition("/")[0].removesuffix(".mbox")) for path in paths]
         return list(zip(names)) if self.request.multi_label else names
 
     def _refuse_both_halves(self, names: Iterable[str | None]) -> None:
@@ -130,7 +152,7 @@ class Folder:
             )
 
     def _is_mail(self, paths: list[str]) -> bool:
-        if self._maildirs or (paths and all(suffix_of(path) == ".eml" for path in paths)):
+        if self._maildirs or (paths and all(SUFFIXES.get(suffix_of(path)) == "mail" for path in paths)):
             return True
         heads = self._heads(paths)
         return 2 * sum(map(_was_delivered, heads)) > len(heads)

@@ -19,6 +19,10 @@ def classifier_type(tag: str) -> type[Classifier]:
 
             return OneVsRestNaiveBayes
         case "mail":
+            from textnb.classifiers.naive_bayes.mail_released import ReleasedMailNaiveBayes
+
+            return ReleasedMailNaiveBayes
+        case "mail_sections":
             from textnb.classifiers.naive_bayes.mail import MailNaiveBayes
 
             return MailNaiveBayes

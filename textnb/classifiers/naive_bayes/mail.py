@@ -3,84 +3,83 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from textnb.classifiers.base import Fit
 from textnb.classifiers.naive_bayes import mail_formulas
-from textnb.classifiers.naive_bayes.scoring import TermClassifier
+from textnb.classifiers.naive_bayes.mail_counts import Found, MailClassifier, sums_by
 from textnb.data.records import Batch
 from textnb.decide.scores import Contributions, Scores
 from textnb.engine.job import Job
-from textnb.engine.sampling import Sample
+from textnb.errors import SettingError
 from textnb.features.text.tokenizer import analyzer_for
+from textnb.mail.fields import BODY_FIELDS, UNREAD
 from textnb.settings import Settings
-from textnb.stats.directory import Directory, prefixes_of
 from textnb.stats.term_counter import Counting
 from textnb.stats.term_counts import TermCounts
-from textnb.util.arrays import distinct
 from textnb.util.value import Value
 
 
-class MailNaiveBayes(Value, TermClassifier, frozen=True, tag="mail"):
-    """Weights are worked out from the counts as terms are met, so a changed model is ready as soon as it is read."""
+class Clues(NamedTuple):
+    """The strong terms of some messages."""
 
+    occurrences: np.ndarray  # (clues,)
+    sections: np.ndarray  # (clues,) twice the message's number, plus one if the clue is in a header
+    weights: np.ndarray  # (classes, clues) log ratios
+    sums: np.ndarray  # (messages, 2, classes) of the weights in the body and in the headers
+    counts: np.ndarray  # (messages, 2, 1) of the clues there
+
+
+class MailNaiveBayes(Value, MailClassifier, frozen=True, tag="mail_sections"):
     counting: Counting
     statistic: TermCounts
     min_count: int | None
     max_features: int | None
     alpha: float
 
-    calibrates = False
-    even_priors = True  # People keep their ham and delete their spam, or the reverse.
-
     def score(self, batch: Batch) -> Scores:
-        return self._score(batch, None)
+        scores = MailClassifier.score(self, batch)
+        if scores.suspected is not None and "body" in batch.fields:  # What was not read could be anything.
+            scores.suspected[[UNREAD in notes for notes in batch.fields["body"]]] = True
+        return scores
 
-    def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
-        own = np.zeros((len(class_counts), len(copies)), dtype=np.float32)
-        own[sample.classes, np.arange(len(copies))] = copies
-        return self._score(sample.batch, own)
+    def judge(self, found: Found) -> Scores:
+        clues = self._clues(found)
+        values = mail_formulas.pooled(*mail_formulas.opinions(clues.sums, clues.counts))
+        known = np.bincount(found.messages, np.maximum.reduce(found.counts), found.message_count)
+        suspected = mail_formulas.strong_stretches(clues.weights, clues.sections // 2, found.message_count)
+        return Scores(values, known > 0, suspected=suspected)
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
+        """Share the score out between the sections, and then among their clues. With two classes this is exact."""
         for row in range(len(batch)):
-            ((_, terms),) = self.counting.chunks(batch.take([row]))
-            prefixes, firsts = np.unique(prefixes_of(terms.keys), return_index=True)
-            weights, strong, seen = self._recipe.clues(self._directory.counts(prefixes))
-            multiplier = mail_formulas.multipliers(strong.sum(), (~seen).sum())
-            yield Contributions(terms.names(firsts[strong]), weights.T[strong] * multiplier)
+            ((_, found),) = self.look_up(batch.take([row]))
+            clues = self._clues(found)
+            probabilities, says = mail_formulas.opinions(clues.sums, clues.counts)
+            to_opinion = says * _spread_ratio(probabilities, clues.sums)
+            to_score = _spread_ratio(mail_formulas.pooled(probabilities, says), (probabilities * says).sum(axis=1))
+            shares = clues.weights.T * to_opinion[0, clues.sections] * to_score
+            yield Contributions(found.terms.names(clues.occurrences), shares)
 
     def headline(self) -> str:
-        return f"Naive Bayes for mail on {len(self.live[0]):,} terms, by the mean of the strong clues"
+        return f"Naive Bayes for mail on {len(self.live[0]):,} terms, by the strong clues in the headers and the body"
 
-    def _score(self, batch: Batch, own: np.ndarray | None) -> Scores:
-        """Score each message without what it gave each class: `own` is (classes, messages)."""
-        values = np.zeros((len(batch), len(self.statistic.documents)))
-        evidence = np.zeros(len(batch), dtype=bool)
-        for rows, terms in self.counting.chunks(batch):
-            prefixes, bounds = distinct(prefixes_of(terms.keys), terms.bounds)
-            having = self._directory.counts(prefixes)
-            sizes = bounds[1:] - bounds[:-1]
-            if own is not None:
-                having = np.maximum(having - own[:, rows].repeat(sizes, axis=1), 0)
-            filled = sizes.nonzero()[0]
-            starts = bounds[filled]
-            sums, strong, seen = [np.add.reduceat(each, starts, axis=-1) for each in self._recipe.clues(having)]
-            values[rows][filled] = (sums * mail_formulas.multipliers(strong, sizes[filled] - seen)).T
-            evidence[rows][filled] = seen
-        return Scores(values, evidence)
+    def _clues(self, found: Found) -> Clues:
+        ratios = self.log_ratios(found.counts, self.alpha)
+        strong = (np.minimum.reduce(ratios) < -mail_formulas.STRONG).nonzero()[0]
+        occurrences = found.occurrences.take(strong)
+        sections = 2 * found.messages.take(strong) + (found.terms.fields_of(occurrences) > len(BODY_FIELDS))
+        weights = ratios.take(strong, axis=1) * mail_formulas.trust(self.documents)
+        sums = sums_by(sections, weights, 2 * found.message_count).reshape(-1, 2, len(weights))
+        counts = np.bincount(sections, minlength=2 * found.message_count).reshape(-1, 2, 1)
+        return Clues(occurrences, sections, weights, sums, counts)
 
-    @cached_property
-    def _directory(self) -> Directory:
-        tally = self.statistic.tally
-        if self.min_count or self.max_features:
-            tally = tally.take(tally.find(self.live[0])[0])
-        return Directory(tally, len(self.statistic.documents))
 
-    @cached_property
-    def _recipe(self) -> mail_formulas.Recipe:
-        return mail_formulas.Recipe(self.statistic.documents, self.alpha)
+def _spread_ratio(after: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """Return how much a step widened the differences between the classes."""
+    return after.std(axis=-1, keepdims=True) / np.maximum(before.std(axis=-1, keepdims=True), 1e-12)
 
 
 def counting_for(settings: Settings) -> Counting:
@@ -89,6 +88,8 @@ def counting_for(settings: Settings) -> Counting:
 
 def train(job: Job) -> Fit:
     settings = job.settings
+    if settings.subwords:
+        raise SettingError("--subwords does not apply to mail under --method auto; leave it out")
     counting = counting_for(settings)
     alpha = mail_formulas.ALPHA if settings.alpha is None else settings.alpha
     summary = job.summarize(counting, MailNaiveBayes.budget)

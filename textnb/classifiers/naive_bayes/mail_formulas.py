@@ -1,51 +1,57 @@
-"""Score a message by the mean of its strong clues.
+"""Score a message by the strong clues in its headers and in its body, each averaged apart.
 
 A message's terms are far from independent, so their sum grows with its length and not with its spamminess. Their mean
 does not, and stays on one scale as a model grows and as mail drifts. Fixed cutoffs therefore stay cautious, where a
 calibration fitted to last month's near-duplicates would be sure of next month's mistakes.
-"""
 
-from typing import NamedTuple
+`benchmarks/mail.py constants` shows what a change to each constant does on each split.
+"""
 
 import numpy as np
 
-from textnb.classifiers.naive_bayes.formulas import SMALLEST_ALPHA
+from textnb.decide.scores import softmax
 
 ALPHA = 0.01
-STRONG = 1.5  # A clue counts if it is e to this power times as common in one class as in another.
+STRONG = 2.0  # A term is a clue if it is e to this power times as common in one class as in another.
 NEUTRAL_CLUES = 5  # join every mean, so that a few words cannot make a sure verdict
-NOVELTY = 0.25  # A new term is this much of a neutral clue, so that mail in a new language is Unsure.
-HALF_TRUSTED = 25  # messages
-SHARPNESS = 2.4  # from the mean to log odds
+HALF_TRUSTED = 25  # Clues against a class of so few messages count half.
+SHARPNESS = 4.0  # multiplies the log odds
+STRETCH = 15  # consecutive clues
+
+_TINY = 1e-9
 
 
-class Clues(NamedTuple):
-    weights: np.ndarray  # (classes, terms) log rates, each term's best at 0; all 0 for a weak or new term
-    strong: np.ndarray  # (terms,) bool
-    seen: np.ndarray  # (terms,) bool
+def trust(messages: np.ndarray) -> np.ndarray:
+    """Discount the clues against a class far smaller than another: most terms had no chance to appear in it."""
+    sizes = np.maximum(messages, 1).astype(np.float32)[:, None] + 1
+    shares = sizes / (sizes + HALF_TRUSTED)
+    return shares / shares.max()
 
 
-class Recipe:
-    def __init__(self, messages: np.ndarray, alpha: float) -> None:
-        """Take each class's number of messages."""
-        sizes = np.maximum(messages, 1).astype(np.float32)[:, None]
-        self._sizes = sizes
-        self._alpha = np.float32(max(alpha, SMALLEST_ALPHA))
-        # Clues against a class far smaller than another are discounted: most terms had no chance to appear in it.
-        trust = (sizes + 1) / (sizes + 1 + HALF_TRUSTED)
-        self._trust = trust / trust.max()
+def opinions(sums: np.ndarray, clues: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the probabilities that the body and the headers each give, and the say that each has.
 
-    def clues(self, having: np.ndarray) -> Clues:
-        """Weigh terms by how many messages of each class have them: `having` is (classes, terms)."""
-        weights = np.log((having + self._alpha) / self._sizes)
-        weights -= np.maximum.reduce(weights)
-        seen = np.maximum.reduce(having) > 0
-        strong = (np.minimum.reduce(weights) < -STRONG) & seen
-        weights *= strong
-        weights *= self._trust
-        return Clues(weights, strong, seen)
+    `sums` of log ratios is (messages, 2, classes), and the numbers of `clues` are (messages, 2, 1).
+    """
+    means = sums / (clues + NEUTRAL_CLUES)
+    says = clues / (clues + NEUTRAL_CLUES) + _TINY
+    return softmax(means.reshape(-1, sums.shape[2])).reshape(sums.shape), says / says.sum(axis=1, keepdims=True)
 
 
-def multipliers(strong: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """Return what turns the summed weights into scores, for messages with so many strong and new terms."""
-    return SHARPNESS / (strong + NOVELTY * new + NEUTRAL_CLUES)
+def pooled(probabilities: np.ndarray, says: np.ndarray) -> np.ndarray:
+    """Return the scores. Probabilities are averaged, so no amount of filler in the body outvotes the headers."""
+    return SHARPNESS * np.log((probabilities * says).sum(axis=1) + _TINY)
+
+
+def strong_stretches(weights: np.ndarray, messages: np.ndarray, count: int) -> np.ndarray:
+    """Say for which classes each message has a run of clues whose mean is itself strong, (messages, classes).
+
+    `weights` is (classes, clues), in reading order. Filler changes a message's mean, but not that of its pitch.
+    """
+    totals = np.cumsum(weights, axis=1, dtype=float)
+    sums = totals[:, STRETCH:] - totals[:, :-STRETCH]
+    is_near_best = sums > np.maximum.reduce(sums) - STRONG * STRETCH
+    runs = ((np.add.reduce(is_near_best) == 1) & (messages[STRETCH:] == messages[:-STRETCH])).nonzero()[0]
+    found = np.zeros((count, len(weights)), dtype=bool)
+    found[messages[runs], is_near_best[:, runs].argmax(axis=0)] = True
+    return found

@@ -1,0 +1,107 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import textnb
+from textnb.readers.html import Page
+
+
+def words(html):
+    return Page(html).text.split()
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "V<span>ia</span>gra now",
+        "Via<wbr>gra<br>now",
+        "V<mark>i</mark><x>a</x><ins>g</ins><!-- no -->ra<p>now",
+        "<table><tr><td><B>Via</B><a href=x>gra</a><td>now</table>",
+        "Vi<div style='display:inline'>ag</div>ra<span style='display:block'>now</span>",
+        "Vi<div style='display:none'>x</div>a<span style='font-size:0'>y</span>g<br hidden>ra now",
+        "<style>p {}</style><script>x()</script><template>no</template>&#86;iagra&nbsp;now",
+    ],
+)
+def test_only_what_parts_words_on_screen_parts_them_in_files_and_in_mail(html, tmp_path):
+    (tmp_path / "page.html").write_text(html)
+    (tmp_path / "note.eml").write_text(f"Content-Type: text/html\n\n{html}")
+
+    texts = [textnb.read(tmp_path / name, labels="ignored").collect().texts[0] for name in ("page.html", "note.eml")]
+
+    assert [text.split() for text in texts] == [["Viagra", "now"]] * 2
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "<div hidden>",
+        "<div style='DISPLAY : /* a */ None !important; display: block'>",
+        "<div style='display:none'><p style='display:block'>",
+        "<div style='visibility:hidden'><b>",
+        "<div style='font-size:1px'>",
+        "<div style='font-size:10%'>",
+        "<div style='font: 700 0pt/20px Arial'>",
+        "<div style='opacity:0'>",
+        "<div style='color:transparent'>",
+        "<div style='color:rgba(0,0,0,0)'>",
+        "<div style='color:rgb(255, 255, 250)'>",
+        "<div><font color=WHITE>",
+        "<div style='background-color:#036'><font color=003366>",
+        "<div style='background:teal'><i style='color:teal'>",
+        "<div style='max-height:0;overflow:hidden'>",
+        "<div style='position:absolute;left:-9999px'>",
+        "<div style='text-indent:-999em'>",
+        "<div style='clip:rect(0,0,0,0)'>",
+        "<style>h1, .a {display:none}</style><div class='b a'>",
+        "<style><!-- @media screen { #a b { font-size: 0 } } --></style><div id=a><b>",
+        "<style>.a {display:none} div {display:block}</style><div class=a>",
+    ],
+)
+def test_text_that_styles_hide_is_set_apart(opening):
+    page = Page(f"before {opening}filler</div> after")
+
+    assert (page.text.split(), page.hidden) == (["before", "after"], ["filler"])
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "<div style='font-size:0'><p style='font-size:14px'>",
+        "<div style='visibility:hidden'><p style='visibility:visible'>",
+        "<table><td bgcolor=navy><font color=white>",
+        "<body bgcolor=black text=white>",
+        "<div style='background:#fff url(dark.png);color:#fff'>",
+        "<div style='color:white'><a href=x>",
+        "<div style='height:0'>",
+        "<div style='font-size:0.8em;opacity:.5;margin-left:-10px'>",
+        "<div style='display:none;display:block'>",
+        "<style>@media (max-width:600px) { .a {display:none} }</style><div class=a>",
+        "<style>.a:hover, .b .a {display:none}</style><div class=a>",
+        "<style>.a {color:#fff} .b {background:#000}</style><div class='a b'>",
+    ],
+)
+def test_text_that_can_be_seen_is_kept(opening):
+    assert words(f"{opening}offer") == ["offer"]
+
+
+@pytest.mark.parametrize("markup", ["<div>", "<p><b x=%d></p>", "<i></i>", "<table><td>"])
+def test_endless_markup_is_read_to_its_end(markup):
+    html = "".join(markup.replace("%d", str(number)) for number in range(20_000))
+
+    assert words(f"start {html} end") == ["start", "end"]
+
+
+def test_endless_attributes_are_passed_over():
+    attributes = " ".join(f"a{number}" for number in range(100_000))
+
+    assert words(f"before<p title='>' {attributes}>after") == ["before", "after"]
+
+
+STYLES = ["color:", "font-size:", "background:", "opacity:", "rgb(", "#", "1", "e9", ".", "%", ")", ";", "{", "}", "/*"]
+
+
+@given(st.lists(st.sampled_from(STYLES)).map("".join))
+def test_any_style_shows_a_word_or_hides_it(style):
+    page = Page(f"<style>{style}</style><p style='{style}'>word")
+
+    assert page.text.split() + page.hidden == ["word"]

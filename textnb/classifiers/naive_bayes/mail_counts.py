@@ -1,0 +1,114 @@
+"""What the mail classifiers share: how many messages of each class have each term."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from textnb.classifiers.naive_bayes.formulas import SMALLEST_ALPHA
+from textnb.classifiers.naive_bayes.scoring import TermClassifier
+from textnb.data.records import Batch
+from textnb.decide.scores import Scores
+from textnb.engine.folds import Holdout
+from textnb.engine.sampling import Sample
+from textnb.features.text.terms import Terms
+from textnb.stats.directory import Directory, prefixes_of
+from textnb.util.arrays import run_numbers
+from textnb.util.scramble import scrambled
+
+
+class Found(NamedTuple):
+    """The distinct terms of some messages, in the order in which they first occur."""
+
+    terms: Terms
+    occurrences: np.ndarray  # (distinct,) into `terms`
+    messages: np.ndarray  # (distinct,) whose each is
+    counts: np.ndarray  # (classes, distinct) learned messages that have it
+
+    @property
+    def message_count(self) -> int:
+        return len(self.terms.bounds) - 1
+
+
+class MailClassifier(TermClassifier):
+    """Weights are worked out from the counts as terms are met, so a changed model is ready as soon as it is read."""
+
+    calibrates = False
+    even_priors = True  # People keep their ham and delete their spam, or the reverse.
+
+    @cached_property
+    def documents(self) -> np.ndarray:
+        """How many messages each class has."""
+        return self.statistic.documents
+
+    def counts_of(self, prefixes: np.ndarray) -> np.ndarray:
+        """Return how many messages of each class have these terms, (classes, terms)."""
+        return self._directory.counts(prefixes)
+
+    def judge(self, found: Found) -> Scores:
+        raise NotImplementedError
+
+    def score(self, batch: Batch) -> Scores:
+        return Scores.join([self.judge(found) for _, found in self.look_up(batch)])
+
+    def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
+        """Score each message without the counts that it and its relatives gave."""
+        holdout = Holdout.of(sample, copies)
+        chunks = list(self.look_up(holdout.batch))
+        rows = np.concatenate([rows.start + found.messages for rows, found in chunks])
+        keys = np.concatenate([found.terms.keys[found.occurrences] for _, found in chunks])
+        cells = np.unique(keys + scrambled(holdout.groups.astype(np.uint64))[rows], return_inverse=True)[1]
+        own = np.zeros((len(class_counts), len(cells)), dtype=np.float32)
+        np.add.at(own, (holdout.classes[rows], cells), holdout.copies[rows].astype(np.float32))
+        pieces = np.split(cells, np.cumsum([len(found.messages) for _, found in chunks]))
+        scores = Scores.join(
+            [
+                self.judge(found._replace(counts=np.maximum(found.counts - own[:, piece], 0)))
+                for (_, found), piece in zip(chunks, pieces, strict=False)
+            ]
+        ).take(np.arange(holdout.scored))
+        return scores._replace(evidence=scores.evidence & holdout.has_peers(class_counts))
+
+    def look_up(self, batch: Batch) -> Iterator[tuple[slice, Found]]:
+        """Yield the terms of a few messages at a time, with the rows that they come from."""
+        for rows, terms in self.counting.chunks(batch):
+            messages = run_numbers(terms.sizes)
+            firsts = _first_occurrences(terms.keys, messages)
+            counts = self.counts_of(prefixes_of(terms.keys.take(firsts)))
+            yield slice(*rows.indices(len(batch))), Found(terms, firsts, messages.take(firsts), counts)
+
+    def log_ratios(self, counts: np.ndarray, alpha: float) -> np.ndarray:
+        """Return the log of each term's rate in each class, over its rate in the class where it is commonest."""
+        sizes = np.maximum(self.documents, 1).astype(np.float32)[:, None]
+        ratios = np.log((counts + np.float32(max(alpha, SMALLEST_ALPHA))) / sizes)
+        ratios -= np.maximum.reduce(ratios)
+        ratios *= np.maximum.reduce(counts) > 0  # A term that no class has had says nothing.
+        return ratios
+
+    @cached_property
+    def _directory(self) -> Directory:
+        tally = self.statistic.tally
+        if self.min_count or self.max_features:
+            tally = tally.take(tally.find(self.live[0])[0])
+        return Directory(tally, len(self.statistic.documents))
+
+
+def sums_by(groups: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
+    """Add up (classes, terms) weights into (groups, classes)."""
+    return np.array([np.bincount(groups, row, count) for row in weights], dtype=float).T
+
+
+def _first_occurrences(keys: np.ndarray, messages: np.ndarray) -> np.ndarray:
+    """Return where each message has each of its terms for the first time."""
+    # Keys are hashes, so their last bits can make way for the position. Sorting those is far quicker than `np.unique`.
+    positions = np.uint64((1 << len(keys).bit_length()) - 1)
+    packed = keys + messages.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    packed &= ~positions
+    packed |= np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    is_first = np.ones(len(keys), dtype=bool)
+    is_first[1:] = (packed[1:] ^ packed[:-1]) > positions
+    return np.sort((packed[is_first] & positions).astype(np.int32)).astype(np.intp)

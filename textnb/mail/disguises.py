@@ -1,0 +1,42 @@
+"""Undo the disguises that a person still reads at a glance: "frее" with Cyrillic letters, "fr33" and "f.r.e.e".
+
+Each is undone only in a text that has several such words, as any text may have an "mp3s" or a "U.S.S.R.".
+"""
+
+import re
+import string
+
+FEWEST_WORDS = 3
+DIGIT_SPACING = 200  # Digits are a disguise if a word has one inside at least every so many characters.
+
+_LOOK_ALIKES = {
+    "аеорсухіјѕԁһԛԝӏкмтвнпгиь": "aeopcyxijsdhqwlkmtbhnrub",  # Cyrillic
+    "АВЕКМНОРСТХУІЈЅԚԜ": "ABEKMHOPCTXYIJSQW",
+    "αβεηικνορτυχγωϲϳ": "abenikvoptuxywcj",  # Greek
+    "ΑΒΕΖΗΙΚΜΝΟΡΤΥΧϹ": "ABEZHIKMNOPTYXC",
+    "օսոհցզ": "ounhgq",  # Armenian
+    "ɑɡɩᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢ": "agiabcdefghijklmnoprstuvwyz",  # phonetic letters and small capitals
+}
+_LETTERS = str.maketrans("".join(_LOOK_ALIKES), "".join(_LOOK_ALIKES.values()))
+_ALIKE = f"[{''.join(_LOOK_ALIKES)}]"
+_DIGITS = str.maketrans("013457", "oieast")
+_SPACERS = " .-_*|/~+"
+
+# The search starts with the rare letter and only then looks behind it, which is many times faster.
+_MIXED_SCRIPTS = re.compile(rf"{_ALIKE}(?:(?<=[A-Za-z].)|(?=[A-Za-z]))")
+_LATIN_LOOKING_WORD = re.compile(rf"\b[A-Za-z{_ALIKE[1:-1]}]++\b")
+_WORD_WITH_DIGITS = re.compile(r"(?<![\w/=+@])(?=\d{0,20}+[A-Za-z])(?=[A-Za-z]*+\d)[A-Za-z013457]{2,20}+(?![\w/=+@])")
+_SPACED_WORD = re.compile(rf"(?<![^\W_])[A-Za-z]([{re.escape(_SPACERS)}])(?:[A-Za-z]\1){{2,}}[A-Za-z](?![^\W_])")
+# Letters become "a", the digits that pass for vowels "0" and spacers ".". Counting in that is quicker than searching.
+_OUTLINE = bytes.maketrans(f"{string.ascii_letters}134{_SPACERS}".encode(), b"a" * 52 + b"000" + b"." * len(_SPACERS))
+
+
+def undisguised(text: str) -> str:
+    if not text.isascii() and len(_MIXED_SCRIPTS.findall(text)) >= FEWEST_WORDS:
+        text = _LATIN_LOOKING_WORD.sub(lambda word: word[0].translate(_LETTERS), text)
+    outline = text.encode(errors="replace").translate(_OUTLINE)
+    if outline.count(b"a.a.a.a") >= FEWEST_WORDS:
+        text = _SPACED_WORD.sub(lambda word: word[0][::2], text)
+    if outline.count(b"a0a") >= max(FEWEST_WORDS, len(text) / DIGIT_SPACING):
+        text = _WORD_WITH_DIGITS.sub(lambda word: word[0].translate(_DIGITS), text)
+    return text

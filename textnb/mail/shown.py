@@ -1,0 +1,84 @@
+"""What the recipient of a message is shown: its text, its links and the kinds of its attachments."""
+
+import re
+
+from textnb.mail.decoding import decoded_text
+from textnb.mail.mime import MAX_PARTS, Content, MimePart, UnreadableError
+
+MAX_TEXT_BYTES = 4 << 20  # of all the text and HTML parts, as they are sent
+MAX_CUT_BYTES = 256 << 20  # A part's bytes are gone through once for each multipart around it.
+ATTACHMENT_BYTES = 20_000  # of an attached text file
+PREVIEW_CHARACTERS = 300  # Newsletters hide up to this much, for mail programs to show beside the subject.
+
+_LINK = re.compile(r"""://([^\s"'<>]{1,200})""")
+_META_CHARSET = re.compile(rb"""(?i)<meta\s[^>]{0,200}?charset\s*+=\s*+["']?([\w:.-]+)""")
+_DISPLAYED = ("text/plain", "text/html", "multipart/")
+
+
+class Shown:
+    def __init__(self, message: MimePart) -> None:
+        self.texts: list[str] = []
+        self.links: list[str] = []  # without their schemes
+        self.attached: list[str] = []  # the media type and file extension of each part that is not text
+        self.charset = ""  # the first that is declared
+        self.hides_text = False
+        self.is_whole = True  # False if a limit left something unread
+        self._text_bytes = 0
+        try:
+            self._walk(message)
+        except UnreadableError:
+            self.is_whole = False
+
+    def _walk(self, message: MimePart) -> None:
+        pending = [message]
+        parts = 0
+        cut_bytes = 0
+        while pending:
+            part = pending.pop()
+            content = part.content()
+            children = part.children(content)
+            parts += len(children)
+            cut_bytes += len(part.body)
+            if parts > MAX_PARTS or cut_bytes > MAX_CUT_BYTES:
+                raise UnreadableError
+            if children:
+                pending += _chosen(children) if content.media_type == "multipart/alternative" else reversed(children)
+            else:
+                self._read(part, content)
+
+    def _read(self, part: MimePart, content: Content) -> None:
+        self.charset = self.charset or content.charset
+        if not content.media_type.startswith(("text/", "multipart/")):  # A multipart that has no parts is plain text.
+            self.attached += (content.media_type, content.extension)
+            return
+        self.attached += [content.extension] if content.extension else []
+        is_html = content.media_type == "text/html"
+        if content.is_attachment and not is_html:
+            part = part._replace(body=part.body[:ATTACHMENT_BYTES])
+        self._text_bytes += len(part.body)
+        if self._text_bytes > MAX_TEXT_BYTES:
+            raise UnreadableError
+        if is_html:
+            self._read_html(part.decoded(), content.charset)
+        else:
+            self._add(decoded_text(part.decoded(), content.charset))
+
+    def _read_html(self, html: bytes, charset: str) -> None:
+        from textnb.readers.html import Page
+
+        if not charset and (meta := _META_CHARSET.search(html, 0, 4096)):
+            charset = meta[1].decode()
+        page = Page(decoded_text(html, charset))
+        self.links += _LINK.findall(" ".join(page.addresses))
+        self.hides_text |= sum(map(str.isalnum, "".join(page.hidden))) > PREVIEW_CHARACTERS
+        self._add(page.text)
+
+    def _add(self, text: str) -> None:
+        self.texts.append(text)
+        self.links += _LINK.findall(text)
+
+
+def _chosen(alternatives: list[MimePart]) -> list[MimePart]:
+    """A mail program shows only the last alternative that it can, so the others are a place to hide filler."""
+    displayed = [part for part in alternatives if part.content().media_type.startswith(_DISPLAYED)]
+    return ([part for part in displayed if part.body.strip()] or alternatives)[-1:]
