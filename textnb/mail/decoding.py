@@ -8,6 +8,8 @@ from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
 
+import webencodings
+
 from textnb.mail.sender_headers import Headers
 from textnb.readers.bytes.encodings import text_of
 
@@ -35,10 +37,13 @@ def transfer_decoded(body: bytes, encoding: str) -> bytes:
 
 
 def decoded_text(content: bytes, charset: str) -> str:
-    # Nearly all mail is ASCII or UTF-8, and the detector takes longer to load than a message takes to filter.
+    """Text that is valid UTF-8, or valid as declared, does not wait for the detector that the rest goes through."""
     if b"\x1b" not in content and not _PASSES_FOR_ASCII.match(charset):
         with suppress(UnicodeDecodeError):
             return content.decode()
+        if "ascii" not in charset.lower() and (declared := webencodings.lookup(charset)):
+            with suppress(UnicodeDecodeError):
+                return declared.codec_info.decode(content)[0]
     return text_of(content, charset)
 
 

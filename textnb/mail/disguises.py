@@ -27,16 +27,18 @@ _MIXED_SCRIPTS = re.compile(rf"{_ALIKE}(?:(?<=[A-Za-z].)|(?=[A-Za-z]))")
 _LATIN_LOOKING_WORD = re.compile(rf"\b[A-Za-z{_ALIKE[1:-1]}]++\b")
 _WORD_WITH_DIGITS = re.compile(r"(?<![\w/=+@])(?=\d{0,20}+[A-Za-z])(?=[A-Za-z]*+\d)[A-Za-z013457]{2,20}+(?![\w/=+@])")
 _SPACED_WORD = re.compile(rf"(?<![^\W_])[A-Za-z]([{re.escape(_SPACERS)}])(?:[A-Za-z]\1){{2,}}[A-Za-z](?![^\W_])")
-# Letters become "a", the digits that pass for vowels "0" and spacers ".". Counting in that is quicker than searching.
+# Letters become "a", the digits that pass for vowels "0" and spacers ".". Searching that is quicker.
 _OUTLINE = bytes.maketrans(f"{string.ascii_letters}134{_SPACERS}".encode(), b"a" * 52 + b"000" + b"." * len(_SPACERS))
+_DIGIT_IN_WORD = re.compile(rb"0(?<=a0)a")
+_THREE_LONE_LETTERS = re.compile(rb"\.a\.a\.a")
 
 
 def undisguised(text: str) -> str:
     if not text.isascii() and len(_MIXED_SCRIPTS.findall(text)) >= FEWEST_WORDS:
         text = _LATIN_LOOKING_WORD.sub(lambda word: word[0].translate(_LETTERS), text)
     outline = text.encode(errors="replace").translate(_OUTLINE)
-    if outline.count(b"a.a.a.a") >= FEWEST_WORDS:
+    if len(_THREE_LONE_LETTERS.findall(outline)) >= FEWEST_WORDS:
         text = _SPACED_WORD.sub(lambda word: word[0][::2], text)
-    if outline.count(b"a0a") >= max(FEWEST_WORDS, len(text) / DIGIT_SPACING):
+    if len(_DIGIT_IN_WORD.findall(outline)) >= max(FEWEST_WORDS, len(text) / DIGIT_SPACING):
         text = _WORD_WITH_DIGITS.sub(lambda word: word[0].translate(_DIGITS), text)
     return text

@@ -42,15 +42,15 @@ class Look(NamedTuple):
     font_size: float = 16
     visible: bool = True  # by the property `visibility`, which an inner element can turn back on
     removed: bool = False  # which no inner element can undo
+    hides_text: bool = False  # for any of these reasons
 
-    def hides_text(self) -> bool:
-        faint = self.colour == "transparent" or _alike(self.colour, self.background)
-        return self.removed or not self.visible or self.font_size < SMALLEST_FONT or faint
+
+PAGE = Look()
 
 
 @lru_cache(maxsize=4096)
-def styled(outer: Look, declarations: str) -> tuple[Look, bool, str]:
-    """Return the look of an element, whether that hides its text, and its property `display`."""
+def styled(outer: Look, declarations: str) -> tuple[Look, str]:
+    """Return the look of an element, and its property `display`."""
     style = _properties(declarations)
     colour = style.get("color", "")
     background = style.get("background-image", "").removeprefix("none") or style.get("background", "")
@@ -61,7 +61,9 @@ def styled(outer: Look, declarations: str) -> tuple[Look, bool, str]:
         style.get("visibility", "visible" if outer.visible else "hidden") not in ("hidden", "collapse"),
         outer.removed or _is_removed(style),
     )
-    return look, look.hides_text(), style.get("display", "")
+    is_faint = look.colour == "transparent" or _alike(look.colour, look.background)
+    hides_text = look.removed or not look.visible or look.font_size < SMALLEST_FONT or is_faint
+    return look._replace(hides_text=hides_text), style.get("display", "")
 
 
 def rules(sheet: str) -> list[tuple[str, str]]:

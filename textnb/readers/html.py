@@ -1,8 +1,8 @@
 """The text that HTML shows, in a file or in mail. It takes time in proportion to the length."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
+from operator import itemgetter
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -17,7 +17,9 @@ _BLOCKS = frozenset(
     figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li listing main marquee menu nav ol optgroup
     option p plaintext pre section select summary table td textarea th tr ul xmp""".split()  # noqa: SIM905
 )
-_NOT_SHOWN = frozenset(("-comment", "datalist", "iframe", "noembed", "noframes", "script", "style", "template"))
+_NOT_SHOWN = frozenset(
+    ("-comment", "datalist", "iframe", "noembed", "noframes", "script", "style", "template", "title")
+)
 # These are renamed: if they are left open, the parser repeats them in every later block, which takes quadratic memory.
 _FORMATTING = r"(?=[aAbBcCeEfFiInNsStTuU])(?=(?i:[abisu]|font|big|code|em|nobr|small|strike|strong|tt)(?![\w-]))"
 _FORMATTING_START = re.compile("<" + _FORMATTING)
@@ -51,37 +53,45 @@ class Page:
         self.text = "".join(self._shown)
 
     def _read(self, tree: LexborHTMLParser) -> None:
+        """Go through the tree in order, without recursion, as it may be thousands deep."""
         from_sheets = self._matched_rules(tree)
-        # for each open element: its children to come, its look, where its text goes, and what follows it
-        stack = [(iter(tree.css("html")[:1]), css.Look(), self._shown, "")]
-        while stack:
-            children, look, texts, gap = stack[-1]
-            for node in children:
-                if (tag := node.tag) == "-text":
-                    texts.append(node.text_content or "")
-                elif tag == "title":
-                    self.title = self.title or node.text()
-                elif tag not in _NOT_SHOWN:
-                    stack.append(self._entered(node, tag, look, texts, from_sheets))
-                    break
+        self.title = self.title or "".join([title.text() for title in tree.tags("title")[:1]])
+        shown = self._shown
+        node = tree.root
+        look = css.PAGE
+        unfinished: list[tuple[LexborNode | None, css.Look, str]] = []  # what to go on with after each open element
+        while node is not None or unfinished:
+            if node is None:
+                node, look, gap = unfinished.pop()
+                shown.append(gap)
+            elif (tag := node.tag) == "-text":
+                (self.hidden if look.hides_text else shown).append(node.text_content or "")
+                node = node.next
+            elif tag in _NOT_SHOWN:
+                node = node.next
             else:
-                self._shown.append(gap)
-                stack.pop()
+                outer = look
+                is_block = tag in _BLOCKS
+                if (attributes := node.attributes) or from_sheets:
+                    look, is_block = self._styled(look, is_block, attributes, from_sheets.get(node.mem_id, ""))
+                gap = "\n" if is_block and not look.removed else ""
+                shown.append(gap)
+                unfinished.append((node.next, outer, gap))
+                node = node.first_child
 
-    def _entered(
-        self, node: LexborNode, tag: str | None, look: css.Look, texts: list[str], from_sheets: dict[int, str]
-    ) -> tuple[Iterator[LexborNode], css.Look, list[str], str]:
-        is_block = tag in _BLOCKS
-        attributes = node.attributes
-        if (attributes or from_sheets) and (style := _declarations(attributes, from_sheets.get(node.mem_id, ""))):
-            look, hides_text, display = css.styled(look, style)
-            texts = self.hidden if hides_text else self._shown
-            is_block = not look.removed and (not display.startswith(("inline", "contents")) if display else is_block)
-        if attributes and not look.removed and (address := attributes.get("href") or attributes.get("src")):
+    def _styled(
+        self, look: css.Look, is_block: bool, attributes: dict[str, str | None], style: str
+    ) -> tuple[css.Look, bool]:
+        """Return an element's look and whether it is a block, and note the address in it."""
+        for name in attributes:
+            if name in _AS_STYLE:
+                style = _AS_STYLE[name].format(attributes[name]) + style
+        if style := style + (attributes.get("style") or ""):
+            look, display = css.styled(look, style)
+            is_block = not display.startswith(("inline", "contents")) if display else is_block
+        if not look.removed and (address := attributes.get("href") or attributes.get("src")):
             self.addresses.append(address)
-        gap = "\n" if is_block and not look.removed else ""
-        self._shown.append(gap)
-        return node.iter(include_text=True), look, texts, gap
+        return look, is_block
 
     def _matched_rules(self, tree: LexborHTMLParser) -> dict[int, str]:
         """Return the declarations that the style sheets give each element."""
@@ -101,14 +111,9 @@ def visible_text(html: str) -> str:
     return f"{page.title}\n{page.text}".strip()
 
 
-def _declarations(attributes: dict[str, str | None], from_sheets: str) -> str:
-    old = [_AS_STYLE[name].format(value) for name, value in attributes.items() if name in _AS_STYLE]
-    return "".join(old) + from_sheets + (attributes.get("style") or "")
-
-
 def _tamed(html: str) -> str:
     html = _FORMATTING_END.sub("</x-", _FORMATTING_START.sub("<x-", html))
-    return html if len(html) < _FEW_ATTRIBUTES else _TAG.sub(r"\1", html)
+    return html if len(html) < _FEW_ATTRIBUTES else _TAG.sub(itemgetter(1), html)
 
 
 def _pieces(html: str) -> list[str]:
