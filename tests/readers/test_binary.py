@@ -110,7 +110,7 @@ def test_the_sheet_is_the_one_asked_for_or_with_known_names_or_the_largest(news,
 
 @pytest.mark.parametrize("group", [2, 1000])
 def test_parquet_numbers_as_features(saved, small_parts, group):
-    frame = pd.DataFrame({"n": range(200), "x": [0.5, -1e300] * 100, "label": [0, 1] * 100})
+    frame = pd.DataFrame({"n": [3, 7] * 100, "x": [0.5, -1e300] * 100, "label": [0, 1] * 100})
 
     batch = read(saved("a", frame.to_parquet(row_group_size=group)), features="all").collect()
 

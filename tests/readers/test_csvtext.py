@@ -5,14 +5,21 @@ import io
 import re
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from textnb.readers.csv.parse import Cells
-from textnb.readers.csv.quotes import Dialect
+from textnb.readers.csv.cells import Cells
+from textnb.readers.csv.quoting import Dialect
 from textnb.readers.open import read
 
-PIECES = [*'aaé한あ1 ""\n\n,,\t#\\\0\x0c\x1c\x85\xa0\u2028\u3000', "\r\n", '""', "text", "label", "long" * 9]
+PIECES = [
+    *'aaé한あ1 ""\n\n,,\t#\\\0\x1b\x1f\ufeff•\x0c\x1c\x85\xa0\u2028\u3000',
+    "\r\n",
+    '""',
+    "text",
+    "label",
+    "long" * 9,
+]
 TEXT = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
 CELL = st.lists(st.sampled_from(PIECES), max_size=3).map("".join)
 
@@ -22,12 +29,21 @@ def standard_rows(text, delimiter, quoted=True, **style):
     return [[] if row == [""] else row for row in rows]
 
 
-@settings(max_examples=600)
-@given(TEXT, st.sampled_from(",\t"), st.booleans())
-def test_any_text_splits_as_the_standard_library_splits_it(text, delimiter, quoted):
-    cells, expected = Cells(text.encode(), Dialect(delimiter, quoted)), standard_rows(text, delimiter, quoted)
+def closed(text, delimiter, spaced=False):
+    """A quote that is left open is refused before the cells are looked at."""
+    return standard_rows(text + "\nend", delimiter, skipinitialspace=spaced)[-1] == ["end"]
 
-    assert cells.rows(slice(None)) == expected
+
+@settings(max_examples=600)
+@given(TEXT, st.sampled_from(",\t•"), st.booleans())
+def test_any_text_splits_as_the_standard_library_splits_it(text, delimiter, quoted):
+    assume(closed(text, delimiter) or not quoted)
+    cells, expected = (
+        Cells(text.encode(), Dialect(delimiter, '"' if quoted else None)),
+        standard_rows(text, delimiter, quoted),
+    )
+
+    assert cells.rows() == expected
     for position, column in enumerate(cells.columns(np.arange(len(expected)), [0, 1, 2])):
         assert list(column) == [row[position] if position < len(row) else "" for row in expected]
 
@@ -37,7 +53,9 @@ def test_any_text_splits_as_the_standard_library_splits_it(text, delimiter, quot
 def test_spaces_typed_after_delimiters_are_skipped(text):
     text = re.sub(r" +(?=[,\r\n]|\Z)", "", text)
 
-    rows = Cells(text.encode(), Dialect(",", spaced=True)).rows(slice(None))
+    assume(closed(text, ",", spaced=True))
+
+    rows = Cells(text.encode(), Dialect(",", spaced=True)).rows()
 
     assert rows == standard_rows(text, ",", skipinitialspace=True)
 

@@ -149,4 +149,4 @@ def test_plain_utf8_loads_no_library_that_it_does_not_need(news, saved):
 
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
 
-    assert not {"isal", "pyarrow", "python_calamine", "selectolax", "fast_mail_parser"} & set(loaded)
+    assert not {"isal", "pandas", "pyarrow.compute", "python_calamine", "selectolax", "fast_mail_parser"} & set(loaded)

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.bytes import chunks
-from textnb.readers.csv import quotes
+from textnb.readers.csv import quoting
 from textnb.readers.open import read
 
 CELLS = st.lists(st.sampled_from([*'"\n,;\t\\ a{}[]é', "\r\n", '""', '\n"', '"\n']), max_size=12).map("".join)
@@ -32,7 +32,7 @@ def outcome(tmp_path_factory):
         with (
             patch.object(limits, "PART_BYTES", size),
             patch.object(chunks, "FIRST_WINDOW", size // 3),
-            patch.object(quotes, "TAIL", size // 2),
+            patch.object(quoting, "TAIL", size // 2),
         ):
             try:
                 batches = [pickle.loads(pickle.dumps(part)).read() for part in read(path, **settings).parts()]

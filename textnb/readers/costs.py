@@ -3,9 +3,9 @@
 import os
 
 from textnb.errors import InputError
+from textnb.readers.csv.cells import Cells
 from textnb.readers.csv.header import extent
-from textnb.readers.csv.parse import Cells
-from textnb.readers.csv.quotes import Dialect
+from textnb.readers.csv.quoting import Dialect
 from textnb.readers.open import read
 
 
@@ -13,7 +13,7 @@ def read_costs(path: str | os.PathLike[str]) -> dict[str, dict[str, float]]:
     lines = read(path, input_format="lines", labels="ignored").collect().texts or []
     delimiter = max("\t;,", key=lambda mark: sum(mark in line for line in lines))
     table = Cells("\n".join(lines).encode(), Dialect(delimiter, spaced=True))
-    rows = [[cell.strip() for cell in row] for row in table.rows(slice(None))]
+    rows = [[cell.strip() for cell in row] for row in table.rows()]
     rows = [row[: extent(row)] for row in rows]
     numbered = [(number, row) for number, row in enumerate(rows, 1) if len(row) > 1]
     if len(numbered) < 2:

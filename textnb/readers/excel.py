@@ -13,7 +13,7 @@ from textnb.data.records import Dataset
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.bytes.sources import Source
-from textnb.readers.columns.cells import string
+from textnb.readers.columns.cells import BadRecordError, string
 from textnb.readers.columns.names import folded, listed, quoted
 from textnb.readers.csv.grid import lay_out, title_note
 from textnb.readers.csv.header import TITLE_ROWS, extent, find_heading, named_cells
@@ -26,6 +26,7 @@ TIMES = (date, time, timedelta)
 class Sheet(NamedTuple):
     title: str
     rows: list[list[Any]]
+    top: int  # how many empty rows come before them
 
 
 def read(source: Source, request: ReadOptions) -> Dataset:
@@ -93,11 +94,11 @@ def _load(name: str, book: CalamineWorkbook, title: str) -> Sheet:
         if column == last_column and top <= first and left <= column < left + sheet.width:
             for row in rows[first - top + 1 : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
-    return Sheet(title, rows)
+    return Sheet(title, rows, top)
 
 
 def _read_sheet(source: Source, sheet: Sheet, request: ReadOptions) -> Dataset:
-    title, rows = sheet
+    title, rows, _ = sheet
     name = f"{source.name}, sheet {quoted(title)}"
     spelt = [list(map(string, row)) for row in rows[: limits.SAMPLE_ROWS]]
     if not any(map(extent, spelt)):
@@ -107,11 +108,19 @@ def _read_sheet(source: Source, sheet: Sheet, request: ReadOptions) -> Dataset:
     body = rows[heading.start :]
     if len(rows[0]) > grid.width:  # Cells beside the table are notes in its margin.
         body = [row[: grid.width] for row in body]
-    records = list(filter(grid.is_record, body))
+    numbers = [number for number, row in enumerate(body) if grid.is_record(row)]
+    records = [body[number] for number in numbers]
     columns = {column: _plain([row[at] for row in records]) for column, at in grid.positions.items()}
-    batch = plan.without_total(plan.batch(columns))
+    first = sheet.top + heading.start + 1
+    try:
+        batch = plan.without_total(plan.batch(columns))
+    except BadRecordError as error:
+        raise InputError(f"{name}, row {first + numbers[error.record]}: {error.problem}") from None
     kind = f"sheet {quoted(title)}" + ("" if heading.header else " with no header")
-    return plan.dataset(lambda: held_parts(batch, source.size), source, kind, title_note(source.name, heading))
+    dataset = plan.dataset(lambda: held_parts(batch, source.size), source, kind, title_note(source.name, heading))
+    kept = plan.of_records(numbers, columns)
+    dataset.places = lambda: (f"{name}, row {first + number}" for number in kept)
+    return dataset
 
 
 def _plain(cells: list[Any]) -> list[Any]:

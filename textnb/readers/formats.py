@@ -8,7 +8,7 @@ from textnb.readers import limits
 from textnb.readers.bytes.sources import Source
 from textnb.readers.bytes.textfile import TextFile
 from textnb.readers.request import ReadOptions
-from textnb.readers.signatures import BINARY, JSON_START, MAIL_START, SUFFIXES, refuse_foreign
+from textnb.readers.signatures import BINARY, FOREIGN_SUFFIXES, JSON_START, MAIL_START, SUFFIXES, refuse_foreign
 
 
 def read_file(source: Source, request: ReadOptions) -> Dataset:
@@ -32,6 +32,8 @@ def _binary_kind(source: Source) -> str | None:
     head = source.head(1024)
     if match := BINARY.match(head):
         return match.lastgroup
+    if source.suffix in FOREIGN_SUFFIXES:
+        raise InputError(f"{source.name} is {FOREIGN_SUFFIXES[source.suffix]}")
     refuse_foreign(source.name, head)
     return None
 
@@ -76,7 +78,7 @@ def _text_kind(file: TextFile, request: ReadOptions) -> str | None:
     if JSON_START.match(file.head) or by_name == "json":
         return "json"
     first = file.head[: limits.SAMPLE_BYTES].lstrip().partition(b"\n")[0]
-    if re.search(rb"(^|\s)__label__\S", first) and not (by_name == "csv" and re.match(rb"\S+,\S", first)):
+    if re.search(rb"(^|\s)__label__\S", first) and not (by_name == "csv" and re.match(rb"\S+,(?!__label__)\S", first)):
         return "fasttext"
     asks_for_columns = request.text or request.features or (request.remembered and request.remembered.features)
     return "csv" if by_name == "csv" or asks_for_columns or not request.needs_text else None

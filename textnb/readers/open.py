@@ -166,7 +166,18 @@ def _joined(inputs: list[Input], request: ReadOptions) -> Dataset:
         description="; ".join(dict.fromkeys(dataset.description for dataset in datasets)),
         notes=[note for dataset in datasets for note in dataset.notes],
         hints=datasets[0].hints,
+        places=None if None in sizes else partial(_places, datasets),
     )
+
+
+def _places(datasets: list[Dataset]) -> Iterator[str]:
+    """An input that has no rows or lines, such as a folder, names its records by their ids or their numbers."""
+    for dataset in datasets:
+        if dataset.places:
+            yield from dataset.places()
+            continue
+        ids = (name for batch in dataset.batches() for name in batch.ids or [""] * len(batch))
+        yield from (name or f"{dataset.name}, record {number}" for number, name in enumerate(ids, 1))
 
 
 def _in_turn(datasets: list[Dataset], readers: list[Callable[[], Iterable[Part]]]) -> Callable[[], Iterable[Part]]:

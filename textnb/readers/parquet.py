@@ -1,4 +1,4 @@
-"""Parquet, through the optional pyarrow."""
+"""Parquet, through pyarrow."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,9 +6,11 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import pyarrow
+import pyarrow.parquet
 
 from textnb.data.records import Batch, Dataset, Part
-from textnb.errors import InputError, require
+from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.bytes.sources import Source
 from textnb.readers.columns.nesting import Path, dug
@@ -63,15 +65,19 @@ class Rows(msgspec.Struct, frozen=True):
 
 
 def read(source: Source, request: ReadOptions) -> Dataset:
-    require("pyarrow.parquet", extra="parquet")
     content = source.plain or source.whole(limits.WHOLE_BYTES)
     with _decoding(source.name), _opened(content) as file:
         # pandas stores its row index as a column, which is no feature.
         names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        count = file.metadata.num_rows
         first = next(file.iter_batches(limits.SAMPLE_ROWS, columns=names, use_threads=False), None)
-        sample = [] if first is None else first.to_pylist()
+        cells = [] if first is None else [_sample_cells(column) for column in first.columns]
+        sample = [dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)]
     layout = Layout(source.name, *plan_for_records(source.name, sample or [dict.fromkeys(names)], request))
-    return layout.plan.dataset(lambda: _parts(content, layout, source.size or 0), source, "Parquet", [])
+    dataset = layout.plan.dataset(lambda: _parts(content, layout, source.size or 0), source, "Parquet", [])
+    if layout.plan.verdicts is None:
+        dataset.places = lambda: (f"{source.name}, record {number + 1}" for number in range(count))
+    return dataset
 
 
 def _parts(content: str | bytes, layout: Layout, size: int) -> Iterator[Part]:
@@ -113,22 +119,38 @@ def _cells(column: Any, may_be_array: bool) -> Any:
     if may_be_array and not column.null_count and str(column.type) in ("double", "float", "int64", "int32"):
         chunks = getattr(column, "chunks", [column])
         return np.concatenate([np.from_dlpack(chunk) for chunk in chunks]) if chunks else []
-    return column.to_pylist()
+    kind = column.type
+    if not pyarrow.types.is_temporal(kind):
+        return column.to_pylist()
+    if getattr(kind, "unit", None) == "ns" and pyarrow.types.is_timestamp(
+        kind
+    ):  # Without pandas, Python has no such type.
+        column = column.cast(pyarrow.timestamp("us", kind.tz), safe=False)
+    try:
+        return column.to_pylist()
+    except (OverflowError, ValueError):  # such as a year after 9999
+        return column.cast(pyarrow.string()).to_pylist()
+
+
+def _sample_cells(column: Any) -> Any:
+    """Most columns will not be used, so one that Python cannot represent must do no harm."""
+    try:
+        return _cells(column, may_be_array=False)
+    except (pyarrow.ArrowException, OverflowError, ValueError):
+        return [None] * len(column)
 
 
 def _opened(content: str | bytes) -> Any:
-    import pyarrow.parquet
-
     file = pyarrow.OSFile(content) if isinstance(content, str) else pyarrow.BufferReader(content)
     return pyarrow.parquet.ParquetFile(file, buffer_size=limits.PART_BYTES, pre_buffer=False)
 
 
 @contextmanager
 def _decoding(name: str) -> Iterator[None]:
-    import pyarrow
-
     try:
         yield
-    except (pyarrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        if isinstance(error, InputError):
+            raise
         reason = ascii(str(error).partition("\n")[0][:120])
         raise InputError(f"{name} is not a whole, valid Parquet file ({reason}); get a fresh copy") from error

@@ -85,6 +85,6 @@ def checked_delimiter(given: str | None) -> str | None:
     if given is None:
         return None
     delimiter = DELIMITERS.get(given.lower(), given)
-    if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
-        raise SettingError(f"--delimiter {given!r} is not usable; give one ASCII character, or the word tab")
+    if len(delimiter) != 1 or delimiter in '"\r\n\0\x1b' or "\ud800" <= delimiter <= "\udfff":
+        raise SettingError(f"--delimiter {given!r} is not usable; give one character, or the word tab")
     return delimiter

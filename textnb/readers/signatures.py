@@ -14,7 +14,13 @@ SUFFIXES = {
     **dict.fromkeys((".eml", ".emlx"), "mail"),
 }
 BINARY = re.compile(rb"(?P<parquet>PAR1\x15)|(?P<xlsx>PK\x03\x04|\xd0\xcf\x11\xe0)")
+ARFF = "in Weka's ARFF format; save it from Weka as CSV"
+FOREIGN_SUFFIXES = {
+    ".arff": ARFF,
+    ".spacy": "a spaCy DocBin; write a line of JSON for each of its documents, with doc.text and doc.cats",
+}
 FOREIGN = {
+    rb"(?:\xef\xbb\xbf)?(?:\s*+%[^\n]*+\n)*+\s*+(?i:@relation)\s": ARFF,
     rb"%PDF-": "a PDF; save its text, as with pdftotext",
     rb"(?s:.){257}ustar": "a tar archive; unpack it and give the folder",
     rb"SQLite format 3\0": "a database; export a table as CSV",
@@ -22,7 +28,7 @@ FOREIGN = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "an archive or office document; save it as plain text",
 }
 FOREIGN_START = re.compile(b"|".join(b"(%s)" % magic for magic in FOREIGN))
-JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*(\{\s*["}]|"[^\n]*",|\]\s*\Z))')
+JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*(\{\s*["}]|"[^\n]*",|\[\s*"|\]\s*\Z))')
 MAIL_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(From |[\w-]+:)")
 
 

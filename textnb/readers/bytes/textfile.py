@@ -1,59 +1,21 @@
-"""What the line-based formats share: a head to judge them by, and parts that parse their own bytes."""
+"""The start of a text file, to judge its format by, and the parts that its records are read in."""
 
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, Protocol
+from itertools import tee
 
-import msgspec
-
-from textnb.data.records import Batch, Dataset
+from textnb.data.records import Dataset
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.bytes.chunks import Carried, Cutter, Span, carried, spans
-from textnb.readers.bytes.encodings import UTF8, Transcoder, decoded, encoding_note
+from textnb.readers.bytes.encodings import UTF8, Transcoder, encoding_note
 from textnb.readers.bytes.sources import Source, leading
+from textnb.readers.bytes.text_parts import Parser, TextPart
 from textnb.readers.bytes.whole_files import WholeFile
-from textnb.readers.columns.plan import BadLineError, BadRecordError, Plan, remark
+from textnb.readers.columns.plan import Plan
 
-
-class Parser(Protocol):
-    """Turns whole records in UTF-8 into columns of cells. It pickles."""
-
-    def columns(self, data: bytes, last: bool, remarks: dict[str, int]) -> dict[str, Any]: ...
-
-    def line_of(self, data: bytes, last: bool, record: int) -> int:
-        """Return how many lines come before this record."""
-
-
-class TextPart(msgspec.Struct, frozen=True):
-    name: str
-    chunk: Span | Carried
-    parser: Parser
-    plan: Plan
-    announced: bool  # whether the data set's notes name the encoding
-
-    @property
-    def size(self) -> int:
-        return self.chunk.size
-
-    def read(self) -> Batch:
-        data, encoding = self.chunk.load()
-        remarks = {} if self.announced else {remark(note): 1 for note in encoding_note(self.name, encoding)}
-        try:
-            batch = self.plan.batch(self.parser.columns(data, self.chunk.last, remarks), remarks)
-            return self.plan.without_total(batch) if self.chunk.last else batch
-        except UnicodeDecodeError:
-            decoded(self.name, data, UTF8, self.chunk.line)  # Fails too, and knows the line.
-            raise
-        except BadLineError as error:
-            raise error.located(self.name, self.chunk.line) from None
-        except BadRecordError as error:
-            raise InputError(f"{self.place(error.record)}: {error.problem}") from None
-
-    def place(self, record: int) -> str:
-        data, _ = self.chunk.load()
-        return f"{self.name}, line {self.chunk.line + self.parser.line_of(data, self.chunk.last, record)}"
+LONGEST_SAMPLE = 16 << 20  # A first record that is longer is judged by its start.
 
 
 class TextFile:
@@ -84,9 +46,9 @@ class TextFile:
 
     def sample(self, size: int) -> tuple[bytes, bool]:
         """Return the lines that make up the first `size` bytes, and whether that is all."""
-        while len(self.head) <= size and self.extend():
+        while self.head.find(b"\n", size) < 0 and len(self.head) < LONGEST_SAMPLE and self.extend():
             pass
-        stop = self.head.find(b"\n", size) + 1 or len(self.head)
+        stop = min(self.head.find(b"\n", size) + 1 or len(self.head), LONGEST_SAMPLE)
         return self.head[:stop], self.complete and stop == len(self.head)
 
     def dataset(self, kind: str, parser: Parser, plan: Plan, cut: Cutter, start: int = 0) -> Dataset:
@@ -94,22 +56,32 @@ class TextFile:
         # A thousand inputs must not keep their heads.
         line = 1 + self.head.count(b"\n", 0, start)
         self.head = b""
-        parts = partial(self._parts, parser, plan, self._mark + start, line, cut)
+        parts = partial(self._parts, parser, plan, start, cut, line)
         dataset = plan.dataset(parts, self.source, kind, encoding_note(self.name, self.encoding))
+        if self.source.size is not None:
+            dataset.places = partial(self._places, parts, parser, line)
         if self.source.size is not None and not self._plain_path:
             dataset.parts = WholeFile(parts, self.source.size)
         return dataset
+
+    def _places(self, parts: Callable[[], Iterator[TextPart]], parser: Parser, line: int) -> Iterator[str]:
+        these, same = tee(parts())
+        runs = ((part.chunk.load()[0], part.chunk.last) for part in same)
+        for part, places in zip(these, parser.places(runs, line), strict=True):
+            yield from (f"{self.name}, {place}" for place in part.of_records(places))
 
     @property
     def _plain_path(self) -> str | None:
         """The file's path, if its stored bytes can be parsed as they are."""
         return self.source.plain if self.encoding in (None, UTF8) and not self._old_mac else None
 
-    def _parts(self, parser: Parser, plan: Plan, start: int, line: int, cut: Cutter) -> Iterator[TextPart]:
-        for chunk in self._chunks(start, line, cut):
+    def _parts(self, parser: Parser, plan: Plan, start: int, cut: Cutter, line: int) -> Iterator[TextPart]:
+        for chunk in self.chunks(start, cut, line):
             yield TextPart(self.name, chunk, parser, plan, self.encoding is not None)
 
-    def _chunks(self, start: int, line: int, cut: Cutter) -> Iterator[Span | Carried]:
+    def chunks(self, start: int, cut: Cutter, line: int = 1) -> Iterator[Span | Carried]:
+        """Cut the file from offset `start` of the head, which is on this line."""
+        start += self._mark
         if path := self._plain_path:
             return spans(path, self.name, start, cut, self.encoding)
         transcoder = Transcoder(self.name, self.encoding)

@@ -6,7 +6,7 @@ from itertools import compress
 from typing import Any
 
 from textnb.readers.columns.cells import BadRecordError, first_of_type, string, strings
-from textnb.readers.columns.lists import items, printed_items
+from textnb.readers.columns.lists import is_label_object, items, printed_items
 from textnb.readers.columns.names import quoted
 
 YES = ("1", "1.0", "1.", "1,0", "true", "t", "yes", "y", "x", "✓", "wahr", "ja", "vrai", "oui")
@@ -20,21 +20,38 @@ def layout(sample: Sequence[Any], multi_label: bool | None) -> tuple[bool, bool]
 
     Unless `multi_label` says so, a string is a list only if it is plainly a printed one: "Food, Drink" is one class.
     """
-    cells = [cell for cell in sample if isinstance(cell, list) or string(cell).strip()]
-    printed = not any(isinstance(cell, list) for cell in cells)
-    if printed and not multi_label and any(printed_items(string(cell)) is None for cell in cells):
+    cells = [cell for cell in sample if _is_structured(cell) or string(cell).strip()]
+    structured = any(map(_is_structured, cells))
+    if not cells or not (structured or multi_label or _are_printed_lists(list(map(string, cells)))):
         return False, False
-    lists = list(map(items, cells))
-    lengths = set(map(len, lists))
-    vectors = len(lengths) == 1 and min(lengths) > 1 and all(map(_is_vector, lists))
-    if printed and not (multi_label or vectors or any(mark in string(cell) for cell in cells for mark in "'\"")):
-        return False, False  # Such as the range "[10, 20]".
-    several = multi_label is None and any(len(labels) > 1 for labels in label_sets(cells, vectors))
-    return several, vectors and (not printed or several or bool(multi_label))
+    lists = [items(cell) for cell in cells if _is_structured(cell) or not structured]
+    lengths = set(map(len, lists)) - {0}
+    vectors = len(lengths) == 1 and min(lengths) > 1 and all(map(_is_vector, lists)) and dict not in map(type, cells)
+    several = multi_label is None and any(sum(map(bool, map(_tick, one) if vectors else set(one))) > 1 for one in lists)
+    return several, vectors and (structured or several or bool(multi_label))
+
+
+def _are_printed_lists(cells: list[str]) -> bool:
+    """Whether they have quoted names in brackets, or vectors, or labels that doccano joined as "a#b"."""
+    distinct = set(cells)
+    if all((found := printed_items(cell)) and _is_vector(found) for cell in distinct):
+        return True
+    quoted_lists = (cell for cell in distinct if printed_items(cell) and ("'" in cell or '"' in cell))
+    joined = (cell for cell in distinct if "#" in cell and not distinct.isdisjoint(set(items(cell)) - {cell}))
+    return any(quoted_lists) or any(joined)
+
+
+def _is_structured(cell: Any) -> bool:
+    return isinstance(cell, list) or is_label_object(cell)
 
 
 def label_sets(cells: Sequence[Any], by_position: bool) -> list[Labels]:
     """Return each record's labels. Those of a vector are the positions of its ones, counted from 0."""
+    for record, cell in enumerate(cells if first_of_type(cells, list, dict) is not None else ()):
+        inner = first_of_type(cell, list, dict) if isinstance(cell, list) else None
+        if inner is not None or (isinstance(cell, dict) and not is_label_object(cell)):
+            problem = "the labels are objects or spans, as in tagging words; give each record the names of its labels"
+            raise BadRecordError(record, problem)
     remembering = cache(items)  # A few strings fill the whole column.
     lists = [remembering(cell) if isinstance(cell, str) else items(cell) for cell in cells]
     if not by_position:
@@ -47,15 +64,12 @@ def label_sets(cells: Sequence[Any], by_position: bool) -> list[Labels]:
 
 def single_labels(cells: Sequence[Any], by_position: bool) -> Sequence[Any]:
     """Take the label out of each list, as annotation tools write a list even for one."""
-    if first_of_type(cells, list) is None:
+    if first_of_type(cells, list, dict) is None:
         return cells
-    labels = list(cells)
-    records = [record for record, cell in enumerate(cells) if isinstance(cell, list)]
-    for record, found in zip(records, label_sets([cells[record] for record in records], by_position), strict=True):
-        if len(found) > 1:
-            raise BadRecordError(record, "the record has a list of labels; pass --multi-label, or give each one label")
-        labels[record] = "".join(found)
-    return labels
+    sets = label_sets([cell if _is_structured(cell) else [] for cell in cells], by_position)
+    if (record := next((record for record, labels in enumerate(sets) if len(labels) > 1), None)) is not None:
+        raise BadRecordError(record, "the record has a list of labels; pass --multi-label, or give each one label")
+    return ["".join(labels) if _is_structured(cell) else cell for cell, labels in zip(cells, sets, strict=True)]
 
 
 def ticked(columns: dict[str, Sequence[Any]]) -> list[Labels]:

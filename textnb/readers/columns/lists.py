@@ -19,6 +19,7 @@ WRAPPED = re.compile(
 )
 CLOSED_EARLY = re.compile(r"[^(\[{]*[)\]}]")  # as within "(a), (b)", whose outer brackets are no pair
 ITEM = re.compile(rf"(?:np\.str_\()?({QUOTED})\)?|([^,;\s][^,;]*)", re.DOTALL)
+SCORE = rf"({QUOTED}): *([01](?:\.\d+)?|[Tt]rue|[Ff]alse)"
 NUMBERS = re.compile(r"[\d.\s]+|(?:\s*(?:True|False))+\s*")  # which NumPy separates by spaces alone
 # The first that a cell has is its separator, so that a label may contain the others. doccano writes "a#b".
 SEPARATORS = tuple(map(re.compile, (r"[;|；\n\t]", r"[,，、]", r"(?<=[\w#+)])#(?=\w)| +(?=#\w)")))
@@ -28,6 +29,8 @@ def items(cell: Any) -> tuple[str, ...]:
     """Return the items of a real list, of a printed one such as "['a', 'b']", or of a bare one such as "a; b"."""
     if isinstance(cell, list):
         return tuple(string(item).strip() for item in cell)
+    if is_label_object(cell):
+        return items(cell["choices"]) if "choices" in cell else tuple(key for key in cell if (cell[key] or 0) >= 0.5)
     text = string(cell).strip()
     if (printed := printed_items(text)) is not None:
         return printed
@@ -39,11 +42,22 @@ def items(cell: Any) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, separator.split(text))))
 
 
+def is_label_object(cell: Any) -> bool:
+    """Whether it is a score from 0 to 1 for each label, as in spaCy, or Label Studio's {"choices": [...]}."""
+    if not isinstance(cell, dict):
+        return False
+    if "choices" in cell:
+        return isinstance(cell["choices"], list) and len(cell) == 1
+    return all(score is None or (isinstance(score, int | float) and 0 <= score <= 1) for score in cell.values())
+
+
 def printed_items(text: str) -> tuple[str, ...] | None:
     """Return the items of a list that is in brackets; None if the text is no such list."""
     inside = _inside(text)
     if inside is None:
         return None
+    if scores := re.fullmatch(rf"(?:\s*{SCORE}\s*,?)+", inside) and re.findall(SCORE, inside):
+        return tuple(_unquoted(name) for name, score in scores if score[0] not in "Ff" and score >= "0.5")
     inside = deeper if (deeper := _inside(inside)) is not None else inside  # as in frozenset({'a'})
     return tuple(inside.split()) if NUMBERS.fullmatch(inside) else _unquoted_items(inside)
 

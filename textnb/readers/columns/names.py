@@ -13,7 +13,7 @@ TEXT = frozenset(
     mensaje текст 文本 内容 评论 本文 テキスト 텍스트 내용""".split()  # noqa: SIM905
 )
 LABEL = frozenset(
-    """label labels class classes category categories target y sentiment polarity intent topic topics tag tags
+    """label labels class classes category categories target y sentiment polarity intent topic topics tag tags cats
     kategorie klasse categorie categoria classe clase etiqueta etiquette метка класс категория 标签 类别 分类 ラベル
     레이블 라벨 분류""".split()  # noqa: SIM905
 )

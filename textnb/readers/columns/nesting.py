@@ -1,7 +1,12 @@
 """Keys inside objects as columns with dotted names."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
+
+from textnb.readers.columns.exports import ANNOTATIONS, choices
+from textnb.readers.columns.lists import is_label_object
+from textnb.readers.columns.names import LABEL, is_among
 
 Path = tuple[str, ...]
 DEPTH = 4  # Objects further down stay whole.
@@ -9,20 +14,37 @@ DEPTH = 4  # Objects further down stay whole.
 
 def column_paths(records: Iterable[dict[str, Any]]) -> dict[str, Path]:
     """Name every key that these records have, as in "user.name", and give the way to it."""
-    paths = dict.fromkeys(path for record in records for path in _leaves(record, ()))
-    parents = {path[:length] for path in paths for length in range(1, len(path))}
-    return {".".join(path): path for path in paths if path not in parents}
+    return {".".join(path): path for path in _paths(list(records), ())}
 
 
-def _leaves(record: dict[str, Any], above: Path) -> Iterator[Path]:
-    for key, value in record.items():
-        if isinstance(value, dict) and value and len(above) < DEPTH - 1:
-            yield from _leaves(value, (*above, key))
-        else:
+def _paths(records: Sequence[dict[str, Any]], above: Path) -> Iterator[Path]:
+    values: dict[str, list[Any]] = {key: [] for key in chain.from_iterable(records)}
+    for record in records:
+        for key, value in record.items():
+            values[key].append(value)
+    for key, cells in values.items():
+        if not above and key in ANNOTATIONS:
+            cells = [choices(cell) if isinstance(cell, list) else cell for cell in cells]
+        has_objects = len(above) < DEPTH - 1 and dict in set(map(type, cells))
+        objects = [cell for cell in cells if isinstance(cell, dict) and cell] if has_objects else []
+        if not objects or _holds_labels(key, objects):
             yield (*above, key)
+        if objects and any(cell.keys() != {"choices"} for cell in objects):
+            yield from _paths(objects, (*above, key))
+
+
+def _holds_labels(key: str, objects: list[dict[str, Any]]) -> bool:
+    """Whether the objects are also a column as they are, like spaCy's "cats" and Label Studio's {"choices": [...]}."""
+    return all(is_label_object(cell) and (is_among(key, LABEL) or "choices" in cell) for cell in objects)
 
 
 def dug(cells: list[Any], path: Path) -> list[Any]:
+    """Follow the keys into each cell. None where that leads nowhere."""
     for key in path:
-        cells = [cell.get(key) if isinstance(cell, dict) else None for cell in cells]
+        cells = [cell.get(key) if isinstance(cell, dict) else _chosen(cell, key) for cell in cells]
     return cells
+
+
+def _chosen(cell: Any, question: str) -> list[str] | None:
+    made = choices(cell) if isinstance(cell, list) else None
+    return None if made is None else made.get(question, [])

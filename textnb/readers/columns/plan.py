@@ -1,6 +1,7 @@
 """Columns of cells to a batch of records."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
 from typing import Any
 
 import msgspec
@@ -9,6 +10,7 @@ from textnb.data.records import Batch, Columns, Dataset, Part
 from textnb.errors import InputError
 from textnb.readers.bytes.sources import Source
 from textnb.readers.columns.cells import BadRecordError, first_of_type, groups, strings
+from textnb.readers.columns.exports import Verdicts
 from textnb.readers.columns.labels import label_sets, single_labels, ticked
 from textnb.readers.columns.names import TOTALS, folded, listed
 from textnb.readers.columns.times import times
@@ -44,6 +46,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     keep: tuple[str, ...] = ()
     multi_label: bool = False
     by_position: bool = False  # whether a label cell is a vector such as [1, 0, 0]
+    verdicts: Verdicts | None = None  # which records an annotator did not accept
     notes: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()
     named: bool = True  # False for formats such as plain lines, whose columns are our own invention
@@ -60,11 +63,12 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def _as_lists(self) -> tuple[str | None, ...]:
-        return *self.text, self.label, *self.label_columns, self.id, self.group, self.time, *self.keep
+        verdicts = self.verdicts.column if self.verdicts else None
+        return *self.text, self.label, *self.label_columns, self.id, self.group, self.time, verdicts, *self.keep
 
     def batch(self, columns: dict[str, Any], remarks: dict[str, int] | None = None) -> Batch:
         """Raise BadRecordError, or return the records."""
-        return Batch(
+        batch = Batch(
             count=len(next(iter(columns.values()))),
             texts=self._texts(columns) if self.text else None,
             labels=self._labels(columns),
@@ -75,6 +79,11 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
             kept={name: columns[name] for name in self.keep},
             remarks=remarks or {},
         )
+        return batch if self.verdicts is None else self.verdicts.applied(batch, columns)
+
+    def of_records(self, items: Sequence[Any], columns: dict[str, Any]) -> Sequence[Any]:
+        """Given an item for each row of the columns, leave out those of the rows that `batch` leaves out."""
+        return items if self.verdicts is None else list(compress(items, self.verdicts.accepted(columns)))
 
     def without_total(self, batch: Batch) -> Batch:
         """Take the label off a table's last row if that is a spreadsheet's sum, so that it is skipped and counted."""

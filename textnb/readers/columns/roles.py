@@ -7,7 +7,7 @@ from textnb.data.identifiers import identifiers, left_out
 from textnb.data.records import Columns
 from textnb.errors import InputError
 from textnb.readers import limits
-from textnb.readers.columns import guess
+from textnb.readers.columns import exports, guess
 from textnb.readers.columns.labels import is_yes_or_no, layout
 from textnb.readers.columns.names import folded, listed, quoted, typed
 from textnb.readers.columns.nesting import Path, column_paths, dug
@@ -55,12 +55,14 @@ class _Chooser:
 
     def plan(self) -> Plan:
         request = self.request
+        self._take(exports.bookkeeping(self.sample))
         text = self._take(self._asked(request.text, "--text"))
         features = self._listed_features()
         ids = self._take(self._asked(names(request.id), "--id"))
         group = self._reserved(request.group, self.known.group, "--group")
         time = self._reserved(request.time, self.known.time, "--time")
         label = self._take(self._stated_label())
+        self._take([name for name in self.free for parent in label if name.startswith(f"{parent}.")])
         ids = ids or self._take(self._remembered(self.known.id) or _only(guess.ids(self.free)))
         if not text and request.needs_text and (self.known.text or not (features or request.features)):
             text = self._take(self._remembered_text() or self._evident_text())
@@ -84,6 +86,7 @@ class _Chooser:
             keep=tuple(self.profiles if request.keep == ALL else self._asked(request.keep, "--keep")),
             multi_label=bool(request.multi_label) or several or len(label) > 1,
             by_position=by_position,
+            verdicts=exports.verdicts_for(self.sample, label),
             notes=tuple(self.notes),
             hints=() if request.labels != "required" else guess.hints(self.free, group, time),
         )
@@ -159,6 +162,10 @@ class _Chooser:
         if self.known.label_columns and len(found := self._present(self.known.label_columns)) > 1:
             return self._asked(self.known.label_columns, "--label") if self.request.reads_labels else found
         remembered = self._remembered(self.known.label, lambda cells: cells.categorical)
+        if not remembered and (offered := exports.label_candidates(self.sample)):
+            if len(offered) > 1 and self.request.needs_labels:
+                raise self._unclear(f"the labels could be in {listed(offered)}", "--label COLUMN")
+            return _only(offered)
         return remembered or _only([name for name in guess.named_labels(self.free) if name not in self.known.text])
 
     def _evident_text(self) -> list[str]:

@@ -27,7 +27,7 @@ class Grid(msgspec.Struct, frozen=True):
 
     def is_record(self, row: Sequence[Any]) -> bool:
         """In a single column an empty row is an empty text. In a wider table it is spacing."""
-        if self.width == 1:
+        if self.width == 1 or len(row) > limits.COLUMNS:
             return True
         return any(map(str.strip, map(string, row))) and not (is_footer(row) or self._repeats_header(row))
 
@@ -39,6 +39,8 @@ class Grid(msgspec.Struct, frozen=True):
 
     def spilt_text(self, row: list[str], record: int) -> str | None:
         """Return the last text of a row that has too many cells, with them joined to it. Refuse what cannot fit."""
+        if len(row) > limits.COLUMNS:
+            raise BadRecordError(record, f"the row has over {limits.COLUMNS:,} cells; put its text in double quotes")
         if len(row) < self.needed and 2 * len(row) <= self.width > 1:
             remedy = "complete or remove it, and put any text that has line breaks in double quotes"
             raise BadRecordError(record, f"the row has only {len(row)} of the table's {self.width} cells; {remedy}")

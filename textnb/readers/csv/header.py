@@ -37,6 +37,10 @@ def find_heading(rows: Rows, request: ReadOptions) -> Heading:
         if len(table[0]) == 1 and _is_header(table[0], [[" ".join(row)] for row in table[1:]], expected):
             return Heading([table[0][0].strip()], table[0], filled[0] + 1, 0)
         return Heading([""], None, 0, 0)
+    if header := _header_among_records(table, first, headed, expected):
+        width = extent(header)
+        start = next(number for number, row in enumerate(table) if _count(row) >= min(width, 2))
+        return Heading(_names(header, table[start:]), header, filled[start], start)
     if headed:
         last = first + any(all(map(UNDERLINE.fullmatch, row)) for row in table[first + 1 : first + 2])
         return Heading(_names(table[first], table[last + 1 :]), table[first], filled[last] + 1, first)
@@ -86,6 +90,19 @@ def _first_of_table(table: Rows, expected: frozenset[str]) -> int:
         full_rows += cells >= usual
     wide = (number for number, row in enumerate(top) if _count(row) >= min(usual, max(2, usual // 2 + 1)))
     return next(wide, 0)
+
+
+def _header_among_records(table: Rows, first: int, headed: bool, expected: frozenset[str]) -> Sequence[str] | None:
+    """Find a header that has records above it, as when a file was sorted or shuffled with its header."""
+    if not headed:
+        return next((row for row in table[first:] if named_cells(row, expected) >= 2), None)
+    above = [row for row in table[:first] if _count(row) >= _count(table[first]) > 1]
+    for at in range(min(len(table[first]), JUDGED_COLUMNS)):
+        cells = [row[at].strip() for row in above if at < len(row)]
+        column = Profile(cells + [row[at] for row in table[first + 1 :] if at < len(row)])
+        if cells and column.categorical and all(column.values.count(cell) > 1 for cell in cells):
+            return table[first]
+    return None
 
 
 def _is_one_column(table: Rows, first: int, request: ReadOptions) -> bool:

@@ -1,141 +1,118 @@
-"""CSV split into cells by whole-array steps, so that only the cells that are wanted become strings."""
+"""The one CSV parser: pyarrow's, given the forms that it does not know in a form that it does."""
 
+import codecs
 import re
-from itertools import filterfalse
-from typing import Self
+from collections import defaultdict
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow
+import pyarrow.csv
 
-from textnb.readers.csv.quotes import LINE_FEED, QUOTE, RETURN, SPACE, Dialect, Quotes, doubled
-from textnb.util.arrays import offsets, ranges
-from textnb.util.utf8 import Encoded
+from textnb.readers import limits
+from textnb.readers.csv.quoting import Dialect
 
+ESCAPE = b"\x1b"  # makes the byte after it plain text
+UNIT_SEPARATOR = b"\x1f"  # stands in for a delimiter of several bytes
 RULE = re.compile(rb"(?m)^(?=.*[|+])[ |+:]*+-[-|+: ]*+(?=\r?$)")
-LONGEST_PACKED = 32  # bytes; an array of strings pads every cell to the longest
-PADDING = b"\n" * LONGEST_PACKED  # ends the last row, and lets the last cell be read as wide as any
-DROPPED = b"\xff"  # which UTF-8 never contains
-SOLID = np.arange(256) > SPACE  # whether a character that starts with this byte is surely not white space
-SOLID[[0xC2, 0xE1, 0xE2, 0xE3]] = False
 
 
-class Cells:
-    """The cells of whole rows of UTF-8, numbered in reading order."""
-
-    def __init__(self, data: bytes, dialect: Dialect) -> None:
-        data = data.replace(DROPPED, b"\xfe")  # As invalid, so still refused when it is decoded.
-        data = doubled(data) if dialect.escaped else data
-        data = RULE.sub(lambda rule: b" " * len(rule[0]), data) if dialect.ruled else data
-        codes = np.frombuffer(bytearray().join([data, PADDING]), np.uint8)
-        self._data = data
-        self._quotes = Quotes(codes, dialect)
-        stops = _cell_ends(data, codes, self._quotes.edges, dialect)
-        self.lasts = np.flatnonzero(codes.take(stops) == LINE_FEED)  # the last cell of each row
-        self.firsts = np.append(0, self.lasts + 1)[:-1]
-        self.row_offsets = np.append(0, stops[self.lasts] + 1)  # in the data, then where the last row ends
-        self._starts, self._stops = _trimmed(codes, stops, self.lasts, dialect)
-        if dialect.quoted and QUOTE in data:
-            self._unquote(codes)
-        self._text = codes.tobytes().replace(DROPPED, b"")
-        self._codes, self._ascii = np.frombuffer(self._text, np.uint8), self._text.isascii()
-
-    def _unquote(self, codes: np.ndarray) -> None:
-        """Move each cell's bounds past its outer quotes. Mark the other markup, and allow for its being dropped."""
-        markup = self._quotes.markup()
-        codes[markup] = DROPPED[0]
-        self._starts += codes.take(self._starts) == QUOTE
-        closed = np.flatnonzero(codes.take(self._stops - 1) == DROPPED[0])
-        self._stops[closed] -= 1
-        codes[self._stops[closed]] = QUOTE
-        shifts = markup[codes.take(markup) == DROPPED[0]].searchsorted(self._stops)
-        self._stops -= shifts
-        self._starts[1:] -= shifts[:-1]
-
-    def checked(self) -> Self:
-        """Raise BadLineError if a quote is left open."""
-        self._quotes.check(self._data)
-        return self
-
-    def rows(self, numbers: np.ndarray | slice, errors: str = "strict") -> list[list[str]]:
-        """Return these rows' cells. An empty line has none."""
-        sizes = self.lasts[numbers] - self.firsts[numbers] + 1
-        cells = ranges(self.firsts[numbers], sizes)
-        bounds = offsets(sizes).tolist()
-        texts = [cell.decode("utf-8", errors) for cell in self._slices(self._starts[cells], self._stops[cells])]
-        rows = map(texts.__getitem__, map(slice, bounds, bounds[1:]))
-        return [[] if row == [""] else row for row in rows]
-
-    def columns(self, rows: np.ndarray, positions: list[int]) -> list[np.ndarray | Encoded]:
-        """Return these rows' cells at each position, or "" past a row's end. Short ones come as an array."""
-        wanted = np.add.outer(positions, self.firsts[rows])
-        starts = self._starts.take(wanted, mode="clip")
-        sizes = (self._stops.take(wanted, mode="clip") - starts) * (wanted <= self.lasts[rows])
-        widths = sizes.max(axis=1, initial=1)
-        packed: dict[int, np.ndarray] = {}
-        for width in set(widths[widths <= LONGEST_PACKED].tolist()) if b"\0" not in self._text else ():
-            alike = np.flatnonzero(widths == width)
-            packed.update(zip(alike.tolist(), self._packed(starts[alike], sizes[alike], width), strict=True))
-        return [packed[at] if at in packed else self._encoded(starts[at], sizes[at]) for at in range(len(positions))]
-
-    def untidy(self, width: int) -> np.ndarray:
-        """Say which rows are short, or have more cells that are not empty, or may be blank."""
-        ends = np.minimum(self.firsts + width - 1, self.lasts)
-        extra_bytes = self._stops[self.lasts] - self._stops[ends]
-        extra_cells = self.lasts - self.firsts + 1 - width
-        return (extra_bytes != extra_cells) | ~(self._is_solid(self.firsts) | self._is_solid(ends))
-
-    def having(self, position: int, text: str) -> np.ndarray:
-        """Return the numbers of the rows whose cell at this position may be this text."""
-        cells = np.minimum(self.firsts + position, self.lasts)
-        wanted = text.encode()
-        starts = self._starts[cells]
-        rows = np.flatnonzero(self._stops[cells] - starts == len(wanted))
-        for at, code in enumerate(wanted[:4]):
-            rows = rows[self._codes[starts[rows] + at] == code]
-        return rows
-
-    def _is_solid(self, cells: np.ndarray) -> np.ndarray:
-        starts = self._starts[cells]
-        return (self._stops[cells] > starts) & SOLID.take(self._codes[starts])
-
-    def _slices(self, starts: np.ndarray, stops: np.ndarray) -> list[bytes]:
-        text = self._text
-        return [text[start:stop] for start, stop in zip(starts.data, stops.data, strict=True)]
-
-    def _encoded(self, starts: np.ndarray, sizes: np.ndarray) -> Encoded:
-        cells = self._slices(starts, starts + sizes)
-        for cell in () if self._ascii else filterfalse(bytes.isascii, cells):
-            cell.decode()  # Only to refuse what is not UTF-8.
-        return Encoded(cells, sizes)
-
-    def _packed(self, starts: np.ndarray, sizes: np.ndarray, width: int) -> np.ndarray:
-        """Return cells as an array of strings. That pads them with NUL, so it would lose any at a cell's end."""
-        windows = np.ndarray(len(self._text) - width + 1, f"V{width}", self._text, strides=(1,))
-        first_bytes = np.tri(width + 1, width, -1, bool)  # a mask for each size
-        codes = windows[starts.ravel()].view(np.uint8).reshape(-1, width) * first_bytes.take(sizes.ravel(), axis=0)
-        letters = codes.astype(np.uint32)
-        if codes.max(initial=0) > 127:
-            places = first_bytes.take(np.einsum("ij->i", codes >> 6 != 0b10, dtype=np.uint8), axis=0)
-            letters[:] = 0
-            letters[places] = np.frombuffer(codes.tobytes().decode().encode("utf-32-le"), "<u4")
-        return letters.view(f"U{width}").reshape(sizes.shape)
+class Parsed(NamedTuple):
+    lengths: np.ndarray  # how many cells each row has
+    contents: list[Any]  # buffers that hold the cells, in the order of `sizes`
+    sizes: dict[int, np.ndarray]  # for the rows of each length, the bytes in their cells: (length, rows)
 
 
-def _cell_ends(data: bytes, codes: np.ndarray, edges: np.ndarray, dialect: Dialect) -> np.ndarray:
-    ends = edges[: edges.searchsorted(len(data))]
+def parse(data: bytes, dialect: Dialect, width: int) -> Parsed:
+    """Split whole rows. pyarrow takes rows of one length at a time, so it starts with those of `width` cells."""
+    _check_utf8(data)
+    contents, sizes, others = _columns(_standardized(data, dialect), dialect, width)
+    parsed = Parsed(np.full(sizes.shape[1] + len(others), width), contents, {width: sizes})
+    lines = defaultdict(list)
+    for row in others:
+        length = min(row.actual_columns, limits.COLUMNS + 1)
+        parsed.lengths[row.number - 2] = length
+        lines[length].append(row.text)
+    for length, texts in lines.items():
+        if length > limits.COLUMNS:  # They are refused for their length, so their cells are not needed.
+            parsed.sizes[length] = np.zeros((length, len(texts)), np.int32)
+        else:
+            contents, parsed.sizes[length], _ = _columns("\n".join([*texts, ""]).encode(), dialect, length)
+            parsed.contents.extend(contents)
+    return parsed
+
+
+def _columns(data: bytes, dialect: Dialect, width: int) -> tuple[list[Any], np.ndarray, list[Any]]:
+    """Return the contents and sizes of the cells of the rows that have this many, and the other rows."""
+    others: list[Any] = []
+
+    def set_aside(row: Any) -> str:
+        others.append(row)
+        return "skip"
+
+    names = list(map(str, range(width)))
+    table = pyarrow.csv.read_csv(
+        _after_blank_row(data),
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 2, column_names=names),
+        pyarrow.csv.ParseOptions(
+            delimiter=_one_byte(dialect.delimiter).decode(),
+            quote_char=dialect.quote or False,
+            escape_char=ESCAPE in data and ESCAPE.decode(),
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.binary())),
+        memory_pool=pyarrow.system_memory_pool(),  # which gives back what a long record took
+    )
+    buffers = [column.chunk(0).buffers() for column in table.combine_chunks().columns]
+    bounds = np.stack([np.frombuffer(offsets, np.int32, len(table) + 1) for _, offsets, _ in buffers])
+    contents = [buffer[2][:size] for buffer, size in zip(buffers, bounds[:, -1].tolist(), strict=True) if size]
+    return contents, np.diff(bounds[:, 1:]), others
+
+
+def _after_blank_row(data: bytes) -> Any:
+    """The blank row lets `data` be empty, or start with a byte-order mark that is text.
+
+    The copy is pyarrow's own: its reading thread may outlive the interpreter, and must hold no Python object.
+    """
+    buffer = pyarrow.allocate_buffer(len(data) + 1, memory_pool=pyarrow.system_memory_pool())
+    view = memoryview(buffer).cast("B")
+    view[0] = ord("\n")
+    view[1:] = data
+    return pyarrow.BufferReader(buffer)
+
+
+def _standardized(data: bytes, dialect: Dialect) -> bytes:
+    """Rewrite the rows so that they have a one-byte delimiter with no spaces around it, and no rules."""
+    data = dialect.doubled(data).replace(ESCAPE, ESCAPE * 2)
     if dialect.ruled:  # Markdown escapes a bar that is text.
-        ends = ends[(codes[ends] == LINE_FEED) | (codes[ends - 1] != ord("\\"))]
-    last_row_is_ended = data.endswith(b"\n") and len(data) - 1 in ends[-1:]
-    return ends if last_row_is_ended or not data else np.append(ends, len(data))
+        data = RULE.sub(b"", data).replace(b"\\|", b"\\" + ESCAPE + b"|")
+    if dialect.spaced or not dialect.delimiter.isascii() or (b"\r" in data and b"\r\r\n" in data):
+        pieces = dialect.pattern("(CELL)").split(data) if dialect.quote else [data]
+        pieces[::2] = [_between_quotes(piece, dialect) for piece in pieces[::2]]
+        data = b"".join(pieces)
+    # pyarrow would end a row at a lone carriage return.
+    return re.sub(rb"\r(?!\n|\Z)", ESCAPE + b"\r", data) if b"\r" in data else data
 
 
-def _trimmed(codes: np.ndarray, stops: np.ndarray, lasts: np.ndarray, dialect: Dialect) -> tuple[np.ndarray, ...]:
-    """Return where the cells start and stop, without the returns that end a row or the dialect's spaces."""
-    starts = np.append(0, stops + 1)[:-1]
-    for _ in range(3):  # Each program that converts line ends may add one.
-        lasts = lasts[codes[stops[lasts] - 1] == RETURN]
-        stops[lasts] -= 1
+def _between_quotes(text: bytes, dialect: Dialect) -> bytes:
+    delimiter = _one_byte(dialect.delimiter)
+    if not dialect.delimiter.isascii():
+        text = text.replace(delimiter, ESCAPE + delimiter).replace(dialect.delimiter.encode(), delimiter)
+    text = text.replace(b"\r\r\n", b"\r\n").replace(b"\r\r\n", b"\r\n")  # Each conversion of line ends may add one.
     if dialect.spaced:
-        solid = np.append(-1, np.flatnonzero(codes != SPACE))
-        starts = solid[solid.searchsorted(starts)]
-        stops = np.maximum(solid[solid.searchsorted(stops) - 1] + 1, starts)
-    return starts, stops
+        edge = re.escape(delimiter)
+        text = re.sub(rb" (?<![^%s\n] ) *| (?<!  ) *+(?=%s|\r?\n|\Z)" % (edge, edge), b"", text)
+    return text
+
+
+def _one_byte(delimiter: str) -> bytes:
+    return delimiter.encode() if delimiter.isascii() else UNIT_SEPARATOR
+
+
+def _check_utf8(data: bytes) -> None:
+    """Raise UnicodeDecodeError. The strings are not kept, so a long record costs no memory."""
+    blocks = (data[start : start + (1 << 20)] for start in range(0, len(data), 1 << 20))
+    for _ in () if data.isascii() else codecs.iterdecode(blocks, "utf-8"):
+        pass

@@ -1,69 +1,23 @@
 """CSV and TSV."""
 
-from itertools import compress
-from typing import Any
+from collections import Counter
+from itertools import islice
 
 import msgspec
-import numpy as np
 
 from textnb.data.records import Dataset
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.bytes.textfile import TextFile
 from textnb.readers.columns.names import quoted
-from textnb.readers.columns.plan import BadLineError, Plan, remark
+from textnb.readers.columns.plan import BadLineError
 from textnb.readers.columns.profiles import Profile
 from textnb.readers.csv.dialect import evenness, find_dialect, first_rows
-from textnb.readers.csv.grid import Grid, lay_out, title_note
+from textnb.readers.csv.grid import lay_out, title_note
 from textnb.readers.csv.header import Heading, Rows, expected_names, extent, find_heading, named_cells
-from textnb.readers.csv.parse import Cells
-from textnb.readers.csv.quotes import Dialect
+from textnb.readers.csv.quoting import Dialect
+from textnb.readers.csv.records import DelimitedParser
 from textnb.readers.request import ReadOptions
-
-
-class DelimitedParser(msgspec.Struct, frozen=True):
-    dialect: Dialect
-    grid: Grid
-    plan: Plan
-
-    def columns(self, data: bytes, last: bool, remarks: dict[str, int]) -> dict[str, Any]:
-        cells = Cells(data, self.dialect).checked()
-        records, untidy = self._records(cells)
-        found = cells.columns(records, list(self.grid.positions.values()))
-        columns = self._usable(dict(zip(self.grid.positions, found, strict=True)))
-        joined = ((record, self.grid.spilt_text(row, record)) for record, row in untidy.items())
-        if (spilt := {record: text for record, text in joined if text is not None}) and (name := self.grid.overflow):
-            columns[name] = [spilt.get(record, text) for record, text in enumerate(columns[name])]
-            note = f"{{}} rows spill past {remark(quoted(name))}; the extra cells were joined to their text"
-            remarks[note] = len(spilt)
-        return columns
-
-    def line_of(self, data: bytes, last: bool, record: int) -> int:
-        cells = Cells(data, self.dialect)
-        return data.count(b"\n", 0, cells.row_offsets[self._records(cells)[0][record]])
-
-    def _records(self, cells: Cells) -> tuple[np.ndarray, dict[int, list[str]]]:
-        """Return the numbers of the rows that are records, and those records that may not fit the grid."""
-        doubtful = cells.untidy(self.grid.width)
-        if self.grid.header:
-            doubtful[cells.having(self.grid.width - 1, self.grid.header[-1])] = True
-        numbers = np.flatnonzero(doubtful)
-        rows = cells.rows(numbers)
-        is_record = np.ones(len(cells.lasts), bool)
-        is_record[numbers] = list(map(self.grid.is_record, rows))
-        records = np.flatnonzero(is_record)
-        kept = is_record[numbers]
-        return records, dict(zip(records.searchsorted(numbers[kept]).tolist(), compress(rows, kept), strict=True))
-
-    def _usable(self, columns: dict[str, Any]) -> dict[str, Any]:
-        """Make lists of strings, but for features that are arrays and texts that are encoded."""
-        arrays = self.plan.only_features
-        for name, column in columns.items():
-            if isinstance(column, np.ndarray):
-                columns[name] = column if name in arrays else column.tolist()
-            elif name not in self.plan.text:
-                columns[name] = list(column)
-        return columns
 
 
 def read(file: TextFile, request: ReadOptions, *, only_if_evident: bool = False) -> Dataset | None:
@@ -83,7 +37,8 @@ def read(file: TextFile, request: ReadOptions, *, only_if_evident: bool = False)
         heading = find_heading(rows, request)
     start = _offset(file.name, sample, dialect, heading.start)
     plan, grid = lay_out(file.name, rows, heading, request, dialect.delimiter + " " * dialect.spaced)
-    parser = DelimitedParser(dialect, grid, plan)
+    usual = Counter([len(row) for row in rows[heading.start :] if row] or [1]).most_common(1)[0][0]
+    parser = DelimitedParser(dialect, grid, plan, min(usual, limits.COLUMNS), heading.start)
     dataset = file.dataset(_kind(dialect, heading), parser, plan, dialect.cut, start)
     dataset.notes += title_note(file.name, heading)
     return dataset
@@ -131,9 +86,10 @@ def _is_table(rows: Rows, heading: Heading, dialect: Dialect, request: ReadOptio
 
 def _offset(name: str, sample: bytes, dialect: Dialect, row: int) -> int:
     """Return where this row starts. A quote that is left open above it would have swallowed records."""
-    above = sample[: Cells(sample, dialect).row_offsets[row]]
+    ends = [0, *islice(dialect.row_ends(sample), row), len(sample)]
+    above = sample[: ends[min(row, len(ends) - 1)]]
     try:
-        Cells(above, dialect).checked()
+        dialect.check(above)
     except BadLineError as error:
         raise error.located(name) from None
     return len(above)

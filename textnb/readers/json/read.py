@@ -1,61 +1,24 @@
 """JSON Lines, and JSON arrays of records."""
 
 import re
-from collections.abc import Callable
-from functools import lru_cache
-from itertools import chain, islice
-from operator import attrgetter, methodcaller
-from typing import Any, NotRequired, TypedDict
-
-import msgspec
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
 
 from textnb.data.records import Dataset
 from textnb.readers import limits
 from textnb.readers.bytes.textfile import TextFile
 from textnb.readers.columns.names import folded
-from textnb.readers.columns.nesting import Path, column_paths, dug
+from textnb.readers.columns.nesting import column_paths
 from textnb.readers.columns.plan import BadLineError
 from textnb.readers.columns.roles import plan_for_records
-from textnb.readers.json.parse import NOT_AN_OBJECT, CutShortError, Layout
+from textnb.readers.json import table
+from textnb.readers.json.parse import Layout
+from textnb.readers.json.records import JsonParser, check_alike, decoded
 from textnb.readers.request import ALL, ReadOptions
 
-ARRAY_A_LINE = re.compile(rb"\[[^\n{]*\]\s*\n\[")  # rows without names, which are not one array
+ARRAY_A_LINE = re.compile(rb"\[\s*[^\s{][^\n]*\]\s*\n\[")  # rows without names, which are not one array
 OPEN_LINE = re.compile(rb"[^\n]*+(?:(?<=[{\[,])|(?<=[{\[,]\r))\n")  # the first line of an indented record
-
-
-class JsonParser(msgspec.Struct, frozen=True):
-    layout: Layout
-    paths: dict[str, Path] | None  # None if the records are bare strings
-    required: str | None  # the key that every record must have
-    allowed: tuple[str, ...]  # if any, a record may have no other keys
-
-    def columns(self, data: bytes, last: bool, remarks: dict[str, int]) -> dict[str, Any]:
-        if self.paths is None:
-            return {"text": self.layout.decode(data, last, str)}
-        keys = tuple(dict.fromkeys(path[0] for path in self.paths.values()))
-        record, getters = _record_type(keys, self.required, self.allowed)
-        records = self.layout.decode(data, last, record)
-        top = {key: list(map(getter, records)) for key, getter in zip(keys, getters, strict=True)}
-        return {name: dug(top[path[0]], path[1:]) for name, path in self.paths.items()}
-
-    def line_of(self, data: bytes, last: bool, record: int) -> int:
-        return self.layout.line_of(data, last, record)
-
-
-@lru_cache(maxsize=16)
-def _record_type(
-    keys: tuple[str, ...], required: str | None, allowed: tuple[str, ...]
-) -> tuple[Any, list[Callable[[Any], Any]]]:
-    """Return a type that has just these keys, so that the others are skipped, and a function to get each."""
-    if re.search(r'["\\\0-\x1f]', "".join(keys + allowed)):  # A Struct cannot have such keys.
-        kinds = {key: Any if key == required else NotRequired[Any] for key in keys}
-        return TypedDict("Record", kinds), [methodcaller("get", key) for key in keys]  # type: ignore[operator]
-    names = {f"key{number}": key for number, key in enumerate(dict.fromkeys(keys + allowed))}
-    fields: list[Any] = [(name, Any) if key == required else (name, Any, None) for name, key in names.items()]
-    record = msgspec.defstruct(
-        "Record", fields, rename=names, kw_only=True, gc=False, forbid_unknown_fields=bool(allowed)
-    )
-    return record, [attrgetter(name) for name in islice(names, len(keys))]
 
 
 def read(file: TextFile, request: ReadOptions) -> Dataset:
@@ -63,23 +26,26 @@ def read(file: TextFile, request: ReadOptions) -> Dataset:
     array = file.head.startswith(b"[", start) and not ARRAY_A_LINE.match(file.head, start)
     layout = Layout(array, indented=array or bool(OPEN_LINE.match(file.head, start)))
     may_be_table = not array and request.input_format != "jsonl"
-    size = limits.PART_BYTES if request.features else limits.SAMPLE_BYTES
+    size = limits.PART_BYTES if request.features or request.keep else limits.SAMPLE_BYTES
     try:
         sample = _sample(file, layout, start, size, least=2 if may_be_table else 1)
+        if sample and isinstance(sample[0], list):
+            return table.read_rows(file, _all_rows(file, layout, start), request)
     except BadLineError as error:
         raise error.located(file.name, 1 + file.head.count(b"\n", 0, start)) from None
     bare = str in map(type, sample)
     sample = [{"text": text} for text in sample] if bare else sample
-    if may_be_table and len(sample) == 1:
-        from textnb.readers.json import table
-
-        if dataset := table.read(file, sample[0], request):
-            return dataset
-    known = request.remembered.features if request.remembered else ()
-    plan, paths = plan_for_records(file.name, sample + _omitted(known, sample), request)
+    if may_be_table and len(sample) == 1 and (dataset := table.read(file, sample[0], request)):
+        return dataset
+    features = request.remembered.features if request.remembered else ()
+    wants_all = not bare and (request.keep == ALL or (request.features == ALL and not features))
+    piped = file.source.size is None
+    if not (bare or piped) and (wants_all or _lacks_a_name(sample, request)):
+        sample = [*sample, *_with_new_keys(file, layout, start, sample)]
+    plan, paths = plan_for_records(file.name, sample + _omitted(features, sample), request)
     required = paths[plan.text[0]][0] if len(plan.text) == 1 else None
-    allowed = tuple(dict.fromkeys(chain.from_iterable(sample))) if request.features == ALL and not known else ()
-    parser = JsonParser(layout, None if bare else paths, required, allowed)
+    known = frozenset(column_paths(sample)) if wants_all and piped else None
+    parser = JsonParser(layout, None if bare else paths, required, known)
     return file.dataset("JSON" if array else "JSON Lines", parser, plan, layout.cut, start)
 
 
@@ -94,19 +60,50 @@ def _sample(file: TextFile, layout: Layout, start: int, size: int, least: int) -
 
 
 def _leading(head: bytes, layout: Layout, whole: bool) -> list[Any]:
-    data = (head if whole else head[: layout.cut(head, True)]).decode(errors="replace").encode()
+    data = head if whole else head[: layout.cut(head, True)]
+    data = data if data.isascii() else data.decode(errors="replace").encode()
     try:
         records = layout.decode(data, whole)
-    except CutShortError:
-        if whole:
+    except BadLineError as error:
+        if whole or error.line or layout.array or not layout.indented:
             raise
-        return []
-    kinds = list(map(type, records))
-    if not (set(kinds) <= {dict} or set(kinds) == {str}):
-        first = next(number for number, kind in enumerate(kinds) if kind is not dict)
-        raise BadLineError(layout.line_of(data, whole, first), NOT_AN_OBJECT)
+        return []  # The cut fell within a first object that holds all the records.
+    if records:
+        check_alike(layout, data, whole, records, type(records[0]))
+    return _telling(records)
+
+
+def _telling(records: list[Any]) -> list[Any]:
+    """Keep the first records, and one of each later set of keys."""
     shapes = {tuple(record): record for record in records[limits.SAMPLE_ROWS :] if isinstance(record, dict)}
-    return [*records[: limits.SAMPLE_ROWS], *islice(shapes.values(), limits.SAMPLE_ROWS)]  # Later ones may add keys.
+    return [*records[: limits.SAMPLE_ROWS], *islice(shapes.values(), limits.SAMPLE_ROWS)]
+
+
+def _all_rows(file: TextFile, layout: Layout, start: int) -> list[list[Any]]:
+    while file.extend():
+        pass
+    return decoded(layout, file.head[start:].decode(errors="replace").encode(), True, list, list)
+
+
+def _lacks_a_name(sample: list[dict[str, Any]], request: ReadOptions) -> bool:
+    """Whether a column was asked for that the first records do not have."""
+    asked = [name for name in request.but(remembered=None).expected_names if not name.isdecimal()]
+    return bool(asked) and not set(map(folded, column_paths(sample))).issuperset(map(folded, asked))
+
+
+def _with_new_keys(file: TextFile, layout: Layout, start: int, sample: list[Any]) -> Iterator[dict[str, Any]]:
+    """Search the whole file for the first record that has each further key."""
+    known = set(column_paths(sample))
+    for chunk in file.chunks(start, layout.cut):
+        try:
+            records = decoded(layout, chunk.load()[0], chunk.last, dict, dict)
+        except (BadLineError, UnicodeError):  # It is reported, with its line, when the records are read.
+            return
+        if not known.issuperset(column_paths(records)):
+            for record in records:
+                if len(known) <= limits.COLUMNS and not known.issuperset(names := column_paths([record])):
+                    known.update(names)
+                    yield record
 
 
 def _omitted(features: tuple[str, ...], sample: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -7,27 +7,47 @@ from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.bytes.encodings import encoding_note
 from textnb.readers.bytes.textfile import TextFile
-from textnb.readers.columns.names import TEXT, ends_among, listed, quoted
+from textnb.readers.columns.cells import string
+from textnb.readers.columns.names import TEXT, distinct, ends_among, listed, quoted
 from textnb.readers.columns.nesting import dug
 from textnb.readers.columns.roles import plan_for_records
+from textnb.readers.csv.header import expected_names, named_cells
 from textnb.readers.parts import held_parts, whole_batch
-from textnb.readers.request import ReadOptions
+from textnb.readers.request import ALL, ReadOptions
 
 
 def read(file: TextFile, whole: dict[str, Any], request: ReadOptions) -> Dataset | None:
     """Open the table that the file's only object holds; None if that object is itself a record."""
     kind, records = _records(file.name, whole)
-    if not records:
-        return None
-    plan, paths = plan_for_records(file.name, records[: limits.SAMPLE_ROWS], request)
-    batch = whole_batch(file.name, plan, {name: dug(records, path) for name, path in paths.items()})
+    return _dataset(file, kind, records, request) if records else None
+
+
+def read_rows(file: TextFile, rows: list[list[Any]], request: ReadOptions) -> Dataset:
+    """Open rows such as ["some text", "label"]. Their columns go by number, unless the first row names them."""
+    first = list(map(string, rows[0]))
+    headed = named_cells(first, expected_names(request)) >= 2
+    names = distinct([*(first if headed else []), *[""] * max(map(len, rows))])
+    return _dataset(file, "JSON rows", [dict(zip(names, row, strict=False)) for row in rows[headed:]], request)
+
+
+def _dataset(file: TextFile, kind: str, records: list[dict[str, Any]], request: ReadOptions) -> Dataset:
+    plan, paths = plan_for_records(
+        file.name, records if ALL in (request.keep, request.features) else records[: limits.SAMPLE_ROWS], request
+    )
+    columns = {name: dug(records, path) for name, path in paths.items()}
+    batch = whole_batch(file.name, plan, columns)
     size = file.source.size
     notes = encoding_note(file.name, file.encoding)
-    return plan.dataset(lambda: held_parts(batch, size), file.source, kind, notes)
+    dataset = plan.dataset(lambda: held_parts(batch, size), file.source, kind, notes)
+    numbers = plan.of_records(range(1, len(records) + 1), columns)
+    dataset.places = lambda: (f"{file.name}, record {number}" for number in numbers)
+    return dataset
 
 
 def _records(name: str, whole: dict[str, Any]) -> tuple[str, list[dict[str, Any]]]:
     if any(isinstance(value, str) and ends_among(key, TEXT) for key, value in whole.items()):
+        return "", []
+    if isinstance(whole.get("data"), dict) and "annotations" in whole:  # one task of Label Studio
         return "", []
     names = whole.get("columns")
     rows = whole.get("data")
