@@ -1,13 +1,12 @@
 import datetime
 import io
 import pickle
-import sys
 
 import openpyxl
 import pandas as pd
 import pytest
 
-from textnb.errors import InputError, MissingExtraError
+from textnb.errors import InputError
 from textnb.readers.open import read
 
 
@@ -77,16 +76,6 @@ def test_parquet_types_and_a_stored_index(piped):
     batch = read(piped(frame.to_parquet()), features="all", text="text").collect()
 
     assert (batch.features, batch.labels, batch.texts) == ({"x": [1.5, None]}, ["1", ""], ["a", ""])
-
-
-def test_parquet_names_its_extra(news, saved, monkeypatch):
-    path = saved("a.parquet", pd.DataFrame(news.records).to_parquet())
-    monkeypatch.delitem(sys.modules, "pyarrow.parquet")
-    monkeypatch.delitem(sys.modules, "pyarrow")
-    monkeypatch.setattr(sys, "path", [])
-
-    with pytest.raises(MissingExtraError, match=r"\[parquet\]"):
-        read(path)
 
 
 def test_files_cut_short_are_refused(news, saved):

@@ -12,14 +12,8 @@ from textnb.readers.csv.cells import Cells
 from textnb.readers.csv.quoting import Dialect
 from textnb.readers.open import read
 
-PIECES = [
-    *'aaé한あ1 ""\n\n,,\t#\\\0\x1b\x1f\ufeff•\x0c\x1c\x85\xa0\u2028\u3000',
-    "\r\n",
-    '""',
-    "text",
-    "label",
-    "long" * 9,
-]
+PIECES = [*'aaé한あ1 ""\n\n,,\t#\\\0\x1b\x1f\ufeff•\x0c\x1c\x85\xa0\u2028\u3000', "\r\n", '""']
+PIECES += ["text", "label", "long" * 9]
 TEXT = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
 CELL = st.lists(st.sampled_from(PIECES), max_size=3).map("".join)
 

@@ -73,12 +73,12 @@ def test_plain_lines_cannot_be_trained_on_without_a_label(news, saved):
 def test_fasttext_lines(saved):
     path = saved("a.txt", "__label__a one, two\n\nthree __label__b\n__label__a __label__b\tfour\n")
 
-    batch = read(path, multi_label=True).collect()
+    batch = read(path).collect()
 
     assert (batch.texts, batch.labels) == (["one, two", "three ", "four"], [("a",), ("b",), ("a", "b")])
     assert read(path, labels="ignored").collect().texts == ["one, two", "", "three ", "four"]
     with pytest.raises(InputError, match=r"line 4.*--multi-label"):
-        read(path).collect()
+        read(path, multi_label=False).collect()
 
 
 @pytest.mark.parametrize(("kind", "line"), [("lines", b"%s\n"), ("jsonl", b'{"text": "%s"}\n')])

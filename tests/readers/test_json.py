@@ -28,6 +28,10 @@ SAVED = {
     "pandas split": lambda records: pd.DataFrame(records).to_json(orient="split"),
     "label in a list": lambda records: lines({**record, "label": [record["label"]]} for record in records),
     "lists": lambda records: json.dumps(pd.DataFrame(records).to_dict("list")),
+    "pairs": lambda records: json.dumps([list(record.values()) for record in records]),
+    "pairs a line": lambda records: lines(list(record.values()) for record in records),
+    "rows with a header": lambda records: json.dumps([["text", "label"], *(list(one.values()) for one in records)]),
+    "a record a line within an object": lambda records: '{"data": [\n' + ",\n".join(map(json.dumps, records)) + "]}",
     "nested": lambda records: lines({"n": 1.5, "post": record} for record in records),
 }
 
@@ -101,12 +105,12 @@ GOOD = '{"text": "a", "label": "b"}'
         (f"{{'text': 'a'}}\n{GOOD}\n", "line 1: this is not valid JSON"),
         (f'{GOOD}\n{{"label": "b"}}\n', 'line 2: the record has no key "text"'),
         (f"{GOOD}\n{GOOD}\n7\n", "line 3: a record must be an object"),
-        (f"[{GOOD},\n{GOOD}\n", "line 2: .*cut short"),
-        (f"[{GOOD}\n{GOOD}]", "line 2: .*comma"),
-        (f"[{GOOD}]\n[{GOOD}]", "line 2: .*more after the array"),
+        (f"[{GOOD},\n{GOOD}\n", "line 2: this is not valid JSON"),
+        (f"[{GOOD}\n{GOOD}]", "line 1: this is not valid JSON"),
+        (f"[{GOOD}]\n[{GOOD}]", "line 1: this is not valid JSON"),
         (f'{GOOD}\n{{"text": "a", "x": {"[" * 100_000}}}\n', "line 2: .*nested"),
-        ('["a", "b"]\n["c", "d"]\n', "line 1: a record must be an object"),
-        ('\n[["a", "b"],\n["c", "d"]]', "line 2: a record must be an object"),
+        (f"[{GOOD},\n{GOOD},\n]", "line 3: this is not valid JSON"),
+        ("\n[1,\n2]", "line 2: a record must be an object"),
         (f'{GOOD}\n{{"text": "a", "label": NaN}}\n{{"text": "a" "label"}}', "line 3: this is not valid JSON"),
         (f"```json\n{GOOD}\n```\n", "line 1: JSON has no comments or fences"),
     ],
@@ -138,13 +142,21 @@ def test_what_the_standard_library_writes_is_read_with_null_for_nan(tmp_path_fac
     assert repr(kept) == repr(json.loads(json.dumps(values), parse_constant=lambda _: None))  # 1, 1.0 and True differ.
 
 
-def test_a_feature_that_comes_late_is_read_or_refused_but_never_dropped(saved, monkeypatch):
-    path = saved("a.jsonl", lines([{"a": 1, "label": "x"}] * 5000 + [{"late": 2, "label": "y"}]))
+@pytest.mark.parametrize("late", [{"id": 2}, {"more": {"late": 2}}])
+def test_a_key_that_comes_late_is_kept(saved, small_parts, late):
+    path = saved("a.jsonl", lines([{"text": "a", "more": {"early": 1}}] * 500 + [{"text": "b", **late}]))
+    name = "id" if "id" in late else "more.late"
 
-    assert read(path, features="all").collect().features["late"] == [None] * 5000 + [2]
-    monkeypatch.setattr(limits, "PART_BYTES", 512)
-    with pytest.raises(InputError, match='line 5001: the key "late"'):
-        read(path, features="all").collect()
+    for keep in ("all", name):
+        assert read(path, keep=keep, labels="ignored").collect().kept[name] == [None] * 500 + [2]
+
+
+def test_a_feature_that_comes_late_is_read_or_in_a_pipe_refused(saved, piped, small_parts):
+    content = lines([{"a": 1, "label": "x"}] * 500 + [{"late": 2, "label": "y"}])
+
+    assert read(saved("a.jsonl", content), features="all").collect().features["late"] == [None] * 500 + [2]
+    with pytest.raises(InputError, match='line 501: the key "late"'):
+        read(piped(content), features="all").collect()
 
 
 def test_a_feature_that_every_record_leaves_out_is_missing(saved):

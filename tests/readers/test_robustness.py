@@ -75,6 +75,8 @@ def capped(megabytes, code):
     preamble = f"""
 import resource, textnb.readers.open
 from textnb.readers.open import read
+from textnb.readers.csv.cells import Cells, Dialect
+Cells(b"a", Dialect(","))  # pyarrow maps its libraries and starts its thread.
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + ({megabytes} << 20),) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))

@@ -84,7 +84,7 @@ def test_json_gives_back_what_was_written(outcome, texts, size, stored, indent, 
         ("Title\ntext,label\n", '"one\ntwo",a\n\n', "too,many,cells\n"),
         ("", '{"text": "one", "label": "a"}\n\n', "{broken\n"),
         ("[\n", '{"text": "one",\n"label": "a"},\n', '{"label": "a"}]\n'),
-        ("", "__label__a one\n\n", "__label__a __label__b two\n"),
+        ("", "__label__a one" + " word" * 40 + "\n\n", "__label__a __label__b two\n"),
     ],
 )
 def test_an_error_in_a_late_part_names_its_true_line(outcome, stored, start, good, bad):

@@ -1,26 +1,17 @@
 """The inputs named on a command line, as one data set."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-import msgspec
-
-from textnb.data.records import Batch, ChangedPart, Columns, Dataset, HeldPart, Part
+from textnb.data.records import Columns, Dataset
 from textnb.errors import InputError, SettingError
 from textnb.readers.bytes.sources import Source, spelled_out
-from textnb.readers.bytes.whole_files import WholeFile, WholeFiles
 from textnb.readers.columns.times import DateOrderError, day_comes_first
 from textnb.readers.formats import read_file
+from textnb.readers.joining import Input, columns_of, joined
 from textnb.readers.request import ReadOptions, checked_delimiter, checked_encoding, checked_format, names
-
-
-class Input(msgspec.Struct):
-    dataset: Dataset
-    label: str | None  # given to all its records
-    has_ids: bool
 
 
 def read(
@@ -43,12 +34,31 @@ def read(
 ) -> Dataset:
     """Open files, folders, pipes, `-` or `LABEL=PATH` as one data set, which is read when it is used.
 
-    The format, the encoding and the `text`, `label` and `id` columns are found when they are evident, and named in the
-    result's `description`. `features` are columns to classify by, and `keep` columns to carry through; either may be
-    "all". `remembered` are the columns that a model was trained on, which are used if the input has them.
+    The format, the encoding and the columns are found when they are evident, and named in the result's `description`.
 
-    Records with one value in the `group` column are held out together, and `time` is a column of dates or numbers.
-    Several `label` columns are a yes or no for each label. `multi_label` is found from the data unless it is given.
+    Args:
+        *sources: The inputs, which are read in order.
+        text: The column of text, or several to join.
+        label: The column of labels, or a yes/no column for each label.
+        id: The column of ids.
+        group: A column such as a thread or an author. Records with one value are held out together.
+        time: A column of dates or numbers. Accuracy is estimated on later records, from earlier ones.
+        features: Columns to classify by, or "all".
+        keep: Columns to carry through to the output, or "all".
+        input_format: The format, if it is not found, such as "csv" or "lines".
+        encoding: The encoding, if it is not found.
+        delimiter: The separator of cells, if it is not found.
+        sheet: The sheet of a workbook.
+        labels: Whether labels are "required", "optional" or "ignored".
+        multi_label: Whether a record has any number of labels. By default, as the first records show.
+        remembered: The columns that a model was trained on, which are used if the input has them.
+        needs_text: False if the records are classified by something else, such as vectors.
+
+    Example:
+        >>> import textnb
+        >>> data = textnb.read("corpora/golf.csv", label="play", features="all")
+        >>> len(data.collect())
+        14
     """
     request = ReadOptions(
         text=names(text),
@@ -79,7 +89,7 @@ def read_inputs(sources: Sequence[str | os.PathLike[str]], request: ReadOptions)
     inputs: list[Input] = []
     for label, path in named:
         inputs += _opened(path, label, _following(request, inputs), several=len(named) > 1)
-    return _joined(inputs, request)
+    return joined(inputs, request)
 
 
 def _label_and_path(source: str | os.PathLike[str]) -> tuple[str | None, str]:
@@ -98,11 +108,7 @@ def _label_and_path(source: str | os.PathLike[str]) -> tuple[str | None, str]:
 
 def _following(request: ReadOptions, earlier: list[Input]) -> ReadOptions:
     """Later inputs are read by the columns of the first, if they have them."""
-    return request.but(remembered=_columns(earlier)) if earlier and not request.remembered else request
-
-
-def _columns(inputs: list[Input]) -> Columns | None:
-    return next((i.dataset.columns for i in inputs if i.dataset.columns.text or i.dataset.columns.features), None)
+    return request.but(remembered=columns_of(earlier)) if earlier and not request.remembered else request
 
 
 def _opened(path: str, label: str | None, request: ReadOptions, several: bool) -> list[Input]:
@@ -143,77 +149,3 @@ def _member(file: str, label: str | None, subfolder: str | None, request: ReadOp
         own = _opened(file, None, request.but(labels="optional", infers_label=False), several=True)
         return own if own[0].dataset.labelled or not subfolder else _opened(file, subfolder, request, several=True)
     return _opened(file, label, request, several=True)
-
-
-def _joined(inputs: list[Input], request: ReadOptions) -> Dataset:
-    datasets = [one.dataset for one in inputs]
-    if len({dataset.mail for dataset in datasets}) > 1:
-        mail, other = (next(d.name for d in datasets if d.mail == flag) for flag in (True, False))
-        raise InputError(f"{mail} is mail and {other} is not; give them separately, or pass --input-format")
-    labelled = request.labels != "ignored" and any(one.label or one.dataset.labelled for one in inputs)
-    with_ids = any(one.has_ids for one in inputs)
-    multi_label = bool(request.multi_label) or any(dataset.multi_label for dataset in datasets)
-    sizes = [dataset.size for dataset in datasets]
-    names = [dataset.name for dataset in datasets]
-    return Dataset(
-        _in_turn(datasets, [partial(_parts, one, labelled, with_ids, multi_label) for one in inputs]),
-        name=", ".join(names) if len(names) < 4 else f"{names[0]} and {len(names) - 1} more",
-        size=None if None in sizes else sum(filter(None, sizes)),
-        columns=_columns(inputs) or datasets[0].columns,
-        labelled=labelled,
-        multi_label=multi_label,
-        mail=datasets[0].mail,
-        description="; ".join(dict.fromkeys(dataset.description for dataset in datasets)),
-        notes=[note for dataset in datasets for note in dataset.notes],
-        hints=datasets[0].hints,
-        places=None if None in sizes else partial(_places, datasets),
-    )
-
-
-def _places(datasets: list[Dataset]) -> Iterator[str]:
-    """An input that has no rows or lines, such as a folder, names its records by their ids or their numbers."""
-    for dataset in datasets:
-        if dataset.places:
-            yield from dataset.places()
-            continue
-        ids = (name for batch in dataset.batches() for name in batch.ids or [""] * len(batch))
-        yield from (name or f"{dataset.name}, record {number}" for number, name in enumerate(ids, 1))
-
-
-def _in_turn(datasets: list[Dataset], readers: list[Callable[[], Iterable[Part]]]) -> Callable[[], Iterable[Part]]:
-    if all(isinstance(dataset.parts, WholeFile) for dataset in datasets):
-        return WholeFiles(list(map(WholeFile, readers, (dataset.size or 0 for dataset in datasets))))
-    return lambda: (part for parts in readers for part in parts())
-
-
-def _parts(one: Input, labelled: bool, with_ids: bool, multi_label: bool) -> Iterable[Part]:
-    parts = one.dataset.parts()
-    if with_ids and not one.has_ids:
-        parts = _numbered(parts, one.dataset.name)
-    if not labelled:
-        return parts
-    if one.dataset.labelled and one.label is None:
-        alike = multi_label == one.dataset.multi_label
-        return parts if alike else (ChangedPart(part, _as_label_sets) for part in parts)
-    label = ((one.label,) if one.label else ()) if multi_label else one.label or ""
-    return (ChangedPart(part, partial(_all_labelled, label)) for part in parts)
-
-
-def _all_labelled(label: str | tuple[str, ...], batch: Batch) -> Batch:
-    batch.labels = [label] * len(batch)
-    return batch
-
-
-def _as_label_sets(batch: Batch) -> Batch:
-    batch.labels = [(label,) if label and isinstance(label, str) else label or () for label in batch.labels or ()]
-    return batch
-
-
-def _numbered(parts: Iterable[Part], name: str) -> Iterator[Part]:
-    """Beside inputs that have ids, a bare number could pass for one of them. Counting means parsing here, in order."""
-    before = 0
-    for part in parts:
-        batch = part.read()
-        batch.ids = [f"{spelled_out(name)}:{before + number + 1}" for number in range(len(batch))]
-        before += len(batch)
-        yield HeldPart(batch, part.size)

@@ -122,9 +122,7 @@ def _cells(column: Any, may_be_array: bool) -> Any:
     kind = column.type
     if not pyarrow.types.is_temporal(kind):
         return column.to_pylist()
-    if getattr(kind, "unit", None) == "ns" and pyarrow.types.is_timestamp(
-        kind
-    ):  # Without pandas, Python has no such type.
+    if pyarrow.types.is_timestamp(kind) and kind.unit == "ns":  # which only pandas can represent
         column = column.cast(pyarrow.timestamp("us", kind.tz), safe=False)
     try:
         return column.to_pylist()

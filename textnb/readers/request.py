@@ -78,7 +78,8 @@ def checked_encoding(name: str | None) -> str | None:
         "".encode(name)  # Unlike a look-up, this refuses codecs such as base64.
     except (LookupError, ValueError):
         raise SettingError(f"--encoding {name} is not known; try utf-8, cp1252 or utf-16") from None
-    return codecs.lookup(name).name.removesuffix("-sig")
+    known = codecs.lookup(name).name.removesuffix("-sig")
+    return "utf-8" if known == "ascii" else known
 
 
 def checked_delimiter(given: str | None) -> str | None:

@@ -10,7 +10,7 @@ import msgspec
 
 from textnb.errors import InputError
 from textnb.readers import limits
-from textnb.readers.bytes.encodings import UTF8, Transcoder, count_lines, undecodable
+from textnb.readers.bytes.encodings import ASCII, UTF8, Transcoder, count_lines, undecodable
 from textnb.readers.bytes.sources import Source, reading
 
 # Given a window of the file, and whether a record starts exactly where it does, a cutter returns an offset at which
@@ -20,7 +20,7 @@ FIRST_WINDOW = 1 << 13
 
 
 class Span(msgspec.Struct, frozen=True):
-    """A byte range of a plain file that is UTF-8 or, if `encoding` is None, starts as ASCII."""
+    """A byte range of a plain file that is UTF-8 or, if `encoding` says so, starts as ASCII."""
 
     path: str
     start: int
@@ -36,7 +36,7 @@ class Span(msgspec.Struct, frozen=True):
             changed = os.fstat(file.fileno()).st_mtime_ns
         if len(data) < self.size:
             raise InputError(f"{self.path} became shorter while it was being read; try again")
-        encoding = self.encoding or (UTF8 if data.isascii() else _late_encoding(self.path, changed))
+        encoding = _late_encoding(self.path, changed) if self.encoding == ASCII and not data.isascii() else UTF8
         try:
             return data if encoding == UTF8 else data.decode(encoding).encode(), encoding
         except UnicodeError as error:
@@ -137,5 +137,6 @@ def line_at(path: str, offset: int) -> int:
 @lru_cache(maxsize=16)
 def _late_encoding(path: str, changed: int) -> str:
     """Judge by the file's first bytes that are not ASCII, so that all its parts agree."""
-    transcoder = Transcoder(path, None)
-    return next(filter(None, (transcoder.encoding for _ in transcoder(Source(path).blocks()))), UTF8)
+    transcoder = Transcoder(path, ASCII)
+    found = (transcoder.encoding for _ in transcoder(Source(path).blocks()))
+    return next((encoding for encoding in found if encoding and encoding != ASCII), UTF8)

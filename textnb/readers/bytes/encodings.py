@@ -8,8 +8,9 @@ import numpy as np
 from textnb.errors import InputError
 
 UTF8 = "utf-8"
+ASCII = "ascii"  # so far: later bytes may still be in any encoding that extends it
 # These show themselves by their byte patterns, so they are recognised whatever is declared.
-SELF_EVIDENT = ("ascii", UTF8, "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "iso2022_jp_2")
+SELF_EVIDENT = (ASCII, UTF8, "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "iso2022_jp_2")
 # Left to choose among all that it knows, chardet takes Western text for rarer encodings.
 COMMON = (
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
@@ -20,7 +21,7 @@ COMMON = (
 def encoding_of(data: bytes) -> str | None:
     """Name the encoding of these bytes. None if they leave it open, as plain ASCII does."""
     found = _detected(data, COMMON)
-    return None if found in (None, "ascii") else codecs.lookup(found).name.removesuffix("-sig")
+    return None if found in (None, ASCII) else codecs.lookup(found).name.removesuffix("-sig")
 
 
 def text_of(data: bytes, charset: str | None = None) -> str:
@@ -49,7 +50,10 @@ def _known_name(charset: str) -> str | None:
 
 
 class Transcoder:
-    """Turns consecutive blocks into UTF-8. Unless it is given, the first block that is not ASCII tells the encoding."""
+    """Turns consecutive blocks into UTF-8. Unless it is given, the encoding is that of the first block.
+
+    If that is ASCII, the first block that is not decides.
+    """
 
     def __init__(self, name: str, encoding: str | None) -> None:
         self.name = name
@@ -60,12 +64,12 @@ class Transcoder:
         line = 1
         rest = iter(blocks)
         for block, share in rest:
-            if not self.encoding and _ends_too_soon(block):
-                more, further = next(rest, (b"", 0))
+            if self.encoding is None or (self.encoding == ASCII and not block.isascii()):
+                more, further = next(rest, (b"", 0)) if _ends_too_soon(block) else (b"", 0)
                 block = block + more
                 share = share + further
-            self.encoding = self.encoding or encoding_of(block)
-            if self.encoding not in (None, UTF8):
+                self.encoding = encoding_of(block) or ASCII
+            if self.encoding not in (ASCII, UTF8):
                 decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
                 block = self._converted(decoder, block, line)
             line += count_lines(block)
@@ -108,4 +112,6 @@ def undecodable(name: str, error: UnicodeError, first_line: int, encoding: str) 
 
 
 def encoding_note(name: str, encoding: str | None) -> list[str]:
-    return [] if encoding in (None, UTF8) else [f"{name} was read as {encoding}; if that is wrong, pass --encoding"]
+    return (
+        [] if encoding in (None, ASCII, UTF8) else [f"{name} was read as {encoding}; if that is wrong, pass --encoding"]
+    )

@@ -9,7 +9,7 @@ from textnb.data.records import Dataset
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.bytes.chunks import Carried, Cutter, Span, carried, spans
-from textnb.readers.bytes.encodings import UTF8, Transcoder, encoding_note
+from textnb.readers.bytes.encodings import ASCII, UTF8, Transcoder, encoding_note
 from textnb.readers.bytes.sources import Source, leading
 from textnb.readers.bytes.text_parts import Parser, TextPart
 from textnb.readers.bytes.whole_files import WholeFile
@@ -46,9 +46,10 @@ class TextFile:
 
     def sample(self, size: int) -> tuple[bytes, bool]:
         """Return the lines that make up the first `size` bytes, and whether that is all."""
-        while self.head.find(b"\n", size) < 0 and len(self.head) < LONGEST_SAMPLE and self.extend():
+        longest = min(LONGEST_SAMPLE, limits.RECORD_BYTES)
+        while self.head.find(b"\n", size) < 0 and len(self.head) < longest and self.extend():
             pass
-        stop = min(self.head.find(b"\n", size) + 1 or len(self.head), LONGEST_SAMPLE)
+        stop = min(self.head.find(b"\n", size) + 1 or len(self.head), longest)
         return self.head[:stop], self.complete and stop == len(self.head)
 
     def dataset(self, kind: str, parser: Parser, plan: Plan, cut: Cutter, start: int = 0) -> Dataset:
@@ -73,11 +74,11 @@ class TextFile:
     @property
     def _plain_path(self) -> str | None:
         """The file's path, if its stored bytes can be parsed as they are."""
-        return self.source.plain if self.encoding in (None, UTF8) and not self._old_mac else None
+        return self.source.plain if self.encoding in (None, ASCII, UTF8) and not self._old_mac else None
 
     def _parts(self, parser: Parser, plan: Plan, start: int, cut: Cutter, line: int) -> Iterator[TextPart]:
         for chunk in self.chunks(start, cut, line):
-            yield TextPart(self.name, chunk, parser, plan, self.encoding is not None)
+            yield TextPart(self.name, chunk, parser, plan, self.encoding != ASCII)
 
     def chunks(self, start: int, cut: Cutter, line: int = 1) -> Iterator[Span | Carried]:
         """Cut the file from offset `start` of the head, which is on this line."""

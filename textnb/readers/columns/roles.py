@@ -9,16 +9,20 @@ from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.columns import exports, guess
 from textnb.readers.columns.labels import is_yes_or_no, layout
-from textnb.readers.columns.names import folded, listed, quoted, typed
+from textnb.readers.columns.names import folded, listed, typed
 from textnb.readers.columns.nesting import Path, column_paths, dug
 from textnb.readers.columns.plan import Plan
 from textnb.readers.columns.profiles import Profile
+from textnb.readers.columns.sample import ColumnSample
 from textnb.readers.columns.times import checked_order
 from textnb.readers.request import ALL, ReadOptions, names
+from textnb.readers.review import ReviewPlan, is_review
 
 
 def find_plan(name: str, sample: dict[str, Sequence[Any]], request: ReadOptions, unnamed: Iterable[str] = ()) -> Plan:
     """Choose among the columns of `sample`: those asked for, else those remembered, else the evident ones."""
+    if request.reads_labels and is_review(sample):
+        return ReviewPlan.of(sample, request)
     return _Chooser(name, sample, request, set(unnamed)).plan()
 
 
@@ -37,42 +41,35 @@ def _only(columns: list[str]) -> list[str]:
     return columns if len(columns) == 1 else []
 
 
-class _Chooser:
-    """Gives out the roles one by one. A column that has one is no longer free."""
+class _Chooser(ColumnSample):
+    """Gives out the roles one by one."""
 
     def __init__(self, name: str, sample: dict[str, Sequence[Any]], request: ReadOptions, unnamed: set[str]) -> None:
-        self.name = name
+        super().__init__(name, sample, unnamed)
         self.request = request
-        self.sample = sample
-        self.notes: list[str] = []
-        self.unnamed = unnamed
         self.known = request.remembered or Columns()
-        self.profiles = {column: Profile(cells) for column, cells in sample.items()}
-        self.spellings: dict[str, list[str]] = {}
-        for column in sample:
-            self.spellings.setdefault(folded(column), []).append(column)
-        self.free = dict(self.profiles)
+        self.notes: list[str] = []
 
     def plan(self) -> Plan:
         request = self.request
-        self._take(exports.bookkeeping(self.sample))
-        text = self._take(self._asked(request.text, "--text"))
+        self.take(exports.bookkeeping(self.sample))
+        text = self.take(self.asked(request.text, "--text"))
         features = self._listed_features()
-        ids = self._take(self._asked(names(request.id), "--id"))
+        ids = self.take(self.asked(names(request.id), "--id"))
         group = self._reserved(request.group, self.known.group, "--group")
         time = self._reserved(request.time, self.known.time, "--time")
-        label = self._take(self._stated_label())
-        self._take([name for name in self.free for parent in label if name.startswith(f"{parent}.")])
-        ids = ids or self._take(self._remembered(self.known.id) or _only(guess.ids(self.free)))
+        label = self.take(self._stated_label())
+        self.take([name for name in self.free for parent in label if name.startswith(f"{parent}.")])
+        ids = ids or self.take(self._remembered(self.known.id) or _only(guess.ids(self.free)))
         if not text and request.needs_text and (self.known.text or not (features or request.features)):
-            text = self._take(self._remembered_text() or self._evident_text())
-        label = (label or self._take(self._evident_label())) if request.reads_labels else []
+            text = self.take(self._remembered_text() or self._evident_text())
+        label = (label or self.take(self._evident_label())) if request.reads_labels else []
         if request.features == ALL and not features:
-            features = {name: name for name in self._take(self._other_columns())}
+            features = {name: name for name in self.take(self._other_columns())}
         if not set(label).isdisjoint([*text, *features.values()]):
-            raise self._unclear(f"{listed(label)} cannot be both the label and what predicts it", "another --label")
+            raise self.unclear(f"{listed(label)} cannot be both the label and what predicts it", "another --label")
         if not set(label).isdisjoint([group, time]):
-            raise self._unclear(f"{listed(label)} cannot be both the label and the group or time", "another column")
+            raise self.unclear(f"{listed(label)} cannot be both the label and the group or time", "another column")
         several, by_position = layout(self.sample[label[0]], request.multi_label) if len(label) == 1 else (False, False)
         return Plan(
             text=tuple(text),
@@ -83,7 +80,7 @@ class _Chooser:
             time=time,
             day_first=None if time is None else self._day_first(time),
             features=features,
-            keep=tuple(self.profiles if request.keep == ALL else self._asked(request.keep, "--keep")),
+            keep=tuple(self.profiles if request.keep == ALL else self.asked(request.keep, "--keep")),
             multi_label=bool(request.multi_label) or several or len(label) > 1,
             by_position=by_position,
             verdicts=exports.verdicts_for(self.sample, label),
@@ -93,46 +90,22 @@ class _Chooser:
 
     def _reserved(self, asked: str | None, remembered: str | None, flag: str) -> str | None:
         """Return the column that was asked for. One that a model remembers is not needed, but has no other role."""
-        self._take(self._find(remembered))
-        return None if asked is None else self._take([self._one(asked, flag)])[0]
+        self.take(self.find(remembered))
+        return None if asked is None else self.take([self.one(asked, flag)])[0]
 
     def _day_first(self, column: str) -> bool | None:
         known = self.request.day_first
         return checked_order(self.name, column, self.sample[column]) if known is None else known
 
-    def _take(self, columns: list[str]) -> list[str]:
-        for column in columns:
-            self.free.pop(column, None)
-        return columns
-
-    def _find(self, name: str | None) -> list[str]:
-        """Return the one column of this name, if there is one."""
-        matches = [name] if name in self.profiles else self.spellings.get(folded(name or ""), [])
-        return matches if name and len(matches) == 1 else []
-
-    def _present(self, given: Sequence[str]) -> list[str]:
-        return [column for name in given for column in self._find(name)]
-
-    def _asked(self, given: Sequence[str], flag: str) -> list[str]:
-        pieces = [piece for name in given for piece in ([name] if self._find(name) else name.split(","))]
-        return list(dict.fromkeys(self._one(piece, flag) for piece in pieces))
-
-    def _one(self, name: str, flag: str) -> str:
-        if found := self._find(name):
-            return found[0]
-        if name.isdecimal() and len(name) < 7 and 1 <= int(name) <= len(self.profiles):
-            return list(self.profiles)[int(name) - 1]
-        raise self._unclear(f"there is no column {quoted(name)}", f"{flag} with one of them")
-
     def _listed_features(self) -> dict[str, str]:
         if self.request.features not in ((), ALL):
             spelling = {folded(name): name for name in self.known.features}
-            return {spelling.get(folded(c), c): c for c in self._take(self._asked(self.request.features, "--features"))}
-        if missing := [name for name in self.known.features if not self._find(name)]:
+            return {spelling.get(folded(c), c): c for c in self.take(self.asked(self.request.features, "--features"))}
+        if missing := [name for name in self.known.features if not self.find(name)]:
             raise InputError(
                 f"{self.name} lacks the features {listed(missing)}.\nIts columns are {listed([*self.profiles])}."
             )
-        return {name: self._take(self._find(name))[0] for name in self.known.features}
+        return {name: self.take(self.find(name))[0] for name in self.known.features}
 
     def _other_columns(self) -> list[str]:
         # In a table with a header, a column with no name is a row index or a margin.
@@ -142,38 +115,38 @@ class _Chooser:
             self.notes.append(f"{self.name}: {left_out(ids)}")
         if columns := [name for name in named if name not in ids]:
             return columns
-        raise self._unclear("no column is left to be a feature", "--features with their names")
+        raise self.unclear("no column is left to be a feature", "--features with their names")
 
     def _remembered(self, name: str | None, fits: Callable[[Profile], bool] = lambda _: False) -> list[str]:
         """A column's number means little in another file, so its cells must fit, or the features go by number too."""
-        found = [column for column in self._find(name) if column in self.free]
+        found = [column for column in self.find(name) if column in self.free]
         return [c for c in found if c not in self.unnamed or self.known.features or fits(self.free[c])]
 
     def _remembered_text(self) -> list[str]:
         found = [column for name in self.known.text for column in self._remembered(name, lambda cells: cells.prose)]
         if 0 < len(found) < len(self.known.text):
-            raise self._unclear(f"it has only some of the text columns {listed(self.known.text)}", "--text COLUMN")
+            raise self.unclear(f"it has only some of the text columns {listed(self.known.text)}", "--text COLUMN")
         return found
 
     def _stated_label(self) -> list[str]:
         """Also when labels are not read, so that their column is not taken for something else."""
         if given := self.request.label:
-            return self._asked(given, "--label") if self.request.reads_labels else self._present(given)
-        if self.known.label_columns and len(found := self._present(self.known.label_columns)) > 1:
-            return self._asked(self.known.label_columns, "--label") if self.request.reads_labels else found
+            return self.asked(given, "--label") if self.request.reads_labels else self.present(given)
+        if self.known.label_columns and len(found := self.present(self.known.label_columns)) > 1:
+            return self.asked(self.known.label_columns, "--label") if self.request.reads_labels else found
         remembered = self._remembered(self.known.label, lambda cells: cells.categorical)
         if not remembered and (offered := exports.label_candidates(self.sample)):
             if len(offered) > 1 and self.request.needs_labels:
-                raise self._unclear(f"the labels could be in {listed(offered)}", "--label COLUMN")
+                raise self.unclear(f"the labels could be in {listed(offered)}", "--label COLUMN")
             return _only(offered)
         return remembered or _only([name for name in guess.named_labels(self.free) if name not in self.known.text])
 
     def _evident_text(self) -> list[str]:
         found = guess.texts(self.free, len(self.profiles))
         if len(found) > 1:
-            raise self._unclear(f"the text could be in {listed(found)}", "--text COLUMN, once for each that you want")
+            raise self.unclear(f"the text could be in {listed(found)}", "--text COLUMN, once for each that you want")
         if not found:
-            raise self._unclear("no column looks like text", "--text COLUMN, or --features all to classify by columns")
+            raise self.unclear("no column looks like text", "--text COLUMN, or --features all to classify by columns")
         return found
 
     def _evident_label(self) -> list[str]:
@@ -185,15 +158,7 @@ class _Chooser:
             if len(ticks := [name for name in self.free if is_yes_or_no(self.sample[name])]) > 1:
                 call = " ".join(f"--label {typed(name)}" for name in ticks[:100])
                 remedy += f" or, if each is a yes or no for one label, {call}"
-            raise self._unclear(f"the labels could be in {listed(found)}", remedy)
+            raise self.unclear(f"the labels could be in {listed(found)}", remedy)
         if not found and self.request.needs_labels:
-            raise self._unclear("no column looks like labels", "--label COLUMN, or LABEL=PATH to label the whole file")
+            raise self.unclear("no column looks like labels", "--label COLUMN, or LABEL=PATH to label the whole file")
         return found
-
-    def _unclear(self, problem: str, remedy: str) -> InputError:
-        if not any(cells.values for cells in self.profiles.values()):
-            return InputError(f"{self.name} has no records below its header")
-        columns = listed(list(self.profiles))
-        if len(self.unnamed) == len(self.profiles):
-            columns += " (it has no header, so they go by number)"
-        return InputError(f"{self.name}: {problem}.\nIts columns are {columns}; pass {remedy}.")

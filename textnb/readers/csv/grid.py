@@ -54,8 +54,6 @@ class Grid(msgspec.Struct, frozen=True):
 
 def lay_out(name: str, rows: Rows, heading: Heading, request: ReadOptions, delimiter: str) -> tuple[Plan, Grid]:
     """Give the columns their parts, judging by the table's first rows."""
-    if len(heading.names) > limits.COLUMNS:
-        raise InputError(f"{name} has over {limits.COLUMNS:,} columns, which is the limit; check --delimiter")
     names = distinct(heading.names)
     width = len(heading.names)
     header = list(heading.header[:width]) if heading.header else None

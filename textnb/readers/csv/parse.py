@@ -103,7 +103,7 @@ def _between_quotes(text: bytes, dialect: Dialect) -> bytes:
     text = text.replace(b"\r\r\n", b"\r\n").replace(b"\r\r\n", b"\r\n")  # Each conversion of line ends may add one.
     if dialect.spaced:
         edge = re.escape(delimiter)
-        text = re.sub(rb" (?<![^%s\n] ) *| (?<!  ) *+(?=%s|\r?\n|\Z)" % (edge, edge), b"", text)
+        text = re.sub(rb" (?<![^%s\n] )(?<!\x1b. ) *| (?<!  ) *+(?=%s|\r?\n|\Z)" % (edge, edge), b"", text)
     return text
 
 

@@ -24,8 +24,10 @@ def read(file: TextFile, request: ReadOptions, *, only_if_evident: bool = False)
     """Open a table. With `only_if_evident`, return None for what may as well be lines of prose."""
     dialect = _dialect(file, request)
     sample, rows = _sample(file, dialect)
-    if only_if_evident and max(map(len, rows), default=0) > limits.COLUMNS:
-        return None
+    if max(map(len, rows), default=0) > limits.COLUMNS:
+        if only_if_evident:
+            return None
+        raise InputError(f"{file.name} has over {limits.COLUMNS:,} columns, which is the limit; check --delimiter")
     if not any(map(extent, rows)):
         raise InputError(f"{file.name} has no records in its first {len(rows)} rows; check the file and --delimiter")
     heading = find_heading(rows, request)

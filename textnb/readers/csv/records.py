@@ -71,7 +71,7 @@ class DelimitedParser(Parser, frozen=True):
         return columns
 
     def _note_swallowed_rows(self, data: bytes, columns: dict[str, Any], remarks: Remarks) -> None:
-        """A text that starts with a quote and a later one that ends with one make a valid cell of all the rows between."""
+        """If one text starts with a quote and a later one ends with one, the rows between are a valid cell."""
         if self.grid.width == 1 or not self.dialect.has_quotes(data):
             return
         labels = None

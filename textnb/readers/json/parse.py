@@ -88,7 +88,7 @@ def _problem(text: bytes, failure: Exception) -> str:
         return f"the record is nested more than {limits.JSON_DEPTH} levels deep; flatten it"
     if remark := re.search(rb"(?m)^\[?\s*?(```|//|#)", text[: limits.SAMPLE_BYTES]):
         return f"JSON has no comments or fences; remove the lines that start with {remark[1].decode()}"
-    return f"the record that starts here is not valid ({failure}); repair or remove it"
+    return f"this is not valid JSON ({failure}); repair or remove the record that starts here"
 
 
 def _standardized(data: bytes) -> bytes:

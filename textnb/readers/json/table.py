@@ -24,6 +24,8 @@ def read(file: TextFile, whole: dict[str, Any], request: ReadOptions) -> Dataset
 
 def read_rows(file: TextFile, rows: list[list[Any]], request: ReadOptions) -> Dataset:
     """Open rows such as ["some text", "label"]. Their columns go by number, unless the first row names them."""
+    if all(list(map(type, row)) == [str, dict] for row in rows):  # spaCy's pairs of a text and its annotations
+        return _dataset(file, "JSON pairs", [{**annotations, "text": text} for text, annotations in rows], request)
     first = list(map(string, rows[0]))
     headed = named_cells(first, expected_names(request)) >= 2
     names = distinct([*(first if headed else []), *[""] * max(map(len, rows))])

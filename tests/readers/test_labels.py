@@ -1,0 +1,206 @@
+"""Labels as tools and languages write them. The files in inputs/labels are model-written."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from textnb.errors import InputError
+from textnb.readers.open import read
+
+INPUTS = Path(__file__).parents[1] / "inputs" / "labels"
+TAGS = {"shipping": 7, "billing": 7, "login": 6}
+CLASSES = {"shipping": 4, "billing": 4, "login": 4}
+
+
+def counted(dataset):
+    labels = dataset.collect().labels
+    return len(labels), Counter(label for record in labels for label in (record if dataset.multi_label else [record]))
+
+
+def lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+@pytest.mark.parametrize("multi_label", [None, True])
+@pytest.mark.parametrize("name", ["tuple.csv", "hash.csv", "ft_comma.txt", "multihot.csv", "multihot.jsonl"])
+def test_lists_of_labels(name, multi_label):
+    expected = dict(zip("012", TAGS.values(), strict=True)) if "multihot" in name else TAGS
+
+    assert counted(read(INPUTS / name, multi_label=multi_label)) == (16, expected)
+
+
+@pytest.mark.parametrize("name", ["ft_glued.txt", "cats.jsonl", "labelstudio.json", "pairs.json"])
+def test_three_classes_of_four(name):
+    dataset = read(INPUTS / name)
+
+    assert counted(dataset) == (12, CLASSES)
+    assert dataset.collect().texts[0] == "my parcel never arrived at the house"
+    assert not dataset.multi_label
+
+
+def test_a_column_for_each_label(saved):
+    dataset = read(INPUTS / "tagcolumns.csv", label=list(TAGS))
+    bare = saved("a.csv", "comment_text\nmy parcel is late\n")
+
+    assert counted(dataset) == (16, TAGS)
+    assert counted(read(INPUTS / "tagcolumns.csv", remembered=dataset.columns)) == (16, TAGS)
+    assert read(bare, remembered=dataset.columns, labels="ignored").collect().texts == ["my parcel is late"]
+    with pytest.raises(InputError, match="--label shipping --label billing --label login"):
+        read(INPUTS / "tagcolumns.csv")
+
+
+def test_label_columns_hold_only_yes_or_no(saved):
+    content = "text,a,b\none,TRUE,\ntwo,no,x\nthree,1.0,Yes\n"
+
+    assert read(saved("a.csv", content), label=["a", "b"]).collect().labels == [("a",), ("b",), ("a", "b")]
+    with pytest.raises(InputError, match='line 5: "b" holds "maybe"'):
+        read(saved("a.csv", content + "four,0,maybe\n"), label=["a", "b"]).collect()
+
+
+BOTH = ["late parcel", "café"]
+PRINTED = [
+    *(str(kind(BOTH)) for kind in (list, tuple, set, frozenset, np.array, json.dumps)),
+    repr(np.array(BOTH, object)),
+    str(list(np.array(BOTH))),
+    *(separator.join(BOTH) for separator in [",", ", ", ";", " | ", "#", "\n", "、"]),
+    '{"late parcel",café}',
+    'c("late parcel", "café")',
+    "WrappedArray(late parcel, café)",
+    "[late parcel, café]",
+    "'late parcel', 'café'",
+    json.dumps({"choices": BOTH}),
+    str({"late parcel": 1.0, "other": 0.0, "café": True}),
+]
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        *((cell, BOTH) for cell in PRINTED),
+        *((cell, []) for cell in ["", "[]", "()", "set()", "{}", "character(0)"]),
+        *((cell, [cell]) for cell in ["C#", "Other (misc)", "women's", "#news", "0"]),
+        ("C#, F#", ["C#", "F#"]),
+        ("#news #sport", ["#news", "#sport"]),
+        ("(a), (b)", ["(a)", "(b)"]),
+        ("Food, Drink; Travel", ["Food, Drink", "Travel"]),
+        (str(["it's", "a, b", 'say "no"']), ["it's", "a, b", 'say "no"']),
+        ("[3 17]", ["3", "17"]),
+    ],
+)
+def test_a_list_however_it_is_printed(news, saved, cell, expected):
+    path = saved("a.csv", news.table([("text", "labels"), ("one", "plain"), ("two", cell)]))
+
+    assert sorted(read(path, multi_label=True).collect().labels[1]) == sorted(expected)
+
+
+@pytest.mark.parametrize(
+    "spelt", [str, json.dumps, np.array, lambda v: np.array(v, float), lambda v: np.array(v, bool)]
+)
+def test_vectors_however_they_are_printed(news, saved, spelt):
+    rows = [("text", "labels"), *(("some text", spelt(vector)) for vector in ([1, 0, 1], [0, 0, 0], [0, 1, 0]))]
+
+    assert read(saved("a.csv", news.table(rows))).collect().labels == [("0", "2"), (), ("1",)]
+
+
+def test_lists_of_label_numbers_are_not_vectors(saved):
+    path = saved("a.jsonl", lines({"text": "a", "label": label} for label in ([0], [0, 1], [1])))
+
+    assert read(path).collect().labels == [("0",), ("0", "1"), ("1",)]
+
+
+@pytest.mark.parametrize("labels", [["Food, Drink", "Food"], ["[10, 20]", "(0, 5]"], ["C#", "C"], ["a;b", "c"]])
+def test_classes_that_only_look_like_lists_stay_whole(news, saved, labels):
+    path = saved("a.csv", news.table([("text", "label"), *(("some text", label) for label in labels)]))
+
+    assert read(path).collect().labels == labels
+
+
+def test_single_labels_join_lists_from_another_input(saved):
+    paths = saved("a.csv", "text,label\none,a\n"), saved("b.jsonl", lines([{"text": "two", "label": ["a", "b"]}]))
+
+    assert read(*paths).collect().labels == [("a",), ("a", "b")]
+
+
+def test_prodigy_rejects_are_not_learned():
+    dataset = read(INPUTS / "prodigy.jsonl")
+    (batch,) = dataset.batches()
+
+    assert counted(dataset) == (6, {"shipping": 2, "billing": 2, "login": 2})
+    assert batch.remarks == {'skipped {} records whose "answer" is reject or ignore': 6}
+    assert [place.rpartition(" ")[2] for place in dataset.places()] == ["2", "4", "6", "8", "10", "12"]
+    assert len(read(INPUTS / "prodigy.jsonl", labels="ignored").collect()) == 12
+
+
+def test_prodigy_choices_and_its_yes_or_no_for_one_label(saved):
+    task = {"text": "some words", "options": [{"id": "a", "text": "a"}], "_view_id": "choice", "_input_hash": 1}
+    choices = [(["a"], "accept"), (["b"], "ignore"), (["a", "b"], "accept"), ([], "accept")]
+    chosen = saved("a.jsonl", lines({**task, "accept": accept, "answer": answer} for accept, answer in choices))
+    binary = saved("b.jsonl", lines({"text": "a", "label": "X", "answer": a} for a in ["accept", "ignore", "reject"]))
+
+    assert read(chosen).collect().labels == [("a",), ("a", "b"), ()]
+    assert read(binary).collect().labels == ["accept", "reject"]
+
+
+def annotation(*choices, question="topic", **flags):
+    return {"result": [{"from_name": question, "type": "choices", "value": {"choices": list(choices)}}], **flags}
+
+
+def tasks(*annotated):
+    return json.dumps([{"id": n, "data": {"text": f"text {n}"}, "annotations": one} for n, one in enumerate(annotated)])
+
+
+def test_label_studio_takes_the_finished_annotations(saved):
+    content = tasks(
+        [annotation("a", was_cancelled=True)],
+        [],
+        [annotation("a"), annotation("b"), annotation("a"), annotation("c", was_cancelled=True)],
+        [annotation("b", ground_truth=True), annotation("a"), annotation("a")],
+        [annotation("b", "a")],
+    )
+
+    batch = read(saved("a.json", content)).collect()
+
+    assert (batch.ids, batch.labels) == (["2", "3", "4"], [("a",), ("b",), ("a", "b")])
+
+
+def test_label_studio_with_two_questions_needs_one_named(saved):
+    both = {"result": annotation("a")["result"] + annotation("glad", question="mood")["result"]}
+    path = saved("a.json", tasks([both], [both]))
+
+    assert read(path, label="annotations.mood").collect().labels == ["glad", "glad"]
+    with pytest.raises(InputError, match=r'"annotations\.topic", "annotations\.mood"'):
+        read(path)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json"])
+@pytest.mark.parametrize("last", ["b", {"choices": ["a", "b"]}])
+def test_label_studio_flat_exports(saved, suffix, last):
+    cells = ["a", "a", "b", last if suffix == "json" or last == "b" else json.dumps(last)]
+    added = {"annotator": 1, "annotation_id": range(4), "created_at": "2024-01-01T10:00:00Z", "lead_time": 2.5}
+    frame = pd.DataFrame({"text": "some words", "id": range(4), "desk": cells, **added})
+    content = frame.to_csv(index=False) if suffix == "csv" else frame.to_json(orient="records")
+
+    labels = read(saved(f"a.{suffix}", content)).collect().labels
+
+    assert labels == (cells if last == "b" else [("a",), ("a",), ("b",), ("a", "b")])
+
+
+def test_doccano_lists_and_its_spans(saved):
+    records = [{"id": n, "text": "some words", "label": label, "Comments": []} for n, label in enumerate([["a"], []])]
+    spans = lines([{"id": 1, "text": "some words", "label": [[0, 4, "ORG"]]}] * 2)
+
+    assert read(saved("a.jsonl", lines(records))).collect().labels == ["a", ""]
+    with pytest.raises(InputError, match=r"line 1: .*spans"):
+        read(saved("a.jsonl", spans)).collect()
+
+
+@pytest.mark.parametrize("pairs", [False, True])
+def test_spacy_cats_with_several_labels(saved, pairs):
+    cats = [{"a": 1.0, "b": 0.0}, {"a": True, "b": True}, {"a": 0, "b": 0}]
+    records = [["some more words", {"cats": one}] if pairs else {"text": "some words", "cats": one} for one in cats]
+
+    assert read(saved("a.json", json.dumps(records))).collect().labels == [("a",), ("a", "b"), ()]
