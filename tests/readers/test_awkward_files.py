@@ -40,7 +40,9 @@ def test_apostrophes_are_not_quotes(saved):
 
 
 def test_rows_that_a_quote_takes_in_are_pointed_out(news, saved):
-    honest = news.table([("label", "text"), ("a", "Dear all,\nthanks, and\nbye, Ann"), ("b", "two")])
+    honest = news.table(
+        [("label", "text"), ("a", "Dear all,\nthanks, and\nbye, Ann"), ("b", "two,"), *[("a", "c")] * 3, ("b", "d,")]
+    )
 
     (note,) = next(read(INPUTS / "quote_start.csv").batches()).remarks
 

@@ -128,10 +128,17 @@ def _marking_last(blocks: Iterable[tuple[bytes, int]]) -> Iterator[tuple[tuple[b
 
 
 def line_at(path: str, offset: int) -> int:
-    """Count the lines up to an offset. Only an error needs to know."""
+    """Count the lines up to an offset. Only an error or a note needs to know."""
+    changed = Path(path).stat().st_mtime_ns
+    step = 4 * limits.PART_BYTES
+    return 1 + sum(_lines_in(path, changed, start, min(step, offset - start)) for start in range(0, offset, step))
+
+
+@lru_cache(maxsize=1 << 15)  # Otherwise a note in every part would read the file again for each.
+def _lines_in(path: str, changed: int, start: int, size: int) -> int:
     with Path(path).open("rb") as file:
-        sizes = (min(limits.PART_BYTES, offset - start) for start in range(0, offset, limits.PART_BYTES))
-        return 1 + sum(count_lines(file.read(size)) for size in sizes)
+        file.seek(start)
+        return count_lines(file.read(size))
 
 
 @lru_cache(maxsize=16)

@@ -42,6 +42,9 @@ class Cells:
         cells = np.where(positions < self.lengths[rows], self._firsts[rows] + positions * self._steps[rows], -1)
         return self._starts[cells], self._sizes[cells]
 
+    def has_line_break(self) -> bool:
+        return b"\n" in self._text
+
     def rows(self, numbers: np.ndarray | None = None) -> list[list[str]]:
         """Return the cells of these rows, or of all. An empty line has none."""
         numbers = np.arange(len(self.lengths)) if numbers is None else numbers

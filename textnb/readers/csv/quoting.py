@@ -19,10 +19,11 @@ CELL = r"OPEN[^Q]*+(?:QQ[^Q]*+)*+Q"
 ROW = r"(?:[^Q\n]++|CELL|(?!OPEN)Q)*+\n"
 ROWS = rf"(?:[^Q]*\n|{ROW})*+"
 ONE_LINE_CELL = r"OPEN[^Q\n]*+(?:QQ[^Q\n]*+)*+Q"
-UP_TO_UNCLOSED = rf"(?:[^Q]*+(?:CELL(?=D|[ \r]*+(?:D|[\r\n]|\Z))|{ONE_LINE_CELL}|(?!OPEN)Q))*+[^Q]*+"
+CELL_OF_ROWS = r"Q[^Q\n]*+(?:\n(?=[^\n]*?D)[^Q\n]*+)++Q(?!Q)"  # Each of its further lines has a delimiter.
+CLOSED_CELL = r"CELL(?=D|[ \r]*+(?:D|[\r\n]|\Z))"
+UP_TO_DOUBT = rf"(?:[^Q]*+(?:(?!{CELL_OF_ROWS}){CLOSED_CELL}|{ONE_LINE_CELL}|(?!OPEN)Q))*+[^Q]*+"
 # If this line were inside a cell, its first quote would close that cell in a way that `check` refuses.
 SURE_START = r"\n[^Q\n]*+Q(?!D)[^Q \r\n]"
-CELL_OF_ROWS = r"OPEN[^Q\n]*+(?:\n(?=[^\n]*?D)[^Q\n]*+)++Q(?!Q)"  # Each of its further lines has a delimiter.
 
 
 class Dialect(msgspec.Struct, frozen=True):
@@ -64,13 +65,23 @@ class Dialect(msgspec.Struct, frozen=True):
         rows = self.pattern(ROWS).match(window, known) if aligned else None
         return rows.end() if rows else known
 
-    def check(self, data: bytes) -> None:
-        """Refuse a stray opening quote, which would swallow the records after it."""
-        sound = self.pattern(UP_TO_UNCLOSED).match(self.doubled(data)) if self.has_quotes(data) else None
-        if sound and sound.end() < len(data):
-            remedy = ", or pass --input-format raw-tsv" if self.delimiter == "\t" else ""
-            problem = f"a quote opens a cell and nothing closes it; close it and double any quotes inside{remedy}"
-            raise BadLineError(data.count(b"\n", 0, sound.end()), problem)
+    def check(self, data: bytes) -> list[tuple[int, int]]:
+        """Refuse a quote that is never closed. Return the bounds of the closed cells that may have swallowed rows."""
+        data = self.doubled(data)
+        doubtful = []
+        start = self._next_doubt(data, 0) if self.has_quotes(data) else len(data)
+        while start < len(data):
+            if not (cell := self.pattern(CLOSED_CELL).match(data, start)):
+                remedy = ", or pass --input-format raw-tsv" if self.delimiter == "\t" else ""
+                problem = f"a quote opens a cell and nothing closes it; close it and double any quotes inside{remedy}"
+                raise BadLineError(data.count(b"\n", 0, start), problem)
+            doubtful.append(cell.span())
+            start = self._next_doubt(data, cell.end())
+        return doubtful
+
+    def _next_doubt(self, data: bytes, start: int) -> int:
+        sound = self.pattern(UP_TO_DOUBT).match(data, start)
+        return sound.end() if sound else start
 
 
 @cache

@@ -11,7 +11,7 @@ from textnb.readers.columns.names import quoted
 from textnb.readers.columns.plan import Plan, remark
 from textnb.readers.csv.cells import Cells
 from textnb.readers.csv.grid import Grid
-from textnb.readers.csv.quoting import CELL_OF_ROWS, Dialect
+from textnb.readers.csv.quoting import Dialect
 
 
 class DelimitedParser(Parser, frozen=True):
@@ -22,8 +22,9 @@ class DelimitedParser(Parser, frozen=True):
     rows_above: int
 
     def columns(self, data: bytes, last: bool, remarks: Remarks) -> dict[str, Any]:
-        self.dialect.check(data)
         cells = Cells(data, self.dialect, self.usual_length)
+        # A quote that is left open takes in the end of its line, unless that is the end of the file.
+        doubtful = self.dialect.check(data) if cells.has_line_break() or not data.endswith(b"\n") else []
         records, untidy = self._records(cells)
         found = cells.columns(records, list(self.grid.positions.values()))
         columns = self._usable(dict(zip(self.grid.positions, found, strict=True)))
@@ -32,7 +33,8 @@ class DelimitedParser(Parser, frozen=True):
             columns[name] = [spilt.get(record, text) for record, text in enumerate(columns[name])]
             note = f"{{}} rows spill past {remark(quoted(name))}; the extra cells were joined to their text"
             remarks.counts[note] = len(spilt)
-        self._note_swallowed_rows(data, columns, remarks)
+        if doubtful and self.grid.width > 1:
+            self._note_swallowed_rows(data, doubtful, set(columns.get(self.plan.label or "", ())), remarks)
         return columns
 
     def lines(self, data: bytes, last: bool) -> list[int]:
@@ -70,17 +72,15 @@ class DelimitedParser(Parser, frozen=True):
                 columns[name] = list(column)
         return columns
 
-    def _note_swallowed_rows(self, data: bytes, columns: dict[str, Any], remarks: Remarks) -> None:
+    def _note_swallowed_rows(
+        self, data: bytes, cells: list[tuple[int, int]], labels: set[str], remarks: Remarks
+    ) -> None:
         """If one text starts with a quote and a later one ends with one, the rows between are a valid cell."""
-        if self.grid.width == 1 or not self.dialect.has_quotes(data):
-            return
-        labels = None
-        for cell in self.dialect.pattern(CELL_OF_ROWS).finditer(data):
-            labels = labels or set(columns.get(self.plan.label or "", ()))
-            lines = data[cell.start() : data.find(b"\n", cell.end()) + 1 or None].decode().splitlines()[1:]
+        for start, stop in cells:
+            lines = data[start : data.find(b"\n", stop) + 1 or None].decode().splitlines()[1:]
             if self._are_records([line.split(self.dialect.delimiter) for line in lines], labels):
                 problem = f"a quoted cell takes in the next {len(lines)} lines, which look like rows"
-                remarks.at(data.count(b"\n", 0, cell.start()), f"{problem}; if they are, remove the quote")
+                remarks.at(data.count(b"\n", 0, start), f"{problem}; if they are, remove the quote")
                 return
 
     def _are_records(self, rows: Sequence[list[str]], labels: set[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -14,7 +15,7 @@ from textnb.readers.columns.plan import BadLineError
 from textnb.readers.columns.roles import plan_for_records
 from textnb.readers.json import table
 from textnb.readers.json.parse import Layout
-from textnb.readers.json.records import JsonParser, check_alike, decoded
+from textnb.readers.json.records import JsonParser, check_alike, decoded, new_keys
 from textnb.readers.request import ALL, ReadOptions
 
 ARRAY_A_LINE = re.compile(rb"\[\s*[^\s{][^\n]*\]\s*\n\[")  # rows without names, which are not one array
@@ -44,7 +45,7 @@ def read(file: TextFile, request: ReadOptions) -> Dataset:
         sample = [*sample, *_with_new_keys(file, layout, start, sample)]
     plan, paths = plan_for_records(file.name, sample + _omitted(features, sample), request)
     required = paths[plan.text[0]][0] if len(plan.text) == 1 else None
-    known = frozenset(column_paths(sample)) if wants_all and piped else None
+    known = frozenset(column_paths(sample).values()) if wants_all and piped else None
     parser = JsonParser(layout, None if bare else paths, required, known)
     return file.dataset("JSON" if array else "JSON Lines", parser, plan, layout.cut, start)
 
@@ -82,7 +83,7 @@ def _telling(records: list[Any]) -> list[Any]:
 def _all_rows(file: TextFile, layout: Layout, start: int) -> list[list[Any]]:
     while file.extend():
         pass
-    return decoded(layout, file.head[start:].decode(errors="replace").encode(), True, list, list)
+    return decoded(layout, file.head[start:].decode(errors="replace").encode(), True, list)
 
 
 def _lacks_a_name(sample: list[dict[str, Any]], request: ReadOptions) -> bool:
@@ -93,17 +94,14 @@ def _lacks_a_name(sample: list[dict[str, Any]], request: ReadOptions) -> bool:
 
 def _with_new_keys(file: TextFile, layout: Layout, start: int, sample: list[Any]) -> Iterator[dict[str, Any]]:
     """Search the whole file for the first record that has each further key."""
-    known = set(column_paths(sample))
-    for chunk in file.chunks(start, layout.cut):
-        try:
-            records = decoded(layout, chunk.load()[0], chunk.last, dict, dict)
-        except (BadLineError, UnicodeError):  # It is reported, with its line, when the records are read.
-            return
-        if not known.issuperset(column_paths(records)):
-            for record in records:
-                if len(known) <= limits.COLUMNS and not known.issuperset(names := column_paths([record])):
-                    known.update(names)
-                    yield record
+    known = set(column_paths(sample).values())
+    with suppress(BadLineError, UnicodeError):  # It is reported, with its line, when the records are read.
+        for chunk in file.chunks(start, layout.cut):
+            for _, record, path in new_keys(layout, chunk.load()[0], chunk.last, frozenset(known)):
+                known.add(path)
+                yield record
+            if len(known) > limits.COLUMNS:
+                return
 
 
 def _omitted(features: tuple[str, ...], sample: list[dict[str, Any]]) -> list[dict[str, Any]]:
