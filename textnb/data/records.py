@@ -172,6 +172,12 @@ class Dataset:
     def batches(self) -> Iterator[Batch]:
         return (part.read() for part in self.parts())
 
+    def changed(self, change: Callable[[Batch], Batch]) -> Dataset:
+        """Return the data with each batch changed as it is read."""
+        result = copy.copy(self)
+        result.parts = lambda: (ChangedPart(part, change) for part in self.parts())
+        return result
+
     def repeatable(self) -> Dataset:
         """Return the same records in a form that can be read twice. Those of a pipe are held in memory."""
         if self.size is not None:

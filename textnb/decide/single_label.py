@@ -36,6 +36,7 @@ class Trained(NamedTuple):
     held_out: HeldOut
     familiarity_scale: FamiliarityScale | None
     mail: bool
+    reading_rules: int
 
 
 class SingleLabelDecider(Decider):
@@ -57,7 +58,7 @@ class SingleLabelDecider(Decider):
         self.least_log_odds = self._least_log_odds()
         self.spam = self._spam_class(trained.mail)
         ham = counts.sum() - (0 if self.spam is None else counts[self.spam])
-        self.cutoffs = cutoffs.band(policy.spam_cutoff, policy.ham_cutoff, float(ham))
+        self.cutoffs = cutoffs.band(policy.spam_cutoff, policy.ham_cutoff, float(ham), trained.reading_rules)
         self.meet_target_accuracy()
 
     @cached_property

@@ -5,7 +5,6 @@ A record is given once under each of its labels, and once more under a class tha
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Hashable
 from functools import partial
 from typing import Any
@@ -13,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from textnb.data.labels import Counted, class_key
-from textnb.data.records import Batch, ChangedPart, Dataset
+from textnb.data.records import Batch, Dataset
 from textnb.stats.tally import Tally
 from textnb.util.arrays import run_numbers
 
@@ -22,9 +21,7 @@ EVERY = 0  # the number of the class that counts every record
 
 def spread(data: Dataset, exact: bool) -> Dataset:
     """Return the dataset with one label for each record."""
-    result = copy.copy(data)
-    result.parts = lambda: (ChangedPart(part, partial(_spread_batch, exact)) for part in data.parts())
-    return result
+    return data.changed(partial(_spread_batch, exact))
 
 
 def _spread_batch(exact: bool, batch: Batch) -> Batch:

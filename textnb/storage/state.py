@@ -137,7 +137,7 @@ class State(Value, frozen=True, tag="State"):
         if len(self.labels) < (1 if self.inputs.mail else 2):
             raise ModelError(f"the model knows too few labels to decide ({listed(self.labels) or 'none'}); learn more")
         parts = self.class_counts, self.log_priors, self.calibration, self.held_out, self.familiarity_scale
-        return SingleLabelDecider(policy, self.names, Trained(*parts, mail=self.inputs.mail))
+        return SingleLabelDecider(policy, self.names, Trained(*parts, self.inputs.mail, self.inputs.reading_rules))
 
     def quality(self) -> Quality:
         """Say how well it did on records that it had not seen."""

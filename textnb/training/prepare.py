@@ -2,10 +2,12 @@
 
 import copy
 from collections.abc import Callable, Iterator
+from functools import partial
 
+import numpy as np
 from msgspec.structs import replace
 
-from textnb.data.digests import identified
+from textnb.data.digests import TableReader, digests_of, with_digests
 from textnb.data.records import Batch, Dataset, HeldPart, Part
 from textnb.engine.workers import Workers
 from textnb.errors import InputError, ModelError
@@ -17,6 +19,7 @@ CALLABLE = "callable"  # the `embed` setting of a model whose embedding is the c
 
 def prepared(batch: Batch, state: State, embed: Embed | None) -> Batch:
     inputs = state.inputs
+    batch = _as_read(inputs.reading_rules, batch)
     if inputs.vectors and batch.vectors is None:
         if state.settings.embed != CALLABLE:
             raise InputError("this model was trained on vectors; give one per record (--vectors FILE.npy)")
@@ -34,7 +37,25 @@ def prepared(batch: Batch, state: State, embed: Embed | None) -> Batch:
 
 def as_learned(data: Dataset, state: State) -> Dataset:
     """Return the records with the texts and digests under which this model's counts and ledger would have them."""
-    return identified(data, state.inputs.reading_rules, state.classifier.table_schema)
+    return data.changed(partial(_as_learned, state.inputs.reading_rules, state.classifier.table_schema))
+
+
+def has_learned(batch: Batch, state: State) -> np.ndarray:
+    """Say which of these records are in the model's ledger."""
+    return state.ledger.has(digests_of(_as_learned(state.inputs.reading_rules, state.classifier.table_schema, batch)))
+
+
+def _as_learned(rules: int, schema: TableReader | None, batch: Batch) -> Batch:
+    return with_digests(_as_read(rules, batch), rules, schema)
+
+
+def _as_read(rules: int, batch: Batch) -> Batch:
+    """A model's counts fit only the text that its own release took from a message or a web page."""
+    if rules > 1 or batch.raw is None:
+        return batch
+    from textnb.mail.released import as_released
+
+    return as_released(batch)
 
 
 def usable_workers(workers: Workers, state: State, embed: Embed | None) -> Workers:
