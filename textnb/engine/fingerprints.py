@@ -17,9 +17,9 @@ from textnb.util.arrays import locate, offsets, ranges, run_numbers, run_offsets
 from textnb.util.scramble import scrambled
 
 NEAR_COPY = 0.6  # Records that share this much of the larger one's fingerprints are near copies.
-_PER_TEXT = 64  # A longer text keeps about this many: those with the lowest hashes, as any copy of it does.
+_PER_TEXT = 128  # A longer text keeps about this many: those with the lowest hashes, as any copy of it does.
 _CHARACTERS = 3_000  # of each text are read
-_RARE = 10  # A fingerprint of more records than this is a stock phrase or a footer, and no sign of quoting.
+_RARE = 6  # A fingerprint of more records than this is a stock phrase or a footer, and no sign of quoting.
 _FEWEST_QUOTED = 6  # rare fingerprints
 _FEWEST_MET = 0.2  # of their fingerprints; pairs that are neighbours less often are not worth comparing
 _LOW = np.uint64(2**32 - 1)

@@ -12,32 +12,40 @@ import numpy as np
 from textnb.data.digests import digests_of
 from textnb.data.records import Batch
 from textnb.engine.fingerprints import NEAR_COPY, FingerprintIndex, Fingerprints, Links
-from textnb.engine.rows import are_coincidences
+from textnb.engine.near_rows import CloseTogether, OneCellApart
+from textnb.engine.rows import Rows, recur_by_chance
 from textnb.stats.tally import cells_of
 from textnb.util.arrays import ranks_within
 from textnb.util.scramble import scrambled
 
 # Links are followed from the strongest down, as long as a group stays small. A larger one is no leak but a template
 # that new records will follow too, or a chain of records that have little in common.
-_LIKENESSES = (1.0, 0.8, NEAR_COPY, 0.3, 0.15, 0.0)
+_LIKENESSES = (1.0, 0.8, NEAR_COPY, 0.3, 0.2, 0.14, 0.1, 0.07, 0.0)
 _LARGEST_GROUP = 100
 _LARGEST_SHARE = 0.5  # of a class
 _LARGEST_JOINED_SHARE = 0.05  # for several of the user's groups, which one stray pair of records is enough to join
 
 
 class Likeness:
-    """Finds the near copies of some distinct records: among themselves, or among others."""
+    """Finds the near copies of some distinct records: by their texts if they have any, and else as rows."""
 
     def __init__(self, batch: Batch) -> None:
-        self._index = None if batch.texts is None else FingerprintIndex(Fingerprints.of_texts(batch.texts))
+        self.rows = Rows(batch) if batch.texts is None else None
+        self._texts = None if batch.texts is None else FingerprintIndex(Fingerprints.of_texts(batch.texts))
+        self._row_indexes = (OneCellApart(self.rows), CloseTogether(self.rows)) if self.rows else ()
 
-    @cached_property
     def links(self) -> Links:
-        return self._index.links() if self._index else Links.join([])
+        """Return the related pairs among our records."""
+        return self._texts.links() if self._texts else Links.join([index.links() for index in self._row_indexes])
 
     def links_from(self, batch: Batch) -> Links:
         """Return pairs of one of these records and one of ours."""
-        return self._index.links_from(Fingerprints.of_texts(batch.texts or ())) if self._index else Links.join([])
+        if not len(batch):
+            return Links.join([])
+        if self._texts:
+            return self._texts.links_from(Fingerprints.of_texts(batch.texts or ()))
+        rows = Rows(batch, like=self.rows)
+        return Links.join([index.links(rows) for index in self._row_indexes])
 
 
 class Relations:
@@ -49,10 +57,13 @@ class Relations:
         _, self.firsts, self.exact = np.unique(digests, return_index=True, return_inverse=True)
         self._classes = classes
         self._named = np.zeros(len(batch), np.uint64) if batch.groups is None else batch.groups
-        distinct = batch.take(self.firsts)
-        self.separate = are_coincidences(distinct, np.bincount(self.exact, copies))[self.exact]
-        self.likeness = Likeness(distinct)
-        self.links = self.likeness.links  # between distinct records, as `exact` numbers them
+        self.likeness = Likeness(batch.take(self.firsts))
+        separate = np.zeros(len(self.firsts), dtype=bool)
+        if self.likeness.rows:
+            separate = recur_by_chance(self.likeness.rows, np.bincount(self.exact, copies))
+        self.separate = separate[self.exact]  # the rows that chance repeats, which are no copies of anything
+        links = self.likeness.links()  # between distinct records, as `exact` numbers them
+        self.links = links.take(~separate[links.first] & ~separate[links.second])
 
     @classmethod
     def of(cls, batch: Batch, classes: np.ndarray | None = None) -> Relations:

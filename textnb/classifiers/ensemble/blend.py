@@ -13,6 +13,8 @@ from textnb.data.records import Batch, Label
 from textnb.decide.scores import Contributions, Scores
 from textnb.util.value import Value
 
+_ON_TERMS = ("Naive Bayes", "linear SVM")
+
 
 class Blend(Value, Classifier, frozen=True, tag="blend"):
     members: tuple[Classifier, ...]
@@ -36,11 +38,24 @@ class Blend(Value, Classifier, frozen=True, tag="blend"):
         return self.combined([member.score(batch) for member in self.members])
 
     def combined(self, scores: Sequence[Scores]) -> Scores:
-        """A member that knows nothing in a record has no say in it. All members' signs of familiarity count."""
+        """A member that knows nothing in a record has no say in it."""
         parts = (each.values * (weight * each.evidence)[:, None] for weight, each in zip(self.mix, scores, strict=True))
-        signals = [each.familiarity for each in scores if each.familiarity is not None]
         evidence = reduce(np.logical_or, (each.evidence for each in scores))
-        return Scores(sum(parts, self.biases), evidence, np.column_stack(signals) if signals else None)
+        suspected = next((each.suspected for each in scores if each.suspected is not None), None)
+        return Scores(sum(parts, self.biases), evidence, self._familiarity(scores), suspected)
+
+    def _familiarity(self, scores: Sequence[Scores]) -> np.ndarray | None:
+        """Take the signals of one member that reads terms and of one that reads vectors. A second would repeat them."""
+        signals: dict[bool, np.ndarray] = {}
+        for kind, each in zip(self._kinds, scores, strict=True):
+            if each.familiarity is not None:
+                signals.setdefault(kind in _ON_TERMS, each.familiarity)
+        return np.column_stack(list(signals.values())) if signals else None
+
+    @property
+    def _kinds(self) -> list[str]:
+        """Only the forms of Naive Bayes do not say what kind of model they are."""
+        return [getattr(member, "kind", "Naive Bayes") for member in self.members]
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         for parts in zip(*(member.explain(batch) for member in self.members), strict=True):
@@ -53,8 +68,8 @@ class Blend(Value, Classifier, frozen=True, tag="blend"):
             yield Contributions(list(places), values)
 
     def headline(self) -> str:
-        kinds = [getattr(member, "kind", "Naive Bayes") for member in self.members]
-        return "blend of " + ", ".join(f"{kind} ({share:.0%})" for kind, share in zip(kinds, self.shares, strict=True))
+        shares = zip(self._kinds, self.shares, strict=True)
+        return "blend of " + ", ".join(f"{kind} ({share:.0%})" for kind, share in shares)
 
     def describe(self, labels: Sequence[Label], top: int) -> dict[str, Any]:
         members = [

@@ -12,7 +12,7 @@ from textnb.engine.multilabel import by_label
 _TYPICAL_MARGIN = 4.0  # between the two best classes of a calibrated model
 _WIDEST_GAP = 100.0  # A class this far behind is out of the running, and must not set the mix for the rest.
 _DOUBT = 0.7  # Before any data the members count alike, give or take this share.
-_MAIL_BAYES = 0.6
+_MAIL_BAYES = 0.35
 _MAIL_SVM = 2.4
 _MAIL_EMBEDDED_MARGIN = 0.5
 

@@ -11,6 +11,7 @@ import numpy as np
 from textnb.classifiers.base import Classifier
 from textnb.classifiers.dense import score_embedded
 from textnb.classifiers.dense_explain import contributions
+from textnb.classifiers.gaussian.centroids import familiarity_by
 from textnb.classifiers.linear.term_weights import TermWeights
 from textnb.data.records import Batch, Label
 from textnb.decide.scores import Contributions, Scores
@@ -24,6 +25,7 @@ class ColumnWeights(Value, frozen=True, tag="ColumnWeights"):
     embedding: Embedding
     centre: np.ndarray  # (columns,)
     weights: np.ndarray  # (columns, outputs), in the columns' own units
+    centroids: np.ndarray | None = None  # (classes, embedded columns), to tell how familiar a record is
 
     def __post_init__(self) -> None:
         if self.weights.ndim != 2 or self.centre.shape != self.weights.shape[:1]:
@@ -33,7 +35,8 @@ class ColumnWeights(Value, frozen=True, tag="ColumnWeights"):
         return str(self.embedding)
 
     def score(self, batch: Batch) -> Scores:
-        return score_embedded(self.embedding, batch, self._scores)
+        familiarity = None if self.centroids is None else familiarity_by(self.centroids)
+        return score_embedded(self.embedding, batch, self._scores, familiarity)
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         return contributions(self.embedding, batch, self._scores, self.centre)

@@ -7,11 +7,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from textnb.classifiers.gaussian.centroids import class_sums, embedded_width, held_out_familiarity
+from textnb.classifiers.gaussian.units import share_a_unit
 from textnb.classifiers.linear.classifier import ColumnWeights
 from textnb.classifiers.linear.design_text import TextDesign
 from textnb.classifiers.linear.term_weights import TermWeights
 from textnb.classifiers.linear.training_set import TrainingSet
-from textnb.features.embeddings.embedding import Embedding, are_directions
+from textnb.engine.folds import Holdout
+from textnb.engine.sampling import sample_positions
+from textnb.features.embeddings.embedding import Embedding
 from textnb.settings import Settings
 from textnb.stats.moments import Moments, ratio
 from textnb.util.arrays import row_blocks
@@ -34,6 +38,7 @@ class Design:
         self._judged = judged
         self._text: TextDesign | None = None
         self._text_width = 0
+        self._centroids: np.ndarray | None = None
         if embedding is None:
             count = len(examples.copies)
             self.matrix = np.full((count, 1), _CONSTANT)
@@ -45,6 +50,18 @@ class Design:
             self.matrix = self._scaled(rows)
             self.evidence = embedding.evidence(rows)
             self.unseen = self._scaled(embedding.as_if_new(rows[judged]))
+            if (width := embedded_width(embedding, rows.shape[1])) and not examples.multi_label:
+                self._find_centroids(embedding, rows, width)
+
+    def _find_centroids(self, embedding: Embedding, rows: np.ndarray, width: int) -> None:
+        sample = self._examples.sample
+        copies = self._examples.copies
+        counts = self._examples.summary.class_counts
+        centroids = class_sums(rows[:, :width], sample.classes, copies, len(counts)) / counts[:, None]
+        holdout = Holdout.of(sample.take(self._judged), copies[self._judged])
+        held = rows[sample_positions(sample, holdout)]
+        self.familiarity = held_out_familiarity(centroids, counts, holdout, held, embedding.as_if_new(held))
+        self._centroids = centroids.astype(np.float32)
 
     def add_terms(self, settings: Settings) -> None:
         self._text = TextDesign(self._examples.sample, self._judged, settings, self._examples.targets.shape[1])
@@ -61,7 +78,8 @@ class Design:
         terms = self._text.weights(weights[:split]) if self._text else None
         columns = None
         if self._embedding:
-            columns = ColumnWeights(self._embedding, self._centre, weights[split:-1] * self._factors[:, None])
+            slopes = weights[split:-1] * self._factors[:, None]
+            columns = ColumnWeights(self._embedding, self._centre, slopes, self._centroids)
         return terms, columns, weights[-1].astype(np.float64) * _CONSTANT
 
     def _scaled(self, rows: np.ndarray) -> np.ndarray:
@@ -81,6 +99,6 @@ def _scaling(rows: np.ndarray, copies: np.ndarray, text_width: int) -> tuple[np.
     # Scaled by its own spread, a rare category would escape the penalty.
     variances[((rows == 0) | (rows == 1) | np.isnan(rows)).all(axis=0)] = 0.25
     # An embedding's columns share one unit.
-    if shared := rows.shape[1] if are_directions(rows) else text_width:
+    if shared := rows.shape[1] if share_a_unit(rows) else text_width:
         variances[:shared] = variances[:shared].mean()
     return moments.means[0], varies / np.sqrt(np.maximum(variances * max(varies.sum(), 1), 1e-300))

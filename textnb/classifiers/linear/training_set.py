@@ -54,10 +54,6 @@ class TrainingSet:
             return np.log((counts[1:] + 0.5) / (counts[EVERY] - counts[1:] + 0.5).clip(0.5))
         return np.log(counts) if self.exclusive else np.log(counts[1:] / counts[0])
 
-    @property
-    def groups(self) -> Sample:
-        return self.sample
-
     def to_judge(self) -> Sample:
         # Each further fold costs a fit for every class. Only the thresholds of rare labels repay that.
         rows = JUDGED.rows if self.multi_label else np.clip(_JUDGED_SCORES // self.classes, _FEWEST_JUDGED, JUDGED.rows)

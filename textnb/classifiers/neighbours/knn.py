@@ -15,7 +15,6 @@ from textnb.classifiers.columns.base import ColumnClassifier
 from textnb.classifiers.dense import FITTING, check_settings, fit_embedding
 from textnb.classifiers.neighbours.classifier import NeighboursClassifier, scaled_rows
 from textnb.classifiers.neighbours.tuning import TUNING_ROWS, HeldOutPoints
-from textnb.classifiers.neighbours.tuning import squared_errors as squared_errors
 from textnb.classifiers.neighbours.votes import Points, standardizing
 from textnb.data.digests import digests_of
 from textnb.data.records import Part
@@ -84,9 +83,14 @@ def _stored(job: Job, summary: Summary, embedding: Embedding) -> tuple[Neighbour
     return NeighboursClassifier(embedding, centre, scale, points, len(summary.keys), neighbours), cells, own[firsts]
 
 
-def _read(embedding: Embedding, keys: list[Hashable], plan: PassPlan, part: Part) -> list[tuple[np.ndarray, ...]]:
-    batches = labelled([part], keys, plan)
-    return [(embedding.rows(batch), classes, cells_of(digests_of(batch), classes)) for batch, classes in batches]
+def _read(
+    embedding: Embedding, keys: list[Hashable], plan: PassPlan, part: Part
+) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    read = []
+    for batch, classes in labelled([part], keys, plan):
+        rows = embedding.rows(embedding.schema.to_learn(batch) if embedding.schema else batch)
+        read.append((rows, classes, cells_of(digests_of(batch), classes)))
+    return read
 
 
 def _choices(classifier: NeighboursClassifier) -> list[Any]:
