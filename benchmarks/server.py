@@ -1,4 +1,4 @@
-"""The HTTP server beside peers on the same ASGI stack. Sections: text, gaussian, tags, tables, mail."""
+"""The HTTP server beside peers on the same ASGI stack. Sections: text, options, gaussian, tags, tables, mail."""
 
 import csv
 import gzip
@@ -11,12 +11,12 @@ import sys
 import time
 from contextlib import ExitStack
 from functools import cached_property
-from itertools import cycle
+from itertools import chain, cycle
 from pathlib import Path
 
 from harness import TEXTNB, arguments, corpus, run, table
-from mail import listening
 from server_peers import tokenized
+from server_process import listening
 
 import textnb
 from textnb.readers.mbox import split_mbox
@@ -25,6 +25,7 @@ CLIENTS = 16
 BATCH = 2000
 SECONDS = 0.1
 NAMES = {".sk": "scikit-learn", ".ft": "fastText", ".vw": "Vowpal Wabbit", ".bogo": "bogofilter"}
+REQUEST_OPTIONS = {"probabilities": True, "top": 3, "target_accuracy": 0.95, "priors": "estimate"}
 _HEAD = re.compile(rb"HTTP/1.1 200 .*?content-length: (\d+)\r\n.*?(?<=\r\n)\r\n", re.DOTALL)
 
 
@@ -50,6 +51,12 @@ def rate(port, path, bodies, clients):
         return answered / (time.perf_counter() - started)
 
 
+def bodies(key, records, count, **asked):
+    """Return requests of `count` records each: JSON under this key, or with none, raw mail."""
+    groups = [records[start : start + count] for start in range(0, min(len(records), 3000) - count + 1, count)]
+    return [json.dumps({key: group, **asked}).encode() if key else b"".join(group) for group in groups]
+
+
 def is_whole(reply, block):
     reply += block
     if not block or not (head := _HEAD.match(reply)):
@@ -66,29 +73,35 @@ class Bench:
         self.repeats = options.repeats
         self.peers_port = peers_port
 
-    def compare(self, name, model, peers, key, records):
-        """Return a row of the table. The servers take turns, so that they meet the same noise."""
+    def compare(self, name, model, peers, key, records, **asked):
+        """Return a row for each load. Only textnb is `asked` for anything more than labels."""
         model.save(path := self.work / "served.tnb")
-        singly = [json.dumps({key: [record]}).encode() for record in records] if key else records
-        batch = [json.dumps({key: records[:BATCH]}).encode() if key else b"".join(records[:BATCH])]
         size = min(BATCH, len(records))
-        loads = [(singly, 1, 1), (singly, CLIENTS, 1), (batch, 1, size), (batch, 4, size)]
+        loads = [(1, 1), (1, CLIENTS), (size, 1), (size, 4)]
         with listening(TEXTNB, "serve", "-m", path, "--http", 0) as (_, port):
-            servers = {"textnb": (port, "/classify")} | {
-                NAMES[p.suffix]: (self.peers_port, f"/{p.name}") for p in peers
-            }
-            return [name, *(self.cell(servers, *load) for load in loads)]
+            rows = []
+            for count, clients in loads:
+                servers = {NAMES[p.suffix]: (self.peers_port, f"/{p.name}", bodies(key, records, count)) for p in peers}
+                servers["textnb"] = port, "/classify", bodies(key, records, count, **asked)
+                ours, peer, theirs = self.race(servers, clients)
+                rows.append([name, count, clients, f"{ours * count:,.0f}", peer, f"{ours / theirs:.2f}"])
+            return rows
 
-    def cell(self, servers, bodies, clients, records):
-        def best_rate(name, repeats):
-            return max(rate(*servers[name], bodies[:3000], clients) for _ in range(repeats)) * records
-
-        rates = {name: best_rate(name, 2) for name in servers}
+    def race(self, servers, clients):
+        """Return our best rate, the fastest peer and its rate. They take turns, so that they meet the same noise."""
+        rates = {name: max(rate(*server, clients) for _ in range(2)) for name, server in servers.items()}
         peer = max(rates.keys() - {"textnb"}, key=rates.get)
         for name in ("textnb", peer) * self.repeats:
-            rates[name] = max(rates[name], best_rate(name, 1))
-        shown = dict.fromkeys(name for name in (peer, "scikit-learn") if name in rates)
-        return f"{rates['textnb']:,.0f}: " + ", ".join(f"{rates['textnb'] / rates[name]:.2f}x {name}" for name in shown)
+            rates[name] = max(rates[name], rate(*servers[name], clients))
+        return rates["textnb"], peer, rates[peer]
+
+    def options(self):
+        """One default model, with each thing that a request can ask for."""
+        training, asked = self.news
+        model = textnb.train(*training)
+        peers = [self.fast_text("pairs", training, "-wordNgrams", 2)]
+        for option, value in REQUEST_OPTIONS.items():
+            yield self.compare(f"`auto`, with `{option}`", model, peers, "texts", asked, **{option: value})
 
     @cached_property
     def news(self):
@@ -169,7 +182,7 @@ class Bench:
                 run("bogofilter", "-C", "-d", folder, "-M", flag, stdin=self.work / "box")
         model = textnb.train(ham + spam, ["ham"] * len(ham) + ["spam"] * len(spam))
         asked = sorted(messages("test", "ham") + messages("test", "spam"), key=lambda message: len(message) % 101)
-        yield self.compare("mail, in batches of 500", model, [folder], None, asked[:500])
+        yield self.compare("mail", model, [folder], None, asked[:500])
 
     def scikit_learn(self, name, training, *steps, columns=()):
         from sklearn.pipeline import make_pipeline
@@ -207,8 +220,6 @@ if __name__ == "__main__":
     options.work.mkdir(exist_ok=True)
     with listening(sys.executable, Path(__file__).with_name("server_peers.py"), options.work) as (_, port):
         bench = Bench(options, port)
-        for section in options.sections or ("text", "gaussian", "tags", "tables", "mail"):
-            header = ["Model", "One record", f"{CLIENTS} clients", f"{BATCH:,} records", "4 clients"]
-            table(
-                f"HTTP, {section}: records a second, beside the fastest peer", header, list(getattr(bench, section)())
-            )
+        for section in options.sections or ("text", "options", "gaussian", "tags", "tables", "mail"):
+            header = ["Model", "Records in a request", "Clients", "Records a second", "Fastest peer", "Over the peer's"]
+            table(f"HTTP, {section}", header, list(chain.from_iterable(getattr(bench, section)())))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -89,3 +90,19 @@ def test_a_model_learns_from_a_folder_and_filters_mail(shell, model, letter, tmp
 
     assert "X-TextNB: Spam" in filtered
     assert textnb.load(model).label_counts == {"ham": 15, "spam": 16}
+
+
+def test_spamd_learns_and_answers_without_uvloop(environment, letter, tmp_path):
+    command = [sys.executable, "-m", "textnb", "serve", "-m", "new.tnb", "--spamd", "0", "--learn"]
+
+    with subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE) as server:
+        try:
+            address = "127.0.0.1", int(server.stderr.readline().split()[-1])
+            with socket.create_connection(address, timeout=60) as connection:
+                connection.sendall(b"TELL SPAMC/1.5\r\nSet: local\r\nMessage-class: ham\r\n\r\n" + letter("ham"))
+                connection.shutdown(socket.SHUT_WR)
+                assert b"DidSet: local" in connection.recv(999)
+        finally:
+            server.terminate()
+
+    assert (server.returncode, textnb.load(tmp_path / "new.tnb").records) == (0, 1)

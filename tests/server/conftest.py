@@ -23,7 +23,10 @@ class Server:
 
     @property
     def ports(self):
-        return {name: int(port) for name, port in re.findall(r"(\w+) is listening .* (\d+)\n", self.log.read_text())}
+        """Each protocol's port, or the path of its Unix socket."""
+        with self.log.open() as log:
+            places = re.findall(r"(\w+) is listening .* (\S+)\n", log.read(2000))
+        return {name: int(place) if place.isdigit() else place for name, place in places}
 
     def until(self, condition):
         deadline = time.monotonic() + 60
@@ -57,6 +60,16 @@ class Server:
         content = response.read()
         connection.close()
         return response.status, json.loads(content) if content.startswith(b"{") else content
+
+    def tell(self, user, kind, message):
+        """Teach as spamc does, and say whether anything changed."""
+        action = b"Remove: local" if kind == "forget" else b"Set: local\r\nMessage-class: " + kind.encode()
+        reply = self.ask(b"TELL", message, b"User: %b\r\n%b\r\n" % (user, action))
+        assert reply.startswith(b"SPAMD/1.1 0 "), reply
+        return b"Did" in reply
+
+    def verdict(self, user, message):
+        return self.ask(b"SYMBOLS", message, b"User: %b\r\n" % user).rpartition(b"_")[2].decode().lower()
 
     def stop(self):
         self.process.terminate()

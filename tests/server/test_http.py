@@ -3,8 +3,8 @@ import gzip
 import json
 import re
 import signal
+import zlib
 from contextlib import ExitStack
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,8 +12,7 @@ import pytest
 import textnb
 from textnb.errors import InputError
 from textnb.readers.from_python import as_batch
-from textnb.server.http.answers import Answerer, Together
-from textnb.server.resident import Loaded
+from textnb.server.http.answers import Answerer, Batcher
 
 
 def test_results_are_those_of_classify(server, cli, shared_model):
@@ -49,6 +48,14 @@ def test_a_raw_message_is_read_as_mail(server, shared_model, letter):
         ("/classify", {"texts": "confidential"}, 400),
         ("/classify", {"text": ["confidential"]}, 400),
         ("/classify", {"texts": [""] * 100_001}, 400),
+        ("/classify", {"texts": ["confidential"], "top": -1}, 400),
+        ("/classify", {"texts": ["confidential"], "costs": "costs.csv"}, 400),
+        ("/classify?costs=costs.csv", {"texts": ["confidential"]}, 400),
+        ("/classify", {"texts": ["confidential"], "positive": ["spam"]}, 400),
+        ("/classify", {"texts": ["confidential"], "ids": ["a", "b"]}, 422),
+        ("/classify", {"texts": ["confidential"], "threshold": 0.5}, 422),
+        ("/classify", {"texts": ["confidential"], "min_confidence": 2}, 422),
+        ("/classify", {"texts": ["confidential"], "costs": {"ham": {}, "spam": {}}}, 422),
         ("/classify", {}, 422),
         ("/classify", b"", 422),
         ("/classify", b"texts=confidential", 422),
@@ -92,11 +99,12 @@ def test_a_body_over_the_limit_is_refused(server):
     assert [server.http("/classify", iter([bytes(size)]))[0] for size in (2_000_000, 2_000_001)] == [200, 413]
 
 
-def test_health_and_openapi_describe_the_server(server):
+def test_health_and_openapi_describe_the_server(server, shared_model):
     document = server.http("/openapi.json")[1]
 
-    assert server.http("/health") == (200, {"status": "ok", "labels": ["ham", "spam"], "records": 30})
-    assert set(document["paths"]) == {"/classify", "/learn", "/forget", "/health"}
+    health = {"status": "ok", "labels": ["ham", "spam"], "records": 30}
+    assert server.http("/health") == (200, {**health, "fingerprint": shared_model.read_bytes()[-8:].hex()})
+    assert set(document["paths"]) == {"/classify", "/learn", "/forget", "/health", "/metrics"}
     assert set(re.findall(r"#/components/schemas/(\w+)", json.dumps(document))) == set(
         document["components"]["schemas"]
     )
@@ -120,11 +128,11 @@ def test_a_table_model_takes_rows_and_the_decision_flags(serve, tmp_path):
     sizes = np.random.default_rng(0).normal([0, 3] * 20)
     model = textnb.train({"size": sizes}, [0, 1] * 20, method="lda")
     model.save(tmp_path / "table.tnb")
-    server = serve(tmp_path / "table.tnb", "--http", 0, "--positive", 1, "--threshold", 0.001)
+    server = serve(tmp_path / "table.tnb", "--http", 0, "--positive", 1, "--threshold", 0.05)
 
-    results = server.http("/classify", {"rows": [{"size": -5}, {"size": 1}]})[1]["results"]
+    results = server.http("/classify", {"rows": [{"size": -5}, {"size": 1.2}]})[1]["results"]
 
-    assert model.predict({"size": [-5, 1]}) == [0, 0]
+    assert model.predict({"size": [-5, 1.2]}) == [0, 0]
     assert [result["label"] for result in results] == ["0", "1"]
     assert server.http("/classify", {"texts": ["words"]})[0] == 422
 
@@ -196,7 +204,7 @@ def test_what_is_not_a_plain_request_is_refused(server, sent):
 
 
 def test_requests_that_arrive_together_get_the_answers_that_they_get_alone(model, letter):
-    answerer = Answerer(Loaded(textnb.load(model), SimpleNamespace(policy={}, spamd=None)), True, False)
+    answerer = Answerer(textnb.load(model).predictor(), True, False, None)
     batches = list(map(as_batch, [["casino prize", ""], [letter("ham")], [], ["agenda"], [[1.0]], [[2.0]]]))
     asked = []
 
@@ -204,15 +212,17 @@ def test_requests_that_arrive_together_get_the_answers_that_they_get_alone(model
         asked.append(len(some))
         return answerer(*some)
 
+    counting.judges_each_alone = True
+
     async def at_once():
-        together = Together()
-        return await asyncio.gather(*(together.results(counting, each) for each in batches), return_exceptions=True)
+        batcher = Batcher()
+        return await asyncio.gather(*(batcher.results(counting, each) for each in batches), return_exceptions=True)
 
     *answers, refused, refused_too = asyncio.run(at_once())
 
     assert answers == [answerer(batch)[0] for batch in batches[:4]]
     assert [[row.id for row in rows] for rows in answers] == [["1", "2"], ["1"], [], ["1"]]
-    assert (type(refused), type(refused_too), sorted(asked)) == (InputError, InputError, [1, 1, 2, 4])
+    assert (type(refused), type(refused_too), sorted(asked)) == (InputError, InputError, [1, 1, 1, 2, 3])
 
 
 @pytest.mark.parametrize(
@@ -235,3 +245,21 @@ def test_a_row_does_not_change_the_answer_to_another_request(serve, tmp_path, si
     together = [(int(reply[9:12]), json.loads(reply.partition(b"\r\n\r\n")[2])) for reply in replies]
     assert together == [server.http("/classify", {"rows": [{"size": size}]}) for size in sizes]
     assert [status for status, _ in together] == statuses
+
+
+@pytest.mark.parametrize(("encoding", "compress"), [("gzip", gzip.compress), ("Deflate", zlib.compress)])
+def test_a_compressed_body_is_decompressed_within_the_limit(server, letter, encoding, compress):
+    def posted(body):
+        return server.http("/classify", body, **{"Content-Encoding": encoding})
+
+    for body in (letter("spam"), b'{"texts": ["cheap pills"]}'):
+        assert posted(compress(body)) == server.http("/classify", body)
+        assert posted(compress(body)[:-6])[0] == posted(compress(body) * 2)[0] == posted(body)[0] == 400
+    assert posted(compress(bytes(3_000_000)))[0] == 413
+    assert server.http("/classify", letter("spam"), **{"Content-Encoding": "br"})[0] == 415
+
+
+def test_a_raw_messages_verdict_is_logged(server, letter):
+    server.http("/classify", letter("spam", 77))
+
+    assert re.search(r"verdict='spam' status=ok .* message-id=<77@example.org>\n", server.log.read_text())

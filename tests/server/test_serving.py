@@ -1,5 +1,11 @@
+import os
+import re
 import socket
+import subprocess
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
 
 import psutil
 import pytest
@@ -134,3 +140,79 @@ def test_a_wrong_start_says_what_to_do(cli, model, monkeypatch):
     (model.parent / "token").write_text("sesame", "utf-16")
     assert "one line of ASCII" in cli("serve", "-m", model, "--http", 0, "--token-file", model.parent / "token").stderr
     assert "cannot open the model" in cli("serve", "-m", "absent.tnb", "--spamd", 0).stderr
+    assert "No such file" in cli("serve", "-m", model.parent / "absent" / "m.tnb", "--spamd", 0, "--learn").stderr
+    assert "not a valid integer" in cli("serve", "-m", model, "--spamd", "localhost:783").stderr
+
+
+def test_the_first_lesson_starts_the_model(serve, training, letter, tmp_path):
+    server = serve(tmp_path / "new.tnb", "--spamd", 0, "--http", 0, "--learn")
+
+    assert server.http("/health")[1] == {"status": "ok", "labels": [], "records": 0, "fingerprint": None}
+    assert server.http("/classify", {"texts": ["words"]})[0] == 422
+    assert b"X-TextNB: Unsure" in server.ask(b"PROCESS", letter("spam"))
+    assert not server.tell(b"ann", "forget", letter("spam"))
+    with ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(server.tell, [b"ann"] * 30, training[1], training[0]))
+
+    assert [server.verdict(b"bob", letter(kind)) for kind in ("spam", "ham")] == ["spam", "ham"]
+    assert textnb.load(tmp_path / "new.tnb").label_counts == {"ham": 15, "spam": 15}
+
+
+def test_texts_can_start_the_model_too(serve, tmp_path, monkeypatch):
+    monkeypatch.setenv("TEXTNB_TOKEN", "sesame")
+    server = serve(tmp_path / "new.tnb", "--http", 0, "--learn")
+
+    for text, label in [("red apple", "fruit"), ("green van", "car")]:
+        assert server.http("/learn", {"texts": [text], "labels": [label]}, **TOKEN)[0] == 200
+
+    assert server.http("/classify", {"texts": ["a van"]})[1]["results"][0]["label"] == "car"
+
+
+def test_learning_goes_on_after_the_idle_learner_has_died(learning, letter):
+    learning.http("/learn?label=ham", letter("ham", 100), **TOKEN)
+    (learner,) = psutil.Process(learning.process.pid).children()
+    learner.kill()
+
+    assert learning.http("/learn?label=ham", letter("ham", 101), **TOKEN)[1]["records"] == 32
+
+
+def test_a_unix_socket_is_taken_over_only_from_a_dead_server(serve, cli, model, letter, program):
+    with tempfile.TemporaryDirectory() as folder:  # A socket's path must be short.
+        path = Path(folder, "spamd.sock")
+        first = serve(model, "--spamd", path)
+        assert "in use" in cli("serve", "-m", model, "--spamd", path).stderr
+        first.process.kill()
+        first.process.wait()
+        second = serve(model, "--spamd", path)
+
+        spamc = [program("spamc"), "-F", os.devnull, "-x", "-y", "-U", path]
+        assert subprocess.check_output(spamc, input=letter("spam")) == b"TEXTNB_SPAM"
+        assert (second.stop(), path.exists()) == (0, False)
+        path.write_text("precious")
+        assert "in use" in cli("serve", "-m", model, "--spamd", path).stderr
+        assert path.read_text() == "precious"
+
+
+def test_stalled_large_requests_share_one_bound_and_do_not_shut_out_small_ones(serve, model, letter):
+    server = serve(model, "--spamd", 0, "--http", 0, "--max-size", 1)
+    heads = {
+        "spamd": b"CHECK SPAMC/1.5\r\nContent-length: 999999\r\n\r\n",
+        "HTTP": b"POST /classify HTTP/1.1\r\nHost: x\r\nContent-Length: 999999\r\n\r\n",
+    }
+    large = letter("spam").ljust(900_000)
+
+    def buffered():
+        return float(re.search(rb"\ntextnb_buffered_bytes (\S+)", server.http("/metrics")[1])[1])
+
+    with ExitStack() as stalled:
+        for protocol in [*heads] * 2:
+            stalled.enter_context(server.connect(protocol)).sendall(heads[protocol] + large)
+        server.until(lambda: buffered() >= 4 * len(large))
+
+        assert server.ask(b"CHECK", large).startswith(b"SPAMD/1.0 75")
+        assert server.http("/classify", large)[0] == 503
+        assert (server.verdict(b"ann", letter("spam")), server.http("/classify", letter("spam"))[0]) == ("spam", 200)
+
+    server.until(lambda: buffered() == 0)
+    assert (server.verdict(b"ann", large), server.http("/classify", large)[0]) == ("spam", 200)
+    server.until(lambda: buffered() == 0)

@@ -6,17 +6,26 @@ import pytest
 from textnb.server.spamd.wire import read_request
 
 
-def test_spamc_gets_ham_back_as_the_filter_writes_it(server, cli, shared_model, letter):
+def test_spamc_gets_ham_back_as_the_filter_writes_it_with_a_status(server, cli, shared_model, letter):
     message = letter("ham").replace(b"\n", b"\r\n") + b"\xff no final newline"
 
-    assert server.spamc(message, "-x").stdout == cli("filter", "-m", shared_model, input=message).stdout_bytes
+    marked = server.spamc(message, "-x").stdout
+
+    assert re.findall(rb"(?m)^(X-Spam-[\w-]+: \w+).*\r\n", marked) == [
+        b"X-Spam-Checker-Version: textnb",
+        b"X-Spam-Status: No",
+    ]
+    assert re.sub(rb"(?m)^X-Spam-.*\n", b"", marked) == cli("filter", "-m", shared_model, input=message).stdout_bytes
 
 
 def test_spam_gets_spamassassins_headers_in_place_of_forged_ones(server, letter):
-    result = server.spamc(b"X-Spam-Flag: NO\nx-spam-status: No\nX-TextNB: Ham\n" + letter("spam"), "-E")
+    forged = b"X-Spam-Flag: NO\nx-spam-status: No\nX-TextNB: Ham\nX-Spam-Score: -9\nX-Spam-Report: fine\n\treally\n"
+
+    result = server.spamc(forged + letter("spam"), "-E")
 
     added = re.findall(rb"(?im)^(x-[\w-]+: [a-z*]{3})", result.stdout)
-    assert added == [b"X-Spam-Flag: YES", b"X-Spam-Level: ***", b"X-Spam-Status: Yes", b"X-TextNB: Spa"]
+    assert added[1:] == [b"X-Spam-Flag: YES", b"X-Spam-Level: ***", b"X-Spam-Status: Yes", b"X-TextNB: Spa"]
+    assert (added[0], b"-9" in result.stdout) == (b"X-Spam-Checker-Version: tex", False)
     assert (re.sub(rb"(?m)^X-.*\n", b"", result.stdout), result.returncode) == (letter("spam"), 1)
 
 
@@ -100,3 +109,30 @@ def test_a_message_over_the_limit_is_delivered_unchanged(server, letter):
     message = letter("spam") + b"more\n" * 500_000
 
     assert server.spamc(message, "-s", "9000000").stdout == message
+
+
+def test_a_large_message_is_answered_too(server, letter):
+    message = letter("spam") + letter("spam").partition(b"\n\n")[2] * 3000
+
+    assert b"X-Spam-Flag: YES" in server.spamc(message, "-x", "-s", "9000000").stdout
+
+
+@pytest.mark.parametrize(
+    ("header", "logged"),
+    [
+        (b"Message-Id:\n <a.1@example.org> (confidential)", "<a.1@example.org>"),
+        (b"Message-ID: bare@example.org", "bare@example.org"),
+        (b"Message-ID: confidential \x1b[2J words", "-"),
+        (b"To: confidential", "-"),
+    ],
+)
+def test_each_verdict_is_logged_with_the_message_id_and_no_text(server, header, logged):
+    message = header + b"\nSubject: confidential\n\nconfidential\n"
+
+    server.ask(b"CHECK", message, b"User: ann \x1b\r\n")
+    server.raw(b"PING SPAMC/1.5\r\n\r\n")  # The line follows the reply.
+
+    verdict, probability, *rest = server.log.read_text().splitlines()[-1].split()[2:]
+    assert (verdict[:8], probability[:14]) == ("verdict=", "probability=0.")
+    assert rest == ["user=ann_\\u001b", f"bytes={len(message)}", f"message-id={logged}"]
+    assert "confidential" not in server.log.read_text()

@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,20 +10,35 @@ from textnb.cli.filter import header_option
 from textnb.errors import SettingError
 
 _PORT = click.IntRange(0, 65535)
+_LIKE_A_PORT = re.compile(r"([^/]*:)?[-+]?\d*")  # so that "localhost:783" is refused, and not made a socket
 _TOKEN = "TEXTNB_TOKEN"
 
 
-@click.command("serve")
+def _port_or_path(context: click.Context, parameter: click.Parameter, value: str | None) -> int | Path | None:
+    if value is None or _LIKE_A_PORT.fullmatch(value):
+        return _PORT(value, parameter, context)
+    return Path(value)
+
+
+@options.command("serve")
 @options.model()
-@click.option("--spamd", type=_PORT, metavar="PORT", help="Speak SpamAssassin's protocol here; spamc expects 783.")
+@click.option(
+    "--spamd", callback=_port_or_path, metavar="PORT|PATH",
+    help="Speak SpamAssassin's protocol on this port or Unix socket; spamc expects 783.",
+)  # fmt: skip
 @click.option("--http", type=_PORT, metavar="PORT", help="Speak HTTP here.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--learn", is_flag=True, help="Let clients change the model. Over HTTP they need the token.")
+@click.option(
+    "--users", type=click.Path(file_okay=False, path_type=Path), metavar="DIR",
+    help="Keep each spamd user's lessons here, in a model of their own on top of the shared one.",
+)  # fmt: skip
 @click.option("--token-file", type=options.FILE, help=f"A file that holds the token.  [default: ${_TOKEN}]")
 @header_option
 @click.option(
-    "--spam-headers/--no-spam-headers", default=True, help="Also mark spam with X-Spam-Flag and its kin.  [default: on]"
+    "--spam-headers/--no-spam-headers", default=True, help="Also write SpamAssassin's X-Spam headers.  [default: on]"
 )
+@click.option("--log-verdicts/--no-log-verdicts", default=True, help="Log a line for each message.  [default: on]")
 @click.option(
     "--max-size", type=click.FloatRange(0, 2000, min_open=True), default=64, show_default=True, metavar="MB",
     help="The largest request.",
@@ -55,6 +71,8 @@ def command(token_file: Path | None, max_size: float, **settings: Any) -> None:
     config = Config(**settings, token=token, max_bytes=int(max_size * 1e6))
     if config.spamd is None and config.http is None:
         raise SettingError("say what to serve: --spamd PORT, --http PORT or both")
+    if config.users and config.spamd is None:
+        raise SettingError("--users is for the users that spamd clients name; add --spamd PORT")
     if config.learn and token is None and (token_file or config.spamd is None):
         raise SettingError(f"learning over HTTP needs a token; put one in ${_TOKEN} or in --token-file")
     run(config)

@@ -2,44 +2,27 @@
 
 import asyncio
 import gc
-import logging
-from contextlib import suppress
-from functools import cached_property
 
-from textnb.api import load
+from textnb.api import load, train_model
+from textnb.engine.scheduling import make_workers
 from textnb.errors import TextNBError
-from textnb.mail.filter import MailFilter
 from textnb.model import Model
+from textnb.readers.from_python import as_dataset
 from textnb.server.config import Config
+from textnb.server.log import log
+from textnb.server.served import SAMPLE_MESSAGE, ServedModel
+from textnb.storage import modelfile
+from textnb.util.files import version_of
 
 POLL_SECONDS = 0.1
-log = logging.getLogger(__package__)
-
-
-class Loaded:
-    """One version of the model, with the policy worked out for it. A request uses one version throughout."""
-
-    def __init__(self, model: Model, config: Config) -> None:
-        self.model = model
-        self._config = config
-        self.predictor = model.predictor(**config.policy) if len(model.labels) > 1 else None
-        # A model builds its tables on first use, which no request should wait for.
-        if config.spamd is not None:
-            self.judge(b"Subject: ready\n\nfor use\n")
-        elif not (model.state.inputs.vectors or model.state.inputs.columns.features) and self.predictor:
-            model.classify(["ready for use"])
-
-    @cached_property
-    def judge(self) -> MailFilter:
-        return MailFilter(self.model, self._config.policy, self._config.header)
 
 
 class Resident:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._reloading = asyncio.Lock()
-        self._version = self._file_version()
-        self.current = self._load()
+        self._version = version_of(config.model_path)
+        self.current = ServedModel(_empty_model(), config) if config.learn and not self._version else self._load()
         self.trouble: str | None = None  # why the file as it now is cannot be used
 
     async def watch(self) -> None:
@@ -48,27 +31,29 @@ class Resident:
             await self.refresh()
 
     async def refresh(self) -> None:
-        """Read the file if it has changed. Meanwhile, and if it is unusable, requests get the model in hand."""
+        """Read the file if it has changed. Meanwhile, and if it is unusable, requests get the earlier model."""
+        path = self._config.model_path
         async with self._reloading:
-            if (version := self._file_version()) == self._version:
+            if (version := version_of(path)) == self._version:
                 return
             self._version = version
             try:
                 self.current = await asyncio.to_thread(self._load)
                 self.trouble = None
-                log.info(
-                    "reloaded %s, which has %s records", self._config.model_path, f"{self.current.model.records:,}"
-                )
+                log.info("reloaded %s, which has %s records", path, f"{self.current.model.records:,}")
             except Exception as error:
                 self.trouble = str(error) if isinstance(error, TextNBError) else type(error).__name__
                 log.warning("keeping the earlier model: %s", self.trouble)
-            gc.collect()  # A refused lesson's traceback is a cycle that holds the model, and collections are rare.
+            gc.collect()  # A traceback in a reference cycle may still hold the earlier model, and collections are rare.
 
-    def _load(self) -> Loaded:
-        return Loaded(load(self._config.model_path), self._config)
+    def _load(self) -> ServedModel:
+        fingerprint = modelfile.fingerprint(self._config.model_path)
+        served = ServedModel(load(self._config.model_path), self._config, fingerprint.hex() if fingerprint else None)
+        served.warm_up()
+        return served
 
-    def _file_version(self) -> tuple[int, ...] | None:
-        with suppress(OSError):
-            status = self._config.model_path.stat()
-            return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        return None
+
+def _empty_model() -> Model:
+    """Return a model that knows nothing, to answer until the first lesson has made the file."""
+    model = train_model(as_dataset([SAMPLE_MESSAGE], ["ham"]), {}, make_workers(1), fewest_classes=1)
+    return model.forget([SAMPLE_MESSAGE], jobs=1)

@@ -8,12 +8,28 @@ from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 AnyPath = str | os.PathLike[str]
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 _WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 _held: ContextVar[tuple[Path, ...]] = ContextVar("held", default=())
+
+
+class FileVersion(NamedTuple):
+    inode: int
+    size: int
+    modified: int
+    changed: int
+
+
+def version_of(path: Path) -> FileVersion | None:
+    """Return what differs whenever the file has been written or replaced; None if there is no such file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return FileVersion(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @contextmanager
@@ -24,7 +40,7 @@ def replacing(path: AnyPath, *, private: bool = False) -> Iterator[BinaryIO]:
             yield file
         return
     target = Path(path).resolve()
-    _check_writable(path, target)
+    check_writable(path)
     draft = _hidden_beside(target, f"{os.urandom(6).hex()}.part")
     old = target.stat() if target.exists() else None
     with _errors_naming(path, draft):
@@ -63,27 +79,32 @@ def _lock(path: AnyPath, target: Path) -> Iterator[None]:
     """Lock a hidden file beside the target, since the target itself is about to be replaced."""
     from filelock import FileLock, UnixFileLock
 
-    _check_writable(path, target)
+    check_writable(path)
     marker = _hidden_beside(target, "lock")
-    lock = FileLock(marker, mode=0o666)  # Another account that may write the model has to be able to wait for it.
+    on_unix = FileLock is UnixFileLock
+    lock = FileLock(marker, mode=0o666) if on_unix else FileLock(marker)  # Other accounts must be able to wait for it.
     with _errors_naming(path, marker):
         lock.acquire(poll_interval=0.01)
     try:
         yield
     finally:
-        if isinstance(lock, UnixFileLock):  # The other kinds remove their own files.
+        if on_unix:  # The other kinds remove their own files.
             marker.unlink(missing_ok=True)  # A waiting writer sees that its file is gone, and makes a new one.
         lock.release()
 
 
 def _hidden_beside(target: Path, suffix: str) -> Path:
-    return target.with_name(f".{target.name[:50]}.{suffix}")  # A name has 255 bytes at most.
+    stem = os.fsencode(target.name)[:230].decode(errors="ignore")  # A name has 255 bytes at most.
+    return target.with_name(f".{stem}.{suffix}")
 
 
-def _check_writable(path: AnyPath, target: Path) -> None:
-    """Renaming over a file needs no permission to write to it, so that is checked here, and for root too."""
+def check_writable(path: AnyPath) -> None:
+    """Raise OSError unless the file may be made or replaced. Renaming alone would replace one that is read-only."""
+    target = Path(path).resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(path))
+    if not os.access(target.parent, os.W_OK):
+        raise PermissionError(errno.EACCES, "its folder cannot be written to", os.fspath(path))
     if target.exists() and not (target.stat().st_mode & _WRITABLE and os.access(target, os.W_OK)):
         raise PermissionError(errno.EACCES, "it is read-only; make it writable, or use a copy", os.fspath(path))
 

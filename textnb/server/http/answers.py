@@ -8,35 +8,30 @@ from typing import NamedTuple
 
 from textnb.data.labels import label_text
 from textnb.data.records import Batch
+from textnb.predictor import Predictor
 from textnb.server.http.api import Result
-from textnb.server.resident import Loaded
-
-_EXPLAINED_TERMS = 8
 
 
 class Answerer(NamedTuple):
-    """A version of the model, and what is wanted of it."""
+    """A version of the model under a policy, and what is wanted of it."""
 
-    loaded: Loaded
+    predictor: Predictor
     probabilities: bool
     explain: bool
+    top: int | None
 
     def __call__(self, *batches: Batch) -> list[list[Result]]:
         """Return the results for each batch."""
-        model = self.loaded.model
-        predictor = self.loaded.predictor or model.predictor()
         batch = batches[0] if len(batches) == 1 else Batch.join(batches)
-        if self.explain:
-            predictions, explanations = predictor.explain(batch, _EXPLAINED_TERMS)
-        else:
-            predictions = predictor(batch)
-            explanations = []
-        ids = map(repr, chain.from_iterable([range(1, each.count + 1) for each in batches]))
+        predictions, explanations = (
+            self.predictor.explain(batch, self.top) if self.explain else (self.predictor(batch), ())
+        )
+        ids = chain.from_iterable([each.ids or map(repr, range(1, each.count + 1)) for each in batches])
         labels = map(label_text, predictions.labels)
         numbers = predictions.probability.tolist(), predictions.log_odds.tolist()
-        rows = list(map(Result, ids, labels, *numbers, predictions.status))  # type: ignore[arg-type]
+        rows = list(map(Result, ids, labels, *numbers, predictions.status))
         if self.probabilities:
-            names = list(map(str, model.labels))
+            names = list(map(str, self.predictor.state.labels))
             for row, shares in zip(rows, predictions.probabilities.tolist(), strict=True):
                 row.probabilities = dict(zip(names, shares, strict=True))
         for row, why in zip(rows, explanations, strict=False):
@@ -44,26 +39,32 @@ class Answerer(NamedTuple):
         remaining = iter(rows)
         return [list(islice(remaining, each.count)) for each in batches]
 
+    @property
+    def judges_each_alone(self) -> bool:
+        """Under estimated priors, each record's result depends on the others in its batch."""
+        return bool(self.predictor.decider.policy.priors != "estimate")
 
-class Together:
-    """The first request of a kind lets those that have arrived with it join it. It never waits idle for more."""
+
+class Batcher:
+    """The first request of a kind answers for those that have arrived with it. It never waits idle for more."""
 
     def __init__(self) -> None:
         self._joining: dict[Hashable, list[tuple[Batch, asyncio.Future[list[Result] | None]]]] = {}
 
     async def results(self, answerer: Answerer, batch: Batch) -> list[Result]:
-        kind = answerer, batch.texts is None, batch.vectors is None, *batch.features
-        if batch.features and _has_decimal_marks(batch):
-            rows = None  # One request's decimal marks must not decide how another's are read.
+        kind = answerer, batch.texts is None, batch.vectors is None, batch.digests is None, *batch.features
+        if not answerer.judges_each_alone or (batch.features and _has_decimal_marks(batch)):
+            rows = None
         elif kind in self._joining:
-            self._joining[kind].append((batch, future := asyncio.get_running_loop().create_future()))
+            future = asyncio.get_running_loop().create_future()
+            self._joining[kind].append((batch, future))
             rows = await future
         else:
-            rows = await self._lead(kind, answerer, batch)
+            rows = await self._answer_for_all(kind, answerer, batch)
         return answerer(batch)[0] if rows is None else rows
 
-    async def _lead(self, kind: Hashable, answerer: Answerer, batch: Batch) -> list[Result] | None:
-        """Answer for all. If that fails, give each None, to try alone and meet only its own error."""
+    async def _answer_for_all(self, kind: Hashable, answerer: Answerer, batch: Batch) -> list[Result] | None:
+        """If the joined batch fails, each request gets None. It then tries alone, and meets only its own error."""
         others = self._joining[kind] = []
         answers: list[list[Result]] = []
         try:
@@ -79,13 +80,15 @@ class Together:
 
 
 def _has_decimal_marks(batch: Batch) -> bool:
+    """Whether "1,500" is one and a half depends on its column, and another request's cells must not decide that."""
     return any(isinstance(cell, str) and ("." in cell or "," in cell) for cell in chain(*batch.features.values()))
 
 
 async def _while_growing(waiting: Sized) -> None:
-    """Let the event loop run on. It takes two turns to bring a request from its socket to here."""
+    """Let the event loop run until no more arrive. It takes two turns to bring a request from its socket to here."""
     await asyncio.sleep(0)
     seen = 0
-    while seen < (seen := len(waiting)):
+    while seen < len(waiting):
+        seen = len(waiting)
         await asyncio.sleep(0)
         await asyncio.sleep(0)

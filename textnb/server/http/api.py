@@ -1,11 +1,13 @@
-"""The shapes of HTTP requests and replies, and the OpenAPI document that is made from them."""
+"""The shapes of HTTP requests and replies."""
 
+from operator import attrgetter
 from typing import Annotated, Any, Literal
 
 import msgspec
 
-from textnb import __version__
 from textnb.data.records import Label
+from textnb.decide.policy import Policy
+from textnb.decide.predictions import STATUSES
 from textnb.errors import InputError
 
 MOST_RECORDS = 100_000
@@ -27,11 +29,32 @@ class Records(msgspec.Struct, forbid_unknown_fields=True):
         return given[0]
 
 
-class Question(Records):
-    """Exactly one of texts, rows (for a model of table columns) and vectors."""
-
+class _Wanted(Records):
+    ids: Annotated[list[str | int], _Bounded] | None = None
     probabilities: bool = False
     explain: bool = False
+    top: Annotated[int, msgspec.Meta(ge=0, le=1_000_000, description="Terms to explain by; 0 for all")] | None = None
+
+
+# A request takes every option of a policy. These are narrowed to JSON; above all, costs are never a file's path.
+_JSON_TYPES = {
+    "costs": dict[str, dict[str, float]] | None,
+    "positive": Label | None,
+    "priors": str | dict[str, float] | None,
+}
+_OPTIONS = [(field.name, _JSON_TYPES.get(field.name, field.type), None) for field in msgspec.structs.fields(Policy)]
+_option_values = attrgetter(*Policy.__struct_fields__)
+Question: Any = msgspec.defstruct(
+    "Question",
+    _OPTIONS,
+    bases=(_Wanted,),
+    namespace={"__doc__": "Exactly one of texts, rows (for a model of table columns) and vectors."},
+)
+
+
+def decision_options(question: Any) -> dict[str, Any]:
+    pairs = zip(Policy.__struct_fields__, _option_values(question), strict=True)
+    return {name: value for name, value in pairs if value is not None}
 
 
 class Examples(Records):
@@ -42,11 +65,11 @@ class Examples(Records):
 
 
 class Result(msgspec.Struct, omit_defaults=True, gc=False):
-    id: str
+    id: str | int
     label: str | list[str]
     probability: float
     log_odds: float
-    status: Literal["ok", "unsure", "no-evidence"]
+    status: Annotated[str, msgspec.Meta(extra_json_schema={"enum": list(STATUSES)})]
     probabilities: dict[str, float] | None = None
     evidence: list[dict[str, Any]] | None = None
 
@@ -65,39 +88,8 @@ class Health(msgspec.Struct):
     status: Annotated[Literal["ok", "stale"], msgspec.Meta(description="stale: the file has since become unusable")]
     labels: list[str]
     records: int
+    fingerprint: Annotated[str | None, msgspec.Meta(description="The checksum of its file; null until there is one")]
 
 
 class Failure(msgspec.Struct):
     error: str
-
-
-def openapi() -> dict[str, Any]:
-    kinds: tuple[type, ...] = (Question, Examples, Results, Change, Health, Failure)
-    references, schemas = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
-    as_json = {kind: {"application/json": {"schema": schema}} for kind, schema in zip(kinds, references, strict=True)}
-
-    raw: dict[str, Any] = {"message/rfc822": {}, "application/mbox": {}}
-
-    def operation(summary: str, reply: type, body: type | None = None, **more: Any) -> dict[str, Any]:
-        failure = {"description": "Refused", "content": as_json[Failure]}
-        responses = {"200": {"description": "Done", "content": as_json[reply]}, "default": failure}
-        if body:
-            more["requestBody"] = {"required": True, "content": {**as_json[body], **raw}}
-        return {"summary": summary, "responses": responses, **more}
-
-    def query(name: str, kind: str) -> dict[str, Any]:
-        return {"name": name, "in": "query", "schema": {"type": kind}}
-
-    flags = [query("probabilities", "boolean"), query("explain", "boolean")]
-    editing = {"security": [{"token": []}], "parameters": [query("label", "string")]}
-    return {
-        "openapi": "3.1.0",
-        "info": {"title": "textnb", "version": __version__},
-        "paths": {
-            "/classify": {"post": operation("Label records or a raw message", Results, Question, parameters=flags)},
-            "/learn": {"post": operation("Add records to the model", Change, Examples, **editing)},
-            "/forget": {"post": operation("Remove records from the model", Change, Examples, **editing)},
-            "/health": {"get": operation("Say which model is in use", Health)},
-        },
-        "components": {"schemas": schemas, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
-    }

@@ -1,115 +1,139 @@
-"""The HTTP interface, as an ASGI application. Starlette's router and middleware would slow every small request."""
+"""The HTTP interface, as an ASGI application."""
 
-import asyncio
-import codecs
 import hmac
-from concurrent.futures import ThreadPoolExecutor
+import time
+import zlib
+from collections.abc import Awaitable, Callable, Sized
 from typing import Any
 
 import msgspec
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
-from starlette.types import Receive, Scope, Send
 
 from textnb.errors import TextNBError
-from textnb.server.config import Config
-from textnb.server.http import api as api
-from textnb.server.http.answers import Together
-from textnb.server.http.requests import lesson, question
-from textnb.server.learner import Learner
-from textnb.server.resident import Resident, log
+from textnb.server.bodies import BusyError, TooLargeError
+from textnb.server.http import api
+from textnb.server.http.answers import Batcher
+from textnb.server.http.messages import HttpError, HttpReply, HttpRequest, Receive, Send, json_reply
+from textnb.server.http.openapi import openapi
+from textnb.server.http.requests import Query, lesson_of, query_of
+from textnb.server.log import log, log_message
+from textnb.server.metrics import Metrics
+from textnb.server.service import Service
 
+Handler = Callable[[HttpRequest], Awaitable[HttpReply]]
 _QUICK_BYTES = 32_000  # A larger request goes to a thread, so that it does not hold up the others.
 
 
 class Application:
-    def __init__(self, config: Config, resident: Resident, learner: Learner | None) -> None:
-        self._config = config
-        self._resident = resident
-        self._learner = learner
-        # One large request at a time bounds the memory.
-        self._together = Together()
-        self._bulk = ThreadPoolExecutor(1)
-        self._routes: dict[str, Any] = {
+    def __init__(self, service: Service, metrics: Metrics, connections: Sized) -> None:
+        self._service = service
+        self._config = service.config
+        self._metrics = metrics
+        self._connections = connections
+        self._batcher = Batcher()
+        self._routes: dict[str, tuple[list[str], Handler]] = {
             "/classify": (["POST"], self._classify),
             "/learn": (["POST"], self._edit),
             "/forget": (["POST"], self._edit),
             "/health": (["GET", "HEAD"], self._health),
+            "/metrics": (["GET", "HEAD"], self._scrape),
             "/openapi.json": (["GET", "HEAD"], self._openapi),
         }
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def __call__(self, scope: Any, receive: Receive, send: Send) -> None:
+        started = time.perf_counter()
+        request = HttpRequest(scope, receive)
         try:
-            response = _json(await self._handler(scope)(Request(scope, receive)))
+            reply = await self._handler(request)(request)
         except Exception as error:
-            response = _refusal(error, scope["path"])
-        await response(scope, receive, send)
+            reply = _refusal(error, request.path)
+        finally:
+            self._service.buffers.release(request)
+        await reply.send(send)
+        operation = request.path if request.path in self._routes else "unknown"
+        self._metrics.count_request("http", operation, reply.status, time.perf_counter() - started)
 
-    def _handler(self, scope: Scope) -> Any:
-        if scope["path"] not in self._routes:
-            raise HTTPException(404, f"the paths are {', '.join(self._routes)}")
-        methods, handler = self._routes[scope["path"]]
-        if scope["method"] not in methods:
-            raise HTTPException(405, f"use {methods[0]}", {"Allow": ", ".join(methods)})
+    def _handler(self, request: HttpRequest) -> Handler:
+        if request.path not in self._routes:
+            raise HttpError(404, f"the paths are {', '.join(self._routes)}")
+        methods, handler = self._routes[request.path]
+        if request.method not in methods:
+            raise HttpError(405, f"use {methods[0]}", (b"allow", ", ".join(methods).encode()))
         return handler
 
-    async def _classify(self, request: Request) -> api.Results:
-        body = await _body(request, self._config.max_bytes)
-        if len(body) < _QUICK_BYTES:
-            return api.Results(await self._together.results(*question(self._resident.current, request, body)))
-        return await asyncio.wrap_future(self._bulk.submit(self._classify_alone, request, body))
+    async def _classify(self, request: HttpRequest) -> HttpReply:
+        body = await request.body(self._config.max_bytes, self._service.buffers)
+        if len(body) >= _QUICK_BYTES:
+            query, results = await self._service.in_background(self._answer_alone, request, body)
+        elif len(self._connections) == 1:  # No other request can be waiting to join it.
+            query, results = self._answer_alone(request, body)
+        else:
+            query = query_of(self._service.resident.current, request, body)
+            results = await self._batcher.results(query.answerer, query.batch)
+        self._record(query, results)
+        return json_reply(api.Results(results))
 
-    def _classify_alone(self, request: Request, body: bytes) -> api.Results:
-        answerer, batch = question(self._resident.current, request, body)
-        return api.Results(*answerer(batch))
+    def _answer_alone(self, request: HttpRequest, body: bytes) -> tuple[Query, list[api.Result]]:
+        query = query_of(self._service.resident.current, request, body)
+        return query, query.answerer(query.batch)[0]
 
-    async def _edit(self, request: Request) -> api.Change:
-        if self._learner is None or self._config.token is None:
-            raise HTTPException(403, "learning is off; start the server with --learn and a token")
+    def _record(self, query: Query, results: list[api.Result]) -> None:
+        """Count the results, and log those of raw messages."""
+        if results and isinstance(results[0].label, list):
+            pairs: list[Any] = [(label, result.status) for result in results for label in result.label or [""]]
+        else:
+            pairs = [(result.label, result.status) for result in results]
+        self._metrics.count_predictions(pairs)
+        for message, result in zip(query.messages if self._config.log_verdicts else (), results, strict=False):
+            log_message(
+                f"verdict={result.label!r} status={result.status} probability={result.probability:.4f}", message
+            )
+
+    async def _edit(self, request: HttpRequest) -> HttpReply:
+        resident = self._service.resident
+        if self._service.learner is None or self._config.token is None:
+            raise HttpError(403, "learning is off; start the server with --learn and a token")
         _check_token(request, self._config.token)
-        body = await _body(request, self._config.max_bytes)
-        learned, forgotten = await self._learner.teach(lesson(self._resident.current, request, body))
-        return api.Change(learned, forgotten, self._resident.current.model.records)
+        body = await request.body(self._config.max_bytes, self._service.buffers)
+        lesson = lesson_of(resident.current.model, self._config.model_path, request, body)
+        outcome = await self._service.learner.teach(lesson)
+        self._metrics.count_lesson(*outcome)
+        return json_reply(api.Change(outcome.learned, outcome.forgotten, resident.current.model.records))
 
-    async def _health(self, _: Request) -> api.Health:
-        model = self._resident.current.model
-        return api.Health("stale" if self._resident.trouble else "ok", list(map(str, model.labels)), model.records)
+    async def _health(self, _: HttpRequest) -> HttpReply:
+        served = self._service.resident.current
+        labels = list(map(str, served.model.labels))
+        stale = self._service.resident.trouble
+        return json_reply(api.Health("stale" if stale else "ok", labels, served.model.records, served.fingerprint))
 
-    async def _openapi(self, _: Request) -> dict[str, Any]:
-        return api.openapi()
+    async def _scrape(self, request: HttpRequest) -> HttpReply:
+        body, content_type = self._metrics.exposition(request.headers.get(b"accept", b"").decode("latin-1"))
+        return HttpReply(body, 200, ((b"content-type", content_type.encode()),))
 
-
-async def _body(request: Request, max_bytes: int) -> bytes:
-    body = bytearray()
-    declared = int(request.headers.get("content-length", 0))
-    while max(declared, len(body)) <= max_bytes:
-        if (event := await request.receive())["type"] != "http.request":
-            raise ClientDisconnect
-        body += event["body"]
-        if not event["more_body"] and len(body) <= max_bytes:
-            return bytes(body).removeprefix(codecs.BOM_UTF8)
-    raise HTTPException(413, f"the request is over the limit of {max_bytes:,} bytes; see --max-size")
+    async def _openapi(self, _: HttpRequest) -> HttpReply:
+        return json_reply(openapi())
 
 
-def _check_token(request: Request, token: str) -> None:
-    scheme, _, given = request.headers.get("authorization", "").partition(" ")
-    if not (hmac.compare_digest(given.strip().encode("latin-1"), token.encode()) and scheme.lower() == "bearer"):
-        raise HTTPException(401, "send the server's token as Authorization: Bearer", {"WWW-Authenticate": "Bearer"})
+def _check_token(request: HttpRequest, token: str) -> None:
+    scheme, _, given = request.headers.get(b"authorization", b"").partition(b" ")
+    if not (hmac.compare_digest(given.strip(), token.encode()) and scheme.lower() == b"bearer"):
+        raise HttpError(401, "send the server's token as Authorization: Bearer", (b"www-authenticate", b"Bearer"))
 
 
-def _refusal(error: Exception, path: str) -> Response:
-    if isinstance(error, HTTPException):
-        return _json(api.Failure(error.detail), error.status_code, error.headers)
-    if isinstance(error, msgspec.DecodeError | UnicodeError | RecursionError | ClientDisconnect):
-        return _json(api.Failure(f"the request is not as /openapi.json describes: {error}"), 400)
-    if isinstance(error, TextNBError):
-        return _json(api.Failure(str(error)), 422)
-    # What any other error says might quote the request.
+def _refusal(error: Exception, path: str) -> HttpReply:
+    match error:
+        case HttpError():
+            return json_reply(api.Failure(str(error)), error.status, error.headers)
+        case TooLargeError():
+            return json_reply(api.Failure(str(error)), 413)
+        case BusyError():
+            return json_reply(api.Failure(str(error)), 503, ((b"retry-after", b"1"),))
+        case zlib.error():
+            return json_reply(api.Failure(f"the body is not as its Content-Encoding says: {error}"), 400)
+        case msgspec.DecodeError() | UnicodeError() | RecursionError():
+            return json_reply(api.Failure(f"the request is not as /openapi.json describes: {error}"), 400)
+        case TextNBError():
+            return json_reply(api.Failure(str(error)), 422)
+    # The text of any other error might quote the request.
     reason = str(error) if isinstance(error, OSError) else f"unexpected {type(error).__name__}"
     log.error("%s failed: %s", path, reason)
-    return _json(api.Failure(reason), 500)
-
-
-def _json(value: Any, status: int = 200, headers: Any = None) -> Response:
-    return Response(msgspec.json.encode(value), status, headers, "application/json")
+    return json_reply(api.Failure(reason), 500)

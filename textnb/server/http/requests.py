@@ -1,72 +1,94 @@
 """What an HTTP request asks for."""
 
 import re
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import msgspec
-from starlette.requests import Request
 
 from textnb.data.records import Batch
 from textnb.errors import InputError
 from textnb.mail.headers import after_envelope
+from textnb.model import Model
 from textnb.readers.from_python import as_batch
 from textnb.readers.mbox import split_mbox
-from textnb.server.http import api as api
+from textnb.server.http import api
 from textnb.server.http.answers import Answerer
-from textnb.server.learner import Lesson
-from textnb.server.resident import Loaded
+from textnb.server.http.messages import HttpRequest
+from textnb.server.lessons import Lesson
+from textnb.server.served import ServedModel
+from textnb.training.edit import Action
 
 _QUESTIONS = msgspec.json.Decoder(api.Question)
-_NO_FLAGS = api.Question()
-# Any bytes are a message, so these would get a verdict: nothing, UTF-16, gzip, JSON in a shell's quotes, and a form.
+_EXPLAINED_TERMS = 8
+# Any bytes pass for a message, so these mistakes would get a verdict: nothing, UTF-16, gzip, quoted JSON and a form.
 _MISTAKEN = re.compile(rb"\Z|\xff\xfe|\xfe\xff|\x1f\x8b|'\{|texts?=")
 
 
-def question(loaded: Loaded, request: Request, body: bytes) -> tuple[Answerer, Batch]:
-    flags = _NO_FLAGS
-    if request.scope["query_string"]:
-        flags = msgspec.convert(dict(request.query_params), api.Question, strict=False)
+class Query(NamedTuple):
+    answerer: Answerer
+    batch: Batch
+    messages: list[bytes]  # if the batch was made from raw ones
+
+
+def query_of(served: ServedModel, request: HttpRequest, body: bytes) -> Query:
     messages = _messages(request, body)
-    asked = flags if messages else _QUESTIONS.decode(body)
+    asked = _with_parameters(api.Question() if messages else _QUESTIONS.decode(body), request)
     data: list[Any] = messages or asked.data
     if data is asked.texts:  # Decoding has checked them.
         batch = Batch(count=len(data), texts=data)
     else:
-        batch = as_batch(data, columns=loaded.model.state.inputs.columns)
-    return Answerer(loaded, asked.probabilities or flags.probabilities, asked.explain or flags.explain), batch
+        batch = as_batch(data, columns=served.model.state.inputs.columns)
+    if asked.ids is not None and len(asked.ids) != len(batch):
+        raise InputError(f"there are {len(batch):,} records but {len(asked.ids):,} ids")
+    batch.ids = asked.ids
+    explain = asked.explain or asked.top is not None
+    top = _EXPLAINED_TERMS if asked.top is None else asked.top or None
+    answerer = Answerer(served.predictor(api.decision_options(asked)), asked.probabilities, explain, top)
+    return Query(answerer, batch, messages)
 
 
-def lesson(loaded: Loaded, request: Request, body: bytes) -> Lesson:
+def _with_parameters(asked: Any, request: HttpRequest) -> Any:
+    """Add the options that are in the URL, the only place for them when the body is a raw message."""
+    if not request.query:
+        return asked
+    given = msgspec.convert(dict(request.query), api.Question, strict=False)
+    return msgspec.structs.replace(asked, **{name: getattr(given, name) for name, _ in request.query})
+
+
+def lesson_of(model: Model, path: Path, request: HttpRequest, body: bytes) -> Lesson:
     if messages := _messages(request, body):
-        labels: list[Any] = request.query_params.getlist("label")
-        if labels and loaded.model.state.settings.multi_label:
+        labels: list[Any] = [value for name, value in request.query if name == "label"]
+        if labels and model.state.settings.multi_label:
             labels = [labels]
         examples = api.Examples(labels=(labels * len(messages)) or None)
     else:
         examples = msgspec.json.decode(body, type=api.Examples)
     data = messages or examples.data
-    action: Literal["learn", "relabel", "forget"] = "relabel" if examples.relabel else "learn"
-    if request.url.path == "/forget":
+    action: Action = "relabel" if examples.relabel else "learn"
+    if request.path == "/forget":
         action = "forget"
     elif examples.labels is None:
         raise InputError('give "labels", or with a raw message ?label=spam')
     # Replies spell labels as strings, so a model's label 1 comes back as "1".
-    known = {str(label): label for label in loaded.model.labels}
+    known = {str(label): label for label in model.labels}
 
     def spelled(label: Any) -> Any:
         return list(map(spelled, label)) if isinstance(label, list) else known.get(str(label), label)
 
-    return Lesson(action, data, examples.labels and list(map(spelled, examples.labels)))
+    return Lesson(path, action, data, examples.labels and list(map(spelled, examples.labels)))
 
 
-def _messages(request: Request, body: bytes) -> list[bytes]:
+def _messages(request: HttpRequest, body: bytes) -> list[bytes]:
     """Return none if the body is JSON. By default curl calls anything a form; but no message starts with a bracket."""
-    kind = request.headers.get("content-type", "").lower()
-    if _MISTAKEN.match(body) or kind.startswith("multipart/form-data"):
-        raise InputError('send {"texts": [...]} in UTF-8, or a raw message, as the whole body and uncompressed')
-    if kind.startswith("message/"):
+    kind = request.headers.get(b"content-type", b"").lower()
+    if _MISTAKEN.match(body) or kind.startswith(b"multipart/form-data"):
+        raise InputError(
+            'the whole body must be {"texts": [...]} in UTF-8, or a raw message; gzip needs Content-Encoding'
+        )
+    if kind.startswith(b"message/"):
         return [body]
-    if "json" in kind or body[:100].lstrip().startswith((b"{", b"[")):
+    if b"json" in kind or body[:100].lstrip().startswith((b"{", b"[")):
         return []
     messages = split_mbox(body) if after_envelope(body) else [body]
     if len(messages) > api.MOST_RECORDS:

@@ -4,6 +4,8 @@ import re
 import zlib
 from typing import NamedTuple
 
+from textnb.server.bodies import TooLargeError, decompressed
+
 # from sysexits.h
 EX_DATAERR = 65
 EX_UNAVAILABLE = 69
@@ -28,8 +30,13 @@ class RefusalError(Exception):
 class Request(NamedTuple):
     command: str
     version: float
-    headers: dict[str, str]  # in lower case
+    headers: dict[str, str]  # by their names in lower case
     message: bytes
+
+    @property
+    def user(self) -> bytes | None:
+        """Whose mail this is, as the client says. spamc names the account that runs it, unless given -u."""
+        return self.headers["user"].encode("latin-1") if "user" in self.headers else None
 
     def reply(self, headers: list[str], body: bytes | None = None) -> bytes:
         # Exim speaks 1.2, and cannot parse a report that has a length.
@@ -62,27 +69,19 @@ def _request(received: bytearray, ended: bool, max_bytes: int) -> Request | None
         return Request(command, version, {}, b"") if blank or ended or version < 1.5 else None
     if not (blank or ended):
         return None
-    headers = {name: value.strip() for name, value in [line.lower().split(":", 1) for line in lines if line.strip()]}
+    headers = _fields(lines)
     arrived = len(received) - head_size
-    size = _within(int(headers.get("content-length", arrived)), max_bytes)
+    if (size := int(headers.get("content-length", arrived))) > max_bytes:
+        raise TooLargeError(max_bytes)
     if not ended and (arrived < size or "content-length" not in headers):
         return None
     if not 0 <= size <= arrived:
         raise RefusalError(EX_PROTOCOL, "the message is not as long as its Content-length")
     message = bytes(memoryview(received)[head_size : head_size + size])
-    return Request(command, version, headers, _inflated(message, max_bytes) if "compress" in headers else message)
+    return Request(command, version, headers, decompressed(message, max_bytes) if "compress" in headers else message)
 
 
-def _inflated(packed: bytes, max_bytes: int) -> bytes:
-    inflater = zlib.decompressobj()
-    message = inflater.decompress(packed, max_bytes + 1)
-    _within(len(message), max_bytes)
-    if not inflater.eof:
-        raise ValueError
-    return message
-
-
-def _within(size: int, max_bytes: int) -> int:
-    if size > max_bytes:
-        raise RefusalError(EX_DATAERR, f"the message is over the limit of {max_bytes:,} bytes; see --max-size")
-    return size
+def _fields(lines: list[str]) -> dict[str, str]:
+    """Strip only ASCII spaces: other bytes may be part of a user's name in UTF-8."""
+    pairs = [line.split(":", 1) for line in lines if line.strip()]
+    return {name.lower(): value.strip(" \t\r") for name, value in pairs}
