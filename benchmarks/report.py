@@ -1,6 +1,6 @@
 """`textnb report` and `textnb.evaluate` beside scikit-learn, how the time grows, and the wrong labels that it finds.
 
-python benchmarks/report.py --data DIR [speed] [testing] [growth] [suspects]
+python benchmarks/report.py --data DIR [speed] [testing] [monitoring] [growth] [classes] [suspects]
 """
 
 import json
@@ -10,7 +10,7 @@ import timeit
 from functools import partial
 from pathlib import Path
 
-from harness import TEXTNB, arguments, corpus, python, run, table
+from harness import TEXTNB, arguments, corpus, peak_megabytes, python, run, table
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
@@ -37,6 +37,11 @@ said = model.classes_[chances.argmax(axis=1)]
 classification_report(labels, said, zero_division=0), confusion_matrix(labels, said)
 roc_auc_score(labels, chances[:, 1] if chances.shape[1] == 2 else chances, multi_class="ovr")
 """
+COUNT_PREDICTIONS = """
+import collections, json, pickle, sys
+model = pickle.load(open(sys.argv[2], "rb"))
+print(collections.Counter(model.predict([json.loads(line)["text"] for line in open(sys.argv[1])])))
+"""
 TINY = "sms_spam", 100
 
 
@@ -52,9 +57,9 @@ def in_each_format(options, *command: object) -> list[float]:
     return [*once, run(TEXTNB, "report", *command, *page, repeats=options.repeats).seconds]
 
 
-def write(path: Path, texts: list[str], labels: list[str]) -> Path:
+def write(path: Path, texts: list[str], labels: list, key: str = "label") -> Path:
     with path.open("w") as file:
-        file.writelines(json.dumps({"text": t, "label": y}) + "\n" for t, y in zip(texts, labels, strict=True))
+        file.writelines(json.dumps({"text": t, key: y}) + "\n" for t, y in zip(texts, labels, strict=True))
     return path
 
 
@@ -80,7 +85,7 @@ def testing(options) -> None:
     theirs = options.work / "report.pickle"
     for name, most in (TINY, ("banking77", None), ("ko_nsmc", None), ("20newsgroups", None)):
         training = first(options, name, most, "train")
-        (texts, labels) = first(options, name, most, "test")
+        texts, labels = first(options, name, most, "test")
         model = textnb.train(*training)
         peer = make_pipeline(CountVectorizer(), MultinomialNB()).fit(*training)
         model.save(ours)
@@ -100,9 +105,53 @@ def testing(options) -> None:
     table("The same in a running process, seconds", [*header[:2], "textnb.evaluate", "scikit-learn", "Ratio"], calls)
 
 
+def monitoring(options) -> None:
+    """Numbered film reviews, so that they are no copies. The peer only counts a pipeline's predictions."""
+    training = corpus(options.data, "mr", "train")
+    new, old, theirs = (options.work / name for name in ("new.tnb", "old.tnb", "report.pickle"))
+    textnb.train(*training).save(new)
+    textnb.train(*training, method="multinomial").save(old)
+    theirs.write_bytes(pickle.dumps(make_pipeline(CountVectorizer(), MultinomialNB()).fit(*training)))
+    pairs = list(zip(*corpus(options.data, "mr", "test"), strict=True))
+    rows = []
+    for count in (1_000, 50_000, 500_000):
+        texts, labels = zip(*random.Random(0).choices(pairs, k=count), strict=True)
+        texts = [f"{text} {number}" for number, text in enumerate(texts)]
+        labelled = write(options.work / "report.jsonl", texts, labels)
+        feed = write(options.work / "feed.jsonl", texts, [None] * count, key="note")
+        calls = [
+            (TEXTNB, "report", "-m", new, feed),
+            (TEXTNB, "report", "-m", new, feed, "--review", options.work / "review.csv"),
+            (TEXTNB, "report", "-m", old, "-m", new, labelled),
+            (TEXTNB, "classify", "-m", new, feed),
+            python(COUNT_PREDICTIONS, feed, theirs),
+        ]
+        rows.append(
+            [count, *(run(*call, repeats=options.repeats).seconds for call in calls), peak_megabytes(*calls[0])]
+        )
+    header = ["Documents", "No labels, s", "With --review, s", "Two models, s", "classify, s", "scikit-learn, s"]
+    table("report -m on new data", [*header, "No labels, MB"], rows)
+
+
+def classes(options) -> None:
+    draw = random.Random(0)
+
+    def records(words: int) -> tuple[list[str], list[str]]:
+        labels = [f"c{number % 5_000}" for number in range(20_000)]
+        texts = [
+            [label if draw.random() < 0.4 else f"w{draw.randrange(3_000)}" for _ in range(words)] for label in labels
+        ]
+        return list(map(" ".join, texts)), labels
+
+    model = options.work / "report.tnb"
+    textnb.train(*records(6)).save(model)
+    call = TEXTNB, "report", "-m", model, write(options.work / "report.jsonl", *records(4)), "--format", "json"
+    table("report -m on 1 MB with 5,000 classes", ["Seconds", "MB"], [[run(*call).seconds, peak_megabytes(*call)]])
+
+
 def growth(options) -> None:
     """The added documents have their words shuffled, so that they are no copies and bring new pairs of words."""
-    (texts, labels) = corpus(options.data, "20newsgroups", "train")
+    texts, labels = corpus(options.data, "20newsgroups", "train")
     draw = random.Random(0)
     rows = []
     for times in (1, 10):
@@ -137,6 +186,6 @@ def found_share(work: Path, texts: list[str], labels: list[str], draw: random.Ra
 
 if __name__ == "__main__":
     options = arguments(__doc__)
-    for section in (speed, testing, growth, suspects):
+    for section in (speed, testing, monitoring, growth, classes, suspects):
         if not options.sections or section.__name__ in options.sections:
             section(options)

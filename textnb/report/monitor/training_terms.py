@@ -18,7 +18,7 @@ from textnb.util.arrays import locate
 
 class TermRecords(NamedTuple):
     now: TermCounts  # of the new records that have each term
-    before: np.ndarray  # the training records that had each of those terms; NaN where that is not known
+    before: np.ndarray  # the training records that had each of those terms; NaN if unknown, or if the term has no name
 
 
 def term_records(state: State, batch: Batch) -> TermRecords | None:
@@ -42,7 +42,9 @@ def _from_counts(state: State, classifier: TermClassifier, batch: Batch) -> Term
     if counting.weighting == "unit":
         # A record adds a weight that depends on its length, taken here to be as among the new records.
         before *= now.tally.counts / _counted(counting, batch).tally.counts
-    return TermRecords(now, before.clip(max=state.records))
+    return TermRecords(
+        now, np.where(counting.analyzer.has_name(now.tally.keys), before.clip(max=state.records), np.nan)
+    )
 
 
 def _from_idf(state: State, tf_idf: Any, batch: Batch) -> TermRecords:
