@@ -16,7 +16,7 @@ from textnb.errors import InputError, SettingError
 from textnb.readers.columns.names import LABEL, folded, is_among
 from textnb.report.measure.heading import heading, model_names
 from textnb.report.measure.measured import Measured
-from textnb.report.measure.multilabel import judge_of
+from textnb.report.measure.multilabel_judge import judge_of
 from textnb.report.measure.places import examples_in, name_records
 from textnb.report.measure.plain import plain, whole_characters
 from textnb.report.measure.slices import SLICE

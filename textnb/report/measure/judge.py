@@ -1,4 +1,4 @@
-"""A model under a policy, as the report uses it. `multilabel.py` has the variant for any number of labels."""
+"""A model under a policy, as the report uses it. `multilabel_judge.py` has the variant for any number of labels."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from textnb.data.digests import digests_of, with_digests
+from textnb.data.labels import check_label
 from textnb.data.records import Batch, Dataset
 from textnb.decide.curves import log_odds_of_each, probability_of
 from textnb.decide.held_out import HeldOut
 from textnb.decide.scores import Scores, softmax
+from textnb.decide.shares import Shares
 from textnb.engine.workers import Workers
 from textnb.model import Model
 from textnb.report import Results
@@ -40,6 +42,8 @@ class Judge:
 
     def __call__(self, batch: Batch) -> tuple[Any, Verdicts]:
         """Return the predictions for labelled records, and the verdicts."""
+        if batch.labels and isinstance(batch.labels[0], tuple | list):
+            check_label(batch.labels[0])
         scores = self.predictor.scores(batch)
         predictions = self.decider(scores)
         # Rounding makes ties of scores that differ only by floating-point error.
@@ -78,6 +82,14 @@ class Judge:
 
     def decision_counts(self, predictions: Any, weights: np.ndarray) -> np.ndarray:
         return np.bincount(predictions.choices, weights, minlength=len(self.decisions))
+
+    def shares(self, scores: Scores, records: int) -> Shares:
+        """Estimate each label's share of so many records, from the scores of a random sample of them."""
+        return self.decider.share_estimator.with_intervals(scores, records)
+
+    def counted_once(self, classes: np.ndarray) -> np.ndarray:
+        """Say which of these classes to add up, so that each training record is counted once."""
+        return np.ones(len(classes), dtype=bool)
 
     def has_learned(self, batch: Batch) -> np.ndarray:
         state = self.state

@@ -1,9 +1,9 @@
-"""The report's variants for records with any number of labels, and the choice between the two kinds."""
+"""The truth and the verdicts for records with any number of labels, and the choice between the two kinds of truth."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Self
@@ -11,20 +11,15 @@ from typing import Any, Self
 import numpy as np
 
 from textnb.data.labels import Labels
-from textnb.data.records import Batch
 from textnb.decide.curves import probability_of
-from textnb.decide.held_out import HeldOut
 from textnb.decide.metrics import Counts, Reliability
-from textnb.engine.multilabel import EVERY, label_set
-from textnb.model import Model
 from textnb.report import Results
-from textnb.report.measure.judge import Judge
 from textnb.report.measure.truth import ON_THE_EVIDENCE, Truth
 from textnb.report.measure.verdicts import Verdicts, widened
 from textnb.settings import Settings
 from textnb.util.arrays import run_numbers
 
-_FIRMLY = math.log(19)  # the log odds against a label, or for a missing one, that make it suspect: 95%
+FIRMLY = math.log(19)  # the log odds against a label, or for a missing one, that make it suspect: 95%
 _USUALLY_FOUND = 0.85  # the recall of a label below which the model's not finding it says little
 
 
@@ -32,11 +27,7 @@ def truth_of(given: Sequence[Any], settings: Settings, source: str, known: Seque
     return (MultiLabelTruth if settings.multi_label else Truth)(given, settings.exact_labels, source, known)
 
 
-def judge_of(model: Model, policy: Mapping[str, Any], name: str | None = None) -> Judge:
-    return (MultiLabelJudge if model.state.settings.multi_label else Judge)(model, policy, name)
-
-
-def _listed(label: Any) -> Sequence[Any]:
+def as_list(label: Any) -> Sequence[Any]:
     return label if isinstance(label, tuple | list) else (label,)
 
 
@@ -61,10 +52,10 @@ class MultiLabelTruth(Truth):
     multi = True
 
     def _flattened(self, given: Sequence[Any]) -> Sequence[Any]:
-        return list(chain.from_iterable(map(_listed, given)))
+        return list(chain.from_iterable(map(as_list, given)))
 
     def _by_record(self, given: Sequence[Any], classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        rows = run_numbers(np.array([len(_listed(label)) for label in given], dtype=int))
+        rows = run_numbers(np.array([len(as_list(label)) for label in given], dtype=int))
         values = np.zeros((len(given), len(self.labels)), dtype=bool)
         values[rows[classes >= 0], classes[classes >= 0]] = True
         return np.arange(len(given)), values
@@ -86,6 +77,18 @@ class MultiLabelTruth(Truth):
 
     def spelled(self) -> list[Any]:
         return [tuple(self.named(value)) for value in self.values]
+
+    def distinct_pairs(self, copies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Labels overlap, so one more class has every record."""
+        firsts = np.unique(copies, return_index=True)[1]
+        rows, classes = np.pad(self.values[firsts], ((0, 0), (0, 1)), constant_values=True).nonzero()
+        return firsts[rows], classes
+
+    def follows_from(self, codes: np.ndarray) -> bool:
+        return False
+
+    def usual_positive(self) -> None:
+        return None
 
     def baseline(self) -> Results:
         packed = np.packbits(self.values, axis=1)
@@ -111,49 +114,5 @@ class MultiLabelTruth(Truth):
         on_the_evidence = against - np.where(self.values, by_priors, 0) > ON_THE_EVIDENCE
         usually_found = (self.values & verdicts.choices).sum(axis=0) >= _USUALLY_FOUND * self.counts
         doubted = on_the_evidence & (usually_found | ~self.values) & np.isfinite(against)
-        margins = np.where(doubted, against - _FIRMLY, 0)
+        margins = np.where(doubted, against - FIRMLY, 0)
         return margins.max(axis=1), self.values ^ (margins > 0), against[np.arange(len(self)), margins.argmax(axis=1)]
-
-
-class MultiLabelJudge(Judge):
-    def __call__(self, batch: Batch) -> tuple[Any, Verdicts]:
-        predictions: Any = self.predictor(batch)
-        status = predictions.status_codes.astype(np.uint8)
-        return predictions, MultiLabelVerdicts(status, predictions.chosen, predictions.logits.astype(np.float32))
-
-    def wrongness(self, verdicts: Any, labels: Sequence[Any]) -> np.ndarray:
-        return np.where(verdicts.choices & ~self._table(labels), verdicts.odds, -np.inf).max(axis=1)
-
-    def suspicion(self, verdicts: Any, labels: Sequence[Any]) -> np.ndarray:
-        against = np.where(self._table(labels), -verdicts.odds, verdicts.odds).max(axis=1)
-        return np.where(against > _FIRMLY, against, -np.inf)
-
-    def fault(self, explanation: Any, label: Any) -> tuple[Any, Results]:
-        """Explain the likeliest of the labels that the record should not have got."""
-        exact = self.state.settings.exact_labels
-        own = label_set(label, exact)
-        given = label_set(explanation.label, exact)
-        reason = next(one for key, one in zip(given, explanation.reasons, strict=True) if key not in own)
-        missed = sorted(str(name) for key, name in own.items() if key not in given)
-        return reason, {"label": sorted(map(str, own.values())), "missed": missed}
-
-    def decision_counts(self, predictions: Any, weights: np.ndarray) -> np.ndarray:
-        return weights @ predictions.chosen
-
-    def held_out(self) -> HeldOut:
-        counts = self.state.class_counts
-        rows = self.state.held_out.current((np.arange(len(counts)) == EVERY) * counts.sum())
-        return rows.take(rows.classes == EVERY)
-
-    def rule(self) -> Results:
-        policy = self.decider.policy
-        positive = None if policy.positive is None else str(policy.positive)
-        chosen = {"positive": positive, "threshold": policy.threshold, **self._routing()}
-        return {"kind": "each label", **chosen, "spam_cutoff": None, "ham_cutoff": None}
-
-    def _table(self, labels: Sequence[Any]) -> np.ndarray:
-        """Say which of the model's labels each record has."""
-        table = np.zeros((len(labels), len(self.decisions) + 1), dtype=bool)  # The last column takes unknown labels.
-        rows = run_numbers(np.array([len(_listed(label)) for label in labels], dtype=int))
-        table[rows, self._classes(list(chain.from_iterable(map(_listed, labels))))] = True
-        return table[:, :-1]

@@ -17,7 +17,6 @@ from textnb.report.measure.trade_offs import (
     about_positive,
     by_confidence,
     curves_of,
-    positive_class,
     rates_of,
 )
 from textnb.report.measure.truth import Truth
@@ -52,7 +51,7 @@ def performance(truth: Truth, verdicts: Verdicts, policy: Mapping[str, Any], ind
     rankings = Rankings(truth, verdicts)
     classes = _by_class(truth, verdicts, counts, rankings)
     reliability = truth.reliability(verdicts)
-    positive = positive_class(truth, policy.get("positive"))
+    positive = truth.usual_positive() if policy.get("positive") is None else truth.names.find(policy["positive"])
     return {
         "documents": len(truth),
         "labels": truth.labels,

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from textnb.data.records import Dataset
 from textnb.engine.workers import BYTES_PER_WORKER, Workers
 from textnb.errors import InputError
-from textnb.report.measure.trials import Experiment, Options, Outcome, Trial
+from textnb.report.measure.trials import Experiment, Options, Trial, TrialResult
 from textnb.settings import METHODS
 
 SHARES = (1 / 2, 1 / 4, 1 / 8, 1 / 16)  # of the training data, for the learning curve
@@ -23,7 +23,7 @@ Giveaways = Callable[[], Sequence[str]]  # finds the terms that give labels away
 
 def run_trials(
     experiment: Experiment, settings: Options, rivals: Sequence[Options], giveaways: Giveaways, workers: Workers
-) -> dict[str | float, list[Outcome]]:
+) -> dict[str | float, list[TrialResult]]:
     """Return the outcomes, by fold, for each question: a method's name, a share of the data, or ABLATION."""
     folds = experiment.folds
     most = folds.count * (len(rivals) + (settings not in rivals)) + experiment.probed * (len(SHARES) + 1)
@@ -56,7 +56,7 @@ def _trials(
             yield from (Trial(share, settings, fold, share) for fold in range(experiment.probed))
 
 
-def _run(experiment: Experiment, threads: int | None, trial: Any) -> tuple[str | float, Outcome | None]:
+def _run(experiment: Experiment, threads: int | None, trial: Any) -> tuple[str | float, TrialResult | None]:
     try:
         with threadpool_limits(threads):  # BLAS threads wait by spinning, so more than the cores slow every trial.
             return trial.question, experiment.run(trial)

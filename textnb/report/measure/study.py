@@ -29,19 +29,12 @@ from textnb.settings import METHODS, Settings
 from textnb.training.options import parse_settings
 from textnb.training.train import read_all
 
-_UNTESTED = (
-    "name",
-    "method",
-    "model",
-    "rule",
-    "folds",
-    "accuracy",
-    "macro_f1",
-    "auc",
-    "calibration_error",
-    "confusion",
-)
-_WORTH_A_TRIAL = 0.02
+_UNTESTED: Results = {
+    **dict.fromkeys(["name", "method", "model", "rule", "folds"]),
+    **dict.fromkeys(["accuracy", "macro_f1", "auc", "calibration_error", "confusion"]),
+    "suspect_labels": [],
+}
+_WORTH_A_TRIAL = 0.02  # of the records
 _BY_SOME_METHODS = set().union(*METHODS.values())
 
 
@@ -69,19 +62,23 @@ def study(
         relations = Relations.of(batch, truth.strata if truth else None)
         describe = partial(corpus.describe, batch, truth, relations)
         if not truth or (partition := _partition(batch, truth, relations, folds)) is None:
-            untested: Results = dict.fromkeys(_UNTESTED) | {"suspect_labels": []}
-            return Measured(describe(workers) | untested, notes, {0: len(whole)}, NOTHING_FLAGGED)
+            return Measured(describe(workers) | _UNTESTED, notes, {0: len(whole)}, NOTHING_FLAGGED)
         # An encoder or a cluster keeps every core busy with one trial.
-        singly = scheduler is not None or any(one.get("embed", "lsa") != "lsa" for one in (settings, *rivals))
-        working = {"jobs": jobs if singly else 1, "scheduler": scheduler}
+        one_at_a_time = scheduler is not None or any(one.get("embed", "lsa") != "lsa" for one in (settings, *rivals))
+        working = {"jobs": jobs if one_at_a_time else 1, "scheduler": scheduler}
         groups = np.unique(relations.groups, return_inverse=True)[1]
-        kind = dataset_from_batch(Batch(count=0), like=data)
-        kind.places = None  # It need not pickle.
-        experiment = Experiment(kind, batch, truth, groups, partition, policy, working)
+        experiment = Experiment(_without_records(data), batch, truth, groups, partition, policy, working)
         described = cache(partial(describe, workers.alone()))
-        trying = make_workers(1 if singly else jobs, None, progress[1])
-        tested, flagged = cross_validate(experiment, settings, rivals, lambda: _leaks(described()), trying)
+        trial_workers = make_workers(1 if one_at_a_time else jobs, None, progress[1])
+        tested, flagged = cross_validate(experiment, settings, rivals, lambda: _leaks(described()), trial_workers)
     return Measured(described() | tested, notes, {0: len(whole)}, flagged)
+
+
+def _without_records(data: Dataset) -> Dataset:
+    """Return only the description, which can go to a worker process."""
+    empty = dataset_from_batch(Batch(count=0), like=data)
+    empty.places = None
+    return empty
 
 
 def _partition(batch: Batch, truth: Truth, relations: Relations, folds: int) -> Partition | None:
@@ -125,7 +122,7 @@ def _labelled(data: Dataset, whole: Batch, settings: Settings) -> tuple[Truth | 
 
 
 def _leaks(results: Results) -> list[str]:
-    """Return the terms that all but settle a label, if their classes are enough of the data to sway the score."""
+    """Return the terms that almost decide a label, if their classes are enough of the data to affect the score."""
     decisive = [row for row in results["giveaways"] if row["decisive"]]
     affected = sum(results["class_sizes"][label] for label in {row["label"] for row in decisive})
     return sorted({row["term"] for row in decisive}) if affected >= _WORTH_A_TRIAL * results["documents"] else []

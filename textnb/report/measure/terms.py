@@ -22,7 +22,7 @@ from textnb.util.arrays import run_numbers
 _TERMS_A_CLASS = 12
 _COMMON_TERMS = 40
 _CANDIDATES = 60  # for each class, as runs of Han or Hangul letters overlap
-_PRIOR_STRENGTH = 1.0  # of the corpus's own weight; a strong prior keeps common words from crowding out telling ones
+_PRIOR_STRENGTH = 1.0  # in corpora; a strong prior keeps common words from crowding out informative ones
 _LEAST_RATIO = 2  # of a term's rates inside and outside the class; "the" is always significant, but says little
 _FEWEST_FOR_GIVEAWAY = 8  # documents
 
@@ -37,6 +37,7 @@ def count_terms(
 
 def _count(width: int, parts: Iterable[tuple[int, Part]]) -> TermCounts:
     counter = Counting(replace(WORDS, character_ngrams=3), "presence")()
+    # A worker may get no part, and a counter that has seen nothing has no result.
     counter.add(Batch(count=1, texts=[""]), np.zeros(1, dtype=np.intp), np.zeros(1, dtype=np.int64))
     for _, part in parts:
         batch = part.read()
@@ -50,7 +51,7 @@ class TermStatistics:
     def __init__(self, counts: TermCounts, labels: Sequence[str]) -> None:
         self._counts = counts
         self._labels = labels
-        tally = counts.tally
+        tally = counts.tally  # A cell is one term in one class.
         terms = run_numbers(np.diff(tally.bounds))
         amounts = tally.counts.astype(np.float64)
         first_whole = len(labels) if len(counts.documents) > len(labels) else 0
@@ -89,7 +90,7 @@ class TermStatistics:
         }
 
     def giveaways(self) -> list[Results]:
-        """Find terms that are in much of one class and little else. A `decisive` one all but settles the label."""
+        """Find terms that are in much of one class and little else. A `decisive` one almost decides the label."""
         sizes = self._counts.documents[self._classes]
         coverage = self._inside / sizes
         elsewhere = self._outside / np.maximum(self._documents - sizes, 1)

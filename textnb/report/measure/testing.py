@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from textnb.data.digests import digests_of
-from textnb.data.labels import check_label, listed
+from textnb.data.labels import listed
 from textnb.data.records import Batch, Dataset, remarks
 from textnb.decide.metrics import share
 from textnb.engine.workers import Workers
 from textnb.errors import InputError
+from textnb.report import Results
 from textnb.report.measure import pictures
 from textnb.report.measure.comparison import Changes, comparison
 from textnb.report.measure.judge import Judge
@@ -80,13 +81,11 @@ def on_test_data(
     }
     verdicts = rivals[judge.name]
     groups = _groups(index, data)
-    unseen = ~tested.seen[rows]
     results = {
         **about_model(judge),
         **performance(truth, verdicts, policy, groups.max() + 1),
         "unknown_labels": unknown,
-        "seen_in_training": (~unseen).sum(),
-        "unseen_accuracy": share(verdicts.right(truth.values)[unseen].sum(), unseen.sum()),
+        **_seen(tested.seen[rows], verdicts.right(truth.values)),
         "mistakes": explained(judge, tested.mistakes),
         "picture": pictures.picture(judge, found.sample.batch),
         **slices(index, truth, verdicts, policy, groups),
@@ -103,8 +102,6 @@ def on_test_data(
 def _test(judges: Sequence[Judge], review_size: int, batch: Batch) -> Tested:
     judge = judges[-1]
     labels = batch.labels = list(batch.labels or [None] * len(batch))
-    if not judge.state.settings.multi_label and isinstance(labels[0], tuple | list):
-        check_label(labels[0])
     predictions, verdicts = zip(*(each(batch) for each in judges), strict=True)
     suspicion = judge.suspicion(verdicts[-1], labels) if review_size else np.full(len(batch), -np.inf)
     return Tested(
@@ -115,6 +112,10 @@ def _test(judges: Sequence[Judge], review_size: int, batch: Batch) -> Tested:
         Shortlist.of(batch, suspicion, review_size),
         Changes.between(predictions, batch, judge.state.settings.exact_labels),
     )
+
+
+def _seen(seen: np.ndarray, right: np.ndarray) -> Results:
+    return {"seen_in_training": seen.sum(), "unseen_accuracy": share(right[~seen].sum(), (~seen).sum())}
 
 
 def _groups(index: Batch, data: Dataset) -> np.ndarray:

@@ -1,7 +1,5 @@
 """What other thresholds would give: the curves, and the errors traded for each other."""
 
-from typing import Any
-
 import numpy as np
 
 from textnb.decide.curves import Ranking, odds_of
@@ -12,7 +10,6 @@ from textnb.report.measure.truth import Truth
 from textnb.report.measure.verdicts import SingleLabelVerdicts, Verdicts
 from textnb.report.render.wording import ENOUGH_TO_JUDGE
 
-_USUAL_POSITIVES = ("spam", "yes", "true", "1", "positive", "pos")
 _THRESHOLDS = np.array([0.001, 0.01, 0.02, *np.arange(1, 20) / 20, 0.98, 0.99, 0.999])
 _CURVE_STEPS = 80
 _MOST_CURVES = 6
@@ -44,15 +41,6 @@ def by_confidence(truth: Truth, verdicts: SingleLabelVerdicts) -> list[Results]:
     counts = Ranking(verdicts.best_odds, verdicts.best == truth.values)
     reached = counts.at(odds_of(_THRESHOLDS) - _ROUNDING)
     return rows_of({"threshold": _THRESHOLDS, "answered": reached.said / len(truth), "error": 1 - reached.precision})
-
-
-def positive_class(truth: Truth, asked: Any) -> int | None:
-    """The class that "positive" means: the one asked for or, of two, one with such a name or else the rarer."""
-    if asked is not None:
-        return truth.names.find(asked)
-    if truth.multi or len(truth.labels) != 2:
-        return None
-    return max((1, 0), key=lambda at: (truth.labels[at].casefold() in _USUAL_POSITIVES, -truth.counts[at]))
 
 
 def about_positive(truth: Truth, rankings: Rankings, counts: Counts, positive: int | None) -> Results:

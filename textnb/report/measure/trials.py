@@ -22,7 +22,7 @@ from textnb.report.measure import pictures
 from textnb.report.measure.judge import Judge
 from textnb.report.measure.measured import about_model
 from textnb.report.measure.mistakes import explained, worst_mistakes
-from textnb.report.measure.multilabel import judge_of
+from textnb.report.measure.multilabel_judge import judge_of
 from textnb.report.measure.performance import among_all_classes
 from textnb.report.measure.scan import pieces, random_sample
 from textnb.report.measure.truth import Truth
@@ -42,7 +42,7 @@ class Trial(NamedTuple):
     weighed: bool = False  # whether to measure the size of its file
 
 
-class Outcome(NamedTuple):
+class TrialResult(NamedTuple):
     verdicts: Verdicts  # on the records of the fold
     trained_on: int
     train_seconds: float = 0
@@ -69,18 +69,18 @@ class Experiment(NamedTuple):
         """How many folds the learning curve and the ablation use: enough to test a few thousand records."""
         return min(math.ceil(_PROBED_RECORDS * self.folds.count / len(self.folds.tested)), self.folds.count)
 
-    def run(self, trial: Trial) -> Outcome:
+    def run(self, trial: Trial) -> TrialResult:
         training = self.folds.training(trial.fold, trial.share)
         rows = self.folds.test(trial.fold)
         present = self.truth.tally(self.truth.values[training]) > 0
         if present.sum() < 2:
-            return Outcome(self.truth.constant_verdicts(present, rows), len(training))
+            return TrialResult(self.truth.constant_verdicts(present, rows), len(training))
         started = time.perf_counter()
         data = dataset_from_batch(self.batch.take(training), like=self.data)
         model = api.train_model(data, trial.settings, make_workers(**self.working), fewest_classes=1)
         trained = time.perf_counter()
         # The learning curve is about the model alone, and a small share may be too little for --max-fpr.
-        judge = judge_of(model, self._policy_among(present) if trial.share == 1 else {})
+        judge = judge_of(model, self._policy_among(present) if trial.share == 1 else {}, trial.settings["method"])
         test = self.batch.take(rows)
         if judge.decider.policy.estimates_priors:
             judge.adapt(dataset_from_batch(test, like=self.data), make_workers(1))
@@ -88,7 +88,7 @@ class Experiment(NamedTuple):
         seconds = trained - started, time.perf_counter() - trained
         parts = [verdicts for _, verdicts in judged]
         verdicts = among_all_classes(type(parts[0]).join(parts), judge, self.truth, self.policy)
-        outcome = Outcome(verdicts, len(training), *seconds, _file_size(model) if trial.weighed else 0)
+        outcome = TrialResult(verdicts, len(training), *seconds, _file_size(model) if trial.weighed else 0)
         if not trial.shown:
             return outcome
         first, *others = (worst_mistakes(judge, *pair) for pair in judged)

@@ -17,6 +17,8 @@ from textnb.report import Results
 from textnb.report.measure.verdicts import SingleLabelVerdicts, Verdicts
 
 _ROWS_NAMED = 5
+_ROWS_PER_VALUE = 5  # A column with nearly a value for each row would fit any labels.
+_USUAL_POSITIVES = ("spam", "yes", "true", "1", "positive", "pos")
 # A label is suspect if another is this many times as likely: in all, and with the classes' sizes set aside, because
 # being rare is no ground for suspicion.
 _FIRMLY = math.log(4)
@@ -90,6 +92,25 @@ class Truth:
     def spelled(self) -> list[Any]:
         """Return every record's label, as a batch holds it."""
         return np.array(self.labels, dtype=object)[self.values].tolist()
+
+    def distinct_pairs(self, copies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Take a number that copies share. Return a row and a class for each distinct record of each class."""
+        rows = np.sort(np.unique(copies * len(self.labels) + self.values, return_index=True)[1])
+        return rows, self.values[rows]
+
+    def follows_from(self, codes: np.ndarray) -> bool:
+        """Whether knowing each record's code removes all but a hundredth of the baseline's errors."""
+        cells, counts = np.unique(codes * len(self.labels) + self.values, return_counts=True)
+        commonest = np.zeros(codes.max() + 1, dtype=np.int64)
+        np.maximum.at(commonest, cells // len(self.labels), counts)
+        errors = len(self) - commonest.sum()
+        return bool(codes.max() * _ROWS_PER_VALUE <= len(self) and errors < (len(self) - self.counts.max()) / 100)
+
+    def usual_positive(self) -> int | None:
+        """Of two classes, return the one with a name such as "spam", or else the rarer."""
+        if len(self.labels) != 2:
+            return None
+        return max((1, 0), key=lambda at: (self.labels[at].casefold() in _USUAL_POSITIVES, -self.counts[at]))
 
     def baseline(self) -> Results:
         """Return what always giving the commonest answer gets."""

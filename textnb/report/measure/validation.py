@@ -15,7 +15,7 @@ from textnb.report.measure.performance import performance
 from textnb.report.measure.schedule import ABLATION, SHARES, Giveaways, run_trials
 from textnb.report.measure.slices import slices
 from textnb.report.measure.suspects import LEAST_AUC, NOTHING_FLAGGED, Flagged, suspects
-from textnb.report.measure.trials import Experiment, Options, Outcome
+from textnb.report.measure.trials import Experiment, Options, TrialResult
 from textnb.report.measure.verdicts import Verdicts
 
 
@@ -54,7 +54,7 @@ def cross_validate(
     return results, flagged
 
 
-def _in_order(experiment: Experiment, outcomes: Sequence[Outcome]) -> Verdicts:
+def _in_order(experiment: Experiment, outcomes: Sequence[TrialResult]) -> Verdicts:
     """Join the folds' verdicts, in the order of the records."""
     joined = type(outcomes[0].verdicts).join([outcome.verdicts for outcome in outcomes])
     return joined.take(np.concatenate(list(map(experiment.folds.test, range(len(outcomes))))).argsort())
@@ -68,14 +68,14 @@ def _untestable(experiment: Experiment) -> list[str]:
     return [label for label, span in zip(truth.labels, spans, strict=True) if span.min() == span.max() >= 0]
 
 
-def _probed_hits(experiment: Experiment, outcomes: Sequence[Outcome]) -> np.ndarray:
+def _probed_hits(experiment: Experiment, outcomes: Sequence[TrialResult]) -> np.ndarray:
     """Say which records of the probed folds get their label as the likeliest, whatever the policy."""
     folds = experiment.folds
     probed = enumerate(outcomes[: experiment.probed])
     return np.concatenate([one.verdicts.likeliest_right(experiment.truth.values[folds.test(n)]) for n, one in probed])
 
 
-def _learning(experiment: Experiment, steps: Sequence[Sequence[Outcome]]) -> Results:
+def _learning(experiment: Experiment, steps: Sequence[Sequence[TrialResult]]) -> Results:
     if len(steps) < 2:
         return {"learning_curve": [], "more_labels_would_help": None}
     hits = [_probed_hits(experiment, outcomes) for outcomes in steps]
@@ -98,7 +98,7 @@ def _learning(experiment: Experiment, steps: Sequence[Sequence[Outcome]]) -> Res
 
 
 def _ablation(
-    experiment: Experiment, main: Sequence[Outcome], without: Sequence[Outcome] | None, terms: Sequence[str]
+    experiment: Experiment, main: Sequence[TrialResult], without: Sequence[TrialResult] | None, terms: Sequence[str]
 ) -> Results | None:
     if not without:
         return None
@@ -106,7 +106,7 @@ def _ablation(
     return {"terms": terms, "accuracy_change": change}
 
 
-def _expense(outcomes: Sequence[Outcome]) -> Results:
+def _expense(outcomes: Sequence[TrialResult]) -> Results:
     """Times are medians over the folds, because a process's first trial also pays for imports."""
     return {
         "train_seconds": statistics.median(outcome.train_seconds for outcome in outcomes),

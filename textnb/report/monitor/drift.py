@@ -20,7 +20,7 @@ LEVEL = 0.0025  # for each of the four tests, so that together they raise a fals
 _TAILS = (0.01, 0.05, 0.2)  # the shares of training records that are least familiar, or least confident
 LEAST_EXCESS = 0.05  # of the new records: how many more than usual must be in such a tail, or have a risen term
 _LEAST_MOVED = 0.1  # Cohen's w between the two mixes of decisions, which is his "small" effect
-_LEAST_POOLED = 10  # Decisions that fewer records got are pooled, as the chi-squared test needs.
+_LEAST_EXPECTED = 5  # Decisions that fewer records are expected to get are pooled, as the chi-squared test needs.
 
 
 class Scored(NamedTuple):
@@ -43,10 +43,14 @@ def result(name: str, p_value: float, is_large: bool) -> Results:
     return {"test": name, "p_value": min(p_value, 1.0), "changed": bool(p_value < LEVEL and is_large)}
 
 
-def score_tests(judge: Judge, new: Scored, old: Scored) -> Iterator[Results]:
+def score_tests(judge: Judge, predictions: Any, old: Scored | None) -> Iterator[Results]:
+    """Take the predictions for independent new records."""
+    if old is None:
+        return
+    new = Scored(predictions, np.ones(len(predictions)), len(predictions))
     familiarities = _familiarity(new.predictions), _familiarity(old.predictions)
     yield _tail_test("familiarity", [familiarities], new, old)
-    confidences = _log_odds(new.predictions), _log_odds(old.predictions)
+    confidences = new.predictions.log_odds, old.predictions.log_odds
     # A text that is new to a model gets less confidence. A row of a table far from all classes may get more.
     higher = [(-confidences[0], -confidences[1])] if judge.state.inputs.columns.features else []
     yield _tail_test("confidence", [confidences, *higher], new, old)
@@ -57,10 +61,6 @@ def _familiarity(predictions: Any) -> np.ndarray:
     """Without a measure of familiarity, a model can still tell the records in which it knows nothing."""
     known = np.zeros(len(predictions)) if predictions.familiarity is None else predictions.familiarity
     return np.where(predictions.evidence, known, -np.inf)
-
-
-def _log_odds(predictions: Any) -> np.ndarray:
-    return predictions.log_odds
 
 
 def _tail_test(name: str, measures: list[tuple[np.ndarray, np.ndarray]], new: Scored, old: Scored) -> Results:
@@ -84,7 +84,7 @@ def _mix_test(judge: Judge, new: Scored, old: Scored) -> Results:
     if not all(sizes):  # Only a multi-label model can give no label to any record.
         return result("mix", 1.0, False)
     shares = np.array([now / now.sum(), before / before.sum()])
-    rare = np.average(shares, axis=0, weights=sizes) * min(sizes) < _LEAST_POOLED / 2
+    rare = np.average(shares, axis=0, weights=sizes) * min(sizes) < _LEAST_EXPECTED
     shares = np.column_stack([shares[:, ~rare], shares[:, rare].sum(axis=1)])
     shares = shares[:, shares.any(axis=0)]
     distance = ((shares[0] - shares[1]) ** 2 / np.average(shares, axis=0, weights=sizes)).sum()

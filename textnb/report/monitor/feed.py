@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -17,23 +16,19 @@ from textnb.engine.sampling import MOST_ROWS, MOST_SCORES, Budget
 from textnb.engine.workers import Workers
 from textnb.report import Results
 from textnb.report.measure.comparison import Changes
-from textnb.report.measure.excerpts import excerpt
 from textnb.report.measure.judge import Judge
 from textnb.report.measure.measured import Measured, about_model
-from textnb.report.measure.places import reference
 from textnb.report.measure.plain import kind_of, rows_of
 from textnb.report.measure.scan import scan
 from textnb.report.measure.slices import check_slice_count, rows_by_value
 from textnb.report.measure.suspects import NOTHING_FLAGGED, Flagged
-from textnb.report.monitor.choose import worth_labelling
-from textnb.report.monitor.drift import Scored, score_tests, training_reference
+from textnb.report.monitor.drift import score_tests, training_reference
+from textnb.report.monitor.examples import least_familiar, to_label
 from textnb.report.monitor.shares import class_shares
 from textnb.report.monitor.terms import term_changes
-from textnb.report.monitor.totals import CONFIDENCE_EDGES, DecisionTotals, is_unfamiliar
+from textnb.report.monitor.totals import CONFIDENCE_EDGES, DecisionTotals
 
 _SAMPLE_CHARACTERS = 8_000_000
-_EXAMPLES = 10
-_REASONS = {"ok": "low confidence", "no-evidence": "nothing known in it"}  # Any other status is its own reason.
 
 
 @dataclass(frozen=True)
@@ -56,33 +51,36 @@ def on_unlabelled_data(judges: Sequence[Judge], data: Dataset, workers: Workers,
     budget = Budget(min(MOST_ROWS, 4 * MOST_SCORES // classes), _SAMPLE_CHARACTERS)
     found = scan(data, workers, partial(_observe, judges), classes, budget)
     observed: Observed = found.total
-    sample = found.sample.batch
+    results, flagged = _from_sample(judge, found.sample.batch, observed.totals, kind_of(data) == "table", review_size)
+    results |= {
+        "seen_in_training": observed.seen,
+        **({"slices": _slices(judge, observed.slices)} if observed.slices else {}),
+        **observed.changes.results([each.name for each in judges], labelled=False),
+    }
+    about = {**about_model(judge), "labels": label_text(judge.state.labels), "accuracy": None}
+    return Measured(about | results, remarks(found.remarks), found.part_sizes, flagged)
+
+
+def _from_sample(
+    judge: Judge, sample: Batch, totals: DecisionTotals, is_table: bool, review_size: int
+) -> tuple[Results, Flagged]:
     scores = judge.predictor.scores(sample)
     firsts = np.sort(np.unique(digests_of(sample), return_index=True)[1])
     distinct = sample.take(firsts)
     predictions = judge.decider(scores.take(firsts))
     old = training_reference(judge)
-    terms = term_changes(judge.state, distinct)
+    terms = term_changes(judge, distinct)
     # Copies of a text are one observation. Equal rows of a table are separate ones.
-    tested = judge.decider(scores) if kind_of(data) == "table" else predictions
-    new = Scored(tested, np.ones(len(tested)), len(tested))
-    tests = [*(score_tests(judge, new, old) if old else ()), *terms.tests]
+    tests = [*score_tests(judge, judge.decider(scores) if is_table else predictions, old), *terms.tests]
     results = {
-        **about_model(judge),
-        "labels": label_text(judge.state.labels),
-        "accuracy": None,
         "drift": any(test["changed"] for test in tests),
         "drift_tests": tests,
-        **class_shares(judge, scores, observed.totals, old),
-        **_confidence(observed.totals, old and DecisionTotals.of(judge, old.predictions, old.weights)),
-        "unfamiliar_examples": _examples(distinct, predictions, _least_familiar(predictions)),
+        **class_shares(judge, scores, totals),
+        **_confidence(totals, old and DecisionTotals.of(judge, old.predictions, old.weights)),
+        "unfamiliar_examples": least_familiar(distinct, predictions),
         **terms.results,
-        "seen_in_training": observed.seen,
-        **({"slices": _slices(judge, observed.slices)} if observed.slices else {}),
-        **observed.changes.results([each.name for each in judges], labelled=False),
     }
-    flagged = _to_label(judge, distinct, predictions, review_size) if review_size else NOTHING_FLAGGED
-    return Measured(results, remarks(found.remarks), found.part_sizes, flagged)
+    return results, to_label(judge, distinct, predictions, review_size) if review_size else NOTHING_FLAGGED
 
 
 def _observe(judges: Sequence[Judge], batch: Batch) -> Observed:
@@ -117,28 +115,6 @@ def _confidence(now: DecisionTotals, before: DecisionTotals | None) -> Results:
     }
 
 
-def _least_familiar(predictions: Any) -> np.ndarray:
-    """Of a model that has no measure of familiarity, return the least confident rows."""
-    if predictions.familiarity is None:
-        return np.argsort(predictions.log_odds, kind="stable")[:_EXAMPLES]
-    flagged = is_unfamiliar(predictions).nonzero()[0]
-    # Those with no evidence come last, as they are often just empty.
-    return flagged[np.lexsort((predictions.familiarity[flagged], ~predictions.evidence[flagged]))][:_EXAMPLES]
-
-
-def _examples(batch: Batch, predictions: Any, rows: np.ndarray) -> list[Results]:
-    return [
-        {
-            **reference(batch, row),
-            "decision": label_text(predictions.labels[row]),
-            "probability": predictions.probability[row],
-            "status": predictions.status[row],
-            "text": excerpt(batch, row),
-        }
-        for row in rows.tolist()
-    ]
-
-
 def _slices(judge: Judge, slices: dict[str, DecisionTotals]) -> Results:
     return {
         value: {
@@ -149,12 +125,3 @@ def _slices(judge: Judge, slices: dict[str, DecisionTotals]) -> Results:
         }
         for value, totals in sorted(slices.items())
     }
-
-
-def _to_label(judge: Judge, batch: Batch, predictions: Any, size: int) -> Flagged:
-    is_blank = [not text.strip() for text in batch.texts] if batch.texts is not None and not batch.features else False
-    rows = worth_labelling(batch, predictions, ~(judge.has_learned(batch) | is_blank), size)
-    examples = _examples(batch, predictions, rows)
-    for row in examples:
-        row.update(suggested=row["decision"], reason=_REASONS.get(row["status"], row["status"]))
-    return Flagged(batch.take(rows), examples)

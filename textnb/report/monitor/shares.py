@@ -1,26 +1,21 @@
 """Each class's share of the new records, beside its share in training."""
 
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 
-from textnb.decide.metrics import Z, wilson_interval
+from textnb.decide.metrics import Z
 from textnb.decide.scores import Scores
 from textnb.decide.shares import Shares
 from textnb.report import Results
 from textnb.report.measure.judge import Judge
-from textnb.report.monitor.drift import Scored
 from textnb.report.monitor.totals import DecisionTotals
 
 
-def class_shares(judge: Judge, scores: Scores, totals: DecisionTotals, old: Scored | None) -> Results:
+def class_shares(judge: Judge, scores: Scores, totals: DecisionTotals) -> Results:
     """`scores` are those of a random sample of the records."""
     state = judge.state
-    if state.settings.multi_label:
-        shares = _label_shares(judge.decider(scores), old)
-    else:
-        shares = judge.decider.share_estimator.with_intervals(scores, round(totals.records))
+    shares = judge.shares(scores, round(totals.records))
     before = state.label_counts / max(state.records, 1)
     labels = list(map(str, state.labels))
     columns = before.tolist(), totals.decisions.astype(int).tolist(), _changed(shares, before, totals, state.records)
@@ -37,14 +32,3 @@ def _changed(shares: Shares, before: np.ndarray, totals: DecisionTotals, trained
     luck = before * (1 - before) * (1 / totals.records + 1 / max(trained_on, 1))
     least = NormalDist().inv_cdf(1 - 0.025 / len(before))  # Of many classes, some would differ by chance.
     return (np.abs(shares.estimate - before) > least * np.sqrt(error**2 + luck)).tolist()
-
-
-def _label_shares(predictions: Any, old: Scored | None) -> Shares:
-    """A multi-label model's labels are separate questions, so each one's share is its mean probability.
-
-    The interval is that of a count among as many records as both the sample and the calibration rest on.
-    """
-    estimate = predictions.probabilities.mean(axis=0, dtype=np.float64)
-    trials = round(1 / (1 / len(predictions) + (1 / old.size if old else 0)))
-    low, high = np.array([wilson_interval(share, max(trials, 1)) for share in estimate]).T
-    return Shares(estimate, low, high)

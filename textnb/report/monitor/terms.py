@@ -10,9 +10,9 @@ from textnb.features.text.hashing import is_ngram
 from textnb.features.text.vocabulary import spelled
 from textnb.report import Results
 from textnb.report.measure.excerpts import as_written
+from textnb.report.measure.judge import Judge
 from textnb.report.monitor.drift import LEAST_EXCESS, LEVEL, result
 from textnb.report.monitor.training_terms import TermRecords, term_records
-from textnb.storage.state import State
 
 _LISTED = 20  # of each kind
 _CANDIDATES = 2_000
@@ -32,11 +32,11 @@ class _Change(NamedTuple):
     training_share: float
 
 
-def term_changes(state: State, batch: Batch) -> TermChanges:
+def term_changes(judge: Judge, batch: Batch) -> TermChanges:
     """Take distinct new records."""
-    if batch.texts is None or (counts := term_records(state, batch)) is None:
+    if batch.texts is None or (counts := term_records(judge, batch)) is None:
         return TermChanges({"new_terms": [], "risen_terms": [], "term_shares": {}}, [])
-    changes = _changes(counts, len(batch), state.records)
+    changes = _changes(counts, len(batch), judge.state.records)
     tried = int((counts.now.tally.counts >= _FEWEST_RECORDS).sum())
     significant = [change for change in changes if change.p_value * tried < LEVEL]
     new = [change for change in changes if not change.training_share][:_LISTED]

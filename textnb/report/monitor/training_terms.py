@@ -10,6 +10,7 @@ from textnb.classifiers.linear.classifier import LinearClassifier
 from textnb.classifiers.naive_bayes.scoring import TermClassifier
 from textnb.data.records import Batch
 from textnb.features.text.hashing import is_ngram
+from textnb.report.measure.judge import Judge
 from textnb.stats.term_counter import Counting
 from textnb.stats.term_counts import TermCounts
 from textnb.storage.state import State
@@ -21,29 +22,29 @@ class TermRecords(NamedTuple):
     before: np.ndarray  # the training records that had each of those terms; NaN if unknown, or if the term has no name
 
 
-def term_records(state: State, batch: Batch) -> TermRecords | None:
+def term_records(judge: Judge, batch: Batch) -> TermRecords | None:
     """Return None for a model that has neither the counts of a Naive Bayes nor the weights of tf-idf."""
+    state = judge.state
     for member in state.classifier.members if isinstance(state.classifier, Blend) else [state.classifier]:
         if isinstance(member, TermClassifier):
-            return _from_counts(state, member, batch)
+            return _from_counts(judge, member, batch)
         if isinstance(member, LinearClassifier) and member.terms is not None:
             return _from_idf(state, member.terms.tf_idf, batch)
     return None
 
 
-def _from_counts(state: State, classifier: TermClassifier, batch: Batch) -> TermRecords:
+def _from_counts(judge: Judge, classifier: TermClassifier, batch: Batch) -> TermRecords:
     counting = classifier.counting
     now = _counted(replace(counting, weighting="presence"), batch)
     tally = classifier.statistic.tally
     places, asked = tally.find(now.tally.keys)
-    # A multi-label model's first class counts every record, and the others count some of them again.
-    once = tally.classes[places] == 0 if state.settings.multi_label else True
+    once = judge.counted_once(tally.classes[places])
     before = np.bincount(asked, tally.counts[places] * once, minlength=len(now.tally.keys)).astype(float)
     if counting.weighting == "unit":
         # A record adds a weight that depends on its length, taken here to be as among the new records.
         before *= now.tally.counts / _counted(counting, batch).tally.counts
     return TermRecords(
-        now, np.where(counting.analyzer.has_name(now.tally.keys), before.clip(max=state.records), np.nan)
+        now, np.where(counting.analyzer.has_name(now.tally.keys), before.clip(max=judge.state.records), np.nan)
     )
 
 

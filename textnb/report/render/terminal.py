@@ -68,7 +68,7 @@ class Terminal:
         return self._table(Table(title, [], list(map(list, shown)), "<><"))
 
     def _confusion(self, r: Results) -> Table:
-        """Head the columns with names if they fit, else with numbers; or list the worst cells if nothing fits."""
+        """Head the columns with names if they fit, else with numbers; if neither fits, list the worst cells."""
         if r["confusion"] is None or len(r["labels"]) > tables.MANY_CLASSES:
             return tables.commonest_confusions(r)
         cells = [[f"{count:,}" if count else "·" for count in row] for row in r["confusion"]]
