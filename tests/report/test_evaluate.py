@@ -84,7 +84,7 @@ def test_an_extra_decision_is_a_column_and_has_its_cost(model, topics):
 def test_the_confidence_table_foretells_min_confidence(model, topics):
     texts, truth = topics(90, words=4, seed=2)
 
-    results = textnb.evaluate(model, texts, truth, min_confidence=0.8)
+    results = textnb.evaluate(model, texts, truth, min_confidence=0.8, unfamiliar_rate=0)
 
     row, sure = next(row for row in results["confidence"] if row["threshold"] == 0.8), results["statuses"]["ok"]
     assert 0 < sure["documents"] == round(row["answered"] * 90) < 90

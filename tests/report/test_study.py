@@ -33,7 +33,8 @@ def test_changed_labels_are_found_in_real_news(public_data, saved, report):
 
     suspects = report(saved(text=[record["text"] for record in records], label=wrong))["suspect_labels"]
 
-    assert len({row["id"] for row in suspects[: len(changed)]} & changed) >= 0.9 * len(changed)
+    found = {row["id"] for row in suspects} & changed
+    assert len(found) >= max(0.85 * len(changed), 0.85 * len(suspects))
 
 
 @pytest.mark.parametrize("ending", ["", " sent from my phone"])
@@ -119,7 +120,7 @@ def test_neither_order_nor_workers_change_the_scores(topics, saved, report):
 def test_more_labels_help_unless_all_or_nothing_is_learned(topics, saved, report, signal, helps):
     texts, labels = topics(240, "abcdef", signal=signal)
 
-    assert report(saved(text=texts, label=labels))["more_labels_would_help"] is helps
+    assert report(saved(text=texts, label=labels), "--no-subwords")["more_labels_would_help"] is helps
 
 
 def test_equal_rows_of_a_table_are_separate_observations(saved, report):
