@@ -26,12 +26,13 @@ NO_LABELS = "(none)"  # for a multi-label record that has none, as a blank means
 CELL_CHARACTERS = 32_000  # Excel holds 32,767.
 _PREFIX = "r"  # A cell that starts with a letter is never taken for a number or a formula.
 _MOST_BYTES = 300_000_000  # of one unpacked record
+_BYTES = "\0bytes"  # the key of a JSON object that stands for a raw message
 _ARRAYS = {"digests": np.uint64, "vectors": np.float64}
 
 
 def packed_cells(record: Batch, shown_label: str) -> dict[str, str]:
     """Return the cells that hold a batch of one record, and what its label cell said when the file was written."""
-    content = {name: getattr(record, name) for name in ("texts", "features", "fields", *_ARRAYS)}
+    content = {name: getattr(record, name) for name in ("texts", "features", "fields", "raw", *_ARRAYS)}
     written = json.dumps([shown_label, content], default=_as_json)
     code = base64.b64encode(zlib.compress(written.encode())).decode()
     pieces = [_PREFIX + code[start : start + CELL_CHARACTERS] for start in range(0, len(code), CELL_CHARACTERS)]
@@ -39,15 +40,25 @@ def packed_cells(record: Batch, shown_label: str) -> dict[str, str]:
 
 
 def _as_json(value: Any) -> Any:
+    if isinstance(value, bytes):
+        return {_BYTES: value.decode("latin-1")}
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     return list(value) if isinstance(value, Sequence) else str(value)
 
 
+def _from_json(value: dict[str, Any]) -> Any:
+    return value[_BYTES].encode("latin-1") if _BYTES in value else value
+
+
 def _unpacked(cells: Iterable[Any], row: int) -> tuple[str, Batch]:
     try:
         code = "".join(string(cell).removeprefix(_PREFIX) for cell in cells)
-        shown_label, content = json.loads(zlib.decompressobj().decompress(base64.b64decode(code), _MOST_BYTES))
+        stream = zlib.decompressobj()
+        written = stream.decompress(base64.b64decode(code), _MOST_BYTES)
+        if not stream.eof:
+            raise ValueError("cut short")
+        shown_label, content = json.loads(written, object_hook=_from_json)
         content |= {name: np.array(content[name], kind) for name, kind in _ARRAYS.items() if content[name] is not None}
         return shown_label, Batch(count=1, **content)
     except (ValueError, TypeError, KeyError, zlib.error):
