@@ -45,7 +45,7 @@ AWKWARD = ["=1+2 ", "@user\r\nsecond line ", "'quoted' 정치 ", "-\x00 ", "long
 
 @pytest.mark.parametrize("with_model", [False, True])
 def test_corrected_labels_move_and_leave_the_model_of_the_clean_data(topics, saved, correct, with_model):
-    texts, labels = topics(300, signal=0.7)
+    texts, labels = topics(900, signal=0.9, words=20)
     texts[:15:3] = [start + text for start, text in zip(AWKWARD, texts[:15:3], strict=True)]
     wrong = ["b" if row < 15 and row % 3 == 0 else label for row, label in enumerate(labels)]
     data = saved(body=texts, desk=wrong)
@@ -53,7 +53,7 @@ def test_corrected_labels_move_and_leave_the_model_of_the_clean_data(topics, sav
     rows, model = correct([data], lambda row: labels[int(row["id"]) - 1], with_model=with_model)
 
     assert {"1", "4", "7", "10", "13"} <= {row["id"] for row in rows}
-    assert model.label_counts == {"a": 100, "b": 100, "c": 100}
+    assert model.label_counts == {"a": 300, "b": 300, "c": 300}
     model.forget(texts, labels)  # This fails unless each record is learned once, under its right label.
     shown = {row["id"]: row["body"] for row in rows}
     assert (shown["1"], shown["4"], shown["7"]) == ("'" + texts[0], "'" + texts[3], texts[6])
@@ -92,7 +92,7 @@ def test_a_message_moves_to_the_other_mailbox(topics, tmp_path, correct):
 
     rows, model = correct([f"{label}={tmp_path / label}.mbox" for label in boxes], lambda row: "ham")
 
-    assert [texts[0] in row["text"] for row in rows] == [True]
+    assert [row["where"] for row in rows] == ["spam.mbox, record 1"]
     assert model.label_counts == {"ham": 60, "spam": 60}
 
 

@@ -1,6 +1,5 @@
 """Choose the kind of report that the data and the models call for, and finish its results."""
 
-import copy
 import dataclasses
 import os
 from collections.abc import Mapping
@@ -10,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from textnb.data.labels import listed
-from textnb.data.records import Batch, ChangedPart, Dataset
+from textnb.data.records import Batch, Dataset
 from textnb.engine.scheduling import make_workers
 from textnb.errors import InputError, SettingError
 from textnb.readers.columns.names import LABEL, folded, is_among
@@ -33,8 +32,7 @@ _MOST_SUSPECTS = 2_000
 def build(data: Dataset, request: ReportRequest) -> Report:
     request.check()
     policy = _with_costs_read(request.policy)
-    sliced = copy.copy(data)
-    sliced.parts = lambda: (ChangedPart(part, partial(_keep_slice, request.by)) for part in data.parts())
+    sliced = data.changed(partial(_keep_slice, request.by))
     measured = _with_models(sliced, request, policy) if request.models else _study(sliced, request, policy)
     results = measured.results
     flagged = measured.flagged

@@ -1,6 +1,5 @@
 """What a report is about: the data, and the names of the models."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,7 +17,7 @@ def heading(data: Dataset, notes: Sequence[str], policy: Mapping[str, Any], by: 
     given = {name: value for name, value in policy.items() if name != "costs" and value is not None}
     given |= {name: str(given[name]) for name in given.keys() & {"positive", "priors"}}
     return {
-        "title": whole_characters("Report" if data.name == _UNNAMED else _without_folders(data.name)),
+        "title": "Report" if data.name == _UNNAMED else ", ".join(without_shared_folder(data.name.split(", "))),
         "source": whole_characters(data.name),
         "description": whole_characters(data.description),
         "kind": kind_of(data),
@@ -28,9 +27,12 @@ def heading(data: Dataset, notes: Sequence[str], policy: Mapping[str, Any], by: 
     }
 
 
-def _without_folders(names: str) -> str:
-    """Shorten each path in "data/a.csv, data/b.csv". The page is sent to people who need not see the folders."""
-    return ", ".join(re.split(r"[/\\]", name.rstrip("/\\"))[-1] or name for name in names.split(", "))
+def without_shared_folder(names: Sequence[str]) -> list[str]:
+    """Shorten names that start with a path. The page is sent to people who need not see the folders."""
+    names = [name.rstrip("/\\") or name for name in names]
+    ends = [found.end() for found in re.finditer(r"[/\\]", names[0])]
+    start = max((end for end in ends if all(name.startswith(names[0][:end]) for name in names)), default=0)
+    return [whole_characters(name[start:] or name) for name in names]
 
 
 def model_names(paths: Sequence[Path | None]) -> list[str | None]:
@@ -38,7 +40,5 @@ def model_names(paths: Sequence[Path | None]) -> list[str | None]:
     files = [whole_characters(path.name) if path else None for path in paths]
     if len(paths) < 2 or (all(files) and files[0] != files[1]):
         return files
-    whole = [path.resolve() for path in paths if path]
-    if len(set(whole)) < 2:
-        return ["old", "new"]
-    return [whole_characters(str(path.relative_to(os.path.commonpath(whole)))) for path in whole]
+    whole = [str(path.resolve()) for path in paths if path]
+    return [*without_shared_folder(whole)] if len(set(whole)) == 2 else ["old", "new"]

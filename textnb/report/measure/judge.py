@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from textnb.data.digests import digests_of, with_digests
 from textnb.data.labels import check_label
 from textnb.data.records import Batch, Dataset
 from textnb.decide.curves import log_odds_of_each, probability_of
@@ -19,6 +18,7 @@ from textnb.model import Model
 from textnb.report import Results
 from textnb.report.measure.scan import random_keys
 from textnb.report.measure.verdicts import SingleLabelVerdicts, Verdicts
+from textnb.training.prepare import has_learned
 
 
 class Judge:
@@ -92,10 +92,7 @@ class Judge:
         return np.ones(len(classes), dtype=bool)
 
     def has_learned(self, batch: Batch) -> np.ndarray:
-        state = self.state
-        return state.ledger.has(
-            digests_of(with_digests(batch, state.inputs.reading_rules, state.classifier.table_schema))
-        )
+        return has_learned(batch, self.state)
 
     def held_out(self) -> HeldOut:
         """Return the training records' held-out scores that still hold for this model, a row for each record."""

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from textnb.data.records import Batch, Dataset
 from textnb.report import Results
+from textnb.report.measure.heading import without_shared_folder
 from textnb.report.measure.plain import whole_characters
 from textnb.util.arrays import offsets
 
@@ -61,4 +62,5 @@ def _places(data: Dataset, positions: set[int]) -> dict[int, str]:
     if not positions or data.places is None:
         return {}
     numbered = enumerate(islice(data.places(), max(positions) + 1))
-    return {position: whole_characters(place) for position, place in numbered if position in positions}
+    places = {position: place for position, place in numbered if position in positions}
+    return dict(zip(places, without_shared_folder([*places.values(), *data.name.split(", ")]), strict=False))

@@ -1,5 +1,6 @@
 """The lines that say which model a report is about and how it decides, and those that introduce each example."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -50,7 +51,7 @@ def _choice(rule: Results, policy: Results) -> str:
 
 def _probability(value: float) -> str:
     """Keep enough digits to tell a threshold from 1."""
-    return f"{value:.4g}" if value < 0.999 else f"{value:.10g}"
+    return f"{value:.{max(4, 2 - math.floor(math.log10(1 - value or 1)))}g}"
 
 
 class Caption(NamedTuple):

@@ -147,7 +147,7 @@ def _calibration(r: Results) -> Iterator[str]:
 def _learning(r: Results) -> Iterator[str]:
     if curve := r.get("learning_curve"):
         gain = points(curve[-1]["accuracy"] - curve[-2]["accuracy"])
-        doubling = f"{subject(r, 'it')}: the last doubling of the training data"
+        doubling = f"{subject(r, 'the model')}: the last doubling of the training data"
         if r["more_labels_would_help"]:
             yield f"More labels should help {doubling} gave {gain}."
         else:
