@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 import textnb
-from textnb.classifiers.naive_bayes.one_vs_rest_formula import one_against_rest
+from textnb.classifiers.naive_bayes.one_vs_rest_formula import one_against_rest, sum_up
 from textnb.decide.multilabel.stacking import fit_tags
 from textnb.decide.scores import sigmoid
 from textnb.errors import InputError, ModelError, SettingError
@@ -109,7 +109,7 @@ def test_one_against_rest_is_the_smoothed_ratio_of_rates():
     terms, classes = table.nonzero()
     cells = SparseCounts(terms.searchsorted(np.arange(5)), classes, table[terms, classes], 3)
 
-    weights = one_against_rest(cells, alpha=0.5).weights.of(np.arange(1, 5))
+    weights = one_against_rest(cells, sum_up(cells), alpha=0.5).of(np.arange(1, 5))
 
     floor, rest = 0.5 * np.median(cells.values) / 20, table[:, :1] - table[:, 1:]
     ratios = np.log((table[:, 1:] / table[:, 1:].sum(axis=0) + floor) / (rest / rest.sum(axis=0) + floor))

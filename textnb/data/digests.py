@@ -4,7 +4,6 @@ Ledgers hold digests, so a rule for making them never changes: a better one gets
 records the number of its own. Rules 1 and 2 differ only for table rows, and for mail, which brings its own digests.
 """
 
-import copy
 from collections.abc import Mapping
 from functools import partial
 from typing import Protocol
@@ -14,7 +13,7 @@ from msgspec.structs import replace
 
 from textnb.data.categories import Categories
 from textnb.data.number_columns import decimal_marks, is_zero_padded, leniently, mostly_words
-from textnb.data.records import Batch, ChangedPart, Dataset
+from textnb.data.records import Batch, Dataset
 from textnb.data.released_digests import hashes, mixed, released_row_digests
 from textnb.util.utf8 import utf8
 
@@ -40,9 +39,7 @@ def identified(data: Dataset, rule: int, schema: TableReader | None = None) -> D
     """Return the same records, with the digests under which a model with this rule and schema knows them."""
     if schema is None and (rule == DIGEST_RULE or not data.columns.features):
         return data
-    result = copy.copy(data)
-    result.parts = lambda: (ChangedPart(part, partial(with_digests, rule=rule, schema=schema)) for part in data.parts())
-    return result
+    return data.changed(partial(with_digests, rule=rule, schema=schema))
 
 
 def with_digests(batch: Batch, rule: int, schema: TableReader | None = None) -> Batch:

@@ -154,8 +154,8 @@ def _taper(gaps: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 def _spread(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Return how far each row's scores spread, as a column. For two classes it is half their gap."""
-    variance = np.abs(np.einsum("ij,ij,j->i", values, values, shares) - np.einsum("ij,j->i", values, shares) ** 2)
-    return np.sqrt(variance / (2 - 2 * shares @ shares))[:, None]
+    variance = np.abs(np.square(values).dot(shares) - np.square(values.dot(shares)))
+    return np.sqrt(variance / (2 - 2 * float(shares.dot(shares))))[:, None]
 
 
 def _even(classes: int) -> np.ndarray:

@@ -65,19 +65,18 @@ class Decider:
         raise NotImplementedError
 
     def status_codes(self, predictions: Predictions) -> np.ndarray:
-        codes = np.full(len(predictions), OK, dtype=np.uint8)
-        codes[predictions.unfamiliar] = UNFAMILIAR
-        codes[self.is_unsure(predictions)] = UNSURE
-        codes[~predictions.evidence] = NO_EVIDENCE
-        return codes
+        """Each status takes the place of those before it."""
+        codes = predictions.unfamiliar * UNFAMILIAR
+        for unsure in self.doubts(predictions):
+            codes[unsure] = UNSURE
+        return np.where(predictions.evidence, codes, NO_EVIDENCE)
 
-    def is_unsure(self, predictions: Any) -> np.ndarray:
-        unsure = np.zeros(len(predictions), dtype=bool)
+    def doubts(self, predictions: Any) -> Iterator[np.ndarray]:
+        """Yield, for each rule of the policy that can make a record unsure, which records it does."""
         if self.policy.min_confidence:
-            unsure |= predictions.probability < self.policy.min_confidence
+            yield predictions.probability < self.policy.min_confidence
         if self.routed_share is not None:
-            unsure |= predictions.log_odds < self.sure_log_odds
-        return unsure
+            yield predictions.log_odds < self.sure_log_odds
 
     def familiarity(self, predictions: Predictions) -> np.ndarray | None:
         if self.familiarity_scale is None or not len(predictions):

@@ -7,6 +7,7 @@ class. So each is put on the scale that it had among held-out records, and they 
 from __future__ import annotations
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -42,7 +43,11 @@ class FamiliarityScale(Value, frozen=True, tag="FamiliarityScale"):
 
     def familiarity(self, signals: np.ndarray) -> np.ndarray:
         """Return one number for each record, which is 0 for a typical one and negative for a stranger."""
-        return (signals - self.means) @ (1 / self.deviations)
+        return (signals - self.means).dot(self._weights)
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        return 1 / self.deviations
 
     def cutoff(self, rate: float) -> float:
         """Return the familiarity that at most this share of ordinary records fall under."""
@@ -53,10 +58,8 @@ class FamiliarityScale(Value, frozen=True, tag="FamiliarityScale"):
 
 def signals_of(own: np.ndarray | None, confidence: np.ndarray | None, rows: int) -> np.ndarray:
     """Put a classifier's own signals and the log odds of the likeliest class side by side, (rows, signals)."""
-    columns = [np.zeros((rows, 0))]
-    if own is not None:
-        columns.append(own)
-    if confidence is not None:
-        # Past a certain point, more confidence says nothing more.
-        columns.append(np.arcsinh(confidence))
-    return np.column_stack(columns)
+    columns = np.empty((rows, 0)) if own is None else own.reshape(rows, own.size // max(rows, 1))
+    if confidence is None:
+        return columns
+    # Past a certain point, more confidence says nothing more.
+    return np.concatenate([columns, np.arcsinh(confidence)[:, None]], axis=1)

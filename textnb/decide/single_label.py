@@ -117,15 +117,16 @@ class SingleLabelDecider(Decider):
             return np.where(chance >= spam_cutoff, self.spam, other)
         return log_posteriors.argmax(axis=1)
 
-    def is_unsure(self, predictions: Any) -> np.ndarray:
-        unsure = super().is_unsure(predictions) | self._immature
+    def doubts(self, predictions: Any) -> Iterator[np.ndarray]:
+        yield from super().doubts(predictions)
+        if self._immature:
+            yield np.ones(len(predictions), dtype=bool)
         if self.spam is not None:
             chance = predictions.probabilities[:, self.spam]
-            unsure |= cutoffs.is_unsure(chance, *self.cutoffs)
+            yield cutoffs.is_unsure(chance, *self.cutoffs)
             # Filler must not make ham of spam, unless the user has left no room for doubt.
             if (suspected := predictions.scores.suspected) is not None and self.cutoffs[1] < 0.5:
-                unsure |= suspected[:, self.spam] & (chance < self.cutoffs[0])
-        return unsure
+                yield suspected[:, self.spam] & (chance < self.cutoffs[0])
 
     def _least_log_odds(self) -> float | None:
         threshold = self.policy.threshold
