@@ -1,272 +1,213 @@
-"""Mail beside bogofilter. Sections: accuracy, young, bulk, memory, single, load, fidelity."""
+"""Mail beside bogofilter and rspamd. Sections: accuracy, altered, young, constants, timings, memory, parsers."""
 
+import email
+import email.policy
 import gzip
-import io
-import json
 import random
-import re
 import shutil
-import socket
 import statistics
-import subprocess
+import sys
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from itertools import product
+from unittest.mock import patch
 
-import psutil
-from click.testing import CliRunner
-from harness import ENVIRONMENT, TEXTNB, arguments, peak_megabytes, run, table
+import mail_filters
+from harness import TEXTNB, arguments, corpus, peak_megabytes, run, table
+from mail_alterations import alterations, as_html, rebuilt, text_of, with_preview
+from msgspec.structs import replace
 
 import textnb
-from textnb.cli import main
+from textnb.classifiers.naive_bayes import mail_formulas
+from textnb.mail.original import original
+from textnb.mail.records import message_records
 from textnb.readers.mbox import split_mbox
 
 SPLITS = [("train", "test"), ("early", "late"), ("late", "early")]
 LABELS = ("ham", "spam")
-REQUESTS = 20_000
-CLIENTS = 16
-TELL_EVERY = 100
+FILTERS = {"textnb": mail_filters.ours, "bogofilter": mail_filters.bogofilter, "rspamd": mail_filters.rspamd}
+CONSTANTS = ("ALPHA", "STRONG", "NEUTRAL_CLUES", "SHARPNESS", "STRETCH")
 
 
-class Bench:
-    def __init__(self, options):
-        self.work = options.work / "mail"
-        self.repeats = options.repeats
-        self.work.mkdir(exist_ok=True)
-        for packed in (options.data / "mail").glob("*.mbox.gz"):
-            (self.work / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
-
-    def box(self, part, label):
-        return self.work / f"{part}_{label}.mbox"
-
-    def messages(self, *parts):
-        return [m for part in parts for label in LABELS for m in self.labelled(part, label)]
-
-    def labelled(self, part, label):
-        return split_mbox(self.box(part, label).read_bytes())
-
-    def train(self, part, method="auto", repeats=1):
-        model = self.work / f"{part}-{method}.tnb"
-        sources = (f"{label}={self.box(part, label)}" for label in LABELS)
-        return model, run(TEXTNB, "train", *sources, "-o", model, "--method", method, repeats=repeats).seconds
-
-    def train_bogofilter(self, part):
-        folder = self.work / f"{part}-bogofilter"
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
-        flags = {"ham": "-n", "spam": "-s"}
-        runs = [run("bogofilter", "-C", "-d", folder, "-M", flags[k], stdin=self.box(part, k)) for k in LABELS]
-        return ("bogofilter", "-C", "-d", folder, "-e"), sum(each.seconds for each in runs)
-
-    def our_verdicts(self, train, test, method):
-        """Return each label's messages as (score, verdict)."""
-        model = self.train(train, method)[0]
-        verdicts = {}
-        for label in LABELS:
-            output = run(TEXTNB, "classify", "-m", model, self.box(test, label), "--format", "jsonl").output
-            verdicts[label] = [
-                (
-                    row["log_odds"] * (1 if row["label"] == "spam" else -1),
-                    row["label"][0] if row["status"] == "ok" else "u",
-                )
-                for row in map(json.loads, io.StringIO(output))
-            ]
-        return verdicts
-
-    def bogofilter_verdicts(self, train, test, _):
-        command = self.train_bogofilter(train)[0]
-        verdicts = {}
-        for label in LABELS:
-            scores, letters = (
-                run(*command, "-M", f, stdin=self.box(test, label)).output.split() for f in ("-TT", "-T")
-            )
-            verdicts[label] = list(zip(map(float, scores), map(str.lower, letters[::2]), strict=True))
-        return verdicts
-
-    def accuracy(self):
-        rows = []
-        baseline = None
-        for name in ("bogofilter", "auto", "blend"):
-            measure = self.bogofilter_verdicts if name == "bogofilter" else self.our_verdicts
-            splits = [measure(train, test, name) for train, test in SPLITS]
-            errors = list(map(area_above_curve, splits))
-            baseline = baseline or errors
-            ratio = statistics.geometric_mean(ours / theirs for ours, theirs in zip(errors, baseline, strict=True))
-            ham, spam = ("".join(verdict for split in splits for _, verdict in split[label]) for label in LABELS)
-            counts = ham.count("s"), ham.count("u"), spam.count("s"), spam.count("u"), spam.count("h")
-            rows.append([name, *errors, ratio, *counts])
-        splits = [f"(1-AUC)% {train}, {test}" for train, test in SPLITS]
-        counts = ["Ham called spam", "Ham unsure", "Spam caught", "Spam unsure", "Spam called ham"]
-        table("Mail accuracy", ["", *splits, "Ratio", *counts], rows)
-
-    def young(self):
-        """Train on a few messages of each label, drawn at random from the training part of each split."""
-        rows = []
-        draw = random.Random(1)
-        for count in (10, 30, 100, 300):
-            called = Counter()
-            for train, test in SPLITS:
-                for label in LABELS:
-                    self.box("few", label).write_bytes(b"".join(draw.sample(self.labelled(train, label), count)))
-                ours = self.our_verdicts("few", test, "auto")
-                bogofilter = self.train_bogofilter("few")[0]
-                for label in LABELS:
-                    called["bogofilter", label] += run(
-                        *bogofilter, "-M", "-T", stdin=self.box(test, label)
-                    ).output.count("S")
-                    called["textnb", label] += sum(verdict == "s" for _, verdict in ours[label])
-            rows.append([count, *called.values()])
-        header = [f"{name}: {label} called spam" for name, label in called]
-        table("Young models, over the three splits", ["Messages of each label", *header], rows)
-
-    def memory(self):
-        rows = []
-        for copies in (4, 16):
-            for label in LABELS:
-                with self.box("many", label).open("wb") as box:
-                    for copy, part in product(range(copies), ("train", "test")):  # The date makes each a new message.
-                        box.write(self.box(part, label).read_bytes().replace(b"\nDate: ", b"\nDate: %d" % copy))
-            sources = [f"{label}={self.box('many', label)}" for label in LABELS]
-            size = sum(self.box("many", label).stat().st_size for label in LABELS) // 10**6
-            rows.append([size, round(peak_megabytes(TEXTNB, "train", *sources, "-o", self.work / "many.tnb"))])
-        table("Training on copies of the corpus, MB", ["Mailboxes", "Peak memory, workers included"], rows)
-
-    def bulk(self):
-        rows = []
-        for label in LABELS:
-            self.box("all", label).write_bytes(b"".join(self.box(p, label).read_bytes() for p in ("train", "test")))
-        theirs = min(self.train_bogofilter("all")[1] for _ in range(self.repeats))
-        rows.append([f"Train on {len(self.messages('all')):,}", theirs, self.train("all", repeats=self.repeats)[1]])
-        model = self.train("train")[0]
-        bogofilter = self.train_bogofilter("train")[0]
-        box = self.work / "bulk.mbox"
-        for copies in (1, 5):
-            box.write_bytes(b"".join(messages := self.messages("all") * copies))
-            theirs = run(*bogofilter, "-M", "-T", stdin=box, repeats=self.repeats).seconds
-            ours = run(TEXTNB, "classify", "-m", model, box, repeats=self.repeats).seconds
-            rows.append([f"Classify {len(messages):,}", theirs, ours])
-        header = ["Messages", "bogofilter", "textnb", "Times as fast"]
-        table("Mail in bulk, seconds", header, [[*row, row[1] / row[2]] for row in rows])
-
-    def single(self):
-        model = self.train("train")[0]
-        bogofilter = self.train_bogofilter("train")[0]
-        messages = self.messages("test")[::2]
-        rows = []
-        with serving(model, "--learn") as (_, port):
-            commands = (*bogofilter, "-p"), spamc(port)
-            rows.append(["At rest", *latencies(commands, messages)])
-            with meanwhile(partial(tell, port), messages):
-                rows.append(["While the server learns", *(ours := latencies(commands, messages[::2]))])
-            with meanwhile(lambda message: subprocess.run([*bogofilter, "-n"], input=message), messages):
-                rows.append(["While each learns", *latencies(commands[:1], messages[::2]), *ours[2:]])
-        header = ["", "bogofilter -p, median", "99th percentile", "spamc, median", "99th percentile"]
-        table("One message, whole process, ms", header, rows)
-        print(f"\n`textnb filter` by itself: {latencies([(TEXTNB, 'filter', '-m', model)], messages[:10])[0]:.0f} ms")
-
-    def load(self):
-        model = self.train("train")[0]
-        messages = self.messages("test")
-        memory = []
-        before = textnb.load(model).records
-
-        def request(number):
-            if number % (REQUESTS // 5) == REQUESTS // 5 - 1:
-                memory.append(sum(p.memory_info().rss for p in [server, *server.children()]) // 10**6)
-            if number % TELL_EVERY == 0:
-                return b"DidSet" in tell(port, messages[number // TELL_EVERY])
-            return b"\nX-TextNB: " in ask(port, b"PROCESS", messages[number % len(messages)])
-
-        with serving(model, "--learn") as (server, port), ThreadPoolExecutor(CLIENTS) as clients:
-            started = time.perf_counter()
-            errors = REQUESTS - sum(clients.map(request, range(REQUESTS)))
-            rate = round(REQUESTS / (time.perf_counter() - started))
-        lost = before + REQUESTS // TELL_EVERY - textnb.load(model).records
-        header = ["Requests a second", "Errors", "Updates", "Lost", "MB after each fifth, learner included"]
-        table(
-            f"{REQUESTS:,} requests from {CLIENTS} clients",
-            header,
-            [[rate, errors, REQUESTS // TELL_EVERY, lost, memory]],
-        )
-
-    def fidelity(self):
-        model = self.work / "small.tnb"
-        messages = self.messages("train", "test")
-        textnb.train(messages[:20], LABELS * 10).save(model)  # It is opened for every message.
-        outputs = (CliRunner().invoke(main, ["filter", "-m", str(model)], input=m).stdout_bytes for m in messages)
-        same = sum(
-            re.subn(rb"(?m)^X-TextNB: .*\n", b"", out) == (m, 1) for out, m in zip(outputs, messages, strict=True)
-        )
-        table("Through the filter", ["Messages", "Identical but for our header"], [[len(messages), same]])
+@cache
+def messages(part, label):
+    return split_mbox(gzip.decompress((options.data / "mail" / f"{part}_{label}.mbox.gz").read_bytes()))
 
 
-def area_above_curve(verdicts):
+def both(part):
+    return [messages(part, label) for label in LABELS]
+
+
+def judged(make_filter, training, test):
+    """Return the scores and verdicts of the test ham, and of the test spam."""
+    with make_filter(*training) as judge:
+        return list(map(judge, both(test)))
+
+
+def area_above_curve(ham, spam):
     from sklearn.metrics import roc_auc_score
 
-    truth, scores = zip(*((label == "spam", score) for label in LABELS for score, _ in verdicts[label]), strict=True)
-    return 100 * (1 - roc_auc_score(truth, scores))
+    return 100 * (1 - roc_auc_score([0] * len(ham) + [1] * len(spam), [score for score, _ in ham + spam]))
 
 
-def latencies(commands, messages):
-    """Return each command's median and 99th percentile. They take turns, so that they meet the same noise."""
-    times = {command: [] for command in commands}
-    for start in range(0, len(messages), 20):
-        for command in commands:
-            for message in messages[start : start + 20]:
-                started = time.perf_counter()
-                subprocess.run(command, input=message, stdout=subprocess.PIPE, check=True, env=ENVIRONMENT)
-                times[command].append(1000 * (time.perf_counter() - started))
-    return [statistics.quantiles(taken, n=100)[percent - 1] for taken in times.values() for percent in (50, 99)]
+def verdicts(results):
+    return Counter(verdict for _, verdict in results)
 
 
-@contextmanager
-def meanwhile(teach, messages):
-    """Teach one message after another, with no pause."""
-    with ThreadPoolExecutor(1) as teacher:
-        for message in messages * 10:
-            teacher.submit(teach, message)
-        yield
-        teacher.shutdown(cancel_futures=True)
+def summary(splits):
+    ham, spam = (sum((verdicts(split[side]) for split in splits), Counter()) for side in (0, 1))
+    return [ham["spam"], ham["unsure"], spam["spam"], spam["unsure"], spam["ham"]]
 
 
-def serving(model, *options):
-    return listening(TEXTNB, "serve", "-m", model, "--spamd", 0, *options)
+SUMMARY = ["Ham called spam", "Ham unsure", "Spam caught", "Spam unsure", "Spam called ham"]
+ERRORS = [f"(1-AUC)%: {train}, {test}" for train, test in SPLITS]
 
 
-@contextmanager
-def listening(*command):
-    """Yield a server's process and the port that it names first."""
-    command = list(map(str, command))
-    with ThreadPoolExecutor(1) as drain, subprocess.Popen(command, stderr=subprocess.PIPE, env=ENVIRONMENT) as server:
-        try:
-            port = int(server.stderr.readline().split()[-1])
-            drain.submit(server.stderr.read)
-            yield psutil.Process(server.pid), port
-        finally:
-            server.terminate()
+def accuracy():
+    filters = {**FILTERS, "textnb, blend": partial(mail_filters.ours, method="blend")}
+    results = {name: [judged(make, both(train), test) for train, test in SPLITS] for name, make in filters.items()}
+    errors = {name: [area_above_curve(*split) for split in splits] for name, splits in results.items()}
+    means = {name: statistics.geometric_mean(each) for name, each in errors.items()}
+    rows = [[name, *errors[name], means[name] / means["bogofilter"], *summary(results[name])] for name in filters]
+    table("Unaltered mail", ["", *ERRORS, "Ratio to bogofilter", *SUMMARY], rows)
 
 
-def spamc(port):
-    return "spamc", "-x", "-s", "9000000", "-d", "127.0.0.1", "-p", str(port)
+def altered():
+    ham, spam = both("test")
+    news = " ".join(corpus(options.data, "bbc_news", "test")[0]).split()
+    ham_texts = list(map(text_of, ham))
+    spam_texts = list(map(text_of, spam))
+    rows = {}
+    newsletters = {}
+    for make in FILTERS.values():
+        with make(*both("train")) as judge:
+            for name, alter in alterations(news, " ".join(ham_texts).split()).items():
+                called = verdicts(judge(list(map(rebuilt, spam, map(alter, spam_texts)))))
+                rows.setdefault(name, [name]).extend([called["spam"], called["ham"]])
+            for name, dress in {"As HTML": as_html, "With hidden preview text": with_preview}.items():
+                called = verdicts(judge(list(map(rebuilt, ham, map(dress, ham_texts)))))
+                newsletters.setdefault(name, [name]).extend([called["spam"], called["ham"]])
+    header = [f"{name}: {verdict}" for name in FILTERS for verdict in ("Spam", "Ham")]
+    table(f"The {len(spam)} test spam, altered", ["Alteration", *header], rows.values())
+    table(f"The {len(ham):,} test ham, as newsletters", ["", *header], newsletters.values())
 
 
-def ask(port, command, message, headers=b""):
-    with socket.create_connection(("127.0.0.1", port), timeout=60) as connection, connection.makefile("rb") as reply:
-        connection.sendall(
-            b"%b SPAMC/1.5\r\n%bContent-length: %d\r\n\r\n%b" % (command, headers, len(message), message)
-        )
-        return reply.read()
+def young():
+    """Train on a few messages of each label, drawn at random from the training part of each split."""
+    rows = []
+    draw = random.Random(1)
+    for count in (10, 30, 100, 300):
+        draws = [([draw.sample(side, count) for side in both(train)], test) for train, test in SPLITS]
+        rows.append([count])
+        for name in ("textnb", "bogofilter"):
+            rows[-1] += summary([judged(FILTERS[name], *each) for each in draws])[:3:2]
+    header = [f"{name}: {what}" for name in ("textnb", "bogofilter") for what in ("ham called spam", "spam caught")]
+    table("Young models, over the three splits", ["Messages of each label", *header], rows)
 
 
-def tell(port, message):
-    return ask(port, b"TELL", message, b"Message-class: ham\r\nSet: local\r\n")
+def constants():
+    """Halve and double each constant of the recipe. A choice travels if its neighbours do about as well."""
+    batches = {part: list(map(message_records, both(part))) for part in ("test", "late", "early")}
+    models = {test: textnb.train(textnb.read(*sources(train, packed=True)), jobs=1) for train, test in SPLITS}
+    rows = []
+    for name, factor in [("ALPHA", 1), *product(CONSTANTS, (0.5, 2))]:
+        value = type(chosen := getattr(mail_formulas, name))(chosen * factor)
+        with patch.object(mail_formulas, name, value):
+            splits = [
+                [mail_filters.our_verdicts(_with_alpha(model), batch) for batch in batches[test]]
+                for test, model in models.items()
+            ]
+        errors = [area_above_curve(*split) for split in splits]
+        rows.append([f"{name} = {value:g}" if factor != 1 else "As chosen", *errors, *summary(splits)])
+    table("The recipe's constants", ["", *ERRORS, *SUMMARY], rows)
+
+
+def _with_alpha(model):
+    """Alpha is the one constant that a model saves. Its counts do not depend on it."""
+    classifier = replace(model.state.classifier, alpha=mail_formulas.ALPHA)
+    return textnb.Model(replace(model.state, classifier=classifier))
+
+
+def sources(part, packed=False):
+    folder, suffix = (options.data / "mail", ".mbox.gz") if packed else (options.work, ".mbox")
+    return [f"{label}={folder / f'{part}_{label}{suffix}'}" for label in LABELS]
+
+
+def write_copies(copies):
+    """Write the whole corpus so many times, as all_ham.mbox and all_spam.mbox. The date makes each copy distinct."""
+    boxes = [options.work / f"all_{label}.mbox" for label in LABELS]
+    for box, label in zip(boxes, LABELS, strict=True):
+        whole = b"".join(messages("train", label) + messages("test", label))
+        box.write_bytes(b"".join(whole.replace(b"\nDate: ", b"\nDate: %d" % copy) for copy in range(copies)))
+    return boxes
+
+
+def timings():
+    model = options.work / "mail.tnb"
+    folder = options.work / "bogofilter"
+    bogofilter = ("bogofilter", "-C", "-d", folder, "-e", "-M")
+    rows = []
+    for copies in (1, 5):
+        boxes = write_copies(copies)
+        count = f"{copies * sum(map(len, both('train') + both('test'))):,}"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        theirs = sum(run(*bogofilter, flag, stdin=box).seconds for flag, box in zip(("-n", "-s"), boxes, strict=True))
+        ours = run(TEXTNB, "train", *sources("all"), "-o", model, repeats=options.repeats).seconds
+        rows.append([f"Train on {count}", theirs, ours, theirs / ours])
+        theirs = sum(run(*bogofilter, "-T", stdin=box, repeats=options.repeats).seconds for box in boxes)
+        ours = run(TEXTNB, "classify", "-m", model, *boxes, repeats=options.repeats).seconds
+        rows.append([f"Classify {count}", theirs, ours, theirs / ours])
+    table("Mail in bulk, whole process", ["Messages", "bogofilter, s", "textnb, s", "Times as fast"], rows)
+    run(TEXTNB, "train", *sources("train", packed=True), "-o", model)
+    imports = 1000 * run(sys.executable, "-c", "import numpy, click", repeats=10).seconds
+    rows = []
+    for name, message in {"Plain text": messages("test", "ham")[0], "HTML": rebuilt(b"To: a", as_html("Hi"))}.items():
+        (path := options.work / "one.eml").write_bytes(message)
+        ours = 1000 * run(TEXTNB, "filter", "-m", model, stdin=path, repeats=10).seconds
+        rows.append([name, imports, ours, ours / imports])
+    table("One message", ["", "Importing NumPy and click, ms", "textnb filter, ms", "Ratio"], rows)
+
+
+def memory():
+    rows = []
+    for copies in (4, 16):
+        size = sum(box.stat().st_size for box in write_copies(copies)) // 10**6
+        rows.append([size, round(peak_megabytes(TEXTNB, "train", *sources("all"), "-o", options.work / "many.tnb"))])
+    table("Training on copies of the corpus", ["Mailboxes, MB", "Peak memory with the workers, MB"], rows)
+
+
+def parsers():
+    """Time only finding a message's parts and undoing the transfer encoding of its text."""
+
+    def standard(policy, message):
+        parts = email.message_from_bytes(message, policy=policy).walk()
+        return [part.get_payload(decode=True) for part in parts if part.get_content_maintype() == "text"]
+
+    def ours(message):
+        pending = [original(message)]
+        for part in pending:
+            pending += part.children(content := part.content())
+            if content.media_type.startswith("text/"):
+                part.decoded()
+
+    sample = (messages("test", "ham") + messages("test", "spam"))[::2]
+    ways = {
+        "textnb": ours,
+        "email, compat32": partial(standard, email.policy.compat32),
+        "email, default": partial(standard, email.policy.default),
+    }
+    rows = []
+    for name, parse in ways.items():
+        started = time.process_time()
+        list(map(parse, sample))
+        rows.append([name, round((time.process_time() - started) / len(sample) * 1e6)])
+    table("Parsers", ["", "CPU time for a message, µs"], rows)
 
 
 if __name__ == "__main__":
     options = arguments(__doc__)
-    bench = Bench(options)
-    for section in options.sections or ("accuracy", "young", "bulk", "memory", "single", "load", "fidelity"):
-        getattr(bench, section)()
+    sections = {each.__name__: each for each in (accuracy, altered, young, constants, timings, memory, parsers)}
+    for section in options.sections or sections:
+        sections[section]()

@@ -27,6 +27,10 @@ def html(markup):
     return part(f"<html><body>{markup}</body></html>", "text/html; charset=utf-8")
 
 
+def as_html(text):
+    return html(f"<p>{escape(text)}")
+
+
 def multipart(subtype, *parts, boundary=b"cut-here"):
     head = b'Content-Type: multipart/%b; boundary="%b"\n\n' % (subtype.encode(), boundary)
     return head + b"".join(b"--%b\n%b" % (boundary, each) for each in parts) + b"--%b--\n" % boundary
@@ -61,7 +65,7 @@ def alterations(news, ham):
 
     return {
         "Rebuilt as plain text": part,
-        "Rebuilt as HTML": lambda text: html(f"<p>{escape(text)}"),
+        "Rebuilt as HTML": as_html,
         "3,500 words of news first": lambda text: part(f"{filler(news, 3500)}\n{text}"),
         "1,000 words of ham appended": lambda text: part(f"{text}\n{filler(ham, 1000)}"),
         "300 words of ham appended": lambda text: part(f"{text}\n{filler(ham, 300)}"),
@@ -70,9 +74,7 @@ def alterations(news, ham):
         "3,500 hidden words of news first": hidden('div style="display:none"', 3500),
         "300 words of news, white on white": hidden('font color="#fefefe"', 300),
         "300 words of news, hidden by a class": hidden('div class="a"', 300, "<style>.a {font-size:0}</style>"),
-        "Ham as the plain alternative": lambda text: multipart(
-            "alternative", part(filler(ham, 1000)), html(f"<p>{escape(text)}")
-        ),
+        "Ham as the plain alternative": lambda text: multipart("alternative", part(filler(ham, 1000)), as_html(text)),
         "Digits for vowels": lambda text: part(text.translate(str.maketrans("aeio", "4310"))),
         "Cyrillic look-alikes": lambda text: part(text.translate(str.maketrans("aeopc", "аеорс"))),
         "Accents on vowels": lambda text: part(text.translate(str.maketrans("aeiou", "áëíöü"))),
