@@ -168,24 +168,40 @@ def test_what_the_standard_library_writes_is_read_back(text, encoding, is_forwar
 
 @pytest.mark.parametrize(
     "disguised",
-    ["fr33 m0n3y, 0nl1n3 t0d4y", "frее mоnеy, оnlinе tοdаy", "f.r.e.e m-o-n-e-y, o n l i n e  t_o_d_a_y"],
+    [
+        "frëë mönéy, ónlíné tödáy",
+        "fr33 m0n3y, 0nl1n3 t0d4y",
+        "frее mоnеy, оnlinе tοdаy",
+        "f.r.e.e m-o-n-e-y, o n l i n e  t_o_d_a_y",
+    ],
 )
 def test_disguised_words_are_read_as_a_person_reads_them(disguised):
-    assert words(f"\n{disguised} 1000".encode()) == ["free", "money,", "online", "today", "1000"]
+    assert words(f"\n{disguised} 1000".encode() * 2) == ["free", "money,", "online", "today", "1000"] * 2
 
 
-@pytest.mark.parametrize("text", ["my mp3s of the U.S.S.R. in h264", "сор и рост, а у нас iPhoneы"])
+@pytest.mark.parametrize(
+    "text", ["my mp3s of the U.S.S.R. in h264", "été à l'école déjà", "сор и рост, а у нас iPhoneы"]
+)
 def test_ordinary_words_are_not_taken_for_disguises(text):
     assert words(f"\n{text}".encode()) == text.split()
 
 
-@pytest.mark.parametrize(("count", "clue"), [(20, ""), (300, "hidden_text")])
+@pytest.mark.parametrize(("count", "clue"), [(20, ""), (100, "hidden_text"), (300, f"hidden_text {UNREAD}")])
 def test_hidden_text_is_a_clue_unless_it_is_as_short_as_a_preview(count, clue):
     hidden = b"filler " * count + b"&zwnj;&nbsp;" * 400 + b"<a href='http://filler.example'></a>"
 
-    batch = message_records([single(b"text/html", b"7bit", b"<div style='display:none'>%b</div>offer" % hidden)])
+    batch = message_records(
+        [single(b"text/html", b"7bit", b"<div style='display:none'>%b</div>" % hidden + b"offer " * 200)]
+    )
 
-    assert (batch.texts[0].split(), batch.fields["body"], batch.fields["url"]) == (["offer"], [clue], [""])
+    assert (batch.texts[0].split(), batch.fields["body"], batch.fields["url"]) == (["offer"] * 200, [clue], [""])
+
+
+@pytest.mark.parametrize(("note", "is_read"), [(b"See the file.", True), (b"Buy now. " * 50, False)])
+def test_an_attached_text_counts_only_if_the_message_says_little_itself(note, is_read):
+    message = multipart(b"\n" + note, b"Content-Disposition: attachment; filename=a.txt\n\nneedle")
+
+    assert ("needle" in words(message)) == is_read
 
 
 def nested(depth):

@@ -11,7 +11,7 @@ ENOUGH_MESSAGES = 10  # of each label, before any verdict is sure
 ENOUGH_HAM = {1: 500, 2: 1_500}  # by the model's reading rules
 
 
-def band(spam: float | None, ham: float | None, ham_learned: float, reading_rules: int = 1) -> tuple[float, float]:
+def band(spam: float | None, ham: float | None, ham_learned: float, reading_rules: int) -> tuple[float, float]:
     """Return the spam and ham cutoffs. A default gives way to the other one if that is given."""
     if spam is not None and ham is not None and ham > spam:
         raise SettingError("--ham-cutoff must not be above --spam-cutoff")

@@ -1,4 +1,4 @@
-"""Undo the disguises that a person still reads at a glance: "frее" with Cyrillic letters, "fr33" and "f.r.e.e".
+"""Undo the disguises that a person still reads at a glance: "frее" with Cyrillic letters, "fr33", "frëë", "f.r.e.e".
 
 Each is undone only in a text that has several such words, as any text may have an "mp3s" or a "U.S.S.R.".
 """
@@ -7,6 +7,7 @@ import re
 import string
 
 FEWEST_WORDS = 3
+FEWEST_ACCENTS = 10
 DIGIT_SPACING = 200  # Digits are a disguise if a word has one inside at least every so many characters.
 
 _LOOK_ALIKES = {
@@ -20,10 +21,13 @@ _LOOK_ALIKES = {
 _LETTERS = str.maketrans("".join(_LOOK_ALIKES), "".join(_LOOK_ALIKES.values()))
 _ALIKE = f"[{''.join(_LOOK_ALIKES)}]"
 _DIGITS = str.maketrans("013457", "oieast")
+_ACCENTED = "àáâãäåèéêëìíîïòóôõöøùúûü"
+_ACCENTS = str.maketrans(_ACCENTED, "aaaaaaeeeeiiiioooooouuuu")
 _SPACERS = " .-_*|/~+"
 
 # The search starts with the rare letter and only then looks behind it, which is many times faster.
 _MIXED_SCRIPTS = re.compile(rf"{_ALIKE}(?:(?<=[A-Za-z].)|(?=[A-Za-z]))")
+_ACCENTED_VOWEL = re.compile(f"[{_ACCENTED}]")
 _LATIN_LOOKING_WORD = re.compile(rf"\b[A-Za-z{_ALIKE[1:-1]}]++\b")
 _WORD_WITH_DIGITS = re.compile(r"(?<![\w/=+@])(?=\d{0,20}+[A-Za-z])(?=[A-Za-z]*+\d)[A-Za-z013457]{2,20}+(?![\w/=+@])")
 _SPACED_WORD = re.compile(rf"(?<![^\W_])[A-Za-z]([{re.escape(_SPACERS)}])(?:[A-Za-z]\1){{2,}}[A-Za-z](?![^\W_])")
@@ -36,6 +40,9 @@ _THREE_LONE_LETTERS = re.compile(rb"\.a\.a\.a")
 def undisguised(text: str) -> str:
     if not text.isascii() and len(_MIXED_SCRIPTS.findall(text)) >= FEWEST_WORDS:
         text = _LATIN_LOOKING_WORD.sub(lambda word: word[0].translate(_LETTERS), text)
+    # No language has accents on most of its vowels.
+    if not text.isascii() and len(_ACCENTED_VOWEL.findall(text)) > sum(map(text.count, "aeiou")) + FEWEST_ACCENTS:
+        text = text.translate(_ACCENTS)
     outline = text.encode(errors="replace").translate(_OUTLINE)
     if len(_THREE_LONE_LETTERS.findall(outline)) >= FEWEST_WORDS:
         text = _SPACED_WORD.sub(lambda word: word[0][::2], text)

@@ -42,7 +42,8 @@ def _row(raw: bytes, unwrap: bool) -> Row:
     shown = Shown(message)
     headers = decoded_headers(message.headers, shown.charset)
     subject = undisguised(FILTER_MARK.sub("", headers.get("subject", "")))
-    is_whole = shown.is_whole and len(raw) <= MAX_MESSAGE_BYTES
+    # Where most of the text seems hidden, some style that is not understood here might show it after all.
+    is_whole = shown.is_whole and len(raw) <= MAX_MESSAGE_BYTES and not shown.hides_most
     return (
         digest_of(message),
         undisguised("\n".join([subject, *shown.texts])),

@@ -7,8 +7,8 @@ from textnb.mail.mime import MAX_PARTS, Content, MimePart, UnreadableError
 
 MAX_TEXT_BYTES = 4 << 20  # of all the text and HTML parts, as they are sent
 MAX_CUT_BYTES = 256 << 20  # A part's bytes are gone through once for each multipart around it.
-ATTACHMENT_BYTES = 20_000  # of an attached text file
-PREVIEW_CHARACTERS = 300  # Newsletters hide up to this much, for mail programs to show beside the subject.
+ATTACHMENT_BYTES = 200_000  # of an attached text file
+SHORT_TEXT = 300  # Characters in a covering note, or in the preview that a newsletter hides for the list of messages.
 
 _LINK = re.compile(r"""://([^\s"'<>]{1,200})""")
 _META_CHARSET = re.compile(rb"""(?i)<meta\s[^>]{0,200}?charset\s*+=\s*+["']?([\w:.-]+)""")
@@ -19,15 +19,27 @@ class Shown:
     def __init__(self, message: MimePart) -> None:
         self.texts: list[str] = []
         self.links: list[str] = []  # without their schemes
-        self.attached: list[str] = []  # the media type and file extension of each part that is not text
+        self.attached: list[str] = []  # the media type and file extension of each attachment
         self.charset = ""  # the first that is declared
-        self.hides_text = False
+        self.hidden_letters = 0
         self.is_whole = True  # False if a limit left something unread
         self._text_bytes = 0
+        self._attached_texts: list[tuple[MimePart, Content]] = []
         try:
             self._walk(message)
+            if self._attached_texts and sum(map(len, self.texts)) < SHORT_TEXT:  # The attachment is the message.
+                part, content = self._attached_texts[0]
+                self._read(part._replace(body=part.body[:ATTACHMENT_BYTES]), content)
         except UnreadableError:
             self.is_whole = False
+
+    @property
+    def hides_text(self) -> bool:
+        return self.hidden_letters > SHORT_TEXT
+
+    @property
+    def hides_most(self) -> bool:
+        return self.hides_text and self.hidden_letters > _letters(self.texts)
 
     def _walk(self, message: MimePart) -> None:
         pending = [message]
@@ -44,21 +56,22 @@ class Shown:
             if children:
                 pending += _chosen(children) if content.media_type == "multipart/alternative" else reversed(children)
             else:
-                self._read(part, content)
+                self._take(part, content)
+
+    def _take(self, part: MimePart, content: Content) -> None:
+        self.charset = self.charset or content.charset
+        is_text = content.media_type.startswith(("text/", "multipart/"))  # A multipart that has no parts is plain text.
+        if is_text and not content.is_attachment:
+            self._read(part, content)
+        else:
+            self.attached += (content.media_type, content.extension)
+            self._attached_texts += [(part, content)] if is_text else []
 
     def _read(self, part: MimePart, content: Content) -> None:
-        self.charset = self.charset or content.charset
-        if not content.media_type.startswith(("text/", "multipart/")):  # A multipart that has no parts is plain text.
-            self.attached += (content.media_type, content.extension)
-            return
-        self.attached += [content.extension] if content.extension else []
-        is_html = content.media_type == "text/html"
-        if content.is_attachment and not is_html:
-            part = part._replace(body=part.body[:ATTACHMENT_BYTES])
         self._text_bytes += len(part.body)
         if self._text_bytes > MAX_TEXT_BYTES:
             raise UnreadableError
-        if is_html:
+        if content.media_type == "text/html":
             self._read_html(part.decoded(), content.charset)
         else:
             self._add(decoded_text(part.decoded(), content.charset))
@@ -70,12 +83,17 @@ class Shown:
             charset = meta[1].decode()
         page = Page(decoded_text(html, charset))
         self.links += _LINK.findall(" ".join(page.addresses))
-        self.hides_text |= sum(map(str.isalnum, "".join(page.hidden))) > PREVIEW_CHARACTERS
+        self.hidden_letters += _letters(page.hidden)
+        self.is_whole &= page.is_exact
         self._add(page.text)
 
     def _add(self, text: str) -> None:
         self.texts.append(text)
         self.links += _LINK.findall(text)
+
+
+def _letters(texts: list[str]) -> int:
+    return sum(map(str.isalnum, "".join(texts)))
 
 
 def _chosen(alternatives: list[MimePart]) -> list[MimePart]:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import compress
 from typing import cast
@@ -11,7 +11,7 @@ from typing import cast
 import msgspec
 import numpy as np
 
-from textnb.data.records import Batch, ChangedPart, Columns, Dataset, HeldPart, Part
+from textnb.data.records import Batch, Columns, Dataset, HeldPart, Part
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.bytes.compression import compression_of
@@ -45,7 +45,9 @@ class Files(msgspec.Struct, frozen=True):
 
             batch = mbox.read_messages(list(found.values()))
         else:
-            batch = _documents([f"{self.name}/{path}" for path in found], found.values(), self.kind, self.encoding)
+            batch = _documents(
+                [f"{self.name}/{path}" for path in found], list(found.values()), self.kind, self.encoding
+            )
         batch.ids = [spelled_out(self.prefix + path) for path in found]
         batch.labels = self.labels and list(compress(self.labels, map(found.__contains__, self.paths)))
         if gone := len(self.paths) - len(found):
@@ -65,7 +67,10 @@ class Files(msgspec.Struct, frozen=True):
         return Source(f"{self.folder}/{path}").whole(limits.RECORD_BYTES) if compression_of(content) else content
 
 
-def _documents(names: list[str], contents: Iterable[bytes], kind: str | None, encoding: str | None) -> Batch:
+def _documents(names: list[str], contents: list[bytes], kind: str | None, encoding: str | None) -> Batch:
+    # Asking the detector costs more than opening a small file, so it is first asked about all of them together.
+    if encoding is None and encoding_of(b"\n".join(contents)) in (None, UTF8):
+        encoding = UTF8
     texts = []
     encodings = []
     pages: list[str | None] = []
@@ -88,7 +93,7 @@ def _documents(names: list[str], contents: Iterable[bytes], kind: str | None, en
 def with_columns(dataset: Dataset, request: ReadOptions) -> Dataset:
     """Add what `--keep`, `--group` and `--time` ask for."""
     if kept_columns(dataset.name, request, ("text",)):
-        _change(dataset, _with_text_kept)
+        dataset = dataset.changed(_with_text_kept)
     if column := request.group or request.time:
         if not dataset.mail:
             raise InputError(
@@ -98,13 +103,8 @@ def with_columns(dataset: Dataset, request: ReadOptions) -> Dataset:
         if group not in (None, "thread", "from") or time not in (None, "date"):
             raise InputError(f"{dataset.name} is mail, which takes --group thread, --group from and --time date")
         dataset.columns = Columns(group=group, time=time)
-        _change(dataset, partial(_with_group_and_time, group, time))
+        dataset = dataset.changed(partial(_with_group_and_time, group, time))
     return dataset
-
-
-def _change(dataset: Dataset, change: Callable[[Batch], Batch]) -> None:
-    parts = dataset.parts
-    dataset.parts = lambda: (ChangedPart(part, change) for part in parts())
 
 
 def _with_group_and_time(group: str | None, time: str | None, batch: Batch) -> Batch:

@@ -48,7 +48,9 @@ class Page:
         self.hidden: list[str] = []  # the text that styles hide
         self._shown: list[str] = []
         self._rules_left = MAX_STYLE_RULES
-        for piece in _pieces(_tamed(html)):
+        pieces = _pieces(_tamed(html))
+        self.is_exact = len(pieces) == 1  # Styles and comments do not carry over from one piece to the next.
+        for piece in pieces:
             self._read(LexborHTMLParser(piece))
         self.text = "".join(self._shown)
 
