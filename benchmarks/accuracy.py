@@ -1,6 +1,8 @@
 """Accuracy, calibration and training time of the default method, beside scikit-learn's Naive Bayes."""
 
 import pickle
+import random
+import re
 
 import numpy as np
 from harness import CORPORA, TEXTNB, arguments, corpus, python, run, table
@@ -15,6 +17,21 @@ def measures(probabilities, labels, truth):
     confidence = probabilities.max(axis=1)
     gaps = np.bincount(np.minimum(confidence * 15, 14).astype(int), confidence - right)
     return 100 * right.mean(), np.abs(gaps).sum() / len(truth)
+
+
+def with_typos(texts, rate=0.3):
+    """Drop, double or swap a letter in this share of the words of over three letters."""
+    generator = random.Random(0)
+
+    def slip(match):
+        word = match[0]
+        if generator.random() >= rate:
+            return word
+        at = generator.randrange(len(word) - 1)
+        first, second = word[at : at + 2]
+        return word[:at] + generator.choice([second, first + first + second, second + first]) + word[at + 2 :]
+
+    return [re.sub(r"[A-Za-z]{4,}", slip, text) for text in texts]
 
 
 def main():

@@ -48,7 +48,7 @@ def test_closed_form_scores_equal_those_of_removing_each_group(group_size, small
         return model.with_statistic(counter.result(12))
 
     whole = counted(np.arange(len(texts)))
-    scores = whole.member_scores(Holdout(batch, groups, classes, groups, copies, 40))
+    scores = whole.member_scores(Holdout(batch, groups, classes, groups, copies, np.ones(40)))
     held_out = scores.mixed(whole.mix, whole.statistic.documents)
 
     for row in range(40):

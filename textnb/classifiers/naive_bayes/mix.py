@@ -1,5 +1,7 @@
 """How much each member of `auto` counts: a default, and a fit to held-out scores that moves as far as they justify."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from textnb.classifiers.naive_bayes.member_scores import MemberScores
@@ -8,16 +10,12 @@ from textnb.decide.scores import Scores
 from textnb.decide.stacking import Stacking
 from textnb.features.text.tokenizer import Analyzer
 
-# By kind, weighting and (each alpha, class size). `benchmarks/mix.py` derives both.
-_DEFAULT = np.array(
-    [
-        [[0.05, 0.1, 0.1], [0.2, 1.5, 0.0], [0, 0, 0]],
-        [[0.15, 0.0, 0.0], [0.1, 0.9, 0.0], [0, 0, 0]],
-        [[0.05, 0.0, 0.0], [0.1, 0.3, 0.0], [0, 0, 0]],
-        [[0.05, 0.0, 0.0], [0.1, 0.3, 0.0], [0, 0, 0]],
-    ]
-)
-_SPREAD = np.array([[0.3, 0.5, 0.3], [0.5, 1.0, 0.0], [0.5, 1.0, 0.0]])
+# By kind, weighting and (each alpha, class size). `benchmarks/mix.py` derives it.
+_DEFAULT = np.array([[[0.0, 0.0, 0.03], [0.0, 0.48, 0.0], [0.06, 0.12, 0.0]], [[0.0, 0.04, 0.0], [0.03, 0.0, 0.0], [0.07, 0.0, 0.0]], [[0.0, 0.0, 0.0], [0.0, 0.0, 0.0], [0.07, 0.0, 0.0]], [[0.0, 0.01, 0.03], [0.0, 0.1, 0.0], [0.04, 0.0, 0.0]],])
+SPREAD = 0.3  # Before any data, a member's part in the scores may move by about this share of the whole.
+_LEAST_SCALE = 0.25
+_LEAST_SIZE = 0.05
+_SCORES_MEASURED = 20_000
 # A left-out document's class is one short. In small classes that gives its label away, and a free mix would learn it.
 _CLASS_SIZE_TO_TUNE = 50
 
@@ -28,23 +26,38 @@ def default_mix(alphas: tuple[float, ...], analyzer: Analyzer) -> np.ndarray:
     return mix
 
 
-def fit_mix(
-    scores: MemberScores, default: np.ndarray, classes: np.ndarray, class_counts: np.ndarray
-) -> tuple[np.ndarray, Scores]:
-    """Return the mix, and each row's scores under the mix that the other rows chose."""
-    freedom = min(1, class_counts @ class_counts / class_counts.sum() / _CLASS_SIZE_TO_TUNE)
-    spread = freedom * _SPREAD[:, -default.shape[2] :] * scores.sums.any(axis=(3, 4))
-    free = spread > 0
+class FittedMix(NamedTuple):
+    default: np.ndarray  # scaled to suit the data
+    tuned: np.ndarray
+    held_out: Scores  # each row's, under the mix that the other rows chose
+
+
+def fit_mix(scores: MemberScores, default: np.ndarray, classes: np.ndarray, class_counts: np.ndarray) -> FittedMix:
+    """First scale the default as a whole, then let each weight move.
+
+    The best scale depends on the kind of text but hardly on its amount, so it still holds when the model has grown.
+    """
     rows = scores.evidence(class_counts).nonzero()[0]
-    mix = default.copy()
-    if not len(rows) or not free.any():
-        return mix, scores.mixed(mix, class_counts)
-    members = scores.sums[free][:, rows] / scores.lengths[rows, None]
-    weights = (class_counts[classes] / np.bincount(classes)[classes])[rows]
-    stacking = Stacking(
-        np.moveaxis(members, 0, 2), classes[rows], weights, np.log(class_counts), mix[free], spread[free]
-    )
-    mix[free] = stacking.mix
-    held_out = scores.mixed(mix, class_counts)
+    if not len(rows):
+        return FittedMix(default, default, scores.mixed(default, class_counts))
+    free = scores.sums.any(axis=(3, 4))
+    members = scores.sums[free].take(rows, axis=1)
+    members /= scores.lengths[rows, None]
+    truth = classes[rows], (class_counts[classes] / np.bincount(classes)[classes])[rows], np.log(class_counts)
+    under_default = np.tensordot(default[free].astype(np.float32), members, 1)
+    scale = max(float(Stacking(under_default[:, :, None], *truth, np.ones(1), np.ones(1)).mix[0]), _LEAST_SCALE)
+    default = scale * default
+    freedom = min(1, class_counts @ class_counts / class_counts.sum() / _CLASS_SIZE_TO_TUNE)
+    spreads = SPREAD * freedom * scale * _sizes(under_default[None]) / _sizes(members)
+    stacking = Stacking(np.moveaxis(members, 0, 2), *truth, default[free], spreads)
+    tuned = default.copy()
+    tuned[free] = stacking.mix
+    held_out = scores.mixed(tuned, class_counts)
     held_out.values[rows] = np.einsum("mrc,rm->rc", members, stacking.left_out_mixes().astype(np.float32))
-    return mix, held_out
+    return FittedMix(default, tuned, held_out)
+
+
+def _sizes(members: np.ndarray) -> np.ndarray:
+    """Return how far each member's scores typically differ between classes. A large one needs only a small weight."""
+    some = members[:, :: 1 + members[0].size // _SCORES_MEASURED]
+    return np.maximum(np.sqrt(some.var(axis=2, dtype=np.float64).mean(axis=1)), _LEAST_SIZE)

@@ -49,7 +49,7 @@ class TunedNaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="stack"):
     alphas: tuple[float, ...]
     tuned_mix: np.ndarray  # (kinds, weightings, alphas + 1); the first release had two kinds and two weightings
     tuned_on: float  # documents
-    default_mix: np.ndarray | None = None  # None for that of the first release
+    default_mix: np.ndarray | None = None  # scaled to the data; None for that of the first release
     piece_length: int = 0  # 0 if pieces of words do not count
     weight_step: float = 0  # Weights are rounded to a multiple of this.
     # These two follow from the statistic. They are saved so that scoring one text need not work them out.
@@ -62,10 +62,14 @@ class TunedNaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="stack"):
     def members(self) -> Members:
         return Members(self.totals, self.statistic.documents.sum(), self.alphas, self.weight_step)
 
+    @property
+    def fallback(self) -> np.ndarray:
+        return for_alphas(_FIRST_RELEASE_DEFAULT, self.alphas) if self.default_mix is None else self.default_mix
+
     @cached_property
     def mix(self) -> np.ndarray:
         """What suits a few documents does not suit many, so a model that outgrows them returns to the default."""
-        default = for_alphas(_FIRST_RELEASE_DEFAULT, self.alphas) if self.default_mix is None else self.default_mix
+        default = self.fallback
         growth = max(self.statistic.documents.sum(), 1) / self.tuned_on
         trust = min(1, max(_GROWTH_IGNORED / growth, self.tuned_on / _ENOUGH_TO_TUNE))
         mix = np.zeros((len(KINDS), len(WEIGHTINGS), len(self.alphas) + 1))
@@ -100,13 +104,12 @@ class TunedNaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="stack"):
         if all(np.array_equal(model.tuned_mix, self.tuned_mix) for model in models):
             return self
         # A model without pieces gives them no weight, so the mean is right for a merger of models with and without.
-        fullest = max(models, key=lambda model: model.piece_length)
         return replace(
             self,
             tuned_mix=np.average([model.tuned_mix for model in models], axis=0, weights=records),
             tuned_on=float(np.average([model.tuned_on for model in models], weights=records)),
-            default_mix=fullest.default_mix,
-            piece_length=fullest.piece_length,
+            default_mix=np.average([model.fallback for model in models], axis=0, weights=records),
+            piece_length=max(model.piece_length for model in models),
         )
 
     def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
@@ -163,7 +166,7 @@ def train(job: Job) -> Fit:
     scores = model.member_scores(Holdout.of(summary.sample, summary.copies))
     has_pieces = not settings.hash_bits and wants_pieces(settings.subwords, scores.known_words, len(summary.keys))
     default[PIECES] *= has_pieces
-    model = replace(model, default_mix=default, piece_length=PIECE_LENGTH * has_pieces).with_statistic(statistic)
+    model = replace(model, piece_length=PIECE_LENGTH * has_pieces).with_statistic(statistic)
     model.add_piece_scores(scores)
-    mix, held_out = fit_mix(scores, default, summary.sample.classes, statistic.documents)
-    return Fit(replace(model, tuned_mix=mix), summary, held_out)
+    default, mix, held_out = fit_mix(scores, default, summary.sample.classes, statistic.documents)
+    return Fit(replace(model, default_mix=default, tuned_mix=mix), summary, held_out)

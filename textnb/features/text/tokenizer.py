@@ -21,7 +21,7 @@ from textnb.util.value import Value
 
 # Pairs further into a long text add size and time but no accuracy.
 NGRAMS: dict[str, Any] = {"ngrams": 2, "ngram_words": 60, "character_ngrams": 3}
-_OPENING_WORDS = 6
+OPENING_WORDS = 6
 
 KINDS = ("words", "n-grams", "opening terms")
 MAX_NGRAMS = 8
@@ -131,7 +131,7 @@ def analyzer_for(settings: Settings, folding: Folding = STANDARD, **defaults: An
 def richest_analyzer(settings: Settings) -> Analyzer:
     """Return the analyzer of the tuned methods. It has opening terms unless the user limits the terms."""
     is_limited = settings.hash_bits or limits_terms(settings)
-    return analyzer_for(settings, **NGRAMS, opening_words=0 if is_limited else _OPENING_WORDS)
+    return analyzer_for(settings, **NGRAMS, opening_words=0 if is_limited else OPENING_WORDS)
 
 
 def limits_terms(settings: Settings) -> bool:
