@@ -66,7 +66,9 @@ def shared_mix(problems):
 
     def objective(parameters):
         weights, log_scales = np.split(parameters, [count])
-        losses, gradients = zip(*(p.loss(weights * np.exp(s)) for p, s in zip(problems, log_scales, strict=True)), strict=True)
+        losses, gradients = zip(
+            *(p.loss(weights * np.exp(s)) for p, s in zip(problems, log_scales, strict=True)), strict=True
+        )
         gradients = np.array(gradients) * np.exp(log_scales)[:, None]
         value = sum(losses) + RIDGE * len(problems) * weights @ weights + log_scales.sum() ** 2
         by_weight = gradients.sum(axis=0) + 2 * RIDGE * len(problems) * weights

@@ -11,7 +11,14 @@ from textnb.decide.stacking import Stacking
 from textnb.features.text.tokenizer import Analyzer
 
 # By kind, weighting and (each alpha, class size). `benchmarks/mix.py` derives it.
-_DEFAULT = np.array([[[0.0, 0.0, 0.03], [0.0, 0.48, 0.0], [0.06, 0.12, 0.0]], [[0.0, 0.04, 0.0], [0.03, 0.0, 0.0], [0.07, 0.0, 0.0]], [[0.0, 0.0, 0.0], [0.0, 0.0, 0.0], [0.07, 0.0, 0.0]], [[0.0, 0.01, 0.03], [0.0, 0.1, 0.0], [0.04, 0.0, 0.0]],])
+_DEFAULT = np.array(
+    [
+        [[0.0, 0.0, 0.03], [0.0, 0.48, 0.0], [0.06, 0.12, 0.0]],
+        [[0.0, 0.04, 0.0], [0.03, 0.0, 0.0], [0.07, 0.0, 0.0]],
+        [[0.0, 0.0, 0.0], [0.0, 0.0, 0.0], [0.07, 0.0, 0.0]],
+        [[0.0, 0.01, 0.03], [0.0, 0.1, 0.0], [0.04, 0.0, 0.0]],
+    ]
+)
 SPREAD = 0.3  # Before any data, a member's part in the scores may move by about this share of the whole.
 _LEAST_SCALE = 0.25
 _LEAST_SIZE = 0.05
