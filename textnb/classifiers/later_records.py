@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable
 from functools import partial
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from textnb.classifiers.base import Fit
 from textnb.classifiers.cross_validation import with_absent_classes_last
-from textnb.data.records import Batch, ChangedPart
+from textnb.data.records import Batch
 from textnb.engine.folds import Holdout
 from textnb.engine.job import Job
 from textnb.engine.partition import group_starts, period_starts
@@ -30,9 +29,7 @@ def on_later_records(job: Job, fit: Fit, train: Callable[[Job], Fit]) -> Fit:
     is_new = group_starts(holdout.groups, holdout.batch.times)[: holdout.scored] >= start
     if not is_new.any():
         return fit._replace(notes=[*fit.notes, _NOTHING_NEW])
-    data = copy.copy(job.data)
-    data.parts = lambda: (ChangedPart(part, partial(_before, start)) for part in job.data.parts())
-    earlier = train(Job(data, job.settings, job.workers, fewest_classes=1))
+    earlier = train(Job(job.data.changed(partial(_before, start)), job.settings, job.workers, fewest_classes=1))
     later = sample.take(is_new.nonzero()[0])
     scores = earlier.classifier.score(later.batch)
     values = np.full((len(later.classes), len(fit.summary.keys)), -np.inf)

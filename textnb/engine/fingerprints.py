@@ -22,6 +22,8 @@ _CHARACTERS = 3_000  # of each text are read
 _RARE = 6  # A fingerprint of more records than this is a stock phrase or a footer, and no sign of quoting.
 _FEWEST_QUOTED = 6  # rare fingerprints
 _FEWEST_MET = 0.2  # of their fingerprints; pairs that are neighbours less often are not worth comparing
+SKETCH_BYTES = 16
+_MULTIPLIERS = (scrambled(np.arange(1, SKETCH_BYTES + 1, dtype=np.uint64)) >> 32).astype(np.uint32) | 1
 _LOW = np.uint64(2**32 - 1)
 
 
@@ -56,6 +58,16 @@ class Fingerprints(NamedTuple):
         """Each record's lowest hash, which its near copies mostly have too."""
         return np.append(self.hashes, _LOW)[offsets(self.sizes)[:-1]] * (self.sizes > 0)
 
+    def sketches(self) -> np.ndarray:
+        """Return (records, SKETCH_BYTES) bytes for `sketches.py`; zeros for a record with no fingerprints."""
+        sketches = np.zeros((len(self.sizes), SKETCH_BYTES), np.uint8)
+        filled = self.sizes.nonzero()[0]
+        starts = offsets(self.sizes)[filled]
+        hashes = (self.hashes >> 32).astype(np.uint32)
+        for column, multiplier in zip(sketches.T, _MULTIPLIERS, strict=True):
+            column[filled] = np.minimum.reduceat(hashes * multiplier, starts) >> 4
+        return sketches
+
 
 class Links(NamedTuple):
     """Pairs of related records."""
@@ -75,7 +87,7 @@ class Links(NamedTuple):
 
 class FingerprintIndex:
     def __init__(self, prints: Fingerprints) -> None:
-        self._prints = prints
+        self.prints = prints
         # In this order near copies are neighbours, even among the many records that have a common fingerprint.
         self._order = prints.lowest.argsort(kind="stable")
         self._lowest = prints.lowest[self._order]
@@ -86,7 +98,7 @@ class FingerprintIndex:
     def links(self) -> Links:
         """Return the related pairs among the indexed records."""
         places = (np.diff(self._entries >> 32) == 0).nonzero()[0]
-        return self._compared(self._prints, self._order[(self._entries[places + 1] & _LOW).view(np.int64)], places)
+        return self._compared(self.prints, self._order[(self._entries[places + 1] & _LOW).view(np.int64)], places)
 
     def links_from(self, prints: Fingerprints) -> Links:
         """Return pairs of one of these records and an indexed one."""
@@ -108,7 +120,7 @@ class FingerprintIndex:
         rare = np.diff(offsets(meetings & 1)[bounds])[often]
         first, ranks = np.divmod(meetings[bounds[often]] >> 1, 2**32)
         second = self._order[ranks]
-        sizes = np.stack([prints.sizes[first], self._prints.sizes[second]])
+        sizes = np.stack([prints.sizes[first], self.prints.sizes[second]])
         larger = sizes.max(axis=0)
         likeness = np.where(rare >= _FEWEST_QUOTED, rare / larger, 0)
         alike = ((sizes.min(axis=0) >= NEAR_COPY * larger) & (met[often] >= _FEWEST_MET * larger)).nonzero()[0]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textnb.data.records import Batch
-from textnb.engine.sampling import Relatives, Sample
+from textnb.engine.sampling import Relatives, Sample, is_among
 from textnb.util.arrays import ranks_within
 
 MOST_FOLDS = 10
@@ -48,11 +48,11 @@ class Holdout(NamedTuple):
     @classmethod
     def of(cls, sample: Sample, copies: np.ndarray) -> Holdout:
         """Take a sample, and how often the model has counted each of its rows."""
-        groups, observations, leaving, relatives = sample.grouping
+        groups, observations, leaving, relatives, _ = sample.grouping
         copies = np.where(leaving > 0, np.minimum(leaving, copies), copies)
         rows = Relatives(sample.batch, sample.digests, sample.classes, groups, copies)
         if relatives is not None:
-            wanted = np.isin(relatives.groups, groups) & ~np.isin(relatives.keys, rows.keys)
+            wanted = is_among(relatives.groups, groups) & ~is_among(relatives.keys, rows.keys)
             rows = Relatives.join([rows, relatives.take(wanted.nonzero()[0])])
         numbers = np.unique(rows.groups, return_inverse=True)[1]
         return cls(rows.batch, rows.digests, rows.classes, numbers, rows.copies, observations)

@@ -6,7 +6,7 @@ import numpy as np
 
 from textnb.engine.fingerprints import NEAR_COPY, Links
 from textnb.engine.rows import MANY_VALUES, Rows
-from textnb.util.arrays import row_blocks
+from textnb.util.arrays import row_blocks, run_offsets
 from textnb.util.scramble import scrambled
 
 _BY_CHANCE = 1e-3  # the share of independent rows that may be taken for near copies
@@ -64,7 +64,9 @@ class CloseTogether:
 
     def __init__(self, rows: Rows) -> None:
         self._scales = [_centre_and_scale(column) for column in rows.columns]
-        is_varied = [column.dtype.kind == "f" and len(np.unique(column)) > MANY_VALUES for column in rows.columns]
+        is_varied = [
+            column.dtype.kind == "f" and len(run_offsets(np.sort(column))) > MANY_VALUES for column in rows.columns
+        ]
         self._radius = 0.0
         if rows.count > 2 * _NEIGHBOURHOOD and (rows.vectors is not None or sum(is_varied) > 1):
             self._points = self._points_of(rows)

@@ -34,6 +34,9 @@ class Likeness:
         self._texts = None if batch.texts is None else FingerprintIndex(Fingerprints.of_texts(batch.texts))
         self._row_indexes = (OneCellApart(self.rows), CloseTogether(self.rows)) if self.rows else ()
 
+    def sketches(self) -> np.ndarray | None:
+        return self._texts.prints.sketches() if self._texts else None
+
     def links(self) -> Links:
         """Return the related pairs among our records."""
         return self._texts.links() if self._texts else Links.join([index.links() for index in self._row_indexes])

@@ -11,7 +11,7 @@ from textnb.data.digests import digests_of
 from textnb.data.records import Batch, Part
 from textnb.engine.fingerprints import Links
 from textnb.engine.related import Relations
-from textnb.engine.sampling import Budget, Relatives
+from textnb.engine.sampling import Budget, Relatives, is_among
 from textnb.engine.summary import Summary, labelled
 from textnb.stats.tally import cells_of
 from textnb.util.arrays import locate, run_offsets
@@ -52,7 +52,7 @@ class Found(NamedTuple):
         kept = (priorities <= ceiling).nonzero()[0]
         links = Links(*map(np.concatenate, zip(*(part.likenesses for part in parts), strict=True)))
         return cls(
-            records.take(kept), priorities[kept], links.take(np.isin(links.first, records.digests[kept])), ceiling
+            records.take(kept), priorities[kept], links.take(is_among(links.first, records.digests[kept])), ceiling
         )
 
     def links(self, others: Relatives, sample: Relations, first: int) -> Links:
@@ -82,7 +82,7 @@ class RelativeSearch:
         sample = summary.sample
         named = sample.batch.groups
         self.priorities = sample.digests if named is None else np.where(named != 0, named, sample.digests)
-        self._named = None if named is None else np.unique(named[named != 0])
+        self._named = None if named is None else np.sort(named[named != 0])
         self._sampled = cells_of(sample.digests, sample.classes)
         self._likeness = relations.likeness
         self._owners = self.priorities[relations.firsts]

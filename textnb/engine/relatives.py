@@ -12,13 +12,14 @@ from textnb.data.records import Dataset
 from textnb.engine.fingerprints import NEAR_COPY, Links
 from textnb.engine.related import Relations, grouped
 from textnb.engine.relative_search import Found, RelativeSearch
-from textnb.engine.sampling import Grouping, Relatives, Sample
+from textnb.engine.sampling import Grouping, Relatives, Sample, is_among
 from textnb.engine.summary import Summary
 from textnb.engine.workers import Workers
 from textnb.util.arrays import locate
 
 _COMMON = 0.1  # of the records. If fewer have a relative, they hide at most a tenth of the errors.
-_CHEAP = 0.1  # If the sample is this much of the data, a second pass is cheap enough to make for quotations too.
+_CHEAP = 0.06  # If the sample is less of the data than this, a second pass is made only for near copies,
+_VERY_COMMON = 0.2  # and only if this many have one.
 _MANY = 0.35  # of the records, for a note
 NOTE = (
     "many records are near copies of others or quote them. Those that could be found were held out together, but "
@@ -33,13 +34,17 @@ def with_groups(summary: Summary, data: Dataset | None, workers: Workers) -> tup
     sampled = len(sample.digests) / len(summary.ledger.cells)
     is_named = sample.batch.groups is not None
     related = _share_related(relations, 0, sampled)
-    pressing = related if sampled >= _CHEAP else _share_related(relations, NEAR_COPY, sampled)
+    if len(sample.digests) >= _CHEAP * summary.class_counts.sum():
+        is_needed = related >= _COMMON
+    else:
+        is_needed = _share_related(relations, NEAR_COPY, sampled) >= _VERY_COMMON
     search = RelativeSearch(summary, relations)
     found = Found.nothing()
-    if data is not None and (is_named or (sampled < 1 and pressing >= _COMMON)):
+    # Even a sample of every distinct row does not show which of the user's groups have each copy of one.
+    if data is not None and ((is_named or is_needed) if sampled < 1 else (is_named and relations.separate.any())):
         found = workers.fold(search, data)
     sample = sample._replace(found=_grouping(sample, summary.copies, relations, found))
-    if not (complete := search.priorities <= found.ceiling).all():
+    if sampled < 1 and not (complete := search.priorities <= found.ceiling).all():
         sample = sample.take(complete.nonzero()[0])
     return sample, [NOTE] if related >= _MANY and not is_named and sample.batch.times is None else []
 
@@ -73,12 +78,16 @@ def _grouping(sample: Sample, copies: np.ndarray, relations: Relations, found: F
     groups = grouped(pool.digests, pool.classes, pool.groups, np.append(relations.separate, separate), links)
     _, numbers, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     relatives = pool._replace(groups=groups).take((sizes[numbers] > 1).nonzero()[0])
-    return Grouping(groups[:count], np.maximum(copies // own.copies, 1), leaving, relatives)
+    sketches = relations.likeness.sketches()
+    observations = np.maximum(copies // own.copies, 1)
+    return Grouping(
+        groups[:count], observations, leaving, relatives, None if sketches is None else sketches[relations.exact]
+    )
 
 
 def _outside(found: Relatives, own: Relatives, separate: np.ndarray) -> tuple[Relatives, np.ndarray]:
     """Return the found records that do not leave as copies of a sampled one, and which of them recur by chance."""
     places, is_sampled = locate(own.cells, found.cells)
     are_separate = np.where(is_sampled, separate.take(places, mode="clip"), separate.mean() > 0.5)
-    rows = (~is_sampled | (are_separate & ~np.isin(found.keys, own.keys))).nonzero()[0]
+    rows = (~is_sampled | (are_separate & ~is_among(found.keys, own.keys))).nonzero()[0]
     return found.take(rows), are_separate[rows]

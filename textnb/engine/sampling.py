@@ -62,6 +62,11 @@ class Grouping(NamedTuple):
     observations: np.ndarray  # how many independent records a row's copies are
     leaving: np.ndarray  # how many of its copies are held out with it; 0 for all
     relatives: Relatives | None = None
+    sketches: np.ndarray | None = None  # (rows, bytes) of texts, by which to know their near copies later
+
+    def take(self, rows: np.ndarray) -> Grouping:
+        sketches = None if self.sketches is None else self.sketches[rows]
+        return Grouping(self.groups[rows], self.observations[rows], self.leaving[rows], self.relatives, sketches)
 
 
 class Sample(NamedTuple):
@@ -86,10 +91,12 @@ class Sample(NamedTuple):
         return self.grouping.observations
 
     def take(self, rows: np.ndarray) -> Sample:
-        found = self.found
-        if found:
-            found = Grouping(found.groups[rows], found.observations[rows], found.leaving[rows], found.relatives)
+        found = self.found.take(rows) if self.found else None
         return Sample(self.batch.take(rows), self.digests[rows], self.classes[rows], found)
+
+    def sketches_of(self, digests: np.ndarray) -> np.ndarray | None:
+        sketches = self.grouping.sketches
+        return None if sketches is None else sketches[self.digests.searchsorted(digests)]
 
     def of_class(self, number: int) -> Sample:
         """Return the rows of one class, with their relatives in that class alone."""
@@ -175,6 +182,11 @@ class Sampler:
         sample, self._ceilings = pooled_sample(self._samples or [empty], self._budget, len(self._ceilings))
         self._samples = [sample]
         return sample
+
+
+def is_among(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Do `np.isin`, which would wait for `numpy.ma` to load."""
+    return locate(np.sort(others), keys)[1]
 
 
 class Labelled(Protocol):

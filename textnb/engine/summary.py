@@ -76,7 +76,7 @@ class Summary:
     def class_counts(self) -> np.ndarray:
         return self.ledger.class_totals(len(self.keys))
 
-    @cached_property
+    @property
     def copies(self) -> np.ndarray:
         """How often each record of the sample occurs under its class."""
         return self.ledger.at(cells_of(self.sample.digests, self.sample.classes))

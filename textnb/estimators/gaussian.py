@@ -86,12 +86,13 @@ class _Gaussian(Discriminant):
         """Estimate on first use, so that a run of `partial_fit` calls pays for it once."""
         self._check_fitted()
         if not self._estimates:
+            covariances = Covariances(self.moments_, self._family)
             if self._rows is not None:
                 shrinkage, calibration = self._rows.tuned(self.moments_, self._family)
             else:
-                shrinkage = Shrinkage(0.0, self._sphere, are_one_length(self._lengths))
+                variance = float(covariances.overall @ covariances.varying)
+                shrinkage = Shrinkage(0.0, self._sphere, are_one_length(self._lengths, variance))
                 calibration = Calibration.none(len(self.classes_))
-            covariances = Covariances(self.moments_, self._family)
             self._estimates["model"] = _Estimate(covariances, shrinkage, calibration, covariances.densities(shrinkage))
         return self._estimates["model"]
 

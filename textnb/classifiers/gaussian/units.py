@@ -8,7 +8,8 @@ from textnb.util.scramble import scrambled
 
 def share_a_unit(vectors: np.ndarray) -> bool:
     """Tell whether rows were scaled to one length, as embeddings are. Their columns then have the same unit."""
-    return are_one_length(length_range(vectors))
+    some = vectors[:: len(vectors) // 1000 + 1]
+    return are_one_length(length_range(vectors), float(some.var(axis=0, dtype=float).sum()))
 
 
 def length_range(vectors: np.ndarray) -> tuple[float, float]:
@@ -18,8 +19,13 @@ def length_range(vectors: np.ndarray) -> tuple[float, float]:
     return squares.min(initial=np.inf, where=squares != 0), squares.max(initial=0)
 
 
-def are_one_length(extremes: tuple[float, float]) -> bool:
-    return bool(extremes[1] <= 1.02 * extremes[0])
+def are_one_length(squares: tuple[float, float], variance: float) -> bool:
+    """Take the `length_range`, and the rows' total variance.
+
+    One column of large numbers, such as years, makes the lengths alike too, but not beside how little the rows differ.
+    """
+    least, greatest = squares
+    return bool(greatest - least <= min(0.02 * greatest, 0.1 * variance))
 
 
 def rank_keys(vectors: np.ndarray, enough: int) -> np.ndarray:
