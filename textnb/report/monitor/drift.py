@@ -1,6 +1,6 @@
 """Whether new records differ from the training data, judged by what the model makes of both.
 
-The training records' scores are their held-out ones, which are distributed as those of new records would be. A test
+The training records' scores are their held-out ones, which are distributed much as those of new records are. A test
 finds a change only if it is both significant and large, because with enough records any difference is significant.
 """
 
@@ -19,6 +19,7 @@ from textnb.report.measure.judge import Judge
 LEVEL = 0.0025  # for each of the four tests, so that together they raise a false alarm on one batch in a hundred
 _TAILS = (0.01, 0.05, 0.2)  # the shares of training records that are least familiar, or least confident
 LEAST_EXCESS = 0.05  # of the new records: how many more than usual must be in such a tail, or have a risen term
+_LEAST_RATIO = 1.5  # Held-out scores are only nearly like new ones: an LSA, for one, has seen the held-out texts.
 _LEAST_MOVED = 0.1  # Cohen's w between the two mixes of decisions, which is his "small" effect
 _LEAST_EXPECTED = 5  # Decisions that fewer records are expected to get are pooled, as the chi-squared test needs.
 
@@ -72,8 +73,9 @@ def _tail_test(name: str, measures: list[tuple[np.ndarray, np.ndarray]], new: Sc
         for cutoff in cutoffs:
             rate = np.mean(now < cutoff)
             usual = np.average(before < cutoff, weights=old.weights)
-            tails.append((excess_p_value(rate, new.size, usual, old.size), rate - usual))
-    large = [tail for tail in tails if tail[1] >= LEAST_EXCESS]
+            is_large = rate >= max(usual + LEAST_EXCESS, usual * _LEAST_RATIO)
+            tails.append((excess_p_value(rate, new.size, usual, old.size), is_large))
+    large = [tail for tail in tails if tail[1]]
     return result(name, min(large or tails)[0] * len(tails), bool(large))
 
 

@@ -77,6 +77,7 @@ def _from_sample(
         "drift_tests": tests,
         **class_shares(judge, scores, totals),
         **_confidence(totals, old and DecisionTotals.of(judge, old.predictions, old.weights)),
+        "measures_familiarity": predictions.familiarity is not None,
         "unfamiliar_examples": least_familiar(distinct, predictions),
         **terms.results,
     }

@@ -14,6 +14,8 @@ def about(r: Results) -> list[tuple[str, str]]:
     if r["model"]:
         model = "Model of the first fold" if r.get("folds") else "Model"
         lines += [(model, f"{r['name']} ({r['model']})"), ("Rule", " ".join(_rule(r["rule"], r["policy"])))]
+    if changes := r.get("changes"):
+        lines.append(("Compared with", changes["models"][0]))
     return [(name, text) for name, text in lines if text]
 
 
@@ -81,6 +83,10 @@ def suspect(row: Results) -> Caption:
 def changed(row: Results) -> Caption:
     label = "" if row["label"] is None else tags(row["label"])
     return Caption(row["where"], label, f"was {tags(row['old'])}, now", tags(row["new"]), row["outcome"] or "")
+
+
+def unfamiliar_title(r: Results) -> str:
+    return "Least familiar" if r["measures_familiarity"] else "Least confident"
 
 
 def unfamiliar(row: Results) -> Caption:

@@ -40,9 +40,10 @@ def slices(r: Results) -> Iterator[str]:
         return
     if worse := sorted((name for name in rows if rows[name]["clearly_worse"]), key=lambda name: rows[name]["accuracy"]):
         worst = rows[worse[0]]
+        which = f"on {quoted(worse[0])} " * (len(worse) > 1)
         yield (
-            f"{subject(r)} does clearly worse where {quoted(r['by'])} is {some(worse)}: on {quoted(worse[0])} it is "
-            f"right {percent(worst['accuracy'])} of the time ({records(r, worst['documents'])})."
+            f"{subject(r)} does clearly worse where {quoted(r['by'])} is {some(worse)}: {which}it is right "
+            f"{percent(worst['accuracy'])} of the time ({records(r, worst['documents'])})."
         )
     else:
         yield f"{subject(r)} does not do clearly worse for any value of {quoted(r['by'])}."

@@ -64,7 +64,8 @@ def unfamiliar(r: Results) -> Iterator[str]:
 
 def terms(r: Results) -> Iterator[str]:
     kinds = {"Never seen in training": r["new_terms"], "Much commoner than before": r["risen_terms"]}
-    if found := [f"{kind}: {some(names, 5)}." for kind, names in kinds.items() if names]:
+    found = [f"{kind}: {some(names, 5)}." for kind, names in kinds.items() if names]
+    if found and (r["drift"] or r["risen_terms"]):  # Any batch has a few new words.
         yield " ".join(found)
 
 

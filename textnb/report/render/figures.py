@@ -66,11 +66,12 @@ def corpus(r: Results) -> list[Figure]:
 def feed(r: Results) -> list[Figure]:
     changed = sum(test["changed"] for test in r["drift_tests"])
     verdict = "Yes" if r["drift"] else "No" if r["drift_tests"] else ABSENT
+    unfamiliar = "Unfamiliar" if r["measures_familiarity"] else "No evidence"
     shown = [
         Figure("Drift", verdict, f"in {changed} of {counted(len(r['drift_tests']), 'test')}"),
         Figure(plural(r), f"{r['documents']:,}", "with no labels"),
         Figure("Mean confidence", percent(r["mean_confidence"]), _in_training(r["training_confidence"])),
-        Figure("Unfamiliar", percent(r["unfamiliar_share"]), _in_training(r["training_unfamiliar_share"])),
+        Figure(unfamiliar, percent(r["unfamiliar_share"]), _in_training(r["training_unfamiliar_share"])),
     ]
     return shown + [_routed(r, "with the status ok")] * (r["rule"]["min_confidence"] is not None)
 

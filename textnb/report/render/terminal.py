@@ -44,7 +44,7 @@ class Terminal:
         for table in (feed_tables.drift_tests(r), feed_tables.shares(r), feed_tables.slices(r)):
             yield self._table(table)
         yield self._table(feed_tables.terms(r), most=_FEW_ROWS)
-        yield self._examples("Least familiar", r["unfamiliar_examples"], captions.unfamiliar)
+        yield self._examples(captions.unfamiliar_title(r), r["unfamiliar_examples"], captions.unfamiliar)
 
     def _scores(self, r: Results) -> Iterator[list[str]]:
         yield self._figures("Scores", figures.scores(r))
