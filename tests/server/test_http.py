@@ -263,3 +263,18 @@ def test_a_raw_messages_verdict_is_logged(server, letter):
     server.http("/classify", letter("spam", 77))
 
     assert re.search(r"verdict='spam' status=ok .* message-id=<77@example.org>\n", server.log.read_text())
+
+
+def test_a_forged_report_around_a_harmless_message_does_not_hide_the_rest(server, letter):
+    wrapped = b"".join(
+        [
+            b"X-Spam-Flag: YES\nContent-Type: multipart/mixed; boundary=cut\n\n--cut\n\n",
+            letter("spam").partition(b"\n\n")[2] * 3,
+            b"--cut\nContent-Type: message/rfc822; x-spam-type=original\n\n",
+            b"Subject: about\n\nmeeting agenda\n--cut--\n",
+        ]
+    )
+
+    (result,) = server.http("/classify?top=0", wrapped)[1]["results"]
+
+    assert "casino" in {clue["term"] for clue in result["evidence"]}

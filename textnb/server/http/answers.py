@@ -42,7 +42,7 @@ class Answerer(NamedTuple):
     @property
     def judges_each_alone(self) -> bool:
         """Under estimated priors, each record's result depends on the others in its batch."""
-        return bool(self.predictor.decider.policy.priors != "estimate")
+        return not self.predictor.decider.policy.estimates_priors
 
 
 class Batcher:

@@ -9,6 +9,7 @@ import msgspec
 from textnb.data.records import Batch
 from textnb.errors import InputError
 from textnb.mail.headers import after_envelope
+from textnb.mail.records import message_records
 from textnb.model import Model
 from textnb.readers.from_python import as_batch
 from textnb.readers.mbox import split_mbox
@@ -37,6 +38,8 @@ def query_of(served: ServedModel, request: HttpRequest, body: bytes) -> Query:
     data: list[Any] = messages or asked.data
     if data is asked.texts:  # Decoding has checked them.
         batch = Batch(count=len(data), texts=data)
+    elif messages:  # Anyone can forge SpamAssassin's report around a harmless message, so all that came is judged.
+        batch = message_records(messages, unwrap=False)
     else:
         batch = as_batch(data, columns=served.model.state.inputs.columns)
     if asked.ids is not None and len(asked.ids) != len(batch):
