@@ -108,9 +108,13 @@ class _Connection(asyncio.Protocol):
 
     def _finish_with(self, request: Request, reply: bytes, verdict: Verdict | None) -> None:
         self._finish(reply)
-        if verdict and self._config.log_verdicts:
+        if verdict:  # uvloop sends at the end of this turn of the loop, and the client need not wait for the log.
+            self._loop.call_soon(self._record, request, verdict)
+
+    def _record(self, request: Request, verdict: Verdict) -> None:
+        if self._config.log_verdicts:
             log_message(f"verdict={verdict.word} probability={verdict.probability:.4f}", request.message, request.user)
-        if verdict and self._service.metrics:
+        if self._service.metrics:
             self._service.metrics.count_predictions([(verdict.kind, "unsure" if verdict.kind == "unsure" else "ok")])
 
     def _refuse(self, error: Exception) -> None:
