@@ -27,7 +27,7 @@ _SPACERS = " .-_*|/~+"
 
 # The search starts with the rare letter and only then looks behind it, which is many times faster.
 _MIXED_SCRIPTS = re.compile(rf"{_ALIKE}(?:(?<=[A-Za-z].)|(?=[A-Za-z]))")
-_ACCENTED_VOWEL = re.compile(f"[{_ACCENTED}]")
+_ODD_LETTER = re.compile(f"[{_ACCENTED}{_ALIKE[1:-1]}]")
 _LATIN_LOOKING_WORD = re.compile(rf"\b[A-Za-z{_ALIKE[1:-1]}]++\b")
 _WORD_WITH_DIGITS = re.compile(r"(?<![\w/=+@])(?=\d{0,20}+[A-Za-z])(?=[A-Za-z]*+\d)[A-Za-z013457]{2,20}+(?![\w/=+@])")
 _SPACED_WORD = re.compile(rf"(?<![^\W_])[A-Za-z]([{re.escape(_SPACERS)}])(?:[A-Za-z]\1){{2,}}[A-Za-z](?![^\W_])")
@@ -38,14 +38,20 @@ _THREE_LONE_LETTERS = re.compile(rb"\.a\.a\.a")
 
 
 def undisguised(text: str) -> str:
-    if not text.isascii() and len(_MIXED_SCRIPTS.findall(text)) >= FEWEST_WORDS:
-        text = _LATIN_LOOKING_WORD.sub(lambda word: word[0].translate(_LETTERS), text)
-    # No language has accents on most of its vowels.
-    if not text.isascii() and len(_ACCENTED_VOWEL.findall(text)) > sum(map(text.count, "aeiou")) + FEWEST_ACCENTS:
-        text = text.translate(_ACCENTS)
+    if not text.isascii():
+        text = _in_plain_letters(text)
     outline = text.encode(errors="replace").translate(_OUTLINE)
     if len(_THREE_LONE_LETTERS.findall(outline)) >= FEWEST_WORDS:
         text = _SPACED_WORD.sub(lambda word: word[0][::2], text)
     if len(_DIGIT_IN_WORD.findall(outline)) >= max(FEWEST_WORDS, len(text) / DIGIT_SPACING):
         text = _WORD_WITH_DIGITS.sub(lambda word: word[0].translate(_DIGITS), text)
     return text
+
+
+def _in_plain_letters(text: str) -> str:
+    odd = _ODD_LETTER.findall(text)
+    if len(odd) >= FEWEST_WORDS and len(_MIXED_SCRIPTS.findall(text)) >= FEWEST_WORDS:
+        text = _LATIN_LOOKING_WORD.sub(lambda word: word[0].translate(_LETTERS), text)
+    excess = sum(map(_ACCENTED.__contains__, odd)) - FEWEST_ACCENTS
+    # No language has accents on most of its vowels.
+    return text.translate(_ACCENTS) if excess > 0 and excess > sum(map(text.count, "aeiou")) else text

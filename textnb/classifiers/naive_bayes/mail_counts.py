@@ -17,6 +17,7 @@ from textnb.engine.sampling import Sample
 from textnb.features.text.terms import Terms
 from textnb.stats.directory import Directory, prefixes_of
 from textnb.util.arrays import run_numbers
+from textnb.util.hash_table import KeyTable
 from textnb.util.scramble import scrambled
 
 
@@ -58,18 +59,9 @@ class MailClassifier(TermClassifier):
         """Score each message without the counts that it and its relatives gave."""
         holdout = Holdout.of(sample, copies)
         chunks = list(self.look_up(holdout.batch))
-        rows = np.concatenate([rows.start + found.messages for rows, found in chunks])
-        keys = np.concatenate([found.terms.keys[found.occurrences] for _, found in chunks])
-        cells = np.unique(keys + scrambled(holdout.groups.astype(np.uint64))[rows], return_inverse=True)[1]
-        own = np.zeros((len(class_counts), len(cells)), dtype=np.float32)
-        np.add.at(own, (holdout.classes[rows], cells), holdout.copies[rows].astype(np.float32))
-        pieces = np.split(cells, np.cumsum([len(found.messages) for _, found in chunks]))
-        scores = Scores.join(
-            [
-                self.judge(found._replace(counts=np.maximum(found.counts - own[:, piece], 0)))
-                for (_, found), piece in zip(chunks, pieces, strict=False)
-            ]
-        ).take(np.arange(holdout.scored))
+        own = _own_counts(holdout, chunks, len(class_counts))
+        remaining = (found._replace(counts=np.maximum(found.counts - next(own), 0)) for _, found in chunks)
+        scores = Scores.join(list(map(self.judge, remaining))).take(np.arange(holdout.scored))
         return scores._replace(evidence=scores.evidence & holdout.has_peers(class_counts))
 
     def look_up(self, batch: Batch) -> Iterator[tuple[slice, Found]]:
@@ -99,6 +91,19 @@ class MailClassifier(TermClassifier):
 def sums_by(groups: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
     """Add up (classes, terms) weights into (groups, classes)."""
     return np.array([np.bincount(groups, row, count) for row in weights], dtype=float).T
+
+
+def _own_counts(holdout: Holdout, chunks: list[tuple[slice, Found]], classes: int) -> Iterator[np.ndarray]:
+    """Yield, for each chunk, the part of its counts that came from each message's own group."""
+    table = KeyTable()
+    salts = scrambled(holdout.groups.astype(np.uint64))
+    rows = [span.start + found.messages for span, found in chunks]
+    keys = (found.terms.keys[found.occurrences] for _, found in chunks)
+    cells = [table.add(terms + salts[whose])[0] for terms, whose in zip(keys, rows, strict=True)]
+    all_rows = np.concatenate(rows)
+    places = np.concatenate(cells).astype(np.intp) * classes + holdout.classes[all_rows]
+    totals = np.bincount(places, holdout.copies[all_rows], (len(table) + 1) * classes).reshape(-1, classes)
+    return (np.ascontiguousarray(totals.take(numbers, axis=0).T, dtype=np.float32) for numbers in cells)
 
 
 def _first_occurrences(keys: np.ndarray, messages: np.ndarray) -> np.ndarray:
