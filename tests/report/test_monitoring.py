@@ -76,7 +76,17 @@ def test_shares_follow_a_changed_mix_more_closely_than_counting(model, topics):
     assert abs(share["estimate"] - 1000 / 1200) < abs(counted - 1000 / 1200) / 2
     assert results["classes"]["a"]["changed"]
     assert "mix" in fired(results)
-    assert "“a” is about" in results["findings"][1]
+    assert any(sentence.startswith("“a” is about") for sentence in results["findings"])
+
+
+def test_foreign_records_do_not_swell_a_class(model, topics):
+    texts = topics(900, signal=0.2, seed=1)[0] + [f"own0x1 jazz trumpet solo of the night n{n}" for n in range(300)]
+
+    results = textnb.evaluate(model, texts)
+
+    assert results["shares_of_familiar"]
+    assert results["unfamiliar_share"] == pytest.approx(0.25, abs=0.02)
+    assert results["shares"]["a"]["estimate"] == pytest.approx(1 / 3, abs=0.03)
 
 
 def test_the_counts_are_those_of_classify_whatever_the_workers(model, topics, saved):
@@ -108,6 +118,16 @@ def test_a_file_with_no_labels_of_the_models_is_a_feed(model_file, topics, saved
     for view in (shown, LexborHTMLParser((tmp_path / "r.html").read_text()).body.text()):
         assert "Class shares" in view
         assert results["findings"][0][:40] in view
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+def test_a_pipe_is_read_once_and_whole_whether_or_not_its_labels_are_blank(model_file, topics, run, labelled):
+    texts, labels = topics(300, seed=1)
+    rows = "".join(f"{text}{' ' * 10_000},{label * labelled}\n" for text, label in zip(texts, labels, strict=True))
+
+    results = json.loads(run("report", "-m", model_file, "-", "--format", "json", input="text,label\n" + rows).stdout)
+
+    assert (results["documents"], "drift" in results) == (300, not labelled)
 
 
 def test_a_column_of_labels_that_the_model_lacks_is_still_an_error(model_file, saved, run):

@@ -172,3 +172,12 @@ def test_a_review_that_cannot_be_written_is_refused(saved, run, tmp_path, monkey
     monkeypatch.chdir(tmp_path)
 
     assert cause in run("report", saved(text=["one two", "three four"]), *options, code=2).stderr
+
+
+def test_a_review_joins_the_training_data_of_a_model_that_cannot_learn(reviewed_feed, tmp_path, run):
+    rows = rows_of(todo := tmp_path / "todo.csv")
+    save_as_a_spreadsheet_might(todo, [row | {"label": "a" * (at < 3)} for at, row in enumerate(rows)])
+
+    run("train", tmp_path / "known.jsonl", todo, "--method", "logistic", "-o", tmp_path / "new.tnb")
+
+    assert textnb.load(tmp_path / "new.tnb").label_counts == {"a": 23, "b": 20, "c": 20}

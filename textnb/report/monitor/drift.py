@@ -41,7 +41,8 @@ def training_reference(judge: Judge) -> Scored | None:
 
 
 def result(name: str, p_value: float, is_large: bool) -> Results:
-    return {"test": name, "p_value": min(p_value, 1.0), "changed": bool(p_value < LEVEL and is_large)}
+    significant = bool(p_value < LEVEL)
+    return {"test": name, "p_value": min(p_value, 1.0), "significant": significant, "changed": significant and is_large}
 
 
 def score_tests(judge: Judge, predictions: Any, old: Scored | None) -> Iterator[Results]:

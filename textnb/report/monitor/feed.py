@@ -75,7 +75,7 @@ def _from_sample(
     results = {
         "drift": any(test["changed"] for test in tests),
         "drift_tests": tests,
-        **class_shares(judge, scores, totals),
+        **class_shares(judge, scores, totals, any(test["changed"] for test in tests if test["test"] == "familiarity")),
         **_confidence(totals, old and DecisionTotals.of(judge, old.predictions, old.weights)),
         "measures_familiarity": predictions.familiarity is not None,
         "unfamiliar_examples": least_familiar(distinct, predictions),

@@ -33,14 +33,14 @@ def shares(r: Results) -> Iterator[str]:
     before = {label: row["training_share"] for label, row in r["classes"].items()}
     moved = [label for label, row in r["classes"].items() if row["changed"]]
     moved.sort(key=lambda label: -abs(r["shares"][label]["estimate"] - before[label]))
+    among = f"the familiar {noun(r)}s" if r["shares_of_familiar"] else "them"
     for label in moved[:_SHARES_NAMED]:
         now = r["shares"][label]
         yield (
-            f"{quoted(label)} is about {percent(now['estimate'])} of them ({interval((now['low'], now['high']))}), "
+            f"{quoted(label)} is about {percent(now['estimate'])} of {among} "
+            f"({interval((now['low'], now['high']))}), "
             f"{'up' if now['estimate'] > before[label] else 'down'} from {percent(before[label])} in training."
         )
-    if moved and any(test["changed"] for test in r["drift_tests"] if test["test"] == "familiarity"):
-        yield f"Those shares count each unfamiliar {noun(r)} in some known class, where it may not belong."
     if not moved:
         yield "No class's share has clearly changed since training."
 

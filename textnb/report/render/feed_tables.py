@@ -4,7 +4,7 @@ from textnb.report import Results
 from textnb.report.render.feed_findings import DRIFT_TESTS
 from textnb.report.render.table import Table, table
 from textnb.report.render.tables import MANY_CLASSES
-from textnb.report.render.wording import interval, percent, plural, points, quoted, tags
+from textnb.report.render.wording import interval, noun, percent, plural, points, quoted, tags
 
 
 def shares(r: Results) -> Table:
@@ -12,7 +12,7 @@ def shares(r: Results) -> Table:
     classes = r["classes"]
     change = {label: row["estimate"] - classes[label]["training_share"] for label, row in r["shares"].items()}
     labels = list(change)
-    title = "Class shares"
+    title = "Class shares" + f" among the familiar {noun(r)}s" * r["shares_of_familiar"]
     if len(labels) > MANY_CLASSES:
         labels.sort(key=lambda label: (not classes[label]["changed"], -abs(change[label])))
         title += ", the most changed first"
@@ -31,7 +31,10 @@ def shares(r: Results) -> Table:
 
 def drift_tests(r: Results) -> Table:
     rows = (
-        {"Test": DRIFT_TESTS[test["test"]][0], "Changed?": "yes" if test["changed"] else "not clearly"}
+        {
+            "Test": DRIFT_TESTS[test["test"]][0],
+            "Changed?": "yes" if test["changed"] else "slightly" if test["significant"] else "no",
+        }
         | {"p-value": "<0.0001" if test["p_value"] < 0.0001 else f"{test['p_value']:.2g}"}
         for test in r["drift_tests"]
     )

@@ -30,7 +30,7 @@ _OFTEN_UNFAMILIAR = 0.05
 
 def findings(r: Results) -> list[str]:
     if "drift" in r:
-        topics = [feed.verdict, compared.changed, feed.shares, feed.confidence, feed.unfamiliar, feed.terms, feed.seen]
+        topics = [feed.verdict, compared.changed, feed.unfamiliar, feed.shares, feed.confidence, feed.terms, feed.seen]
     elif r["accuracy"] is None:
         topics = [data.unscored, data.copies, data.empty]
     else:
