@@ -1,4 +1,4 @@
-"""Any error as a line or two on standard error, and an exit code."""
+"""How a command ends badly: any error as a line or two and an exit code, and a signal without litter."""
 
 import os
 import signal
@@ -10,12 +10,9 @@ from contextlib import contextmanager
 import click
 
 from textnb.errors import SettingError, TextNBError
+from textnb.util.files import remove_temporary_files
 
 _STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
-
-
-class _Terminated(BaseException):
-    """Like KeyboardInterrupt, for the other signals that ask a program to stop."""
 
 
 class Failure(click.ClickException):
@@ -41,24 +38,23 @@ def failure_of(error: Exception) -> Failure:
 
 @contextmanager
 def cleaning_up_when_terminated() -> Iterator[None]:
-    """By default SIGTERM skips every `finally`, and so would leave half-written files. Run them, and then obey it."""
-
-    def interrupt(number: int, _: object) -> None:
-        raise _Terminated(number)
-
+    """SIGTERM skips every `finally`, and so would leave half-written files. A signal that is ignored stays so."""
     may_handle = threading.current_thread() is threading.main_thread()
     numbers = [number for number in _STOP_SIGNALS if may_handle and signal.getsignal(number) == signal.SIG_DFL]
     for number in numbers:
-        signal.signal(number, interrupt)
+        signal.signal(number, _clean_up_and_die)
     try:
         yield
-    except _Terminated as terminated:
-        signal.signal(terminated.args[0], signal.SIG_DFL)
-        signal.raise_signal(terminated.args[0])
-        sys.exit(128 + terminated.args[0])  # The first process of a container outlives that signal.
     finally:
         for number in numbers:
             signal.signal(number, signal.SIG_DFL)
+
+
+def _clean_up_and_die(number: int, _: object) -> None:
+    remove_temporary_files()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    os._exit(128 + number)  # The first process of a container outlives that signal.
 
 
 def drop_output() -> None:

@@ -10,6 +10,7 @@ import pickle
 import signal
 import sys
 import traceback
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import IO, Any, NamedTuple
@@ -75,7 +76,12 @@ def answer_once(function: Callable[[Iterator[Any]], Any], channel: Channel) -> N
             yield message
         ended = True
 
-    outcome = _outcome(function, messages())
+    def apply(arriving: Iterator[Any]) -> Any:
+        result = function(arriving)
+        deque(arriving, maxlen=0)  # Acknowledge any that it had no use for.
+        return result
+
+    outcome = _outcome(apply, messages())
     if not ended:
         channel.receive()  # The function failed early, and its error needs a message to reply to.
     channel.send(outcome)

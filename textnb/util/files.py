@@ -13,6 +13,7 @@ from typing import BinaryIO, NamedTuple
 AnyPath = str | os.PathLike[str]
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 _WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+_temporary: set[tuple[int, Path]] = set()  # with the process that made each, as a forked one inherits this
 _held: ContextVar[tuple[Path, ...]] = ContextVar("held", default=())
 
 
@@ -43,17 +44,14 @@ def replacing(path: AnyPath, *, private: bool = False) -> Iterator[BinaryIO]:
     check_writable(path)
     draft = _hidden_beside(target, f"{os.urandom(6).hex()}.part")
     old = target.stat() if target.exists() else None
-    with _errors_naming(path, draft):
-        try:
-            with open(draft, "xb", opener=partial(os.open, mode=0o600 if old or private else 0o666)) as file:
-                if old:
-                    _copy_access(old, file.fileno())
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+    with _errors_naming(path, draft), _removing(draft):
+        with open(draft, "xb", opener=partial(os.open, mode=0o600 if old or private else 0o666)) as file:
+            if old:
+                _copy_access(old, file.fileno())
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
 
 
 def _is_stream(path: Path) -> bool:
@@ -86,11 +84,30 @@ def _lock(path: AnyPath, target: Path) -> Iterator[None]:
     with _errors_naming(path, marker):
         lock.acquire(poll_interval=0.01)
     try:
+        # A waiting writer sees that its file is gone, and makes a new one. Other kinds of lock remove their own.
+        with _removing(marker) if on_unix else nullcontext():
+            yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _removing(path: Path) -> Iterator[None]:
+    entry = os.getpid(), path
+    _temporary.add(entry)
+    try:
         yield
     finally:
-        if on_unix:  # The other kinds remove their own files.
-            marker.unlink(missing_ok=True)  # A waiting writer sees that its file is gone, and makes a new one.
-        lock.release()
+        _temporary.discard(entry)
+        path.unlink(missing_ok=True)
+
+
+def remove_temporary_files() -> None:
+    """Remove the drafts and locks of this process, which is about to end without unwinding."""
+    for process, path in list(_temporary):
+        if process == os.getpid():
+            with suppress(OSError):
+                path.unlink()
 
 
 def _hidden_beside(target: Path, suffix: str) -> Path:
