@@ -18,7 +18,7 @@ from textnb.features.text import tfidf, tokenizer
 
 SIZES = [5, 5, 5, 20, 20, 100, 1000]  # records a class, one entry for each draw
 JUDGED = 800
-RIDGE = 3e-4
+RIDGE = 1e-4
 
 
 def split(texts, labels, per_class, seed, judged=JUDGED):
@@ -70,14 +70,16 @@ def shared_mix(problems):
             *(p.loss(weights * np.exp(s)) for p, s in zip(problems, log_scales, strict=True)), strict=True
         )
         gradients = np.array(gradients) * np.exp(log_scales)[:, None]
-        value = sum(losses) + RIDGE * len(problems) * weights @ weights + log_scales.sum() ** 2
+        value = sum(losses) + RIDGE * len(problems) * weights @ weights + log_scales.mean() ** 2
         by_weight = gradients.sum(axis=0) + 2 * RIDGE * len(problems) * weights
-        return value, np.append(by_weight, gradients @ weights + 2 * log_scales.sum())
+        return value, np.append(by_weight, gradients @ weights + 2 * log_scales.mean() / len(problems))
 
     start = np.append(np.full(count, 0.1), np.zeros(len(problems)))
     # With no negative weight, more of a term in a class is never held against it, at any size of data.
     bounds = [(0, None)] * count + [(None, None)] * len(problems)
-    return minimize(objective, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"maxiter": 400}).x[:count]
+    best = minimize(objective, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"maxiter": 400}).x
+    # The last draw of each corpus is its largest. At their median scale, the mix is about calibrated as it is.
+    return best[:count] * np.exp(np.median(best[count:][len(SIZES) - 1 :: len(SIZES)]))
 
 
 def default(data):

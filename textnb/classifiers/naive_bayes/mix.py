@@ -11,15 +11,9 @@ from textnb.decide.stacking import Stacking
 from textnb.features.text.tokenizer import Analyzer
 
 # By kind, weighting and (each alpha, class size). `benchmarks/mix.py` derives it.
-_DEFAULT = np.array(
-    [
-        [[0.0, 0.0, 0.03], [0.0, 0.48, 0.0], [0.06, 0.12, 0.0]],
-        [[0.0, 0.04, 0.0], [0.03, 0.0, 0.0], [0.07, 0.0, 0.0]],
-        [[0.0, 0.0, 0.0], [0.0, 0.0, 0.0], [0.07, 0.0, 0.0]],
-        [[0.0, 0.01, 0.03], [0.0, 0.1, 0.0], [0.04, 0.0, 0.0]],
-    ]
-)
+_DEFAULT = np.array([[[0.0, 0.0, 0.1], [0.0, 1.83, 0.0], [0.26, 0.48, 0.0]], [[0.0, 0.16, 0.0], [0.11, 0.0, 0.0], [0.27, 0.0, 0.0]], [[0.0, 0.0, 0.0], [0.0, 0.0, 0.0], [0.27, 0.0, 0.0]], [[0.0, 0.05, 0.11], [0.0, 0.47, 0.0], [0.08, 0.0, 0.0]],])
 SPREAD = 0.3  # Before any data, a member's part in the scores may move by about this share of the whole.
+_SCALE_SPREAD = np.array([2.0])  # Among the benchmarks' corpora the scale runs from a half to four.
 _LEAST_SCALE = 0.25
 _LEAST_SIZE = 0.05
 _SCORES_MEASURED = 20_000
@@ -52,7 +46,7 @@ def fit_mix(scores: MemberScores, default: np.ndarray, classes: np.ndarray, clas
     members /= scores.lengths[rows, None]
     truth = classes[rows], (class_counts[classes] / np.bincount(classes)[classes])[rows], np.log(class_counts)
     under_default = np.tensordot(default[free].astype(np.float32), members, 1)
-    scale = max(float(Stacking(under_default[:, :, None], *truth, np.ones(1), np.ones(1)).mix[0]), _LEAST_SCALE)
+    scale = max(float(Stacking(under_default[:, :, None], *truth, np.ones(1), _SCALE_SPREAD).mix[0]), _LEAST_SCALE)
     default = scale * default
     freedom = min(1, class_counts @ class_counts / class_counts.sum() / _CLASS_SIZE_TO_TUNE)
     spreads = SPREAD * freedom * scale * _sizes(under_default[None]) / _sizes(members)
