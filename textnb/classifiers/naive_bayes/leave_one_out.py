@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textnb.classifiers.naive_bayes.members import WEIGHTINGS, Members, weightings
+from textnb.classifiers.naive_bayes.members import Members, weightings
 from textnb.classifiers.naive_bayes.sparse_weights import Weights
 from textnb.engine.folds import Holdout
 from textnb.stats.sparse_counts import SparseCounts
 from textnb.util.arrays import offsets, ranges, run_numbers, run_offsets, run_sizes, selected, spans
 
 _TERMS_AT_ONCE = 40_000  # so that the arrays stay in the cache
+_WEIGHTS_AT_ONCE = 4_000_000
 
 
 class Documents(NamedTuple):
@@ -52,23 +53,40 @@ class LeftOut:
         self._has_relatives = np.bincount(holdout.groups)[holdout.groups] > 1
         self._shared_keys, self._shared_counts = self._counts_by_group()
 
-    def scores(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the scored rows' sums, (weightings, alphas + 1, rows, classes), and which of their terms are known."""
+    def score(self, sums: np.ndarray, growth: np.ndarray) -> np.ndarray:
+        """Fill in one kind's part of those arrays of `MemberScores`, and say which terms some other document has."""
         bounds = self._documents.bounds[: self._holdout.scored + 1]
-        sums = np.zeros((len(WEIGHTINGS), len(self._weights) + 1, len(bounds) - 1, self._cells.width), np.float32)
         known = np.zeros(bounds[-1], dtype=bool)
-        for rows in spans(run_sizes(bounds), _TERMS_AT_ONCE):
-            known[bounds[rows.start] : bounds[rows.stop]] = self._score(rows, sums[:, :, rows])
-        return sums, known
+        for rows in spans(run_sizes(bounds), min(_TERMS_AT_ONCE, _WEIGHTS_AT_ONCE // self._cells.width)):
+            known[bounds[rows.start] : bounds[rows.stop]] = self._score(rows, sums[:, :, rows], growth)
+        return known
 
-    def _score(self, rows: slice, sums: np.ndarray) -> np.ndarray:
-        """Fill in the sums of some rows, and return which of their terms some other document has."""
+    def _score(self, rows: slice, sums: np.ndarray, growth: np.ndarray) -> np.ndarray:
         bounds = self._documents.bounds[rows.start : rows.stop + 1]
         some = slice(bounds[0], bounds[-1])
         bounds = bounds - bounds[0]
         terms = self._documents.terms[some]
         row_of = run_numbers(run_sizes(bounds))
-        places, classes, removed = self._removals(terms, row_of + rows.start, self._documents.counts[some])
+        removals = self._removals(terms, row_of + rows.start, self._documents.counts[some])
+        before, after, amounts = self._without(terms, removals)
+        known = amounts[0] > 0
+        if self._documents.amounts is not None:
+            amounts *= self._documents.amounts[some]
+        changed = row_of.take(removals.places) * self._cells.width + removals.classes
+        changed_amounts = amounts.take(removals.places, axis=1)
+        for member, (alpha, weights) in enumerate(zip(self._members.alphas, self._weights, strict=True)):
+            sums[:, member] = weights.weighted_sums(terms + 1, bounds, amounts)
+            for table, change in zip(
+                sums[:, member], changed_amounts * np.log((after + alpha) / (before + alpha)), strict=True
+            ):
+                np.add.at(table.reshape(-1), changed, change)
+            growth[:, member] += changed_amounts @ _growth(after, alpha)
+        sums[0, -1] = np.bincount(row_of, amounts[0], len(bounds) - 1)[:, None] * self._members.size_correction
+        return known
+
+    def _without(self, terms: np.ndarray, removals: _Removals) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return each changed cell's rate before and after, and the terms' weightings after: 0 if none of one is left."""
+        places, classes, removed = removals
         counts = self._cells.values.take(self._cells.find(terms.take(places), classes))
         per_count = self._per_count.take(classes)
         before = counts * per_count
@@ -76,16 +94,8 @@ class LeftOut:
         known = self._counts.take(terms) > np.bincount(places, removed, len(terms))
         totals = self._rates.take(terms) - np.bincount(places, before - after, len(terms))
         squares = self._squares.take(terms) - np.bincount(places, before**2 - after**2, len(terms))
-        plain = known.astype(np.float32) * (1 if self._documents.amounts is None else self._documents.amounts[some])
-        amounts = [plain, *(plain * each for each in weightings(np.where(known, totals, 1), squares))]
-        changed = row_of.take(places) * self._cells.width + classes
-        for member, (alpha, weights) in enumerate(zip(self._members.alphas, self._weights, strict=True)):
-            change = np.log((after.astype(np.float32) + alpha) / (before.astype(np.float32) + alpha))
-            for weighting, amount in enumerate(amounts):
-                corrections = np.bincount(changed, change * amount.take(places), sums[0, 0].size)
-                sums[weighting, member] = weights.sums(terms + 1, bounds, amount) + corrections.reshape(sums.shape[2:])
-        sums[0, -1] = np.bincount(row_of, plain, len(bounds) - 1)[:, None] * self._members.size_correction
-        return known
+        amounts = np.array([known, *weightings(np.where(known, totals, 1), squares * known)], dtype=np.float32)
+        return before.astype(np.float32), after.astype(np.float32), amounts
 
     def _removals(self, terms: np.ndarray, rows: np.ndarray, counts: np.ndarray) -> _Removals:
         """Most documents leave alone, and take just their own counts. The others take their group's."""
@@ -118,3 +128,8 @@ class LeftOut:
     def _group_keys(self, terms: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Number the pairs of a group and a term, leaving room to add a class."""
         return (self._holdout.groups.take(rows) * len(self._cells) + terms) * self._cells.width
+
+
+def _growth(rates: np.ndarray, alpha: np.float32) -> np.ndarray:
+    """Return what a term's weight owes to its last document, times its documents: its slope in the log class size."""
+    return np.maximum(rates, 1) * np.log((rates + alpha) / (np.maximum(rates - 1, 0) + alpha))

@@ -20,6 +20,7 @@ from textnb.util.hash_table import KeyTable
 
 class MemberScores:
     sums: np.ndarray  # (kinds, weightings, alphas + 1, rows, classes), before dividing by the documents' lengths
+    growth: np.ndarray  # (kinds, weightings, alphas + 1): how fast those sums rise with the size of the true class
     known_words: np.ndarray  # (rows,)
 
     def __init__(self, members: Members, counting: Counting, tally: Tally, holdout: Holdout) -> None:
@@ -32,6 +33,7 @@ class MemberScores:
         self._occurrences = run_sums(repeats, bounds)[: holdout.scored]
         shape = len(KINDS), len(WEIGHTINGS), len(members.alphas) + 1, holdout.scored, self._classes
         self.sums = np.zeros(shape, dtype=np.float32)
+        self.growth = np.zeros(shape[:3])
         self._sizes = np.zeros(holdout.scored, dtype=np.intp)  # distinct known terms
         self._known = np.zeros(holdout.scored, dtype=np.intp)  # their occurrences
         kinds = counting.analyzer.kinds(keys)
@@ -104,5 +106,5 @@ class MemberScores:
             self._words = keys, terms, bounds, rows != 0
 
     def _score(self, kind: int, tally: Tally, documents: Documents) -> np.ndarray:
-        self.sums[kind], known = LeftOut(self._members, tally.table(self._classes), documents, self._holdout).scores()
-        return known
+        left_out = LeftOut(self._members, tally.table(self._classes), documents, self._holdout)
+        return left_out.score(self.sums[kind], self.growth[kind])

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from textnb.stats.sparse_counts import SparseCounts
-from textnb.util.arrays import run_numbers, selected
+from textnb.util.arrays import run_numbers, run_sizes, selected
 
 _PIECE_BYTES = 400_000  # Gathered rows are summed while they are still in the cache.
 _DENSE_SHARE = 8  # A term seen in at least one class in this many gets a row of its own.
@@ -52,6 +52,15 @@ class Weights:
         sums = row_sums(self._rows, rows[common], common_bounds, _some(amounts, common))[:, : self.cells.width]
         return sums + self._rare_sums(terms[rare] - 1, -1 - rows[rare], rare_bounds, _some(amounts, rare))
 
+    def weighted_sums(self, terms: np.ndarray, bounds: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+        """Do `sums` for each row of `amounts` at once, (weightings, runs, classes)."""
+        if len(self._rows) == len(self._row_of):
+            return _products(self._rows, terms, bounds, amounts)[:, :, : self.cells.width]
+        rows = self._row_of.take(terms)
+        sums = _products(self._rows, rows.clip(0), bounds, amounts)[:, :, : self.cells.width]
+        rare, bounds = selected(rows < 0, bounds)
+        return sums + [self._rare_sums(terms[rare] - 1, -1 - rows[rare], bounds, each[rare]) for each in amounts]
+
     def _rare_sums(
         self, terms: np.ndarray, groups: np.ndarray, bounds: np.ndarray, amounts: np.ndarray | None
     ) -> np.ndarray:
@@ -77,6 +86,20 @@ class Weights:
 
 def _some(amounts: np.ndarray | None, positions: np.ndarray) -> np.ndarray | None:
     return None if amounts is None else amounts[positions]
+
+
+def _products(table: np.ndarray, rows: np.ndarray, bounds: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """Pad runs of about one size to the same size, so that BLAS can multiply each run's amounts by its rows."""
+    sizes = run_sizes(bounds)
+    sums = np.zeros((len(sizes), len(amounts), table.shape[1]), dtype=table.dtype)
+    bands = np.ceil(2 * np.log2(sizes + 1))
+    for band in set(bands[sizes > 0].tolist()):
+        runs = (bands == band).nonzero()[0]
+        steps = np.arange(sizes[runs].max())
+        places = bounds[runs, None] + steps
+        chosen = rows.take(places, mode="clip") * (steps < sizes[runs, None])  # Row 0 weighs nothing.
+        sums[runs] = amounts.take(places, axis=1, mode="clip").swapaxes(0, 1) @ table.take(chosen, axis=0)
+    return sums.swapaxes(0, 1)
 
 
 def padded(table: np.ndarray) -> np.ndarray:

@@ -163,10 +163,11 @@ def train(job: Job) -> Fit:
     model = TunedNaiveBayes(
         counting, statistic, *limits, alphas, default, float(statistic.documents.sum()), weight_step=WEIGHT_STEP
     )
-    scores = model.member_scores(Holdout.of(summary.sample, summary.copies))
+    holdout = Holdout.of(summary.sample, summary.copies)
+    scores = model.member_scores(holdout)
     has_pieces = not settings.hash_bits and wants_pieces(settings.subwords, scores.known_words, len(summary.keys))
     default[PIECES] *= has_pieces
     model = replace(model, piece_length=PIECE_LENGTH * has_pieces).with_statistic(statistic)
     model.add_piece_scores(scores)
-    default, mix, held_out = fit_mix(scores, default, summary.sample.classes, statistic.documents)
+    default, mix, held_out = fit_mix(scores, default, holdout, statistic.documents)
     return Fit(replace(model, default_mix=default, tuned_mix=mix), summary, held_out)
