@@ -85,7 +85,7 @@ class LeftOut:
         return known
 
     def _without(self, terms: np.ndarray, removals: _Removals) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return each changed cell's rate before and after, and the terms' weightings after: 0 if none of one is left."""
+        """Return each changed cell's rate before and after, and the terms' weightings after: 0 for a lost term."""
         places, classes, removed = removals
         counts = self._cells.values.take(self._cells.find(terms.take(places), classes))
         per_count = self._per_count.take(classes)
