@@ -17,6 +17,7 @@ from textnb.data.records import Columns, Dataset, Label
 from textnb.decide.calibration import Calibration
 from textnb.decide.decider import Decider
 from textnb.decide.familiarity import FamiliarityScale, signals_of
+from textnb.decide.guesses import Guesses
 from textnb.decide.held_out import HeldOut
 from textnb.decide.policy import Policy
 from textnb.decide.priors import log_priors
@@ -60,6 +61,7 @@ class State(Value, frozen=True, tag="State"):
     learned: int = 0  # records since the settings were tuned
     forgotten: int = 0
     familiarity_scale: FamiliarityScale | None = None  # None: no record is called unfamiliar
+    guesses: Guesses | None = None  # of unlabelled texts. They are in `class_counts`, but not `ledger` or `held_out`.
 
     def __post_init__(self) -> None:
         by_class = {len(self.classes), len(self.class_counts), self.held_out.values.shape[1]}
@@ -71,7 +73,8 @@ class State(Value, frozen=True, tag="State"):
         """Return the state with these classes and other fields, calibrated on its held-out scores."""
         state = cls(labels=tuple(classes), calibration=Calibration.none(len(classes)), **fields)
         if state.calibrated:
-            calibration = Calibration.fit(state.held_out, state.class_counts)
+            fit = state.guesses.calibration if state.guesses else Calibration.fit
+            calibration = fit(state.held_out, state.class_counts)
             state = replace(state, calibration=calibration.for_given_priors() if state.settings.priors else calibration)
         return state.with_familiarity_scale(state.held_out)
 

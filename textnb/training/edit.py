@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from textnb.classifiers.base import Editable
 from textnb.classifiers.cross_validation import held_out_rows
 from textnb.data.labels import Labels, listed
 from textnb.data.records import Dataset
@@ -24,6 +23,7 @@ from textnb.training.notes import reading_notes
 from textnb.training.prepare import as_learned
 from textnb.training.totals import Totals, editable, rebuilt
 from textnb.training.train import learns_once
+from textnb.training.unlabelled.edit import weighted_counter, with_familiarity_of, without_guesses
 
 Action = Literal["learn", "relabel", "forget"]
 
@@ -40,7 +40,18 @@ def edit(state: State, data: Dataset, workers: Workers, action: Action) -> Edit:
     editable(state)
     if action != "forget" and not data.labelled:
         raise InputError(f"{data.name} has no labels; give them in a column or as LABEL=PATH")
-    data = as_learned(data, state)
+    state, data, dropped = without_guesses(state, as_learned(data, state), forget=action == "forget")
+    result = _edit_records(state, data, workers, action)
+    if not dropped:
+        return result
+    if result.state is state:
+        result = result._replace(state=_rebuilt(state, None, None))
+    if action == "forget":
+        return result._replace(forgotten=result.forgotten + dropped)
+    return result._replace(notes=[*result.notes, f"{dropped:,} of them take the place of a guess"])
+
+
+def _edit_records(state: State, data: Dataset, workers: Workers, action: Action) -> Edit:
     once = learns_once(data, state.settings)
     if action == "learn" and not once:
         return _edited(state, workers, add=data)
@@ -58,18 +69,22 @@ def _edited(state: State, workers: Workers, add: Dataset | None = None, remove: 
     removed = _summary(state, remove, workers, held_out=False)
     if added is None and removed is None:
         return Edit(state, 0, 0, [])
+    result = _rebuilt(state, added, removed)
+    notes = reading_notes(added) if added else []
+    if new := [label for label in result.labels if state.names.position(label) is None]:
+        notes.append(f"new to this model: {listed(new)}")
+    return Edit(result, result.learned - state.learned, result.forgotten - state.forgotten, notes)
+
+
+def _rebuilt(state: State, added: Summary | None, removed: Summary | None) -> State:
     names, total = _totals(state, added, removed)
     kept = state.held_out.take(~removed.ledger.has(state.held_out.digests)) if removed else state.held_out
     held_out = [kept.reindex_classes(names.positions(state.classes), len(total.counts))]
     if added:
-        held_out.append(_held_out(editable(state), total, added, names.positions(added.labels)))
-    learned = state.records_in(added.class_counts) if added else 0
-    forgotten = state.records_in(removed.class_counts) if removed else 0
+        held_out.append(_held_out(state, total, added, names.positions(added.labels)))
+    learned, forgotten = (state.records_in(summary.class_counts) if summary else 0 for summary in (added, removed))
     result = rebuilt(state, total, held_out, learned, forgotten)
-    notes = reading_notes(added) if added else []
-    if new := [label for label in result.labels if state.names.position(label) is None]:
-        notes.append(f"new to this model: {listed(new)}")
-    return Edit(result, learned, forgotten, notes)
+    return with_familiarity_of(state, result) if state.guesses else result
 
 
 def _summary(state: State, data: Dataset | None, workers: Workers, held_out: bool) -> Summary | None:
@@ -77,7 +92,8 @@ def _summary(state: State, data: Dataset | None, workers: Workers, held_out: boo
         return None
     classifier = editable(state)
     job = Job(state.by_class(data, state.settings), state.settings, workers, fewest_classes=1)
-    return job.summarize(classifier.counter(), classifier.budget, in_workers=classifier.in_workers, held_out=held_out)
+    counter = weighted_counter(state)
+    return job.summarize(counter, classifier.budget, in_workers=classifier.in_workers, held_out=held_out)
 
 
 def _totals(state: State, added: Summary | None, removed: Summary | None) -> tuple[Labels, Totals]:
@@ -87,17 +103,18 @@ def _totals(state: State, added: Summary | None, removed: Summary | None) -> tup
         total += Totals.of(added).among(names)
     if removed:
         total -= Totals.of(removed).among(names)
+    if not total.counts.all():
         left = [label for label, count in zip(names.names, total.counts, strict=True) if count]
         names = Labels(left, state.settings.exact_labels)
         total = total.among(names)
     return names, total
 
 
-def _held_out(classifier: Editable, total: Totals, added: Summary, positions: np.ndarray) -> HeldOut:
+def _held_out(state: State, total: Totals, added: Summary, positions: np.ndarray) -> HeldOut:
     """Score a sample of the new records under the edited model, each without itself."""
     sample = added.sample.reindex_classes(positions)
-    copies = total.ledger.at(cells_of(sample.digests, sample.classes))
-    scores = classifier.with_statistic(total.statistic).held_out(sample, copies, total.counts)
+    copies = total.ledger.at(cells_of(sample.digests, sample.classes)) * (state.guesses.weight if state.guesses else 1)
+    scores = editable(state).with_statistic(total.statistic).held_out(sample, copies, total.counts)
     counts = reindex_rows(added.class_counts, positions, len(total.counts))
     rows = held_out_rows(scores, added.sample, positions)
     return HeldOut.of(*rows, counts, others=total.counts.sum() - counts.sum())

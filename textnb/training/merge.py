@@ -50,6 +50,11 @@ def _check_alike(states: Sequence[State], names: Sequence[str]) -> None:
     if not states:
         raise ModelError("there are no models to merge")
     for state, name in zip(states, names, strict=True):
+        if state.guesses:
+            raise ModelError(
+                f"{name} was trained on guessed labels, which would be mixed up with real ones; "
+                "give it the other model's records with `textnb learn`, or train again on all the data"
+            )
         if type(state) is not type(states[0]):
             single = names[0] if state.settings.multi_label else name
             raise ModelError(f"{single} is not a multi-label model, so it cannot be merged with one")

@@ -62,6 +62,7 @@ class Totals(Struct):
 
 def rebuilt(state: State, total: Totals, held_out: list[HeldOut], learned: int, forgotten: int = 0) -> State:
     """Return the state with these totals, calibrated on these scores."""
+    positions = Labels(total.labels, state.settings.exact_labels).positions(state.classes)
     return type(state).fitted(
         total.labels,
         settings=state.settings,
@@ -73,4 +74,5 @@ def rebuilt(state: State, total: Totals, held_out: list[HeldOut], learned: int, 
         calibrated=state.calibrated,
         learned=state.learned + learned,
         forgotten=state.forgotten + forgotten,
+        guesses=state.guesses and state.guesses.reindex_classes(positions, len(total.counts)),
     )

@@ -72,7 +72,9 @@ class Embedding(Value, frozen=True, tag="Embedding"):
 
     def recipe(self) -> Any:
         """Return what two models must share for their rows to mean the same."""
-        text = (self.text.fingerprint, self.text.recipe) if isinstance(self.text, Encoder) else self.text
+        text: Any = self.text
+        if isinstance(text, Encoder):
+            text = text.fingerprint, text.recipe, text.lsa
         return text, [name.casefold() for name in self.names]
 
     def __str__(self) -> str:

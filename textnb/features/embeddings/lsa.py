@@ -29,6 +29,7 @@ MOST_DIMENSIONS = 4096
 MOST_TERMS = 20_000
 MOST_SPELLED = 5_000
 POWER_ITERATIONS = 2
+_JOINED_SHARE = 0.3  # of a cosine that is the LSA's, when it is joined to a pretrained embedding
 _CHANCE_STRENGTH = 0.25  # A new text meets even weak directions by chance. This much best mimics an LSA without it.
 
 
@@ -72,12 +73,23 @@ class LSA(Value, frozen=True, tag="LSA"):
         names = tuple(spelled(bag.vocabulary, keys[shared]))
         return cls(analyzer, keys, (directions * idf[:, None]).astype(np.float16), shared, names, strengths)
 
+    @classmethod
+    def of_topics(cls, bag: BagOfWords, counts: Any, dimensions: int) -> tuple[LSA, np.ndarray]:
+        """Return an LSA that stresses the broadest directions, as suits few labels, and the vectors of these counts."""
+        idf = inverse_document_frequency(counts).astype(np.float32)
+        rows = tf_idf(counts, idf, sublinear=True)
+        directions, strengths = leading_directions(rows, dimensions)
+        directions *= (strengths / strengths[0]) ** 0.25
+        unspelled = np.zeros(0, dtype=np.intp), ()
+        lsa = cls(bag.analyzer, bag.keys, (directions * idf[:, None]).astype(np.float16), *unspelled)
+        return lsa, unit_length(rows @ directions)
+
     def embed(self, texts: Sequence[str], fields: Fields) -> np.ndarray:
         """Return float32 rows of unit length; zeros for a text that has no known term."""
         vectors = np.zeros((len(texts), self.directions.shape[1]), dtype=np.float32)
         for vector, (terms, weights) in zip(vectors, self._weighted_terms(texts, fields), strict=True):
             weights.dot(self._directions.take(terms, axis=0), out=vector)
-        return _unit_length(vectors)
+        return unit_length(vectors)
 
     def as_if_new(self, vectors: np.ndarray) -> np.ndarray:
         """Return the vectors of texts that this was fitted on, less what each text itself put into the directions.
@@ -86,7 +98,7 @@ class LSA(Value, frozen=True, tag="LSA"):
         New texts have no such part, so scores that keep it say little of how they will fare.
         """
         assert self.strengths is not None
-        return _unit_length(vectors * (1 - 1 / (self.strengths + _CHANCE_STRENGTH)).clip(0).astype(vectors.dtype))
+        return unit_length(vectors * (1 - 1 / (self.strengths + _CHANCE_STRENGTH)).clip(0).astype(vectors.dtype))
 
     def parts(self, text: str, fields: Fields) -> tuple[list[str], np.ndarray]:
         """Return one text's known terms, and a row for each; the rows add up to the text's vector."""
@@ -136,6 +148,13 @@ def _orthonormal(tall: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return tall @ (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32), values[kept]
 
 
-def _unit_length(vectors: np.ndarray) -> np.ndarray:
+def unit_length(vectors: np.ndarray) -> np.ndarray:
+    """Scale the rows in place. Rows of zeros stay so."""
     vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-20)[:, None]
     return vectors
+
+
+def joined(pretrained: np.ndarray, lsa: np.ndarray) -> np.ndarray:
+    """Return both vectors of each text side by side, at unit length."""
+    pretrained = unit_length(pretrained.astype(np.float32))
+    return unit_length(np.hstack([pretrained * (1 - _JOINED_SHARE) ** 0.5, lsa * _JOINED_SHARE**0.5]))

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from textnb.errors import ModelError
 from textnb.features.embeddings import hub
+from textnb.features.embeddings.lsa import LSA, joined
 from textnb.util.value import Value
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class Encoder(Value, frozen=True, tag="Encoder"):
     weights: str  # the ONNX file, within the folder
     fingerprint: str  # of the weights and the tokenizer
     recipe: hub.EncoderConfig
+    lsa: LSA | None = None  # joined to each vector, so that the words of the user's own texts count too
 
     @classmethod
     def find(cls, name: str, prefix: str | None = None) -> Encoder:
@@ -64,7 +66,8 @@ class Encoder(Value, frozen=True, tag="Encoder"):
         )
 
     def __str__(self) -> str:
-        return f"{self.source} at {self.revision[:10]}" if self.revision else self.source
+        name = f"{self.source} at {self.revision[:10]}" if self.revision else self.source
+        return f"{name} and {self.lsa}" if self.lsa else name
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -79,6 +82,10 @@ class Encoder(Value, frozen=True, tag="Encoder"):
 
     def embed(self, texts: Sequence[str], *, keep: bool = True) -> np.ndarray:
         """Return one float32 row per text, zeros for a blank one. Unless told not to `keep` them, cache the rows."""
+        rows = self._pretrained(texts, keep)
+        return joined(rows, self.lsa.embed(texts, {})) if self.lsa else rows
+
+    def _pretrained(self, texts: Sequence[str], keep: bool) -> np.ndarray:
         from tqdm import tqdm
 
         from textnb.features.embeddings.cache import VectorCache
@@ -96,7 +103,7 @@ class Encoder(Value, frozen=True, tag="Encoder"):
                     vectors = self._network.run([text.decode() for text in some.values()], bar.update)
                     cache.put(computed := dict(zip(some, vectors, strict=True)))
                     known |= computed
-        rows = np.stack([known[key] for key in keys]) if keys else self.embed([""])[:0]
+        rows = np.stack([known[key] for key in keys]) if keys else self._pretrained([""], keep)[:0]
         rows[[not text.strip() for text in texts]] = 0
         return rows
 

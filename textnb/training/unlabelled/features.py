@@ -1,0 +1,70 @@
+"""The texts in the two forms that guessing works on: weighted terms, and dense vectors."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from textnb.errors import InputError
+from textnb.features.embeddings.lsa import LSA, joined, needs_pairs, unit_length
+from textnb.features.text.bag_of_words import BagOfWords, document_frequency, inverse_document_frequency, tf_idf
+from textnb.features.text.hashing import is_ngram
+from textnb.features.text.tokenizer import NGRAMS, analyzer_for
+from textnb.settings import Settings
+from textnb.util.arrays import commonest
+
+_MOST_TERMS = 30_000
+_MOST_WEIGHTS = 10_000_000  # terms times classes
+_NGRAM_SCALE = 0.6  # Being many and rare, n-grams would otherwise drown the words.
+_DIMENSIONS = 100
+_TEXTS_PER_DIMENSION = 8
+
+
+class Counts(NamedTuple):
+    """How often each text has each term."""
+
+    bag: BagOfWords
+    matrix: Any  # CSR
+    is_word: np.ndarray  # (terms,) bool; where words are not set apart by spaces, runs of characters count too
+
+    @classmethod
+    def of(cls, texts: list[str], settings: Settings) -> Counts:
+        analyzer = analyzer_for(replace(settings, hash_bits=None), **NGRAMS)
+        bag, matrix = BagOfWords.learn(analyzer, texts, {}, np.float32)
+        return cls(bag, matrix, ~is_ngram(bag.keys) | needs_pairs(texts))
+
+
+class Features(NamedTuple):
+    """A row for each text."""
+
+    terms: Any  # CSR tf-idf, at unit length
+    vectors: np.ndarray  # at unit length: the LSA, joined to any pretrained embedding
+    pretrained: np.ndarray | None  # that embedding alone, less its mean
+    lsa: LSA
+
+    @classmethod
+    def of(cls, counts: Counts, classes: int, pretrained: np.ndarray | None) -> Features:
+        documents = document_frequency(counts.matrix)
+        words = commonest(documents * counts.is_word, 2, _MOST_TERMS)
+        if not len(words):
+            raise InputError("no two of the texts have a word in common; check the text column, or give more texts")
+        dimensions = min(_DIMENSIONS, max(counts.matrix.shape[0] // _TEXTS_PER_DIMENSION, 2 * classes))
+        bag = BagOfWords(counts.bag.analyzer, counts.bag.keys[words], None)
+        lsa, vectors = LSA.of_topics(bag, counts.matrix[:, words], dimensions)
+        terms = _weighted(counts, commonest(documents, 2, min(_MOST_TERMS, _MOST_WEIGHTS // classes)))
+        if pretrained is None:
+            return cls(terms, vectors, None, lsa)
+        return cls(terms, joined(pretrained, vectors), centred(pretrained), lsa)
+
+
+def centred(vectors: np.ndarray) -> np.ndarray:
+    """Take out what all the texts have in common."""
+    return unit_length(np.subtract(vectors, vectors.mean(axis=0), dtype=np.float32))
+
+
+def _weighted(counts: Counts, columns: np.ndarray) -> Any:
+    matrix = counts.matrix[:, columns]
+    scales = inverse_document_frequency(matrix) * np.where(counts.is_word[columns], 1, _NGRAM_SCALE)
+    return tf_idf(matrix, scales.astype(np.float32), sublinear=True)

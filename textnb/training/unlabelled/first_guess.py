@@ -1,0 +1,53 @@
+"""The first scores of every text: logistic regression on the labelled records and on seeds for each description."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from textnb.classifiers.linear.blocks import Blocks
+from textnb.classifiers.linear.losses import Softmax
+from textnb.classifiers.linear.solver import minimise
+from textnb.training.unlabelled.texts import UNKNOWN
+
+_SEEDS = 50  # for a description
+_SEEDS_WEIGHT = 5  # They count as this many labelled records in all.
+_PENALTY = 0.1
+_TOLERANCE = 1e-2
+
+
+def examples(vectors: np.ndarray, known: np.ndarray, descriptions: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the rows to start from, their classes and their weights. The last rows of all are `descriptions`.
+
+    A description is too short to resemble a text. The unlabelled texts that are nearest to it stand in for it.
+    """
+    records = len(known) - descriptions
+    labelled = np.flatnonzero(known[:records] != UNKNOWN)
+    parts = [(labelled, known[labelled], np.ones(len(labelled)))]
+    pool = np.flatnonzero(known == UNKNOWN)
+    for number, closeness in zip(known[records:], _closeness(vectors[pool], vectors[records:]).T, strict=True):
+        seeds = np.argsort(-closeness, kind="stable")[:_SEEDS]
+        # The nearest count most, because a rare class has few texts at all.
+        weights = 1 / (np.arange(len(seeds)) + 3)
+        parts.append((pool[seeds], np.full(len(seeds), number), _SEEDS_WEIGHT * weights / weights.sum()))
+    rows, classes, weights = map(np.concatenate, zip(*parts, strict=True))
+    return rows, classes, weights.astype(np.float32)
+
+
+def _closeness(vectors: np.ndarray, descriptions: np.ndarray) -> np.ndarray:
+    """Return how much nearer each text is to each description than to the nearest other one."""
+    cosines = vectors @ descriptions.T
+    if len(descriptions) < 2:
+        return cosines
+    cosines -= cosines.mean(axis=0)
+    second, best = np.partition(cosines, -2, axis=1)[:, -2:].T[:, :, None]
+    return cosines - np.where(cosines == best, second.clip(0), best)
+
+
+def logistic_scores(
+    vectors: np.ndarray, rows: np.ndarray, classes: np.ndarray, weights: np.ndarray, count: int
+) -> np.ndarray:
+    """Fit the examples that `rows` picks, and score every vector for each of `count` classes."""
+    centre = np.average(vectors[rows], axis=0, weights=weights)
+    loss = Softmax(classes[:, None] == np.arange(count), weights, np.zeros(count, dtype=np.float32))
+    coefficients = minimise(Blocks(vectors[rows] - centre), loss, _PENALTY, _TOLERANCE)
+    return vectors @ coefficients - centre @ coefficients

@@ -1,0 +1,115 @@
+"""The model of the labelled records and the guesses, with its held-out scores and calibration."""
+
+from __future__ import annotations
+
+import copy
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from textnb.data.labels import Labels
+from textnb.data.records import Batch, Dataset, Label
+from textnb.decide.guesses import Guesses
+from textnb.engine.summary import Summary
+from textnb.engine.workers import Workers
+from textnb.readers.from_python import Embed
+from textnb.settings import Settings
+from textnb.stats.tally import Tally
+from textnb.storage.state import State
+from textnb.training.unlabelled.checks import description_notes
+from textnb.training.unlabelled.features import Counts, Features
+from textnb.training.unlabelled.fitting import Labelling, Trainer, cross_validated, label_weight, labelling_of, weighted
+from textnb.training.unlabelled.guess import guess
+from textnb.training.unlabelled.meaning import Meaning, meanings
+from textnb.training.unlabelled.texts import Texts
+
+if TYPE_CHECKING:
+    from textnb.training.unlabelled.vectors import Embedded
+
+
+class PoolFit(NamedTuple):
+    state: State
+    notes: list[str]
+    meanings: list[Meaning]  # empty if nothing was guessed
+
+
+class Problem(NamedTuple):
+    texts: Texts
+    names: Labels
+    other: Label | None
+    labelled: Summary | None
+    like: Dataset  # describes the input
+
+
+def fit_pool(problem: Problem, settings: Settings, workers: Workers, embed: Embed | None) -> PoolFit:
+    texts, names, other, _, _ = problem
+    counts = Counts.of(texts.texts, settings)
+    is_pretrained = settings.embed not in (None, "lsa")
+    notes = description_notes(names, texts, counts, is_pretrained)
+    embedded = _embedded(texts, settings, embed) if is_pretrained else None
+    features = Features.of(counts, len(names.names), embedded.vectors if embedded else None)
+    classes = guess(features, texts.classes, texts.descriptions, names.position(other))
+    found = meanings(names.names, texts, classes, counts, features.vectors) if texts.pool_size else []
+    if other is not None and names.find(other) not in classes:
+        notes.append(f"every topic in the unlabelled texts fits a class, so the model has no label {other!r}")
+        found.pop(names.find(other))
+        problem, classes = _without_other(problem, classes)
+    vectors, for_training = embedded.for_training(features, settings) if embedded else (None, settings)
+    state = _state(problem, features, classes, _trainer(problem, vectors, for_training, workers))
+    state = replace(embedded.for_texts(state, features) if embedded else state, settings=settings)
+    return PoolFit(state, notes, found)
+
+
+def _embedded(texts: Texts, settings: Settings, embed: Embed | None) -> Embedded:
+    from textnb.training.unlabelled.vectors import Embedded
+
+    return Embedded.of(texts.texts, settings, embed)
+
+
+def _without_other(problem: Problem, classes: np.ndarray) -> tuple[Problem, np.ndarray]:
+    gone = problem.names.find(problem.other)
+    texts = problem.texts._replace(classes=problem.texts.classes - (problem.texts.classes > gone))
+    names = Labels([label for number, label in enumerate(problem.names.names) if number != gone], exact=True)
+    return problem._replace(texts=texts, names=names, other=None), classes - (classes > gone)
+
+
+def _trainer(problem: Problem, vectors: np.ndarray | None, settings: Settings, workers: Workers) -> Trainer:
+    records = Batch(count=len(problem.texts.texts), texts=problem.texts.texts, vectors=vectors)
+    like = copy.copy(problem.like)
+    like.columns = replace(like.columns, group=None)
+    like.vectors = vectors is not None
+    # Even the textbook methods are calibrated, or they would be as sure as if the guesses were facts.
+    settings = replace(settings, calibrate=settings.calibrate is not False)
+    return Trainer(records, problem.names, like, settings, workers.alone() if like.vectors else workers)
+
+
+def _state(problem: Problem, features: Features, classes: np.ndarray, trainer: Trainer) -> State:
+    """Train as if the guesses were labels. Then give real labels their weight, and keep only what they show."""
+    texts, names, other, labelled, _ = problem
+    plain = labelling_of(texts, classes)
+    guessed = trainer.trained(plain)
+    weight = label_weight(texts, guessed.classifier)
+    whole = weighted(plain, texts, weight)
+    classifier = trainer.relabelled(guessed.classifier, plain, whole) if weight > 1 else guessed.classifier
+    again = partial(guess, features, descriptions=texts.descriptions, other=names.position(other))
+    held_out = cross_validated(trainer, texts, labelled, (classifier, whole), again) if labelled else None
+    guesses = Guesses(_guessed_ledger(texts, plain), weight, guessed.calibration)
+    state = State.fitted(
+        guessed.labels,
+        settings=guessed.settings,
+        inputs=guessed.inputs,
+        class_counts=guessed.class_counts,
+        ledger=guessed.ledger - guesses.ledger,
+        classifier=classifier,
+        held_out=held_out or guessed.held_out.take(np.zeros(0, dtype=np.intp)),
+        calibrated=guessed.calibrated,
+        guesses=guesses,
+    )
+    return state.with_familiarity_scale(guessed.held_out)
+
+
+def _guessed_ledger(texts: Texts, labelling: Labelling) -> Tally:
+    rows = texts.labelled + np.flatnonzero(labelling.copies[texts.labelled :])
+    return Tally.of(texts.digests()[rows], labelling.classes[rows])
