@@ -2,32 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
-from textnb.data.records import Dataset
+from textnb.data.records import Columns, Dataset
 from textnb.decide.held_out import TO_SCORE_AFRESH
 from textnb.engine.scheduling import make_workers
 from textnb.engine.workers import Workers
+from textnb.errors import SettingError
 from textnb.features.table.cells import locating_bad_cells
 from textnb.keywords import TrainOptions
 from textnb.model import Model, load_model
 from textnb.readers.from_python import Embed, as_dataset, as_training_data
-from textnb.settings import ON_COLUMNS
+from textnb.settings import ON_COLUMNS, Settings
 from textnb.training.options import parse_settings, settings_like
 from textnb.training.prepare import CALLABLE, embedded, with_vectors
 from textnb.util.files import AnyPath, locked
 
 
 def train(
-    data: Any,
+    data: Any = None,
     labels: Any = None,
     *,
     text: str | Iterable[str] = (),
     features: str | Iterable[str] | None = None,
     group: Any = None,
     time: Any = None,
+    unlabelled: Any = None,
+    unlabeled: Any = None,
+    describe: Mapping[Any, str] | None = None,
+    other: Any = None,
     like: Model | AnyPath | None = None,
     jobs: int | None = None,
     scheduler: Any = None,
@@ -43,6 +49,9 @@ def train(
         features: The table's columns to classify by, besides the text. By default all the others, but for ids.
         group: A column's name, or a value for each record. Records with one value are held out together.
         time: A column's name, or a time for each record. The accuracy is estimated on later records.
+        unlabelled: Texts to learn from without labels, in any form that `data` takes. Also spelled `unlabeled`.
+        describe: A name or a few words for each label, in place of labelled records or beside them.
+        other: A label for the unlabelled texts that fit none of the rest.
         like: A model, or its path, that lends every setting, so that the two can be merged.
         jobs: Worker processes. None uses every core.
         scheduler: A Dask cluster's address, or its client.
@@ -54,35 +63,90 @@ def train(
         >>> model.labels
         ['politics', 'tech']
     """
+    if unlabelled is not None and unlabeled is not None:
+        raise SettingError("unlabelled and unlabeled are one keyword; give it once")
     template = None if like is None else _opened(like)
-    if template:
+    if data is None:
+        dataset = None
+    elif template:
         dataset = as_dataset(data, labels, template.state.inputs.columns, group=group, time=time)
     else:
         on_columns = settings.get("method") in ON_COLUMNS
         dataset = as_training_data(data, labels, text, on_columns, features=features, group=group, time=time)
-        settings = {"exact_labels": True, **settings}
-    return train_model(dataset, settings, make_workers(jobs, scheduler), like=template)
+    pool = Pool(_pool_data(unlabeled if unlabelled is None else unlabelled, dataset, text), describe or {}, other)
+    options = settings if template else {"exact_labels": True, **settings}
+    return train_model(dataset, options, make_workers(jobs, scheduler), like=template, pool=pool)
+
+
+class Pool(NamedTuple):
+    """What there is to learn from besides labelled records."""
+
+    unlabelled: Sequence[Dataset] = ()
+    describe: Mapping[Any, str] = {}
+    other: Any = None
+
+    def __bool__(self) -> bool:
+        return bool(self.unlabelled or self.describe) or self.other is not None
 
 
 def train_model(
-    data: Dataset, options: Mapping[str, Any], workers: Workers, *, like: Model | None = None, fewest_classes: int = 2
+    data: Dataset | None,
+    options: Mapping[str, Any],
+    workers: Workers,
+    *,
+    like: Model | None = None,
+    pool: Pool | None = None,
+    fewest_classes: int = 2,
 ) -> Model:
     """Do the work of `train` for data that is already open. A model that will learn more may start with one class."""
     from textnb.training.train import train as train_state
 
-    if data.multi_label and options.get("multi_label") is None:
+    if data and data.multi_label and options.get("multi_label") is None:
         options = {**options, "multi_label": True}
     embed = like.embed if like else None
     if callable(options.get("embed")):
         embed = options["embed"]
         options = {**options, "embed": CALLABLE}
     settings = settings_like(like.state.settings, options) if like else parse_settings(options)
+    if pool and like:
+        raise SettingError("--like is for models that will be merged, and one trained on guessed labels cannot be")
+    if pool:
+        return _trained_with_pool(data, pool, settings, workers, embed)
+    if data is None:
+        raise SettingError("give labelled data, or unlabelled texts and a description of each class")
     if embed:
         data = with_vectors(data, lambda batch: embedded(batch, embed))
         workers = workers.alone()
     with locating_bad_cells(data):
         state, notes = train_state(data, settings, workers, like.state if like else None, fewest_classes)
     return Model(state, embed, [*data.notes, *data.hints, *notes])
+
+
+def _trained_with_pool(
+    data: Dataset | None, pool: Pool, settings: Settings, workers: Workers, embed: Embed | None
+) -> Model:
+    from textnb.training.unlabelled.train import train_with_pool
+
+    fit = train_with_pool(data, *pool, settings, workers, embed)
+    reading_notes = [note for each in filter(None, [data, *pool.unlabelled]) for note in each.notes]
+    model = Model(fit.state, embed, list(dict.fromkeys(reading_notes + fit.notes)))
+    model.meanings = fit.meanings
+    return model
+
+
+def _pool_data(unlabelled: Any, labelled: Dataset | None, text: str | Iterable[str]) -> list[Dataset]:
+    """Take texts, a table or what `read` returns; or a list of the last."""
+    if unlabelled is None:
+        return []
+    if isinstance(unlabelled, list | tuple) and unlabelled and isinstance(unlabelled[0], Dataset):
+        return list(unlabelled)
+    if isinstance(unlabelled, str | os.PathLike):
+        from textnb.readers.open import read
+
+        return [read(unlabelled, text=text, labels="ignored")]
+    if labelled and labelled.columns.text:
+        return [as_dataset(unlabelled, None, Columns(text=labelled.columns.text))]
+    return [as_training_data(unlabelled, None, text, False, features=())]
 
 
 def load(path: AnyPath, embed: Embed | None = None) -> Model:

@@ -32,6 +32,7 @@ from textnb.util.files import AnyPath, locked
 
 if TYPE_CHECKING:
     from textnb.training.edit import Action, Edit
+    from textnb.training.unlabelled.meaning import Meaning
 
 _SCORES_AT_ONCE = 1_000_000  # records times classes
 
@@ -58,16 +59,18 @@ class Model:
         self.state = state
         self.embed = embed
         self.notes = notes or []  # what the last training or edit noticed about its data
+        self.meanings: list[Meaning] = []  # what each class came to mean, if it was just trained on unlabelled texts
         self._origin: modelfile.Origin | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_origin": None}  # It holds the model as it was, with any records forgotten since.
+        """A pickle holds what a saved model does: no typical texts, and no earlier state with forgotten records."""
+        return {**vars(self), "_origin": None, "meanings": []}
 
     def __repr__(self) -> str:
         return f"<textnb.Model: {len(self.labels)} labels, {self.headline}>"
 
     def _repr_html_(self) -> str:
-        return describe.as_html(self.state, self.notes)
+        return describe.as_html(self.state, self.notes, {str(each.label): each.typical for each in self.meanings})
 
     @property
     def labels(self) -> list[Any]:

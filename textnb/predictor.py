@@ -37,7 +37,11 @@ class Predictor:
         """Return each class's score, before calibration and priors."""
         if not len(batch):
             return Scores(np.zeros((0, len(self.state.classes))), np.zeros(0, dtype=bool))
-        scores = self.state.classifier.score(prepared(batch, self.state, self.embed))
+        batch = prepared(batch, self.state, self.embed)
+        scores = self.state.classifier.score(batch)
+        if batch.partly_read is not None and batch.partly_read.any():
+            suspected = np.zeros(scores.values.shape, dtype=bool) if scores.suspected is None else scores.suspected
+            scores = scores._replace(suspected=suspected | batch.partly_read[:, None])
         if self.embed and batch.texts is not None:  # The caller's function gives even an empty text a vector.
             has_text = np.array([bool(text.strip()) for text in batch.texts])
             return scores._replace(evidence=scores.evidence & has_text)

@@ -67,11 +67,15 @@ class Settings(Value, frozen=True, kw_only=True, omit_defaults=True, tag="Settin
         """Return the settings that differ from the defaults."""
         return {name: value for name, value in msgspec.to_builtins(self).items() if name != "is"}
 
+    def with_method_chosen(self) -> Settings:
+        """An embedding with no method means `blend`, which weighs it against the words on held-out scores."""
+        return msgspec.structs.replace(self, method="blend") if self.embed and self.method == "auto" else self
+
     def check(self) -> None:
         """Refuse a value out of range, and a setting that the method would ignore."""
         if self.method not in METHODS:
             raise SettingError(f"there is no method {self.method!r}; there are {', '.join(METHODS)}")
-        for name in self.given().keys() - _FOR_EVERY_METHOD - METHODS[self.method]:
+        for name in self.given().keys() - _FOR_EVERY_METHOD - METHODS[self.with_method_chosen().method]:
             takers = ", ".join(method for method, names in METHODS.items() if name in names)
             raise SettingError(f"{flag(name)} does not apply to --method {self.method}; it is for {takers}")
         for name, least in _LEAST.items():

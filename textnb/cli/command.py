@@ -23,7 +23,7 @@ class Command(click.Command):
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         sections = defaultdict[str, list[tuple[str, str]]](list, Options=[])
         for parameter in self.get_params(context):
-            if record := parameter.get_help_record(context):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(context)):
                 sections[getattr(parameter, "section", "Options")].append(record)
         for heading, records in sections.items():
             with formatter.section(heading):

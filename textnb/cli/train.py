@@ -7,51 +7,86 @@ from typing import TYPE_CHECKING
 import click
 
 from textnb.cli import console, options
-from textnb.cli.data import check_model_output, open_training_data
+from textnb.cli.data import check_model_output, open_data, open_training_data
 from textnb.cli.options import Options
+from textnb.cli.summary import summarize
 
 if TYPE_CHECKING:
-    from textnb.model import Model
+    from textnb.data.records import Dataset
+
+_ABOUT_LABELS = ("label", "group", "time", "features", "vectors")
+
+
+def _descriptions(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    """A label alone describes itself, and one that is given twice has both descriptions."""
+    texts: dict[str, list[str]] = {}
+    for value in values:
+        label, equals, text = (part.strip() for part in value.partition("="))
+        if not label:
+            raise click.BadParameter("write it as LABEL=TEXT")
+        texts.setdefault(label, []).append(text if equals else label)
+    return {label: ", ".join(parts) for label, parts in texts.items()}
 
 
 @options.command("train")
-@options.sources()
+@options.sources(required=False)
 @click.option("-o", "--output", required=True, type=options.FILE, help="Where to write the model.")
+@click.option(
+    "--unlabelled", "--unlabeled", "unlabelled", multiple=True, metavar="DATA", help="Also learn from these texts."
+)
+@click.option(
+    "--describe", multiple=True, callback=_descriptions, metavar="LABEL=TEXT", help="A few words about a class."
+)
+@click.option("--other", metavar="LABEL", help="A class for unlabelled texts that fit none of the rest.")
 @options.training
 @click.option("--like", type=options.FILE, help="Take every setting from this model, so that the two can be merged.")
 @options.reading_to_train
 @options.working
 def command(
-    sources: tuple[str, ...], output: Path, like: Path | None, settings: Options, reading: Options, working: Options
+    sources: tuple[str, ...],
+    output: Path,
+    unlabelled: tuple[str, ...],
+    describe: dict[str, str],
+    other: str | None,
+    like: Path | None,
+    settings: Options,
+    reading: Options,
+    working: Options,
 ) -> None:
-    """Train a model on labelled data.
+    """Train a model on labelled data, or on unlabelled texts with a few labels or a description of each class.
 
     DATA is a file, - for standard input, a folder with a subfolder per label, or LABEL=PATH.
 
     \b
     Examples:
       textnb train news.csv -o news.tnb
+      textnb train few.csv --unlabelled feed.csv -o news.tnb
+      textnb train --unlabelled feed.csv --describe tech=software --describe politics=elections -o news.tnb
       textnb train spam=Junk.mbox ham=Inbox.mbox -o mail.tnb
     """
     started = time.perf_counter()
+    if not (sources or unlabelled):
+        raise click.UsageError("Missing argument 'DATA...'; with no labels, give --unlabelled and --describe.")
     from textnb import api
     from textnb.engine.scheduling import make_workers
 
-    check_model_output(output, [*sources, reading.get("vectors"), settings.get("stop_words")])
+    check_model_output(output, [*sources, *unlabelled, reading.get("vectors"), settings.get("stop_words")])
     template = api.load(like) if like else None
-    data = open_training_data(sources, reading, settings, model=template)
-    model = api.train_model(data, settings, make_workers(**working, progress=console.progress), like=template)
+    labels = "optional" if describe else "required"
+    data = open_training_data(sources, reading, settings, model=template, labels=labels) if sources else None
+    data = data.repeatable() if data and unlabelled else data
+    feeds = [data if data and (source,) == sources else _open_pool(source, reading, data) for source in unlabelled]
+    workers = make_workers(**working, progress=console.progress)
+    model = api.train_model(data, settings, workers, like=template, pool=api.Pool(feeds, describe, other))
     model.save(output)
     console.note(model.notes)
-    console.say(f"Read   {console.counted(model.records, 'record')} from {data.name} ({data.description})")
-    summarize(model)
+    summarize(model, data, feeds)
     console.say(f"Wrote  {output} ({console.size_of(output)}) in {time.perf_counter() - started:.1f} s")
 
 
-def summarize(model: Model, most: int = 6) -> None:
-    counts = sorted(model.label_counts.items(), key=lambda pair: -pair[1])
-    more = f" and {len(counts) - most:,} more" if len(counts) > most else ""
-    console.say("Labels " + ", ".join(f"{label} {count:,}" for label, count in counts[:most]) + more)
-    console.say(f"Model  {model.headline}")
-    if model.expectation:
-        console.say(f"Expect {model.expectation}")
+def _open_pool(source: str, reading: Options, labelled: Dataset | None) -> Dataset:
+    """It has the labelled data's column of text if it has one of that name, and otherwise its own."""
+    options = {name: value for name, value in reading.items() if name not in _ABOUT_LABELS}
+    if labelled:
+        options = {name: value for name, value in options.items() if name not in ("text", "id")}
+    return open_data([source], options, labels="ignored", remembered=labelled and labelled.columns)

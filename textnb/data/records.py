@@ -38,6 +38,7 @@ class Batch(msgspec.Struct, kw_only=True):
     ids: Sequence[str] | None = None  # None: the records are known by their numbers
     digests: np.ndarray | None = None  # uint64; set when a record's identity is not its content, as in mail
     raw: Sequence[bytes | str | None] | None = None  # what each text was taken from: a message, or a page's HTML
+    partly_read: np.ndarray | None = None  # bool: some of the record was left unread, so it could be of any class
     groups: np.ndarray | None = None  # uint64: a digest of each record's thread, author or the like; 0 for none
     times: np.ndarray | None = None  # float64, later is larger; NaN for none
     vectors: np.ndarray | None = None  # (records, dimensions)
@@ -89,7 +90,7 @@ def remarks(counts: Mapping[str, int]) -> list[str]:
 def _combined(batches: Sequence[Batch], combine: Callable[[list[Any]], Any], count: int) -> Batch:
     result = Batch(count=count)
     batches = [batch for batch in batches if len(batch)] or batches[:1]
-    for name in ("texts", "labels", "ids", "digests", "raw", "groups", "times", "vectors"):
+    for name in ("texts", "labels", "ids", "digests", "raw", "partly_read", "groups", "times", "vectors"):
         columns = [getattr(batch, name) for batch in batches]
         if all(column is not None for column in columns):
             setattr(result, name, combine(columns))

@@ -26,9 +26,10 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
     evidence: np.ndarray  # (rows,) bool
     stands_for: np.ndarray  # (rows,) how many learned records each row represents
     model_size: np.ndarray  # (rows,) how many records the model had when it scored each row
-    # Format 1 has neither of these.
+    # Format 1 has none of these.
     groups: np.ndarray | None = None  # (rows,) uint64, equal for related records; 0 for one with no relatives
     familiarity: np.ndarray | None = None  # (rows, signals) float32, the classifier's own
+    sketches: np.ndarray | None = None  # (rows, bytes) uint8, by which near copies that are learned later are known
 
     def __post_init__(self) -> None:
         lengths = {len(column) for column in astuple(self) if column is not None}
@@ -57,7 +58,8 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
     @classmethod
     def join(cls, parts: Sequence[HeldOut], class_counts: np.ndarray | None = None) -> HeldOut:
         """Pool rows, and keep as many as are worth saving: some of every class, then the freshest."""
-        grouped = [replace(part, groups=part._groups) for part in parts]
+        sketch_bytes = max(0 if part.sketches is None else part.sketches.shape[1] for part in parts)
+        grouped = [part._padded(sketch_bytes) for part in parts]
         pooled = cls(*map(joined, zip(*map(astuple, grouped), strict=True)))
         width = max(pooled.values.shape[1], 1)
         freshness = pooled.model_size if class_counts is None else pooled.freshness(class_counts)
@@ -159,6 +161,12 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
     @property
     def _groups(self) -> np.ndarray:
         return np.zeros(len(self), dtype=np.uint64) if self.groups is None else self.groups
+
+    def _padded(self, sketch_bytes: int) -> HeldOut:
+        """Zeros stand for a group or a sketch that is not known, and match nothing."""
+        if self.sketches is None and sketch_bytes:
+            return replace(self, groups=self._groups, sketches=np.zeros((len(self), sketch_bytes), dtype=np.uint8))
+        return replace(self, groups=self._groups)
 
     def _unusual_margins(self, weights: np.ndarray) -> np.ndarray:
         """Return how far each row's true class leads the others, less what is usual in that class."""

@@ -111,7 +111,13 @@ class State(Value, frozen=True, tag="State"):
 
     @property
     def headline(self) -> str:
-        return self.classifier.headline() + (", calibrated" if self.calibrated else "")
+        is_tested = self.guesses is None or len(self.held_out)
+        return self.classifier.headline() + (", calibrated" if self.calibrated and is_tested else "")
+
+    @property
+    def guessed(self) -> int:
+        """How many of its records are unlabelled texts whose labels it guessed."""
+        return int(self.guesses.counts(len(self.labels)).sum()) if self.guesses else 0
 
     @property
     def thresholds(self) -> np.ndarray | None:

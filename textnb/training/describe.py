@@ -1,11 +1,13 @@
 """What a model says of itself, as plain data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from textnb.storage.state import State
+from textnb.util.wording import shortened
 
 _TERMS_SHOWN = 6
+_TYPICAL_LENGTH = 120
 
 
 def facts(state: State, top: int) -> dict[str, Any]:
@@ -24,6 +26,7 @@ def facts(state: State, top: int) -> dict[str, Any]:
         "model": state.headline,
         "settings": state.settings.given(),
         "documents": state.records,
+        **({"guessed_documents": state.guessed} if state.guesses else {}),
         "labels": list(classes),
         "classes": classes,
         "calibrated": state.calibrated,
@@ -34,8 +37,8 @@ def facts(state: State, top: int) -> dict[str, Any]:
     }
 
 
-def as_html(state: State, notes: Sequence[str]) -> str:
-    """Show the largest classes, each with its strongest terms."""
+def as_html(state: State, notes: Sequence[str], typical: Mapping[str, str]) -> str:
+    """Show the largest classes, each with its strongest terms and any `typical` text."""
     from textnb.util.html_table import MOST_ROWS, Bar, html_table
 
     strongest = state.classifier.describe(state.labels, _TERMS_SHOWN).get("strongest_terms", {})
@@ -43,6 +46,9 @@ def as_html(state: State, notes: Sequence[str]) -> str:
     largest = sorted(zip(counts, map(str, state.labels), strict=True), key=lambda pair: -pair[0])[:MOST_ROWS]
     rows = [[label, count, Bar(count / max(counts)), list(strongest.get(label, ""))] for count, label in largest]
     header = ["label", "records", "", "strongest terms" if strongest else ""]
+    if typical:
+        rows = [[*row, shortened(typical.get(str(row[0]), ""), _TYPICAL_LENGTH)] for row in rows]
+        header.append("a typical text")
     more = f"and {len(counts) - MOST_ROWS:,} more labels" if len(counts) > MOST_ROWS else ""
     expected = state.quality().sentence
     footer = more, expected and f"Expect {expected}", *(f"Note: {note}" for note in notes)

@@ -5,12 +5,15 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from textnb.classifiers.cross_validation import held_out_rows
 from textnb.data.labels import Labels, listed
 from textnb.data.records import Dataset
 from textnb.decide.held_out import HeldOut
 from textnb.engine.job import Job
+from textnb.engine.sampling import Sample
+from textnb.engine.sketches import unrelated_to_earlier
 from textnb.engine.spool import Spool
 from textnb.engine.summary import Summary
 from textnb.engine.workers import Workers
@@ -26,6 +29,7 @@ from textnb.training.train import learns_once
 from textnb.training.unlabelled.edit import weighted_counter, with_familiarity_of, without_guesses
 
 Action = Literal["learn", "relabel", "forget"]
+_NOTHING_NEW = "the new records are near copies of earlier ones, or in their groups, so they do not test the accuracy"
 
 
 class Edit(NamedTuple):
@@ -45,7 +49,7 @@ def edit(state: State, data: Dataset, workers: Workers, action: Action) -> Edit:
     if not dropped:
         return result
     if result.state is state:
-        result = result._replace(state=_rebuilt(state, None, None))
+        result = result._replace(state=_rebuilt(state, None, None)[0])
     if action == "forget":
         return result._replace(forgotten=result.forgotten + dropped)
     return result._replace(notes=[*result.notes, f"{dropped:,} of them take the place of a guess"])
@@ -69,22 +73,25 @@ def _edited(state: State, workers: Workers, add: Dataset | None = None, remove: 
     removed = _summary(state, remove, workers, held_out=False)
     if added is None and removed is None:
         return Edit(state, 0, 0, [])
-    result = _rebuilt(state, added, removed)
-    notes = reading_notes(added) if added else []
+    result, notes = _rebuilt(state, added, removed)
+    notes += reading_notes(added) if added else []
     if new := [label for label in result.labels if state.names.position(label) is None]:
         notes.append(f"new to this model: {listed(new)}")
     return Edit(result, result.learned - state.learned, result.forgotten - state.forgotten, notes)
 
 
-def _rebuilt(state: State, added: Summary | None, removed: Summary | None) -> State:
+def _rebuilt(state: State, added: Summary | None, removed: Summary | None) -> tuple[State, list[str]]:
     names, total = _totals(state, added, removed)
     kept = state.held_out.take(~removed.ledger.has(state.held_out.digests)) if removed else state.held_out
     held_out = [kept.reindex_classes(names.positions(state.classes), len(total.counts))]
-    if added:
-        held_out.append(_held_out(state, total, added, names.positions(added.labels)))
+    notes = []
+    if added and len((sample := _unrelated(state, kept, added.sample)).digests):
+        held_out.append(_held_out(state, total, added, sample, names.positions(added.labels)))
+    elif added:
+        notes.append(_NOTHING_NEW)
     learned, forgotten = (state.records_in(summary.class_counts) if summary else 0 for summary in (added, removed))
     result = rebuilt(state, total, held_out, learned, forgotten)
-    return with_familiarity_of(state, result) if state.guesses else result
+    return with_familiarity_of(state, result) if state.guesses else result, notes
 
 
 def _summary(state: State, data: Dataset | None, workers: Workers, held_out: bool) -> Summary | None:
@@ -110,11 +117,19 @@ def _totals(state: State, added: Summary | None, removed: Summary | None) -> tup
     return names, total
 
 
-def _held_out(state: State, total: Totals, added: Summary, positions: np.ndarray) -> HeldOut:
-    """Score a sample of the new records under the edited model, each without itself."""
-    sample = added.sample.reindex_classes(positions)
-    copies = total.ledger.at(cells_of(sample.digests, sample.classes)) * (state.guesses.weight if state.guesses else 1)
-    scores = editable(state).with_statistic(total.statistic).held_out(sample, copies, total.counts)
+def _held_out(state: State, total: Totals, added: Summary, sample: Sample, positions: np.ndarray) -> HeldOut:
+    """Score a sample of the new records under the edited model, each without itself and its relatives."""
+    placed = sample.reindex_classes(positions)
+    copies = total.ledger.at(cells_of(placed.digests, placed.classes)) * (state.guesses.weight if state.guesses else 1)
+    scores = editable(state).with_statistic(total.statistic).held_out(placed, copies, total.counts)
     counts = reindex_rows(added.class_counts, positions, len(total.counts))
-    rows = held_out_rows(scores, added.sample, positions)
-    return HeldOut.of(*rows, counts, others=total.counts.sum() - counts.sum())
+    rows = HeldOut.of(*held_out_rows(scores, sample, positions), counts, others=total.counts.sum() - counts.sum())
+    return rows if state.inputs.mail else replace(rows, sketches=sample.sketches_of(rows.digests))
+
+
+def _unrelated(state: State, kept: HeldOut, sample: Sample) -> Sample:
+    """Leave out new records whose relatives the model already has: those cannot be taken out to score them."""
+    if state.inputs.mail:
+        return sample
+    records = len(state.ledger.cells)
+    return unrelated_to_earlier(sample, kept.digests, kept.groups, kept.sketches, records)

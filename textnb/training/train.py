@@ -24,6 +24,8 @@ from textnb.storage.variants import state_type
 from textnb.training.notes import model_notes, reading_notes
 from textnb.training.prepare import as_learned
 
+_CHOSE_BLEND = "--embed chose --method blend; --method lda is quicker, and can learn and forget"
+
 
 def train(
     data: Dataset, settings: Settings, workers: Workers, like: State | None = None, fewest_classes: int = 2
@@ -36,13 +38,14 @@ def train(
     if like and template:
         data = as_learned(data, like)
         inputs = replace(inputs, reading_rules=like.inputs.reading_rules)
-    notes: list[str] = []
+    notes = [] if settings.with_method_chosen() is settings else [_CHOSE_BLEND]
+    settings = settings.with_method_chosen()
     if learns_once(data, settings):
         from textnb.engine.spool import Spool
 
         spool = Spool(data, workers, distinct=True)
         data = spool.records(spool.index)
-        notes = spool.notes
+        notes += spool.notes
     job = Job(state_type(settings).by_class(data, settings), settings, workers, fewest_classes)
     fitter = partial(_counted_like, template) if template else train_method
     fit = on_later_records(job, fitter(job), fitter)
@@ -65,7 +68,9 @@ def learns_once(data: Dataset, settings: Settings) -> bool:
 def state_of(fit: Fit, settings: Settings, inputs: Inputs) -> State:
     summary = fit.summary
     counts = summary.class_counts
-    rows = held_out_rows(fit.held_out, fit.sample or summary.sample)
+    sample = fit.sample or summary.sample
+    rows = HeldOut.of(*held_out_rows(fit.held_out, sample), counts)
+    rows = rows if inputs.mail else replace(rows, sketches=sample.sketches_of(rows.digests))
     calibrated = next(say for say in (settings.calibrate, fit.calibrate, fit.classifier.calibrates) if say is not None)
     return state_type(settings).fitted(
         summary.labels,
@@ -74,7 +79,7 @@ def state_of(fit: Fit, settings: Settings, inputs: Inputs) -> State:
         class_counts=counts,
         ledger=summary.ledger,
         classifier=fit.classifier,
-        held_out=HeldOut.join([HeldOut.of(*rows, counts)], counts),
+        held_out=HeldOut.join([rows], counts),
         calibrated=calibrated,
     )
 
