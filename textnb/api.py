@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Unpack
 
+from textnb.data.frames import table_of
 from textnb.data.records import Columns, Dataset
 from textnb.decide.held_out import TO_SCORE_AFRESH
 from textnb.engine.scheduling import make_workers
@@ -143,10 +144,12 @@ def _pool_data(unlabelled: Any, labelled: Dataset | None, text: str | Iterable[s
     if isinstance(unlabelled, str | os.PathLike):
         from textnb.readers.open import read
 
-        return [read(unlabelled, text=text, labels="ignored")]
+        return [read(unlabelled, text=text if isinstance(text, str) else tuple(text), labels="ignored")]
     if labelled and labelled.columns.text:
         return [as_dataset(unlabelled, None, Columns(text=labelled.columns.text))]
-    return [as_training_data(unlabelled, None, text, False, features=())]
+    records = list(unlabelled) if isinstance(unlabelled, Iterator) else unlabelled
+    is_table = not isinstance(records, Dataset) and table_of(records) is not None
+    return [as_training_data(records, None, text, False, features=() if is_table else None)]
 
 
 def load(path: AnyPath, embed: Embed | None = None) -> Model:

@@ -115,7 +115,7 @@ _READING = (
     ),
     *_section(
         "The file, if it is misread",
-        _option("--input-format", "Its format.", type=click.Choice(FORMATS)),
+        _option("--input-format", f"One of {', '.join(FORMATS)}.", type=click.Choice(FORMATS), metavar="NAME"),
         _option("--encoding", "Its encoding.", metavar="NAME"),
         _option("--sheet", "The sheet of a workbook.", metavar="NAME"),
         _option("--delimiter", "The separator of cells.", metavar="CHAR"),
@@ -142,7 +142,9 @@ working = _group(
 )
 
 _TRAINING = (
-    _option("--method", "The kind of model.  [default: auto]", type=click.Choice(list(METHODS))),
+    _option(
+        "--method", f"One of {', '.join(METHODS)}.  [default: auto]", type=click.Choice(list(METHODS)), metavar="NAME"
+    ),
     _option("--embed", "Turn text into vectors with this.", metavar="lsa|HUB_ID|FOLDER"),
     _option("--multi-label", "Records have any number of labels.", is_flag=True, default=None),
     *_section(

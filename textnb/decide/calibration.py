@@ -57,6 +57,8 @@ class Calibration(Value, frozen=True, tag="Calibration"):
         if worth < _ENOUGH_ROWS:
             fitted = _from_few_rows(rows, weights, worth, class_counts)
             return fitted if tapered else _as_for_a_typical_record(fitted)
+        # Scores spread out as a model grows, so a taper that suited a much smaller one would cut today's too far.
+        tapered = tapered and len(held_out.current(class_counts)) > 0
         fitted = _from_many_rows(rows, weights, worth, class_counts, tapered)
         return replace(fitted, biases=fitted.biases * held_out.comparability(class_counts))
 
