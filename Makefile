@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 DATA ?= ../shared/data
 BENCHMARKS ?= speed accuracy claims calibration decisions drift few_labels formats dense linear estimators mail server \
-	report tables scale
+	server_mail report tables scale
 
 .PHONY: demo test lint wheel benchmarks clean
 

@@ -1,7 +1,7 @@
 """Whether probabilities are sound with a handful of records, and after merging many parts.
 
-Sections: few, embedded (slow: it embeds 400 texts a corpus and the draws with MiniLM), merged. The draws of `few` are
-judged on other training records, so its constants in textnb/decide/calibration.py can be tuned here.
+Sections: few, embedded (slow: it embeds 400 texts a corpus and the draws with MiniLM), merged. `few` is judged on other
+training records, and so is `tuning`, which repeats `merged`. The constants in decide/calibration.py come from those.
 """
 
 import numpy as np
@@ -61,11 +61,14 @@ def embedded(options):
     few(options, EMBEDDED, METHODS[1:], MINILM)
 
 
-def merged(options):
+def merged(options, held_back=False):
     rows = []
-    for name in ("banking77", "20newsgroups", "ag_news", "mr", "trec_questions"):
+    for name in CORPORA:
         texts, labels = shuffled(options, name)
         test, truth = corpus(options.data, name, "test")
+        if held_back:
+            cut = len(texts) // 5
+            test, truth, texts, labels = texts[:cut], labels[:cut], texts[cut:], labels[cut:]
         row = [name]
         for count in (1, 4, 50):
             parts = [textnb.train(texts[start::count], labels[start::count], jobs=1) for start in range(count)]
@@ -75,8 +78,12 @@ def merged(options):
     table("Calibration error of `auto`", ["Corpus", "Trained at once", "4 parts merged", "50 parts merged"], rows)
 
 
+def tuning(options):
+    merged(options, held_back=True)
+
+
 if __name__ == "__main__":
     options = arguments(__doc__)
-    for section in (few, embedded, merged):
+    for section in (few, embedded, merged, tuning):
         if section.__name__ in (options.sections or ["few", "embedded", "merged"]):
             section(options)

@@ -29,6 +29,7 @@ _SPREAD = np.array([0.5, 1.0])
 # benchmarks/calibration.py shows how these do.
 _ENOUGH_ROWS = 60  # to trust the fitted multiplier alone
 _ENOUGH_FOR_A_BIAS = 100  # rows for each class
+_CLEAR_MARGIN = 1.25  # Scores with this typical margin are not held back by noise.
 _CAUTIOUS_BOUND = 0.15  # on the spread of two classes' scores, with no rows at all
 _BOUND_DOUBT = np.array([2.0])  # the standard deviation of its prior
 
@@ -107,7 +108,20 @@ def _from_many_rows(
         kept = [int(mix.argmax()) if tapered else 0]
         mix = np.zeros(2)
         mix[kept], biases = fit_stack(members[:, :, kept], *truth, np.ones(1), _SPREAD[kept], worth, bias_spread)
-    return Calibration(unit, max(float(mix[0]), 1e-3), max(float(mix[1]), 0.0), biases, shares)
+    mix = mix.clip((1e-3, 0))
+    growth = class_counts.sum() / np.average(rows.model_size, weights=weights)
+    steady, tapering = (mix * _outgrown(growth, margin * unit * mix.sum())).tolist()
+    return Calibration(unit, steady, tapering, biases, shares)
+
+
+def _outgrown(growth: float, margin: float) -> float:
+    """Return how much more a model's scores are worth than those of one that was `growth` times smaller.
+
+    The smaller one's typical calibrated `margin` tells how much of its scores was signal. The rest was noise in its
+    estimates, which its multiplier had to allow for, and which falls with the square root of the growth.
+    """
+    signal = min(margin / _CLEAR_MARGIN, 1.0)
+    return 1 / (signal + (1 - signal) / math.sqrt(growth))
 
 
 def _from_few_rows(rows: HeldOut, weights: np.ndarray, worth: float, class_counts: np.ndarray) -> Calibration:
