@@ -1,4 +1,4 @@
-"""Time and memory as the corpus, its vocabulary and the number of classes grow."""
+"""Time and memory as the corpus, its vocabulary and the number of classes grow. Sections: 200, 2000 (MB), classes."""
 
 import json
 import time
@@ -36,19 +36,26 @@ def row(title, path, *flags):
     return [title, round(path.stat().st_size / 1e6), *training, round(model.stat().st_size / 1e6), *classifying]
 
 
+def section_rows(section, texts, labels):
+    path = options.work / f"growing-{section}.jsonl"
+    if section == "classes":
+        labels = [f"{label} {number % 50}" for number, label in enumerate(labels)]
+    if not path.exists():
+        write_growing(path, texts, labels, 100 if section == "classes" else int(section))
+    if section == "classes":
+        return [row("`auto`, 1,000 classes", path)]
+    return [
+        row("`auto`", path),
+        row("`auto --hash-bits 22`", path, "--hash-bits", 22),
+        row("`multinomial`", path, "--method", "multinomial"),
+    ]
+
+
 def main():
-    (texts, labels) = corpus(options.data, "20newsgroups", "train")
-    rows = []
-    for megabytes in (200, 2000):
-        path = options.work / f"growing{megabytes}.jsonl"
-        if not path.exists():
-            write_growing(path, texts, labels, megabytes)
-        for flags in [(), ("--hash-bits", "22"), ("--method", "multinomial")]:
-            rows.append(row(" ".join(flags) or "default", path, *flags))
-    path = options.work / "classes.jsonl"
-    write_growing(path, texts, [f"{label} {number % 50}" for number, label in enumerate(labels)], 100)
-    rows.append(row("default, 1,000 classes", path))
-    header = ["", "Text, MB", "Train, s", "Memory, MB", "Model, MB", "Classify, s", "Memory, MB"]
+    texts, labels = corpus(options.data, "20newsgroups", "train")
+    sections = options.sections or ("200", "2000", "classes")
+    rows = [each for section in sections for each in section_rows(section, texts, labels)]
+    header = ["", "Text, MB", "Train, s", "Peak MB", "Model, MB", "Classify, s", "Peak MB"]
     table("A vocabulary that keeps growing", header, rows)
 
 

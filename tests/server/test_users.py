@@ -74,6 +74,19 @@ def test_a_users_lessons_reach_only_that_user_and_outlast_the_server(serve, mode
     assert model.read_bytes() == shared
 
 
+@pytest.mark.parametrize(("kind", "other", "number"), [("spam", "ham", 0), ("ham", "spam", 1), ("spam", "ham", 99)])
+def test_a_user_has_the_last_word_on_a_message_even_if_the_shared_model_learned_it(
+    serve, model, letter, tmp_path, kind, other, number
+):
+    server = serve(model, "--spamd", 0, "--learn", "--users", tmp_path / "users")
+    message = letter(kind, number)
+
+    server.tell(b"ann", other, message)
+
+    assert [server.verdict(user, message) for user in (b"ann", b"bob")] == [other, kind]
+    assert server.ask(b"REPORT", message, b"User: ann\r\n").startswith(b"SPAMD/1.1 0 ")
+
+
 def test_no_lesson_is_lost_or_misplaced_whatever_the_names(serve, model, tmp_path):
     server = serve(model, "--spamd", 0, "--learn", "--users", tmp_path)
     users = [b"mail", b"../mail", b"/tmp/x", b"..", b"a\0b", "voilà".encode(), "voilÅ".encode(), b"x" * 999]

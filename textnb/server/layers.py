@@ -11,30 +11,49 @@ from msgspec.structs import asdict, replace
 from textnb.classifiers.naive_bayes.mail import MailNaiveBayes
 from textnb.classifiers.naive_bayes.mail_counts import MailClassifier
 from textnb.classifiers.naive_bayes.mail_released import ReleasedMailNaiveBayes
+from textnb.data.records import Batch
 from textnb.decide.calibration import Calibration
+from textnb.decide.scores import Scores
 from textnb.errors import ModelError
+from textnb.stats.tally import Tally
 from textnb.storage.modelfile import encode
 from textnb.storage.state import State
+
+_CERTAIN_LOG_ODDS = 20.0  # beyond any cutoff
 
 
 class _Layer(NamedTuple):
     classifier: MailClassifier
+    ledger: Tally
     classes: np.ndarray  # the position of each of its classes among those of all the layers
 
 
 class _SummedCounts:
     layers: tuple[_Layer, ...]
 
+    def score(self, batch: Batch) -> Scores:
+        """One lesson seldom outweighs the shared counts, but on that very message the user has the last word."""
+        scores: Scores = super().score(batch)  # type: ignore[misc]
+        if batch.digests is not None:
+            own = self.layers[-1]
+            places, rows = own.ledger.find(batch.digests)
+            scores.values[rows] = -_CERTAIN_LOG_ODDS
+            scores.values[rows, own.classes[own.ledger.classes[places]]] = 0
+            scores.evidence[rows] = True
+            if scores.suspected is not None:
+                scores.suspected[rows] = False
+        return scores
+
     @cached_property
     def documents(self) -> np.ndarray:
-        total = np.zeros(max(classes.max() for _, classes in self.layers) + 1)
-        for classifier, classes in self.layers:
+        total = np.zeros(max(layer.classes.max() for layer in self.layers) + 1)
+        for classifier, _, classes in self.layers:
             total[classes] += classifier.documents
         return total
 
     def counts_of(self, prefixes: np.ndarray) -> np.ndarray:
         total = np.zeros((len(self.documents), len(prefixes)), dtype=np.float32)
-        for classifier, classes in self.layers:
+        for classifier, _, classes in self.layers:
             total[classes] += classifier.counts_of(prefixes)
         return total
 
@@ -58,7 +77,7 @@ def mail_classifier(state: State) -> Any:
 
 
 def layered(shared: State, own: State) -> State:
-    """Return a state that classifies as the two would if they were merged. It is not for editing or saving."""
+    """Return a state that classifies new mail as the two would if merged. It is not for editing or saving."""
     if not (shared.labels and own.labels):
         return own if own.labels else shared
     if _reading_of(own) != _reading_of(shared):
@@ -66,7 +85,9 @@ def layered(shared: State, own: State) -> State:
     names = shared.names.extended(own.labels)
     count = len(names.names)
     base = mail_classifier(shared)
-    layers = tuple(_Layer(mail_classifier(state), names.positions(state.labels)) for state in (shared, own))
+    layers = tuple(
+        _Layer(mail_classifier(state), state.ledger, names.positions(state.labels)) for state in (shared, own)
+    )
     classifier = _LAYERED[type(base)](**asdict(base), layers=layers)
     return replace(
         shared,
