@@ -84,7 +84,7 @@ def test_text_that_can_be_seen_is_kept(opening):
     assert words(f"{opening}offer") == ["offer"]
 
 
-@pytest.mark.parametrize("markup", ["<div>", "<p><b x=%d></p>", "<i></i>", "<table><td>"])
+@pytest.mark.parametrize("markup", ["<div>", "<p><b x=%d></p>", "<i></i>", "<table><td>", "<body a%d b%d c%d d%d>"])
 def test_endless_markup_is_read_to_its_end(markup):
     html = "".join(markup.replace("%d", str(number)) for number in range(20_000))
 

@@ -15,7 +15,9 @@ from textnb.mail.headers import header_span
 from textnb.mail.sender_headers import Headers, senders_headers
 
 MAX_PARTS = 5_000
-MAX_TYPE_CHARACTERS = 4_000  # `email` takes time in the square of a header's length.
+# `email` takes time in the product of a header's length and its parameters.
+MAX_TYPE_CHARACTERS = 4_000
+MAX_PARAMETERS = 50
 
 _TOKEN = re.compile(r'\\.|[()"]|[^\\()"]+')
 _WORD = re.compile(r"[\w-]+")
@@ -89,7 +91,7 @@ def _between(body: bytes, delimiter: bytes) -> list[bytes]:
 def _content(content_type: str, disposition: str) -> Content:
     if "(" in content_type:
         content_type = _without_comments(content_type)
-    if len(content_type) > MAX_TYPE_CHARACTERS:
+    if len(content_type) > MAX_TYPE_CHARACTERS or (content_type + disposition).count(";") > MAX_PARAMETERS:
         raise UnreadableError
     return _interpreted(content_type, disposition[:MAX_TYPE_CHARACTERS])
 

@@ -37,7 +37,7 @@ _MATTERS = re.compile(r"display|visib|font|color|background|opacity|overflow|pos
 class Look(NamedTuple):
     """What an element passes on to those inside it."""
 
-    colour: Colour = (0, 0, 0)
+    colour: Colour = "default"  # never faint: a rule that was passed over may have set another
     background: Colour = (255, 255, 255)
     font_size: float = 16
     visible: bool = True  # by the property `visibility`, which an inner element can turn back on

@@ -1,16 +1,14 @@
 """The text that HTML shows, in a file or in mail. It takes time in proportion to the length."""
 
-import re
 from contextlib import suppress
-from operator import itemgetter
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from textnb.readers import css
+from textnb.readers.html_limits import renamed_selector, safe_pieces
 
-TAGS_AT_ONCE = 5_000  # Building a tree takes time in the square of its depth.
-MAX_ATTRIBUTES = 50  # A tag takes time in the square of their number.
-MAX_STYLE_RULES = 200  # Each is matched against the whole tree.
+MAX_STYLE_RULES = 300  # Each is matched against the whole tree.
+_LONGEST_STYLE = 2_000
 
 _BLOCKS = frozenset(
     """address article aside blockquote body br button caption center dd details dialog dir div dl dt fieldset
@@ -20,14 +18,6 @@ _BLOCKS = frozenset(
 _NOT_SHOWN = frozenset(
     ("-comment", "datalist", "iframe", "noembed", "noframes", "script", "style", "template", "title")
 )
-# These are renamed: if they are left open, the parser repeats them in every later block, which takes quadratic memory.
-_FORMATTING = r"(?=[aAbBcCeEfFiInNsStTuU])(?=(?i:[abisu]|font|big|code|em|nobr|small|strike|strong|tt)(?![\w-]))"
-_FORMATTING_START = re.compile("<" + _FORMATTING)
-_FORMATTING_END = re.compile("</" + _FORMATTING)
-_FORMATTING_SELECTOR = re.compile(r"(?<![^\s>])" + _FORMATTING)
-_ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
-_TAG = re.compile(rf"(?a)(</?[A-Za-z][^\s/>]*+(?:{_ATTRIBUTE}){{0,{MAX_ATTRIBUTES}}}+)(?:{_ATTRIBUTE})*+")
-_FEW_ATTRIBUTES = 30_000  # characters that cannot hold enough attributes to matter
 # Old attributes, and the declarations that they stand for. A link has a colour of its own.
 _AS_STYLE = {
     "href": "color:link;",
@@ -48,15 +38,15 @@ class Page:
         self.hidden: list[str] = []  # the text that styles hide
         self._shown: list[str] = []
         self._rules_left = MAX_STYLE_RULES
-        pieces = _pieces(_tamed(html))
+        pieces = safe_pieces(html)
         self.is_exact = len(pieces) == 1  # Styles and comments do not carry over from one piece to the next.
         for piece in pieces:
-            self._read(LexborHTMLParser(piece))
+            tree = LexborHTMLParser(piece)
+            self._read(tree, self._matched_rules(tree, piece.count("<")))
         self.text = "".join(self._shown)
 
-    def _read(self, tree: LexborHTMLParser) -> None:
+    def _read(self, tree: LexborHTMLParser, from_sheets: dict[int, str]) -> None:
         """Go through the tree in order, without recursion, as it may be thousands deep."""
-        from_sheets = self._matched_rules(tree)
         self.title = self.title or "".join([title.text() for title in tree.tags("title")[:1]])
         shown = self._shown
         node = tree.root
@@ -95,15 +85,18 @@ class Page:
             self.addresses.append(address)
         return look, is_block
 
-    def _matched_rules(self, tree: LexborHTMLParser) -> dict[int, str]:
+    def _matched_rules(self, tree: LexborHTMLParser, tags: int) -> dict[int, str]:
         """Return the declarations that the style sheets give each element."""
-        rules = css.rules("".join([sheet.text() for sheet in tree.tags("style")]))[-self._rules_left :]
         matched: dict[int, str] = {}
-        for selector, declarations in rules if self._rules_left else ():
-            self._rules_left -= 1
+        for selector, declarations in reversed(css.rules("".join([sheet.text() for sheet in tree.tags("style")]))):
+            # A selector such as ".a b" may search every ancestor of every element.
+            cost = 1 + (tags // 500) ** 2 if len(selector.split()) > 1 else 1
+            if cost > self._rules_left:
+                continue
+            self._rules_left -= cost
             with suppress(SelectolaxError):
-                for node in tree.css(_FORMATTING_SELECTOR.sub("x-", selector)):
-                    matched[node.mem_id] = f"{matched.get(node.mem_id, '')}{declarations};"[-2000:]
+                for node in tree.css(renamed_selector(selector)):
+                    matched[node.mem_id] = f"{declarations};{matched.get(node.mem_id, '')}"[-_LONGEST_STYLE:]
         return matched
 
 
@@ -111,14 +104,3 @@ def visible_text(html: str) -> str:
     """Return the title and the text of a page."""
     page = Page(html)
     return f"{page.title}\n{page.text}".strip()
-
-
-def _tamed(html: str) -> str:
-    html = _FORMATTING_END.sub("</x-", _FORMATTING_START.sub("<x-", html))
-    return html if len(html) < _FEW_ATTRIBUTES else _TAG.sub(itemgetter(1), html)
-
-
-def _pieces(html: str) -> list[str]:
-    if html.count("<") <= TAGS_AT_ONCE:
-        return [html]
-    return re.findall(rf"(?:[^<]*+<){{1,{TAGS_AT_ONCE}}}+[^<]*+", html)
