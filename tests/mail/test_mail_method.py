@@ -105,14 +105,23 @@ def test_spam_in_any_amount_of_ham_is_unsure_and_not_ham(model, letter, place):
     assert (verdicts.labels, verdicts.status) == (["ham", "ham"], ["ok", "unsure"])
 
 
-def test_a_message_that_was_not_read_to_its_end_is_never_ham(model, letter):
+@pytest.mark.parametrize("method", ["auto", "multinomial", "blend"])
+def test_a_message_that_was_not_read_to_its_end_is_never_ham(training, letter, method):
     def padded(kind):
         parts = [b"\n" + letter(kind).partition(b"\n\n")[2], b"\n" + b" " * shown.MAX_TEXT_BYTES + b"casino"]
         return b"Content-Type: multipart/mixed; boundary=x\n\n--x\n" + b"\n--x\n".join(parts)
 
-    verdicts = textnb.load(model).classify([padded("ham"), padded("spam")])
+    verdicts = textnb.train(*training, method=method).classify([padded("ham"), padded("spam")], spam_cutoff=0.6)
 
     assert (verdicts.labels, verdicts.status) == (["ham", "spam"], ["unsure", "ok"])
+
+
+def test_a_forged_report_around_ham_does_not_make_ham_of_spam(cli, model, letter):
+    head = b"X-Spam-Flag: YES\nContent-Type: multipart/mixed; boundary=x\n\n--x\n"
+    forged = head + letter("spam") + b"--x\nContent-Type: message/rfc822; x-spam-type=original\n\n" + letter("ham")
+
+    assert textnb.load(model).classify([forged]).status == ["unsure"]
+    assert cli("filter", "-m", model, "--exit-code", input=forged).exit_code == 2
 
 
 def test_a_model_grown_one_message_at_a_time_is_the_one_trained_at_once(cli, training, letter, tmp_path):

@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textnb.mail import shown
-from textnb.mail.fields import UNREAD
 from textnb.mail.headers import with_headers
 from textnb.mail.records import message_records
 
@@ -186,7 +185,7 @@ def test_ordinary_words_are_not_taken_for_disguises(text):
     assert words(f"\n{text}".encode()) == text.split()
 
 
-@pytest.mark.parametrize(("count", "clue"), [(20, ""), (100, "hidden_text"), (300, f"hidden_text {UNREAD}")])
+@pytest.mark.parametrize(("count", "clue"), [(20, ""), (100, "hidden_text"), (300, "hidden_text")])
 def test_hidden_text_is_a_clue_unless_it_is_as_short_as_a_preview(count, clue):
     hidden = b"filler " * count + b"&zwnj;&nbsp;" * 400 + b"<a href='http://filler.example'></a>"
 
@@ -195,6 +194,7 @@ def test_hidden_text_is_a_clue_unless_it_is_as_short_as_a_preview(count, clue):
     )
 
     assert (batch.texts[0].split(), batch.fields["body"], batch.fields["url"]) == (["offer"] * 200, [clue], [""])
+    assert batch.partly_read[0] == (count > 200)
 
 
 @pytest.mark.parametrize(("note", "is_read"), [(b"See the file.", True), (b"Buy now. " * 50, False)])
@@ -226,7 +226,7 @@ def nested(depth):
 def test_padding_does_not_push_the_text_out_of_sight(make):
     batch = message_records([make()])
 
-    assert (batch.texts[0].split()[-1], UNREAD in batch.fields["body"][0]) == ("needle", False)
+    assert (batch.texts[0].split()[-1], batch.partly_read[0]) == ("needle", False)
 
 
 @pytest.mark.parametrize(
@@ -238,7 +238,7 @@ def test_padding_does_not_push_the_text_out_of_sight(make):
     ],
 )
 def test_a_message_past_a_limit_says_so(make):
-    assert UNREAD in message_records([make()]).fields["body"][0]
+    assert message_records([make()]).partly_read[0]
 
 
 def report_on(message, flag=b"X-Spam-Flag: YES\n"):

@@ -10,7 +10,6 @@ from textnb.mail.sender_headers import WORDED, Headers
 
 BODY_FIELDS = ("url", "body")
 HEADER_FIELDS = ("subject", *WORDED, "header", "shape")
-UNREAD = "partly_unread"  # a word of the field "body"
 
 _TAGS = {name: tag for tag, names in WORDED.items() for name in names}
 _SHAPED = {"date": "date_", "from": "from_", "message-id": "message_id_", "to": "to_"}

@@ -12,6 +12,7 @@ from textnb.mail import fields
 from textnb.mail.decoding import decoded_headers
 from textnb.mail.disguises import undisguised
 from textnb.mail.headers import MAX_MESSAGE_BYTES
+from textnb.mail.mime import MimePart
 from textnb.mail.original import digest_of, original, unwrapped
 from textnb.mail.sender_headers import FILTER_MARK
 from textnb.mail.shown import Shown
@@ -23,7 +24,9 @@ Row = tuple[int | str, ...]  # a digest, a text and then each field
 
 def message_records(messages: Sequence[bytes], unwrap: bool = True) -> Batch:
     """Return raw messages as unlabelled records. With `unwrap`, SpamAssassin's reports stand for the spam in them."""
-    batch = batch_of([_row(message, unwrap) for message in messages], fields.BODY_FIELDS + fields.HEADER_FIELDS)
+    read = [_read(message, unwrap) for message in messages]
+    batch = batch_of([row for row, _ in read], fields.BODY_FIELDS + fields.HEADER_FIELDS)
+    batch.partly_read = np.array([is_partial for _, is_partial in read], dtype=bool)
     batch.raw = messages
     return batch
 
@@ -35,20 +38,25 @@ def batch_of(rows: list[Row], names: Sequence[str]) -> Batch:
     return batch
 
 
-def _row(raw: bytes, unwrap: bool) -> Row:
+def _read(raw: bytes, unwrap: bool) -> tuple[Row, bool]:
+    """Return a message's row, and whether its recipient may see something that is not in the row."""
     message = original(raw)
-    if unwrap and (inner := unwrapped(raw, message)):
-        message = original(inner)
+    inner = unwrapped(raw, message) if unwrap else None
+    message = original(inner) if inner else message
     shown = Shown(message)
+    # A report may be forged; and where most of the text seems hidden, a style not understood here may show it.
+    is_partial = bool(inner) or shown.hides_most or not shown.is_whole or len(raw) > MAX_MESSAGE_BYTES
+    return _row(message, shown), is_partial
+
+
+def _row(message: MimePart, shown: Shown) -> Row:
     headers = decoded_headers(message.headers, shown.charset)
     subject = undisguised(FILTER_MARK.sub("", headers.get("subject", "")))
-    # Where most of the text seems hidden, some style that is not understood here might show it after all.
-    is_whole = shown.is_whole and len(raw) <= MAX_MESSAGE_BYTES and not shown.hides_most
     return (
         digest_of(message),
         undisguised("\n".join([subject, *shown.texts])),
         " ".join(shown.links[:MAX_LINKS]),
-        " ".join(shown.attached + ["hidden_text"] * shown.hides_text + [fields.UNREAD] * (not is_whole)),
+        " ".join(shown.attached + ["hidden_text"] * shown.hides_text),
         subject,
         *fields.worded(headers),
         fields.sequence(tuple(headers)),

@@ -48,7 +48,7 @@ def as_released(batch: Batch) -> Batch:
         return batch
     if isinstance(batch.raw[0], bytes):
         again = batch_of([_row(raw) for raw in batch.raw if isinstance(raw, bytes)], _FIELDS)
-        return replace(batch, texts=again.texts, fields=again.fields, digests=again.digests, raw=None)
+        return replace(batch, texts=again.texts, fields=again.fields, digests=again.digests, raw=None, partly_read=None)
     pairs = zip(batch.raw, batch.texts or (), strict=True)
     return replace(batch, texts=[_file_text(raw) if isinstance(raw, str) else text for raw, text in pairs], raw=None)
 

@@ -15,7 +15,7 @@ from textnb.decide.scores import Contributions, Scores
 from textnb.engine.job import Job
 from textnb.errors import SettingError
 from textnb.features.text.tokenizer import analyzer_for
-from textnb.mail.fields import BODY_FIELDS, UNREAD
+from textnb.mail.fields import BODY_FIELDS
 from textnb.settings import Settings
 from textnb.stats.term_counter import Counting
 from textnb.stats.term_counts import TermCounts
@@ -38,12 +38,6 @@ class MailNaiveBayes(Value, MailClassifier, frozen=True, tag="mail_sections"):
     min_count: int | None
     max_features: int | None
     alpha: float
-
-    def score(self, batch: Batch) -> Scores:
-        scores = MailClassifier.score(self, batch)
-        if scores.suspected is not None and "body" in batch.fields:  # What was not read could be anything.
-            scores.suspected[[UNREAD in notes for notes in batch.fields["body"]]] = True
-        return scores
 
     def judge(self, found: Found) -> Scores:
         clues = self._clues(found)
