@@ -27,7 +27,7 @@ from textnb.readers.mbox import split_mbox
 SPLITS = [("train", "test"), ("early", "late"), ("late", "early")]
 LABELS = ("ham", "spam")
 FILTERS = {"textnb": mail_filters.ours, "bogofilter": mail_filters.bogofilter, "rspamd": mail_filters.rspamd}
-CONSTANTS = ("ALPHA", "STRONG", "NEUTRAL_CLUES", "SHARPNESS", "STRETCH")
+CONSTANTS = ("ALPHA", "STRONG", "NEUTRAL_CLUES", "HALF_TRUSTED", "SHARPNESS", "STRETCH", "LEANING")
 
 
 @cache
@@ -97,21 +97,21 @@ def young():
     """Train on a few messages of each label, drawn at random from the training part of each split."""
     rows = []
     draw = random.Random(1)
-    for count in (10, 30, 100, 300):
-        draws = [([draw.sample(side, count) for side in both(train)], test) for train, test in SPLITS]
-        rows.append([count])
+    for counts in [(10, 10), (30, 30), (100, 100), (300, 300), (30, 500)]:
+        draws = [(list(map(draw.sample, both(train), counts)), test) for train, test in SPLITS]
+        rows.append(list(counts))
         for name in ("textnb", "bogofilter"):
             rows[-1] += summary([judged(FILTERS[name], *each) for each in draws])[:3:2]
     header = [f"{name}: {what}" for name in ("textnb", "bogofilter") for what in ("ham called spam", "spam caught")]
-    table("Young models, over the three splits", ["Messages of each label", *header], rows)
+    table("Young models, over the three splits", ["Ham learned", "Spam learned", *header], rows)
 
 
 def constants():
-    """Halve and double each constant of the recipe. A choice travels if its neighbours do about as well."""
+    """Lower and raise each constant of the recipe by a third. A choice travels if its neighbours do about as well."""
     batches = {part: list(map(message_records, both(part))) for part in ("test", "late", "early")}
     models = {test: textnb.train(textnb.read(*sources(train, packed=True)), jobs=1) for train, test in SPLITS}
     rows = []
-    for name, factor in [("ALPHA", 1), *product(CONSTANTS, (0.5, 2))]:
+    for name, factor in [("ALPHA", 1), *product(CONSTANTS, (2 / 3, 4 / 3))]:
         value = type(chosen := getattr(mail_formulas, name))(chosen * factor)
         with patch.object(mail_formulas, name, value):
             splits = [
@@ -119,7 +119,7 @@ def constants():
                 for test, model in models.items()
             ]
         errors = [area_above_curve(*split) for split in splits]
-        rows.append([f"{name} = {value:g}" if factor != 1 else "As chosen", *errors, *summary(splits)])
+        rows.append([f"{name} = {value:.3g}" if factor != 1 else "As chosen", *errors, *summary(splits)])
     table("The recipe's constants", ["", *ERRORS, *SUMMARY], rows)
 
 

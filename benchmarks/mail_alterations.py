@@ -80,6 +80,7 @@ def alterations(news, ham):
         "Accents on vowels": lambda text: part(text.translate(str.maketrans("aeiou", "áëíöü"))),
         "Dots between letters": lambda text: part(LONG_WORD.sub(lambda word: ".".join(word[0]), text)),
         "A hyphen in each word": lambda text: part(in_words(text, "-")),
+        "A space in each word": lambda text: part(in_words(text, " ")),
         "Two letters swapped": lambda text: part(re.sub(r"\b([a-zA-Z])([a-z])([a-z])(?=[a-z])", r"\1\3\2", text)),
         "U+200B in words": lambda text: part(in_words(text, "\u200b")),
         "<wbr> in words": lambda text: html("<p>" + escape(in_words(text, "\0")).replace("\0", "<wbr>")),

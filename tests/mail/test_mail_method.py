@@ -105,6 +105,19 @@ def test_spam_in_any_amount_of_ham_is_unsure_and_not_ham(model, letter, place):
     assert (verdicts.labels, verdicts.status) == (["ham", "ham"], ["ok", "unsure"])
 
 
+def test_a_spammers_headers_keep_a_message_from_being_ham(letter):
+    def sent_by(mailer, message):
+        return b"X-Mailer: %b\n%b" % (mailer, message)
+
+    spam, ham = ([sent_by(kind.encode(), letter(kind, n)) for n in range(15)] for kind in ("spam", "ham"))
+    model = textnb.train(spam + ham, ["spam"] * 15 + ["ham"] * 15)
+
+    verdicts = model.classify([sent_by(mailer, letter("ham")) for mailer in (b"unheard", b"spam")])
+
+    assert (verdicts.labels, verdicts.status) == (["ham", "ham"], ["ok", "unsure"])
+    assert verdicts.probabilities[1, 1] < cutoffs.HAM_CUTOFF
+
+
 @pytest.mark.parametrize("method", ["auto", "multinomial", "blend"])
 def test_a_message_that_was_not_read_to_its_end_is_never_ham(training, letter, method):
     def padded(kind):

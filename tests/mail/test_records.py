@@ -169,6 +169,7 @@ def test_what_the_standard_library_writes_is_read_back(text, encoding, is_forwar
     "disguised",
     [
         "frëë mönéy, ónlíné tödáy",
+        "fr*ee mo*ney, on*line to*day",
         "fr33 m0n3y, 0nl1n3 t0d4y",
         "frее mоnеy, оnlinе tοdаy",
         "f.r.e.e m-o-n-e-y, o n l i n e  t_o_d_a_y",

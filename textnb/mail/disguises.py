@@ -1,4 +1,5 @@
-"""Undo the disguises that a person still reads at a glance: "frее" with Cyrillic letters, "fr33", "frëë", "f.r.e.e".
+"""Undo the disguises that a person still reads at a glance: "frее" with Cyrillic letters, "fr33", "frëë",
+"fr-ee" and "f.r.e.e".
 
 Each is undone only in a text that has several such words, as any text may have an "mp3s" or a "U.S.S.R.".
 """
@@ -8,6 +9,8 @@ import string
 
 FEWEST_WORDS = 3
 FEWEST_ACCENTS = 10
+FEWEST_SIGNS = 8
+SIGN_SPACING = 20  # A sign is a disguise if it is inside a word at least every so many characters.
 DIGIT_SPACING = 200  # Digits are a disguise if a word has one inside at least every so many characters.
 
 _LOOK_ALIKES = {
@@ -23,7 +26,7 @@ _ALIKE = f"[{''.join(_LOOK_ALIKES)}]"
 _DIGITS = str.maketrans("013457", "oieast")
 _ACCENTED = "àáâãäåèéêëìíîïòóôõöøùúûü"
 _ACCENTS = str.maketrans(_ACCENTED, "aaaaaaeeeeiiiioooooouuuu")
-_SPACERS = " .-_*|/~+"
+_SPACERS = " .-_*|/~+^'"
 
 # The search starts with the rare letter and only then looks behind it, which is many times faster.
 _MIXED_SCRIPTS = re.compile(rf"{_ALIKE}(?:(?<=[A-Za-z].)|(?=[A-Za-z]))")
@@ -45,6 +48,15 @@ def undisguised(text: str) -> str:
         text = _SPACED_WORD.sub(lambda word: word[0][::2], text)
     if len(_DIGIT_IN_WORD.findall(outline)) >= max(FEWEST_WORDS, len(text) / DIGIT_SPACING):
         text = _WORD_WITH_DIGITS.sub(lambda word: word[0].translate(_DIGITS), text)
+    return _rejoined(text, max(FEWEST_SIGNS, len(text) / SIGN_SPACING))
+
+
+def _rejoined(text: str, fewest: float) -> str:
+    """Remove a sign that splits most of the words."""
+    for sign in _SPACERS.strip():
+        if sign in text and text.count(sign) >= fewest:
+            joined, splits = re.subn(rf"{re.escape(sign)}(?<=[A-Za-z].)(?=[a-zA-Z])", "", text)
+            text = joined if splits >= fewest else text
     return text
 
 

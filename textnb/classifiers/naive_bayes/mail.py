@@ -41,10 +41,11 @@ class MailNaiveBayes(Value, MailClassifier, frozen=True, tag="mail_sections"):
 
     def judge(self, found: Found) -> Scores:
         clues = self._clues(found)
-        values = mail_formulas.pooled(*mail_formulas.opinions(clues.sums, clues.counts))
+        probabilities, says = mail_formulas.opinions(clues.sums, clues.counts)
         known = np.bincount(found.messages, np.maximum.reduce(found.counts), found.message_count)
         suspected = mail_formulas.strong_stretches(clues.weights, clues.sections // 2, found.message_count)
-        return Scores(values, known > 0, suspected=suspected)
+        suspected |= np.maximum.reduce(probabilities, axis=1) > mail_formulas.LEANING
+        return Scores(mail_formulas.pooled(probabilities, says), known > 0, suspected=suspected)
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         """Share the score out between the sections, and then among their clues. With two classes this is exact."""

@@ -16,7 +16,9 @@ STRONG = 2.0  # A term is a clue if it is e to this power times as common in one
 NEUTRAL_CLUES = 5  # join every mean, so that a few words cannot make a sure verdict
 HALF_TRUSTED = 25  # Clues against a class of so few messages count half.
 SHARPNESS = 4.0  # multiplies the log odds
+# A class is suspected, whatever the score, if a stretch of clues or a whole section speaks for it.
 STRETCH = 15  # consecutive clues
+LEANING = 0.6  # the probability that the section gives it
 
 _TINY = 1e-9
 
