@@ -111,7 +111,7 @@ def spread(data):
 
 
 def opening(data):
-    sweep(data, "Words that make opening terms", tokenizer, "OPENING_WORDS", [0, 4, 6, 10], [3000])
+    sweep(data, "Words that make edge terms", tokenizer, "OPENING_WORDS", [0, 4, 6, 10], [3000])
 
 
 def linear(data):

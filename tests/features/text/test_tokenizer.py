@@ -1,4 +1,5 @@
 import unicodedata
+from collections import Counter
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 import textnb
 from textnb import TextNBError, Tokenizer
+from textnb.features.text.bag_of_words import BagOfWords
 from textnb.features.text.folding import STANDARD
 from textnb.features.text.tokenizer import WORDS, Analyzer
 from textnb.util.utf8 import Encoded
@@ -173,3 +175,35 @@ def test_texts_that_are_already_encoded_have_the_same_terms_and_are_left_as_they
 
     assert terms.keys.tolist() == Analyzer(ngrams=2).terms(documents).keys.tolist()
     assert (list(encoded), list(encoded[1:])) == (documents, documents[1:])
+
+
+@given(st.lists(st.lists(st.sampled_from(["a", "b", "c", "免"]), max_size=9), min_size=1, max_size=4))
+def test_edge_terms_are_equal_just_when_their_words_and_places_are(documents):
+    def edges(words):
+        found = [("start", *words[:n]) for n in (1, 2) if n <= len(words)]
+        found += [("end", *words[-n:]) for n in (1, 2) if n <= len(words)]
+        found += [("early", word) for word in words[1:6]]
+        return found + [("gap", *pair) for gap in (2, 3) for pair in zip(words[:6], words[gap:6], strict=False)]
+
+    analyzer = Analyzer(ngrams=2, character_ngrams=4, opening_words=6)
+    texts = list(map(" ".join, documents))
+
+    terms = analyzer.terms(texts)
+
+    is_edge = ~analyzer.has_name(terms.keys)
+    expected = [edge for words in documents for edge in edges(words)]
+    assert sorted(Counter(terms.keys[is_edge].tolist()).values()) == sorted(Counter(expected).values())
+    assert sorted(terms.names(is_edge.nonzero()[0])) == sorted(edge[-1] for edge in expected)
+    assert terms.names((~is_edge).nonzero()[0]) == names(Analyzer(ngrams=2, character_ngrams=4).terms(texts))
+
+
+@given(st.lists(st.text("ab免 ", max_size=20), min_size=1, max_size=4))
+def test_a_vocabulary_spells_the_named_terms_beside_edge_terms(texts):
+    analyzer = Analyzer(ngrams=3, opening_words=6)
+    terms = analyzer.terms(texts)
+    named = analyzer.has_name(terms.keys).nonzero()[0]
+
+    vocabulary = BagOfWords.learn(analyzer, texts)[0].vocabulary
+
+    assert vocabulary.spell(terms.keys[named]) == terms.names(named)
+    assert vocabulary.enough_for(terms.keys[named[-1:]]).spell(terms.keys[named[-1:]]) == terms.names(named[-1:])

@@ -14,10 +14,10 @@ from textnb.features.text.tokenizer import Analyzer
 # By kind, weighting and (each alpha, class size). `benchmarks/mix.py` derives it.
 _DEFAULT = np.array(
     [
-        [[0.0, 0.0, 0.1], [0.0, 1.83, 0.0], [0.26, 0.48, 0.0]],
-        [[0.0, 0.16, 0.0], [0.11, 0.0, 0.0], [0.27, 0.0, 0.0]],
-        [[0.0, 0.0, 0.0], [0.0, 0.0, 0.0], [0.27, 0.0, 0.0]],
-        [[0.0, 0.05, 0.11], [0.0, 0.47, 0.0], [0.08, 0.0, 0.0]],
+        [[0.0, 0.0, 0.1], [0.0, 1.75, 0.0], [0.28, 0.42, 0.0]],
+        [[0.0, 0.18, 0.0], [0.12, 0.0, 0.0], [0.2, 0.0, 0.0]],
+        [[0.0, 0.0, 0.0], [0.0, 0.0, 0.0], [0.31, 0.0, 0.0]],
+        [[0.0, 0.04, 0.11], [0.0, 0.43, 0.0], [0.09, 0.0, 0.0]],
     ]
 )
 SPREAD = 0.3  # Before any data, a member's part in the scores may move by about this share of the whole.
@@ -33,7 +33,7 @@ _CLASS_SIZE_TO_TUNE = 50
 
 def default_mix(alphas: tuple[float, ...], analyzer: Analyzer) -> np.ndarray:
     mix = for_alphas(_DEFAULT, alphas)
-    mix[KINDS.index("opening terms")] *= analyzer.opening_words > 0
+    mix[KINDS.index("edge terms")] *= analyzer.opening_words > 0
     return mix
 
 

@@ -129,7 +129,7 @@ class TunedNaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="stack"):
     def headline(self) -> str:
         longest = self.counting.analyzer.ngrams
         terms = "words" if longest == 1 else "words and pairs" if longest == 2 else f"1- to {longest}-grams"
-        terms = "words, pairs and opening terms" if self.counting.analyzer.opening_words else terms
+        terms = "words, pairs and edge terms" if self.counting.analyzer.opening_words else terms
         pieces = f", with {len(self.pieces.keys):,} pieces of words" if self.pieces and len(self.pieces.cells) else ""
         alphas = " and ".join(f"{alpha:g}" for alpha in self.alphas)
         return f"stacked Naive Bayes on the presence of {len(self.tally.keys):,} {terms}{pieces}, alpha {alphas}"

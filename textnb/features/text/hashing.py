@@ -1,7 +1,7 @@
 """The 64-bit keys that stand for terms. A change here needs a new `TOKENIZER_VERSION`.
 
 A word's key is even. An n-gram's is odd, and is its last word's key plus a function of the key of the rest, its
-head; so an n-gram can be spelled from its key and its head alone. Where there are opening terms, which are odd too,
+head; so an n-gram can be spelled from its key and its head alone. Where there are edge terms, which are odd too,
 the next bit is set for them and cleared for n-grams.
 """
 
@@ -12,7 +12,7 @@ from textnb.util.scramble import scrambled
 # As arrays, not scalars, which NumPy would convert on every use: on one short text that doubles an operation's time.
 _HEAD = np.array(0xA0761D6478BD642F, np.uint64)
 _ONE = np.array(1, np.uint64)
-OPENING_BIT = np.array(2, np.uint64)
+EDGE_BIT = np.array(2, np.uint64)
 _HALF = np.array(32, np.uint64)
 _FIRST_BYTES = np.array([256**count - 1 for count in range(9)], dtype=np.uint64)
 

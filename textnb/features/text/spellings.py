@@ -57,7 +57,7 @@ class Spellings(Value, frozen=True, tag="Spellings"):
         heads = heads_of(keys[ngrams])
         lasts = keys.copy()
         lasts[ngrams] -= head_share(heads)
-        # Clearing an n-gram's opening bit may have left this just under the word's key, which the search allows.
+        # Clearing an n-gram's edge bit may have left this just under the word's key, which the search allows.
         names = np.array(self.take(self.keys.searchsorted(lasts)).words(), dtype=object)
         if len(ngrams):
             names[ngrams] = np.array(self.spell(heads, heads_of), dtype=object) + " " + names[ngrams]

@@ -2,22 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from textnb.features.text import scanner
-from textnb.features.text.hashing import OPENING_BIT, bucketed, head_share, word_keys
-from textnb.features.text.opening import opening_terms
+from textnb.features.text.edges import edge_terms
+from textnb.features.text.hashing import EDGE_BIT, bucketed, head_share, word_keys
 from textnb.features.text.spellings import Spellings
 from textnb.util.arrays import offsets, ranges
 from textnb.util.scramble import scrambled
+
+_NOT_EDGE = np.array(~EDGE_BIT)
 
 
 class Terms:
     """Every occurrence of a term in some documents.
 
-    Each word is followed by the n-grams that end with it, shortest first, and then by such opening terms.
+    Each word is followed by the n-grams that end with it, shortest first, and then by such edge terms.
     """
 
     keys: np.ndarray  # (occurrences,) uint64
@@ -39,30 +42,33 @@ class Terms:
         self._places: np.ndarray | None = None  # where each word is among the occurrences, if there are other terms
 
     def add_ngrams(self, reach: np.ndarray, opening_words: int = 0) -> None:
-        """Add the n-grams that end at each untagged word and go back up to `reach` words, and any opening terms."""
+        """Add the n-grams that end at each untagged word and go back up to `reach` words, and any edge terms."""
         if len(self._tags) > 1:
             reach[self._tagged] = 0
         self._reach = reach
+        if not len(reach):
+            return
         counts = reach + 1
-        if opening_words := opening_words if len(reach) else 0:
-            starts = self.word_bounds[:-1]
-            sizes = self._words.bounds[1 :: len(self._tags)] - starts
-            opening, last, ranks = opening_terms(self.word_keys, starts, sizes, opening_words)
-            np.add.at(counts, last, np.ones(len(last), counts.dtype))
+        if opening_words:
+            text_ends = self._words.bounds[1 :: len(self._tags)]
+            edges, last = edge_terms(self.word_keys, self.word_bounds[:-1], text_ends, opening_words)
+            edge_places = counts.cumsum(dtype=np.intp).take(last) + np.arange(len(last))
+            counts = counts + np.bincount(last, minlength=len(counts))
         self._places = places = offsets(counts)
         self.keys = self._unhashed = keys = np.empty(places[-1], dtype=np.uint64)
         self.bounds = places.take(self.word_bounds)
         keys[places[:-1]] = self.word_keys
-        for extra_words in range(1, int(reach.max(initial=0)) + 1):
-            ends = (reach >= extra_words).nonzero()[0]
-            before = ends - 1
-            heads = (
-                self.word_keys.take(before) if extra_words == 1 else keys.take(places.take(before) + extra_words - 1)
-            )
-            ngrams = head_share(heads) + self.word_keys.take(ends)
-            keys[extra_words:][places.take(ends)] = ngrams & ~OPENING_BIT if opening_words else ngrams
+        ends = reach.nonzero()[0]
+        heads = self.word_keys.take(ends - 1)
+        for extra_words in count(1):
+            ngrams = head_share(heads)
+            ngrams += self.word_keys.take(ends)
+            keys[extra_words:][places.take(ends)] = ngrams & _NOT_EDGE if opening_words else ngrams
+            if not len(ends := (reach > extra_words).nonzero()[0]):
+                break
+            heads = keys[extra_words:].take(places.take(ends - 1))
         if opening_words:
-            keys[places.take(last + 1) - ranks] = opening
+            keys[edge_places] = edges
 
     def hash_into(self, bits: int) -> None:
         """Give each occurrence the key of its bucket. It can still be spelled."""
@@ -81,7 +87,7 @@ class Terms:
         return fields.take(occurrences)
 
     def heads(self, occurrences: np.ndarray) -> np.ndarray:
-        """Return the key of all but the last word of these n-grams: 0 for an opening term."""
+        """Return the key of all but the last word of these n-grams: 0 for an edge term."""
         assert self._places is not None
         last, extra_words = self.last_words(occurrences)
         return self._unhashed.take(self._places.take(last - 1) + extra_words - 1, mode="clip") * (extra_words > 0)
@@ -95,7 +101,7 @@ class Terms:
         return last, extra_words * (extra_words <= self._reach.take(last))
 
     def credited_to(self, occurrences: np.ndarray) -> np.ndarray:
-        """Return the occurrence that an explanation shows for each: itself or, for an opening term, its last word."""
+        """Return the occurrence that an explanation shows for each: itself or, for an edge term, its last word."""
         last, extra_words = self.last_words(occurrences)
         return occurrences if self._places is None else self._places.take(last) + extra_words
 

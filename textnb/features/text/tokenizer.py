@@ -20,10 +20,10 @@ from textnb.util.utf8 import sizes_of
 from textnb.util.value import Value
 
 # Pairs further into a long text add size and time but no accuracy.
-NGRAMS: dict[str, Any] = {"ngrams": 2, "ngram_words": 60, "character_ngrams": 3}
+NGRAMS: dict[str, Any] = {"ngrams": 2, "ngram_words": 60, "character_ngrams": 4}
 OPENING_WORDS = 6
 
-KINDS = ("words", "n-grams", "opening terms")
+KINDS = ("words", "n-grams", "edge terms")
 MAX_NGRAMS = 8
 CHUNK_CHARACTERS = 300_000  # Arrays for about this much text stay in the processor's cache.
 
@@ -49,7 +49,7 @@ class Analyzer(Value, frozen=True, tag="Analyzer"):
     token_pattern: str | None = None
     hash_bits: int | None = None
     folding: Folding = FIRST_RELEASE
-    opening_words: int = 0  # how many of a text's first words make opening terms
+    opening_words: int = 0  # how many of a text's first words make edge terms; 0 for no such terms
 
     def __post_init__(self) -> None:
         if self.ngrams < 1 or max(self.ngrams, self.character_ngrams) > MAX_NGRAMS:
@@ -88,7 +88,7 @@ class Analyzer(Value, frozen=True, tag="Analyzer"):
 
     def has_name(self, keys: np.ndarray) -> np.ndarray:
         """Say which terms are words or n-grams, and so can be shown to the user."""
-        return self.kinds(keys) != KINDS.index("opening terms")
+        return self.kinds(keys) != KINDS.index("edge terms")
 
     def _reach(self, words: scanner.Words) -> np.ndarray:
         """Return how many words before it each word makes n-grams with."""
@@ -129,7 +129,7 @@ def analyzer_for(settings: Settings, folding: Folding = STANDARD, **defaults: An
 
 
 def richest_analyzer(settings: Settings) -> Analyzer:
-    """Return the analyzer of the tuned methods. It has opening terms unless the user limits the terms."""
+    """Return the analyzer of the tuned methods. It has edge terms unless the user limits the terms."""
     is_limited = settings.hash_bits or limits_terms(settings)
     return analyzer_for(settings, **NGRAMS, opening_words=0 if is_limited else OPENING_WORDS)
 

@@ -46,12 +46,12 @@ class Vocabulary(Value, frozen=True, tag="Vocabulary"):
         return self.without(everything[~locate(np.sort(np.concatenate(needed)), everything)[1]])
 
     def has_name(self, keys: np.ndarray) -> np.ndarray:
-        """Say which of the model's terms can be spelled: all but the opening terms."""
+        """Say which of the model's terms can be spelled: all but the edge terms."""
         return ~is_ngram(keys) | locate(self.ngrams, keys)[1]
 
     def spell(self, keys: np.ndarray) -> list[str]:
         named = self.has_name(keys)
-        names = np.full(len(keys), "(opening words)", dtype=object)
+        names = np.full(len(keys), "(first or last words)", dtype=object)
         names[named] = self.words.spell(keys[named], self._heads_of)
         return names.tolist()
 
