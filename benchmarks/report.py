@@ -50,11 +50,9 @@ def first(options, name: str, most: int | None, split: str) -> tuple[list[str], 
     return texts[:most], labels[:most]
 
 
-def in_each_format(options, *command: object) -> list[float]:
-    """Return the seconds of a report as text, as JSON and as a page. Only the page, the slowest, is repeated."""
-    page = "--html", options.work / "report.html"
-    once = [run(TEXTNB, "report", *command, "--format", style).seconds for style in ("text", "json")]
-    return [*once, run(TEXTNB, "report", *command, *page, repeats=options.repeats).seconds]
+def page_seconds(options, *command: object) -> float:
+    """Time the report with its page, which is the slowest of its formats."""
+    return run(TEXTNB, "report", *command, "--html", options.work / "report.html", repeats=options.repeats).seconds
 
 
 def write(path: Path, texts: list[str], labels: list, key: str = "label") -> Path:
@@ -69,12 +67,10 @@ def speed(options) -> None:
     for name, most in (TINY, *((name, None) for name in whole)):
         texts, labels = first(options, name, most, "train")
         path = write(options.work / "report.jsonl", texts, labels)
-        ours = in_each_format(options, path)
+        ours = page_seconds(options, path)
         peer = run(*python(READ + CROSS_VAL_PREDICT, path), repeats=options.repeats).seconds
-        rows.append(
-            [name, len(texts), *ours, peer, peer / ours[-1], (options.work / "report.html").stat().st_size / 1e6]
-        )
-    header = ["Corpus", "Documents", "Text", "JSON", "HTML", "cross_val_predict", "Over HTML", "Page, MB"]
+        rows.append([name, len(texts), ours, peer, peer / ours, (options.work / "report.html").stat().st_size / 1e6])
+    header = ["Corpus", "Documents", "textnb", "cross_val_predict", "Ratio", "Page, MB"]
     table("The whole report, seconds", header, rows)
 
 
@@ -91,16 +87,16 @@ def testing(options) -> None:
         model.save(ours)
         theirs.write_bytes(pickle.dumps(peer))
         path = write(options.work / "report.jsonl", texts, labels)
-        formats = in_each_format(options, "-m", ours, path)
+        seconds = page_seconds(options, "-m", ours, path)
         whole = run(*python(READ + LOAD + METRICS, path, theirs), repeats=options.repeats).seconds
-        commands.append([name, len(texts), *formats, whole, whole / formats[-1]])
+        commands.append([name, len(texts), seconds, whole, whole / seconds])
         timers = (
             timeit.Timer(partial(textnb.evaluate, model, texts, labels)),
             timeit.Timer(METRICS, globals={"model": peer, "texts": texts, "labels": labels}),
         )
         own, other = (min(timer.repeat(options.repeats, 1)) for timer in timers)
         calls.append([name, len(texts), own, other, other / own])
-    header = ["Corpus", "Documents", "Text", "JSON", "HTML", "scikit-learn", "Over HTML"]
+    header = ["Corpus", "Documents", "textnb", "scikit-learn", "Ratio"]
     table("report -m beside a pickled pipeline's probabilities and metrics, seconds", header, commands)
     table("The same in a running process, seconds", [*header[:2], "textnb.evaluate", "scikit-learn", "Ratio"], calls)
 
@@ -114,7 +110,7 @@ def monitoring(options) -> None:
     theirs.write_bytes(pickle.dumps(make_pipeline(CountVectorizer(), MultinomialNB()).fit(*training)))
     pairs = list(zip(*corpus(options.data, "mr", "test"), strict=True))
     rows = []
-    for count in (1_000, 50_000, 500_000):
+    for count in (1_000, 30_000, 300_000):
         texts, labels = zip(*random.Random(0).choices(pairs, k=count), strict=True)
         texts = [f"{text} {number}" for number, text in enumerate(texts)]
         labelled = write(options.work / "report.jsonl", texts, labels)

@@ -17,9 +17,9 @@ from textnb.report import Results
 from textnb.report.measure.judge import Judge
 
 LEVEL = 0.0025  # for each of the four tests, so that together they raise a false alarm on one batch in a hundred
-_TAILS = (0.01, 0.05, 0.2)  # the shares of training records that are least familiar, or least confident
+_TAILS = (0.01, 0.05, 0.2, 0.5)  # the shares of training records that are least familiar, or least confident
 LEAST_EXCESS = 0.05  # of the new records: how many more than usual must be in such a tail, or have a risen term
-_LEAST_RATIO = 1.5  # Held-out scores are only nearly like new ones: an LSA, for one, has seen the held-out texts.
+_LEAST_RATIO = 1.5  # for familiarity. An LSA has seen the held-out texts, so new ones are a little less familiar.
 _LEAST_MOVED = 0.1  # Cohen's w between the two mixes of decisions, which is his "small" effect
 _LEAST_EXPECTED = 5  # Decisions that fewer records are expected to get are pooled, as the chi-squared test needs.
 
@@ -51,7 +51,7 @@ def score_tests(judge: Judge, predictions: Any, old: Scored | None) -> Iterator[
         return
     new = Scored(predictions, np.ones(len(predictions)), len(predictions))
     familiarities = _familiarity(new.predictions), _familiarity(old.predictions)
-    yield _tail_test("familiarity", [familiarities], new, old)
+    yield _tail_test("familiarity", [familiarities], new, old, _LEAST_RATIO)
     confidences = new.predictions.log_odds, old.predictions.log_odds
     # A text that is new to a model gets less confidence. A row of a table far from all classes may get more.
     higher = [(-confidences[0], -confidences[1])] if judge.state.inputs.columns.features else []
@@ -65,7 +65,9 @@ def _familiarity(predictions: Any) -> np.ndarray:
     return np.where(predictions.evidence, known, -np.inf)
 
 
-def _tail_test(name: str, measures: list[tuple[np.ndarray, np.ndarray]], new: Scored, old: Scored) -> Results:
+def _tail_test(
+    name: str, measures: list[tuple[np.ndarray, np.ndarray]], new: Scored, old: Scored, least_ratio: float = 1
+) -> Results:
     """Test whether more new records than training ones have a low measure. Each measure is (new, training)."""
     tails = []
     for now, before in measures:
@@ -74,7 +76,7 @@ def _tail_test(name: str, measures: list[tuple[np.ndarray, np.ndarray]], new: Sc
         for cutoff in cutoffs:
             rate = np.mean(now < cutoff)
             usual = np.average(before < cutoff, weights=old.weights)
-            is_large = rate >= max(usual + LEAST_EXCESS, usual * _LEAST_RATIO)
+            is_large = rate >= max(usual + LEAST_EXCESS, usual * least_ratio)
             tails.append((excess_p_value(rate, new.size, usual, old.size), is_large))
     large = [tail for tail in tails if tail[1]]
     return result(name, min(large or tails)[0] * len(tails), bool(large))
