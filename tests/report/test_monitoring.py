@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 import textnb
 from textnb.errors import InputError, SettingError
-from textnb.report.monitor.drift import _chi_squared_tail
+from textnb.report.monitor.mix import _chi_squared_tail
 
 LABELS = ("a", "b", "c")
 
@@ -163,6 +163,15 @@ def test_a_multi_label_model_gives_each_labels_share(topics):
     assert {label: row["estimate"] for label, row in results["shares"].items()} == pytest.approx(
         {"a": 2 / 3, "b": 2 / 3, "c": 1 / 3}, abs=0.03
     )
+
+
+def test_a_model_with_no_labelled_records_still_sees_foreign_ones(topics):
+    described = {label: f"own{number}x1 own{number}x2 own{number}x3" for number, label in enumerate(LABELS)}
+    model = textnb.train(unlabelled=topics(900, signal=0.5)[0], describe=described)
+    usual = topics(400, signal=0.5, seed=1)[0]
+
+    assert textnb.evaluate(model, usual)["drift"] is False
+    assert "familiarity" in fired(textnb.evaluate(model, usual + [f"any1 x{n} y{n} z{n}" for n in range(100)]))
 
 
 def test_a_released_model_gets_a_verdict_without_familiarity(tmp_path):
