@@ -73,10 +73,7 @@ def test_the_spam_collection_as_csv(public_data):
 
     assert (len(batch), set(batch.labels)) == (5572, {"ham", "spam"})
     assert "£900 prize" in batch.texts[8]
-    assert [(count, "spill" in note) for note, count in batch.remarks.items()] == [
-        (50, True),
-        (1, False),
-    ]  # An unclosed quote hides two of the 5,574.
+    assert [(count, "spill" in note) for note, count in batch.remarks.items()] == [(50, True)]
     assert "cp1252" in dataset.notes[0]
 
 

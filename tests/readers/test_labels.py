@@ -130,9 +130,16 @@ def test_prodigy_rejects_are_not_learned():
     (batch,) = dataset.batches()
 
     assert counted(dataset) == (6, {"shipping": 2, "billing": 2, "login": 2})
-    assert batch.remarks == {'skipped {} records whose "answer" is reject or ignore': 6}
+    assert batch.remarks == {'skipped {} records whose "answer" is not accept': 6}
     assert [place.rpartition(" ")[2] for place in dataset.places()] == ["2", "4", "6", "8", "10", "12"]
     assert len(read(INPUTS / "prodigy.jsonl", labels="ignored").collect()) == 12
+
+
+def test_a_mistyped_answer_does_not_turn_the_rejects_into_labels(saved):
+    answers = ["accept", "Reject.", "rejct", "reject", "ACCEPT"]
+    path = saved("a.jsonl", lines({"text": "a", "label": str(n), "answer": a} for n, a in enumerate(answers)))
+
+    assert read(path).collect().labels == ["0", "4"]
 
 
 def test_prodigy_choices_and_its_yes_or_no_for_one_label(saved):

@@ -15,7 +15,7 @@ from textnb.readers.bytes.text_parts import Parser, TextPart
 from textnb.readers.bytes.whole_files import WholeFile
 from textnb.readers.columns.plan import Plan
 
-LONGEST_SAMPLE = 16 << 20  # A first record that is longer is judged by its start.
+LONGEST_SAMPLE = 4 << 20  # A first record that is longer is judged by its start.
 
 
 class TextFile:

@@ -1,11 +1,13 @@
 """Cells of any type as text and labels."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from textnb.data.labels import class_key
 from textnb.errors import InputError
 from textnb.util.utf8 import Encoded, utf8
 
@@ -46,6 +48,11 @@ def first_of_type(cells: Sequence[Any], *kinds: type) -> int | None:
 
 
 def groups(cells: Sequence[Any]) -> np.ndarray:
-    """Return a digest of each cell, which is the same in every format and process, or 0 for a blank."""
-    values = utf8([value.strip() for value in strings(cells)])
-    return np.fromiter((xxh3_64_intdigest(value) if value else 0 for value in values), np.uint64, len(values))
+    """Return a digest of each cell, or 0 for a blank. As with labels, case and spacing make no difference."""
+    digest = cache(_group_digest)
+    return np.fromiter(map(digest, strings(cells)), np.uint64, len(cells))
+
+
+def _group_digest(value: str) -> int:
+    key = class_key(value, exact=False)
+    return 0 if key is None else xxh3_64_intdigest(utf8([str(key)])[0])

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import compress
 from typing import Any
 
 import msgspec
 
 from textnb.data.records import Batch
-from textnb.readers.columns.cells import string
+from textnb.readers.columns.cells import string, strings
+from textnb.readers.columns.names import words
 
 Sample = Mapping[str, Sequence[Any]]
 ANSWERS = {"accept", "reject", "ignore"}  # Prodigy's
@@ -20,14 +22,14 @@ class Verdicts(msgspec.Struct, frozen=True):
     """A column that says which records' labels are not to be learned."""
 
     column: str
-    refused: tuple[str | None, ...]
+    answers: tuple[str, ...] | None  # those that are kept; None for any
     note: str
 
     def accepted(self, columns: Sample) -> list[bool]:
-        return [
-            (cell.strip().lower() if isinstance(cell, str) else cell) not in self.refused
-            for cell in columns[self.column]
-        ]
+        cells = columns[self.column]
+        if self.answers is None:
+            return [cell is not None for cell in cells]
+        return [answer in self.answers for answer in map(cache(_answer), strings(cells))]
 
     def applied(self, batch: Batch, columns: Sample) -> Batch:
         kept = batch.take(list(compress(range(len(batch)), self.accepted(columns))))
@@ -47,11 +49,11 @@ def label_candidates(sample: Sample) -> list[str]:
 
 def verdicts_for(sample: Sample, labels: Sequence[str]) -> Verdicts | None:
     if _is_prodigy(sample) and labels == ["answer"]:
-        return Verdicts("answer", ("ignore",), 'skipped {} records whose "answer" is ignore')
+        return Verdicts("answer", ("accept", "reject"), 'skipped {} records whose "answer" is ignore')
     if _is_prodigy(sample) and labels:
-        return Verdicts("answer", ("reject", "ignore"), 'skipped {} records whose "answer" is reject or ignore')
+        return Verdicts("answer", ("accept", ""), 'skipped {} records whose "answer" is not accept')
     if len(labels) == 1 and _is_question(labels[0]):
-        return Verdicts(labels[0], (None,), "skipped {} tasks that were cancelled or have no annotation")
+        return Verdicts(labels[0], None, "skipped {} tasks that were cancelled or have no annotation")
     return None
 
 
@@ -97,5 +99,9 @@ def _is_question(name: str) -> bool:
 
 
 def _is_prodigy(sample: Sample) -> bool:
-    answers = {string(cell).strip().lower() for cell in sample.get("answer", ())} - {""}
-    return bool(answers) and answers <= ANSWERS and ("label" in sample or "accept" in sample)
+    answers = list(filter(None, map(_answer, strings(sample.get("answer", ())))))
+    return 2 * sum(answer in ANSWERS for answer in answers) > len(answers) and ("label" in sample or "accept" in sample)
+
+
+def _answer(cell: str) -> str:
+    return " ".join(words(cell[:40]))

@@ -1,17 +1,18 @@
 """The labels of a record: from one cell, from a vector of zeros and ones, or from a column for each label."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import compress
 from typing import Any
 
+from textnb.data.numbers import number
 from textnb.readers.columns.cells import BadRecordError, first_of_type, string, strings
 from textnb.readers.columns.lists import is_label_object, items, printed_items
-from textnb.readers.columns.names import quoted
+from textnb.readers.columns.names import folded, quoted
 
-YES = ("1", "1.0", "1.", "1,0", "true", "t", "yes", "y", "x", "✓", "wahr", "ja", "vrai", "oui")
-NO = ("", "0", "0.0", "0.", "0,0", "false", "f", "no", "n", "falsch", "nein", "faux", "non")
-TICKS = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
+YES = ("true", "t", "yes", "y", "x", "✓", "wahr", "ja", "vrai", "oui")
+NO = ("", "false", "f", "no", "n", "falsch", "nein", "faux", "non")
+TICKS: dict[Any, bool] = dict.fromkeys((1, *YES), True) | dict.fromkeys((0, *NO), False)
 Labels = tuple[str, ...]
 
 
@@ -76,7 +77,7 @@ def ticked(columns: dict[str, Sequence[Any]]) -> list[Labels]:
     """Return the names of the columns in which each record has a yes."""
     ticks = []
     for name, cells in columns.items():
-        ticks.append(list(map(cache(_tick), strings(cells))))
+        ticks.append(list(map(_tick, strings(cells))))
         if None in ticks[-1]:
             record = ticks[-1].index(None)
             problem = f"{quoted(name)} holds {quoted(string(cells[record]))}"
@@ -89,10 +90,14 @@ def is_yes_or_no(cells: Sequence[Any]) -> bool:
 
 
 def _is_vector(labels: Sequence[str]) -> bool:
-    return all(label[:1] in ("0", "1") or label.lower() in ("true", "false") for label in labels) and (
-        None not in map(_tick, labels)
+    """Words such as "x" and "no" may be labels' names, so only numbers and booleans count here."""
+    return all(
+        label.lower() in ("true", "false") or (label[:1].isdecimal() and _tick(label) is not None) for label in labels
     )
 
 
+@lru_cache(maxsize=256)
 def _tick(cell: str) -> bool | None:
-    return TICKS.get(cell.strip().lower())
+    """Read a yes or a no; None if it is neither."""
+    readings = (folded(cell), number(cell, "."), number(cell, ","))
+    return next((TICKS[reading] for reading in readings if reading in TICKS), None)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import islice
+from itertools import islice, product
 
 from textnb.readers import limits
 from textnb.readers.csv.cells import Cells
@@ -51,7 +51,8 @@ def _fit(rows: Rows, dialect: Dialect, expected: frozenset[str]) -> tuple[bool, 
 def _quoting(sample: bytes, delimiter: str) -> Dialect:
     if delimiter == "|" and MARKDOWN.match(sample):
         return Dialect(delimiter, quote=None, spaced=True, ruled=True)
-    singles = (Dialect(delimiter, "'", escaped=escaped) for escaped in (False, True) if delimiter != "'")
+    styles = product((False, True), repeat=2) if delimiter not in "' " else ()
+    singles = (Dialect(delimiter, "'", spaced=spaced, escaped=escaped) for spaced, escaped in styles)
     if single := next((dialect for dialect in singles if _is_single_quoted(sample, dialect)), None):
         return single
     usual = Dialect(delimiter)
@@ -74,7 +75,7 @@ def _outside_quotes(sample: bytes, dialect: Dialect) -> bytes:
 
 def _is_single_quoted(sample: bytes, dialect: Dialect) -> bool:
     """Whether every apostrophe belongs to a quoted cell, and those cells needed their quotes or are in every row."""
-    if b"'" not in sample:
+    if not re.search(rb"(?:%s|\n|\A) *'" % re.escape(dialect.delimiter.encode()), sample):
         return False
     outside = _outside_quotes(sample, dialect)
     if b"'" in outside or Dialect(dialect.delimiter).pattern("OPEN").search(outside):

@@ -100,7 +100,8 @@ def _header_among_records(table: Rows, first: int, headed: bool, expected: froze
     for at in range(min(len(table[first]), JUDGED_COLUMNS)):
         cells = [row[at].strip() for row in above if at < len(row)]
         column = Profile(cells + [row[at] for row in table[first + 1 :] if at < len(row)])
-        if cells and column.categorical and all(column.values.count(cell) > 1 for cell in cells):
+        seen = Counter(map(names.folded, column.values if cells and column.categorical else ()))
+        if seen and all(seen[names.folded(cell)] > 1 for cell in cells):
             return table[first]
     return None
 

@@ -19,6 +19,8 @@ from textnb.readers.csv.quoting import Dialect
 from textnb.readers.csv.records import DelimitedParser
 from textnb.readers.request import ReadOptions
 
+LONGEST_TRIAL = 1 << 20  # A wrong delimiter splits a very long text into countless cells.
+
 
 def read(file: TextFile, request: ReadOptions, *, only_if_evident: bool = False) -> Dataset | None:
     """Open a table. With `only_if_evident`, return None for what may as well be lines of prose."""
@@ -47,7 +49,7 @@ def read(file: TextFile, request: ReadOptions, *, only_if_evident: bool = False)
 
 
 def _dialect(file: TextFile, request: ReadOptions) -> Dialect:
-    sample, _ = file.sample(limits.SAMPLE_BYTES)
+    sample = file.sample(limits.SAMPLE_BYTES)[0][:LONGEST_TRIAL]
     dialect = find_dialect(sample, request)
     if dialect.delimiter == "\t" and (first := file.head.find(b'"')) >= len(sample):
         return find_dialect(file.sample(first + limits.SAMPLE_BYTES)[0], request.but(delimiter="\t"))
@@ -56,7 +58,7 @@ def _dialect(file: TextFile, request: ReadOptions) -> Dialect:
 
 def _sample(file: TextFile, dialect: Dialect) -> tuple[bytes, Rows]:
     """Return the file's start and its first rows, looking further when records are long."""
-    for size in (limits.SAMPLE_BYTES, limits.PART_BYTES, 8 * limits.PART_BYTES):
+    for size in (limits.SAMPLE_BYTES, limits.PART_BYTES, 4 * limits.PART_BYTES):
         sample, whole = file.sample(size)
         rows = first_rows(sample, dialect)
         if whole or len(rows) > 8:
