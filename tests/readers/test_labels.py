@@ -119,6 +119,15 @@ def test_classes_that_only_look_like_lists_stay_whole(news, saved, labels):
     assert read(path).collect().labels == labels
 
 
+@pytest.mark.parametrize("late", ["a#b", "['a', 'b']", '{"choices": ["a", "b"]}'])
+def test_a_list_after_many_single_labels_does_not_become_a_class(news, saved, late):
+    path = saved("a.csv", news.table([("text", "label"), *[("some text", "a")] * 300, ("more text", late)]))
+
+    assert read(path, multi_label=True).collect().labels[-1] == ("a", "b")
+    with pytest.raises(InputError, match=r"line 302: .*--multi-label"):
+        read(path).collect()
+
+
 def test_single_labels_join_lists_from_another_input(saved):
     paths = saved("a.csv", "text,label\none,a\n"), saved("b.jsonl", lines([{"text": "two", "label": ["a", "b"]}]))
 

@@ -125,7 +125,7 @@ def _opened(path: str, label: str | None, request: ReadOptions, several: bool) -
     inputs: list[Input] = []
     for subfolder, file in folder.collections():
         inputs += _member(file, label, subfolder, _following(request, inputs))
-    inputs[0].dataset.notes += getattr(folder, "notes", [])
+    inputs[0].dataset.notes += folder.notes
     return inputs
 
 

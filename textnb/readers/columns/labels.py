@@ -13,6 +13,7 @@ from textnb.readers.columns.names import folded, quoted
 YES = ("true", "t", "yes", "y", "x", "✓", "wahr", "ja", "vrai", "oui")
 NO = ("", "false", "f", "no", "n", "falsch", "nein", "faux", "non")
 TICKS: dict[Any, bool] = dict.fromkeys((1, *YES), True) | dict.fromkeys((0, *NO), False)
+SEVERAL = "the record has a list of labels; pass --multi-label, or give each one label"
 Labels = tuple[str, ...]
 
 
@@ -69,8 +70,16 @@ def single_labels(cells: Sequence[Any], by_position: bool) -> Sequence[Any]:
         return cells
     sets = label_sets([cell if _is_structured(cell) else [] for cell in cells], by_position)
     if (record := next((record for record, labels in enumerate(sets) if len(labels) > 1), None)) is not None:
-        raise BadRecordError(record, "the record has a list of labels; pass --multi-label, or give each one label")
+        raise BadRecordError(record, SEVERAL)
     return ["".join(labels) if _is_structured(cell) else cell for cell, labels in zip(cells, sets, strict=True)]
+
+
+def check_no_late_lists(cells: Sequence[str]) -> None:
+    """Refuse printed lists after the first records showed single labels: each list would become a class."""
+    distinct = [cell for cell in set(cells) if cell.strip()]
+    if any(mark in cell for cell in distinct for mark in "#[({") and layout(distinct, None)[0]:
+        lists = {cell for cell in distinct if ("#" in cell or printed_items(cell)) and len(items(cell)) > 1}
+        raise BadRecordError(next((record for record, cell in enumerate(cells) if cell in lists), 0), SEVERAL)
 
 
 def ticked(columns: dict[str, Sequence[Any]]) -> list[Labels]:

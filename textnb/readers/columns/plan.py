@@ -11,7 +11,7 @@ from textnb.errors import InputError
 from textnb.readers.bytes.sources import Source
 from textnb.readers.columns.cells import BadRecordError, first_of_type, groups, strings
 from textnb.readers.columns.exports import Verdicts
-from textnb.readers.columns.labels import label_sets, single_labels, ticked
+from textnb.readers.columns.labels import check_no_late_lists, label_sets, single_labels, ticked
 from textnb.readers.columns.names import TOTALS, folded, listed
 from textnb.readers.columns.times import times
 
@@ -45,6 +45,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     features: dict[str, str] = {}  # keyed by the name that the model knows
     keep: tuple[str, ...] = ()
     multi_label: bool = False
+    presumed_single: bool = False  # whether only the first records say that it is not multi-label
     by_position: bool = False  # whether a label cell is a vector such as [1, 0, 0]
     verdicts: Verdicts | None = None  # which records an annotator did not accept
     notes: tuple[str, ...] = ()
@@ -132,7 +133,10 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         cells = columns[self.label]
         if self.multi_label:
             return label_sets(cells, self.by_position)
-        return _flat(single_labels(cells, self.by_position), self.label, "--label")
+        labels = _flat(single_labels(cells, self.by_position), self.label, "--label")
+        if self.presumed_single:
+            check_no_late_lists(labels)
+        return labels
 
 
 def _flat(cells: Sequence[Any], name: str, flag: str) -> Sequence[str]:

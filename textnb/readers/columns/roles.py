@@ -82,6 +82,7 @@ class _Chooser(ColumnSample):
             features=features,
             keep=tuple(self.profiles if request.keep == ALL else self.asked(request.keep, "--keep")),
             multi_label=bool(request.multi_label) or several or len(label) > 1,
+            presumed_single=request.multi_label is None,
             by_position=by_position,
             verdicts=exports.verdicts_for(self.sample, label),
             notes=tuple(self.notes),
