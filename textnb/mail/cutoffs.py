@@ -7,8 +7,9 @@ from textnb.errors import SettingError
 SPAM_CUTOFF = 0.99
 HAM_CUTOFF = 0.2
 ENOUGH_MESSAGES = 10  # of each label, before any verdict is sure
-# Until a model has this much ham, common words that the ham so far happens to lack pass for signs of spam.
-ENOUGH_HAM = {1: 500, 2: 1_500}  # by the model's reading rules
+# Until a model has enough ham, common words that the ham so far happens to lack pass for signs of spam. So the odds
+# that spam must reach are multiplied by a power of the shortfall. These are the ham and the power, by reading rules.
+CAUTION = {1: (500, 1.5), 2: (1_500, 1.75)}
 
 
 def band(spam: float | None, ham: float | None, ham_learned: float, reading_rules: int) -> tuple[float, float]:
@@ -16,8 +17,8 @@ def band(spam: float | None, ham: float | None, ham_learned: float, reading_rule
     if spam is not None and ham is not None and ham > spam:
         raise SettingError("--ham-cutoff must not be above --spam-cutoff")
     if spam is None:
-        shortfall = max(ENOUGH_HAM[reading_rules] / max(ham_learned, 1), 1)
-        caution = shortfall**1.5  # multiplies the odds that spam must reach
+        enough, power = CAUTION[reading_rules]
+        caution = max(enough / max(ham_learned, 1), 1) ** power
         spam = max(SPAM_CUTOFF * caution / (SPAM_CUTOFF * caution + (1 - SPAM_CUTOFF)), ham or 0)
     return spam, min(HAM_CUTOFF, spam) if ham is None else ham
 
