@@ -16,6 +16,7 @@ from textnb.util.value import Value
 TO_SCORE_AFRESH = "to score it afresh, learn records of every label, or forget some and learn them again"
 _FRESH_ENOUGH = 0.44  # The model had between two thirds and one and a half times today's records.
 _MOST_GAINED = 1 / 3  # of a positive class's records: its new ones raise its score for negatives too
+_FORMS_OF_A_TEXT = 3  # A larger group is an author's or the like, and its highest would be far too cautious.
 _MINOR_SHARE = 0.05  # of the records
 
 
@@ -87,15 +88,20 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
 
         With `shares`, rows are also thinned at random until the classes come in those proportions.
         """
-        groups = self._groups
-        is_first = groups == 0
-        is_first[np.unique(groups, return_index=True)[1]] = True
-        rows = self.take(is_first)
+        rows = self.take(ranks_within(self._group_numbers) == 0)
         if shares is None or not len(rows):
             return rows
         chances = (shares / rows._class_sums(np.ones(len(rows))).clip(1))[rows.classes]
         # Classes that are a little short by the luck of the sample are no reason to thin all the others.
         return rows.take(np.random.default_rng(0).random(len(rows)) * np.quantile(chances, 1 - _MINOR_SHARE) < chances)
+
+    def highest_by_group(self, values: np.ndarray) -> np.ndarray:
+        """Return the highest value among each group's first few rows. New records may be like any form of a text."""
+        groups = self._group_numbers
+        first = ranks_within(groups) < _FORMS_OF_A_TEXT
+        highest = np.full(groups.max(initial=-1) + 1, -np.inf)
+        np.maximum.at(highest, groups[first], values[first])
+        return highest
 
     def effective_rows(self, weights: np.ndarray) -> float:
         """Return how many independent rows of equal weight would say as much as these.
@@ -104,8 +110,7 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
         the rows of a group do well or badly together: their cluster-robust variance.
         """
         plain = weights.sum() ** 2 / (weights @ weights)
-        groups = np.where(self._groups, self._groups, np.arange(len(self), dtype=np.uint64))
-        members = np.unique(groups, return_inverse=True)[1]
+        members = self._group_numbers
         if members.max() + 1 == len(self):
             return float(plain)
         sizes = np.bincount(members, weights)
@@ -161,6 +166,12 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
     @property
     def _groups(self) -> np.ndarray:
         return np.zeros(len(self), dtype=np.uint64) if self.groups is None else self.groups
+
+    @property
+    def _group_numbers(self) -> np.ndarray:
+        """Number the groups from 0. A row with no relatives is a group of its own."""
+        groups = np.where(self._groups, self._groups, np.arange(len(self), dtype=np.uint64))
+        return np.unique(groups, return_inverse=True)[1]
 
     def _padded(self, sketch_bytes: int) -> HeldOut:
         """Zeros stand for a group or a sketch that is not known, and match nothing."""

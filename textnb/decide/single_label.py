@@ -136,14 +136,14 @@ class SingleLabelDecider(Decider):
         if self.positive is None:
             raise SettingError("--threshold and --max-fpr need --positive LABEL, the label that they are about")
         if rate is not None:
-            negatives = self.trained.held_out.current(self.trained.class_counts, against=self.positive).independent()
+            negatives = self.trained.held_out.current(self.trained.class_counts, against=self.positive)
             if not len(negatives):
                 raise ModelError(
                     "--max-fpr needs held-out scores, and this model has none since it was merged, gained much of that "
                     f"label, changed much in size or was exported very small; {TO_SCORE_AFRESH}"
                 )
             scores = self.calibration.log_posteriors(negatives.scores, self.log_priors)
-            return threshold_for_rate(log_odds(scores, self.positive), rate)
+            return threshold_for_rate(negatives.highest_by_group(log_odds(scores, self.positive)), rate)
         return -math.inf if not threshold else math.inf if threshold == 1 else math.log(threshold / (1 - threshold))
 
     def _spam_class(self, mail: bool) -> int | None:

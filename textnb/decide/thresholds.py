@@ -22,8 +22,8 @@ def threshold_for_rate(negatives: np.ndarray, rate: float) -> float:
     if allowed < 0:
         lowest = f"; these support {1.05 * (1 - (1 - CONFIDENCE) ** (1 / count)):.2g} or more" if count > 1 else ""
         raise ModelError(
-            f"too little data to promise a false-positive rate under {rate:g}: that takes {_fewest(rate):,} held-out "
-            f"negatives and the model has {count:,}{lowest}"
+            f"too little data to promise a false-positive rate under {rate:g}: that takes {_fewest(rate):,} unrelated "
+            f"held-out negatives and the model has {count:,}{lowest}"
         )
     return _just_above(float(np.sort(negatives)[-1 - allowed]))
 
