@@ -119,7 +119,7 @@ def test_users_may_come_before_the_shared_model_and_a_damaged_file_costs_only_it
     assert "user-bob.tnb" in server.log.read_text()
 
 
-def test_users_learn_on_top_of_a_released_model(serve, tmp_path):
+def test_users_learn_on_top_of_a_released_model_and_are_told_once_it_is_replaced(serve, letter, tmp_path):
     released = Path(__file__).parent.parent / "models" / "format-1" / "mail-auto.tnb"
     options = "--spamd", 0, "--positive", "tech", "--learn", "--users", tmp_path / "users"
     server = serve(shutil.copy(released, tmp_path), *options)
@@ -130,6 +130,10 @@ def test_users_learn_on_top_of_a_released_model(serve, tmp_path):
     before = score()
     assert all(server.tell(b"ann", "ham", newsletter(number)) for number in range(5))
     assert score() < before
+
+    textnb.train([letter("ham"), letter("spam")], ["politics", "tech"]).save(tmp_path / released.name)
+    reply = server.ask(b"TELL", newsletter(9), b"User: ann\r\nSet: local\r\nMessage-class: ham\r\n")
+    assert b"by other rules" in reply
 
 
 def test_users_need_spamd_and_the_default_mail_model(cli, model, news, tmp_path):

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
-from textnb.classifiers.naive_bayes.mail import MailNaiveBayes
 from textnb.classifiers.naive_bayes.mail_counts import MailClassifier
-from textnb.classifiers.naive_bayes.mail_released import ReleasedMailNaiveBayes
 from textnb.data.records import Batch
 from textnb.decide.calibration import Calibration
-from textnb.decide.scores import Scores
+from textnb.decide.scores import Contributions, Scores
 from textnb.errors import ModelError
 from textnb.stats.tally import Tally
 from textnb.storage.modelfile import encode
@@ -23,55 +22,50 @@ _CERTAIN_LOG_ODDS = 20.0  # beyond any cutoff
 
 
 class _Layer(NamedTuple):
-    classifier: MailClassifier
+    classifier: Any  # a MailClassifier
     ledger: Tally
     classes: np.ndarray  # the position of each of its classes among those of all the layers
 
 
-class _SummedCounts:
-    layers: tuple[_Layer, ...]
+class LayeredClassifier(MailClassifier):
+    """It is never saved, and can only score and explain."""
+
+    def __init__(self, shared: _Layer, own: _Layer, classes: int) -> None:
+        self._own = own
+        documents = np.zeros(classes)
+        for layer in (shared, own):
+            documents[layer.classes] += layer.classifier.documents
+        # A copy of the shared classifier keeps its formula. These two members are all that it knows of the counts.
+        self._summed = replace(shared.classifier)
+        vars(self._summed).update(documents=documents, counts_of=partial(_summed_counts, (shared, own), classes))
+        self.documents = documents
 
     def score(self, batch: Batch) -> Scores:
         """One lesson seldom outweighs the shared counts, but on that very message the user has the last word."""
-        scores: Scores = super().score(batch)  # type: ignore[misc]
+        scores: Scores = self._summed.score(batch)
         if batch.digests is not None:
-            own = self.layers[-1]
-            places, rows = own.ledger.find(batch.digests)
+            places, rows = self._own.ledger.find(batch.digests)
             scores.values[rows] = -_CERTAIN_LOG_ODDS
-            scores.values[rows, own.classes[own.ledger.classes[places]]] = 0
+            scores.values[rows, self._own.classes[self._own.ledger.classes[places]]] = 0
             scores.evidence[rows] = True
             if scores.suspected is not None:
                 scores.suspected[rows] = False
         return scores
 
-    @cached_property
-    def documents(self) -> np.ndarray:
-        total = np.zeros(max(layer.classes.max() for layer in self.layers) + 1)
-        for classifier, _, classes in self.layers:
-            total[classes] += classifier.documents
-        return total
-
-    def counts_of(self, prefixes: np.ndarray) -> np.ndarray:
-        total = np.zeros((len(self.documents), len(prefixes)), dtype=np.float32)
-        for classifier, _, classes in self.layers:
-            total[classes] += classifier.counts_of(prefixes)
-        return total
+    def explain(self, batch: Batch) -> Iterator[Contributions]:
+        yield from self._summed.explain(batch)
 
 
-class _Layered(_SummedCounts, MailNaiveBayes, frozen=True):
-    layers: tuple[_Layer, ...] = ()
-
-
-class _LayeredReleased(_SummedCounts, ReleasedMailNaiveBayes, frozen=True):
-    layers: tuple[_Layer, ...] = ()
-
-
-_LAYERED: dict[type, Any] = {MailNaiveBayes: _Layered, ReleasedMailNaiveBayes: _LayeredReleased}
+def _summed_counts(layers: tuple[_Layer, ...], classes: int, prefixes: np.ndarray) -> np.ndarray:
+    total = np.zeros((classes, len(prefixes)), dtype=np.float32)
+    for layer in layers:
+        total[layer.classes] += layer.classifier.counts_of(prefixes)
+    return total
 
 
 def mail_classifier(state: State) -> Any:
     """Return the classifier, if it is one whose counts can be layered."""
-    if type(state.classifier) not in _LAYERED or state.settings.min_count or state.settings.max_features:
+    if not isinstance(state.classifier, MailClassifier) or state.settings.min_count or state.settings.max_features:
         raise ModelError("--users needs a model trained on mail, without --method, --min-count or --max-features")
     return state.classifier
 
@@ -81,20 +75,17 @@ def layered(shared: State, own: State) -> State:
     if not (shared.labels and own.labels):
         return own if own.labels else shared
     if _reading_of(own) != _reading_of(shared):
-        raise ModelError("it reads mail by other rules than the shared model; delete it, and teach it again")
+        raise ModelError("the user's model reads mail by other rules than the shared one; delete it, and teach it anew")
     names = shared.names.extended(own.labels)
     count = len(names.names)
-    base = mail_classifier(shared)
-    layers = tuple(
-        _Layer(mail_classifier(state), state.ledger, names.positions(state.labels)) for state in (shared, own)
-    )
-    classifier = _LAYERED[type(base)](**asdict(base), layers=layers)
+    base, top = (_Layer(mail_classifier(state), state.ledger, names.positions(state.labels)) for state in (shared, own))
+    classifier = LayeredClassifier(base, top, count)
     return replace(
         shared,
         labels=tuple(names.names),
         class_counts=classifier.documents,
         classifier=classifier,
-        held_out=shared.held_out.reindex_classes(layers[0].classes, count),
+        held_out=shared.held_out.reindex_classes(base.classes, count),
         calibration=shared.calibration if count == len(shared.labels) else Calibration.none(count),
     )
 

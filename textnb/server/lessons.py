@@ -12,6 +12,7 @@ from textnb.errors import ModelError, TextNBError
 from textnb.model import Model, edit_model
 from textnb.readers.from_python import as_dataset, as_training_data
 from textnb.server.config import Config
+from textnb.server.layers import layered
 from textnb.server.served import ServedModel
 from textnb.training.edit import Action
 from textnb.util.files import FileVersion, locked, version_of
@@ -83,9 +84,11 @@ class _Editor:
         return Outcome(edit.learned, edit.forgotten)
 
     def _check(self, model: Model, lesson: Lesson) -> None:
-        """Refuse a shared model that the server could not use, such as one with a label that --costs lacks."""
+        """Refuse a model that the server could not use, such as one with a label that --costs lacks."""
         if lesson.path == self._config.model_path:
             ServedModel(model, self._config)
+        elif lesson.action != "forget" and (shared := self._shared_model()):
+            layered(shared.state, model.state)
 
     def _shared_model(self) -> Model | None:
         if (version := version_of(self._config.model_path)) != self._shared[0]:
