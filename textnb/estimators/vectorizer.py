@@ -18,6 +18,7 @@ from textnb.features.text.tokenizer import Analyzer, analyzer_for
 from textnb.readers.from_python import as_texts
 from textnb.training.options import parse_settings
 from textnb.util.arrays import commonest
+from textnb.util.utf8 import sizes_of
 
 TEXT_INPUT = {"two_d_array": False, "string": True}
 
@@ -59,7 +60,10 @@ class Tokenizer(Transformer):
 
     def _terms(self, X: Any) -> list[list[str]]:
         documents = []
-        for _, terms in analyzer_for(parse_settings(self.get_params())).chunks(as_texts(one_column(X)), {}):
+        analyzer = analyzer_for(parse_settings(self.get_params()))
+        texts = as_texts(one_column(X))
+        for rows in analyzer.chunk_rows(sizes_of(texts)):
+            terms = analyzer.terms(texts[rows])
             names = terms.names(np.arange(len(terms.keys)))
             documents += [names[start:end] for start, end in pairwise(terms.bounds.tolist())]
         return documents

@@ -38,12 +38,12 @@ class Counting(Value, frozen=True, tag="Counting"):
             raise InputError("this method needs text; for columns choose another --method, such as auto")
         return self.analyzer.chunks(batch.texts, batch.fields if self.fields else {})
 
-    def summed(self, numbers: np.ndarray, bounds: np.ndarray) -> Summed:
-        """Take the number of the term at each occurrence, 0 if it is unknown, and the documents' offsets."""
+    def summed(self, numbers: np.ndarray, bounds: np.ndarray, repeats: np.ndarray | None = None) -> Summed:
+        """Take each occurrence's term (0 if it is unknown), the documents' offsets, and any `Terms.repeats`."""
         if self.weighting == "occurrences":  # Unknown terms weigh nothing, and cost less to add than to drop.
-            return Summed(numbers, bounds, run_sizes(bounds - selected(numbers == 0, bounds)[1]))
+            return Summed(numbers, bounds, repeats, run_sizes(bounds - selected(numbers == 0, bounds)[1]))
         positions, bounds = selected(numbers != 0, bounds)
-        return Summed(*distinct(numbers.take(positions), bounds), run_sizes(bounds))
+        return Summed(*distinct(numbers.take(positions), bounds), None, run_sizes(bounds))
 
 
 class Summed(NamedTuple):
@@ -51,6 +51,7 @@ class Summed(NamedTuple):
 
     numbers: np.ndarray
     bounds: np.ndarray  # (documents + 1,)
+    amounts: np.ndarray | None  # of each, if not 1
     known: np.ndarray  # (documents,) occurrences of known terms
 
 
@@ -100,7 +101,7 @@ class _Table:
             numbers, firsts = self._cells.add(terms.keys, classes[rows], terms.bounds)
             if self._vocabulary:
                 self._vocabulary.add(terms, firsts, numbers)
-            self._count(numbers, terms.bounds, None if copies is None else copies[rows])
+            self._count(numbers, terms, None if copies is None else copies[rows])
 
     def result(self, classes: int) -> TermCounts:
         cells, cell_classes, numbers = self._cells.in_order()
@@ -113,11 +114,14 @@ class _Table:
             frequencies = Tally(tally.keys, np.zeros(len(sums), dtype=np.uint8), smallest_dtype(sums))
         return TermCounts(grown_to(self._documents, classes)[:classes], tally, vocabulary, frequencies)
 
-    def _count(self, numbers: np.ndarray, bounds: np.ndarray, copies: np.ndarray | None) -> None:
+    def _count(self, numbers: np.ndarray, terms: Terms, copies: np.ndarray | None) -> None:
+        bounds = terms.bounds
         if self._counting.weighting != "occurrences":
             numbers, bounds = distinct(numbers, bounds)
         sizes = bounds[1:] - bounds[:-1]
         amounts = 1 if copies is None else copies.repeat(sizes)
+        if self._counting.weighting == "occurrences" and terms.repeats is not None:
+            amounts = amounts * terms.repeats
         if self._counting.frequencies:
             self._frequencies = grown_to(self._frequencies, len(self._cells) + 1)
             np.add.at(self._frequencies, numbers, amounts)

@@ -29,10 +29,10 @@ def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return result
 
 
-def rows_of_runs(values: np.ndarray, bounds: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the values of just these runs, and their offsets."""
+def run_positions(bounds: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the positions of the elements of just these runs, and the runs' offsets among those."""
     sizes = run_sizes(bounds).take(runs)
-    return values.take(ranges(bounds.take(runs), sizes)), offsets(sizes)
+    return ranges(bounds.take(runs), sizes), offsets(sizes)
 
 
 def run_sums(naturals: np.ndarray, bounds: np.ndarray) -> np.ndarray:

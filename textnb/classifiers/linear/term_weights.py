@@ -76,19 +76,19 @@ class TermWeights(Value, frozen=True, tag="TermWeights"):
 
     def _score(self, terms: Terms) -> Scores:
         columns, bounds, repeats = counts = self.tf_idf.bag.counted(terms)
-        values, lengths = self.tf_idf.weighted(counts, terms.sizes)
+        values, lengths = self.tf_idf.weighted(counts, terms.totals)
         sums = row_sums(self._table, columns, bounds, values)
         evidence = run_sizes(bounds) > 0
         if self.pieces:
             table, rows = self.pieces.rows(terms)
             sums += row_sums(table, *distinct(rows, terms.word_bounds)) / lengths[:, None]
             evidence |= sums.any(axis=1)
-        known_share = run_sums(repeats, bounds) / np.maximum(terms.sizes, 1)
+        known_share = run_sums(repeats, bounds) / np.maximum(terms.totals, 1)
         return Scores(sums[:, : self.weights.shape[1]], evidence, known_share[:, None])
 
     def _explain(self, terms: Terms) -> Iterator[Contributions]:
         numbers = self.tf_idf.bag.table.find(terms.keys)
-        _, lengths = self.tf_idf.weighted(self.tf_idf.bag.counted(terms), terms.sizes)
+        _, lengths = self.tf_idf.weighted(self.tf_idf.bag.counted(terms), terms.totals)
 
         def weigh(entries: Entries) -> np.ndarray:
             values = np.zeros((len(entries.repeats), self.weights.shape[1]), dtype=np.float32)

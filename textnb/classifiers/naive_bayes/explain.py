@@ -33,7 +33,8 @@ def contributions(
     """`known` says which occurrences the model has a weight for, and `weigh` gives scores, (entries, classes)."""
     documents = run_numbers(terms.sizes)
     numbered = documents * len(terms.keys) + np.unique(terms.keys, return_inverse=True)[1]
-    _, firsts, entry_of, repeats = np.unique(numbered, return_index=True, return_inverse=True, return_counts=True)
+    _, firsts, entry_of = np.unique(numbered, return_index=True, return_inverse=True)
+    repeats = np.bincount(entry_of, terms.repeats)
     bounds = documents[firsts].searchsorted(np.arange(len(terms.bounds)))
     owners = entry_of[terms.credited_to(firsts)]
     for rows in spans(np.diff(bounds) * classes, _MOST_WEIGHTS):

@@ -81,8 +81,8 @@ class LinearTerms(Classifier):
         return contributions(terms, numbers != 0, len(self.bias), weigh)
 
     def _sums(self, terms: Terms, numbers: np.ndarray, weights: Weights) -> _Sums:
-        numbers, bounds, known = self.counting.summed(numbers, terms.bounds)
-        values = weights.sums(numbers, bounds)
+        numbers, bounds, amounts, known = self.counting.summed(numbers, terms.bounds, terms.repeats)
+        values = weights.sums(numbers, bounds, amounts)
         sizes = run_sizes(bounds)
         evidence = known > 0
         if self._pieces:

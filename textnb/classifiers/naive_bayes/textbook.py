@@ -20,7 +20,7 @@ from textnb.features.text.tokenizer import analyzer_for
 from textnb.stats.sparse_counts import SparseCounts
 from textnb.stats.term_counter import Counting
 from textnb.stats.term_counts import TermCounts
-from textnb.util.arrays import commonest, offsets, rows_of_runs, run_sizes
+from textnb.util.arrays import commonest, offsets, run_positions, run_sizes
 from textnb.util.hash_table import KeyTable
 from textnb.util.value import Value
 
@@ -54,16 +54,19 @@ class NaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="textbook"):
         """Read the sample once, and subtract each fold from the cells, which is quicker than from the statistic."""
         holdout = Holdout.of(sample, copies)
         keys, cells = self.statistic.live()
-        terms, bounds = self._terms_of(holdout.batch, KeyTable(keys))
-        counted, counted_bounds, _ = self.counting.summed(terms, bounds)
-        counted_cells = cells.find(counted - 1, holdout.classes.repeat(run_sizes(counted_bounds)))
+        terms, bounds, repeats = self._terms_of(holdout.batch, KeyTable(keys))
+        counted = self.counting.summed(terms, bounds, repeats)
+        sizes = run_sizes(counted.bounds)
+        own_cells = cells.find(counted.numbers - 1, holdout.classes.repeat(sizes))
+        own_counts = holdout.copies.repeat(sizes) * (1 if counted.amounts is None else counted.amounts)
 
         def score(fold: Fold) -> Scores:
-            leaving = holdout.copies[fold.leaving]
-            own, own_bounds = rows_of_runs(counted_cells, counted_bounds, fold.leaving)
-            counts = cells.values - np.bincount(own, leaving.repeat(run_sizes(own_bounds)), len(cells.values))
-            documents = self.statistic.documents - np.bincount(holdout.classes[fold.leaving], leaving, cells.width)
-            return self._score_with(cells, counts, documents, *rows_of_runs(terms, bounds, fold.scored))
+            own, _ = run_positions(counted.bounds, fold.leaving)
+            counts = cells.values - np.bincount(own_cells[own], own_counts[own], len(cells.values))
+            leaving = np.bincount(holdout.classes[fold.leaving], holdout.copies[fold.leaving], cells.width)
+            places, scored_bounds = run_positions(bounds, fold.scored)
+            scored = terms[places], scored_bounds, repeats[places]
+            return self._score_with(cells, counts, self.statistic.documents - leaving, *scored)
 
         return cross_validate(holdout, class_counts, score)
 
@@ -74,14 +77,17 @@ class NaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="textbook"):
     def _formula(self) -> Formula:
         return formula(self.variant, self.statistic.documents, self.alpha)
 
-    def _terms_of(self, batch: Batch, table: KeyTable) -> tuple[np.ndarray, np.ndarray]:
-        """Return the number of the term at each occurrence, and the documents' offsets."""
-        chunks = [(table.find(terms.keys), terms.sizes) for _, terms in self.counting.chunks(batch)]
-        numbers, sizes = map(np.concatenate, zip(*chunks, strict=True))
-        return numbers, offsets(sizes)
+    def _terms_of(self, batch: Batch, table: KeyTable) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the number of the term at each occurrence, the documents' offsets, and the occurrences' repeats."""
+        chunks = [
+            (table.find(terms.keys), terms.sizes, np.ones(len(terms.keys)) if terms.repeats is None else terms.repeats)
+            for _, terms in self.counting.chunks(batch)
+        ]
+        numbers, sizes, repeats = map(np.concatenate, zip(*chunks, strict=True))
+        return numbers, offsets(sizes), repeats
 
     def _score_with(
-        self, cells: SparseCounts, counts: np.ndarray, documents: np.ndarray, terms: np.ndarray, bounds: np.ndarray
+        self, cells: SparseCounts, counts: np.ndarray, documents: np.ndarray, terms: np.ndarray, bounds: np.ndarray, repeats: np.ndarray
     ) -> Scores:
         """Score numbered terms as if the cells had these counts."""
         live = commonest(cells.term_sums(counts), self.min_count, self.max_features)
@@ -90,8 +96,8 @@ class NaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="textbook"):
         cells = cells.of_terms(live, counts)
         variant = formula(self.variant, documents, self.alpha)
         base, bias = variant.base_and_bias(cells)
-        summed = self.counting.summed(renumbered.take(terms), bounds)
-        sums = Weights(cells, variant.own_weights(cells), base[None]).sums(summed.numbers, summed.bounds)
+        summed = self.counting.summed(renumbered.take(terms), bounds, repeats)
+        sums = Weights(cells, variant.own_weights(cells), base[None]).sums(summed.numbers, summed.bounds, summed.amounts)
         return Scores(sums + bias, summed.known > 0, familiarity(sums, summed.known, run_sizes(bounds)))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from textnb.features.text.terms import Terms
 from textnb.features.text.tokenizer import Analyzer
 from textnb.features.text.vocabulary import Vocabulary, VocabularyBuilder, spelled
-from textnb.util.arrays import distinct_counts, offsets, run_sizes, selected
+from textnb.util.arrays import distinct_counts, distinct_sums, offsets, run_sizes, selected
 from textnb.util.hash_table import KeyTable
 from textnb.util.value import Value
 
@@ -39,11 +39,11 @@ class BagOfWords(Value, frozen=True, tag="BagOfWords"):
         table = KeyTable()
         builder = None if analyzer.hash_bits else VocabularyBuilder()
 
-        def number(terms: Terms) -> tuple[np.ndarray, np.ndarray]:
+        def number(terms: Terms) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
             numbers, firsts = table.add(terms.keys)
             if builder:
                 builder.add(terms, firsts, numbers)
-            return numbers, terms.bounds
+            return numbers, terms.bounds, terms.repeats
 
         chunks = deque(number(terms) for _, terms in analyzer.chunks(texts, fields or {}))
         order = table.keys.argsort()
@@ -52,7 +52,7 @@ class BagOfWords(Value, frozen=True, tag="BagOfWords"):
         columns[order + 1] = np.arange(len(order))
         released = (chunks.popleft() for _ in range(len(chunks)))
         matrix = _matrix(
-            (distinct_counts(columns.take(numbers), bounds) for numbers, bounds in released), len(keys), dtype
+            (_counted(columns.take(numbers), *rest) for numbers, *rest in released), len(keys), dtype
         )
         return cls(analyzer, keys, builder.result(keys, order + 1) if builder else None), matrix
 
@@ -72,10 +72,14 @@ class BagOfWords(Value, frozen=True, tag="BagOfWords"):
     def counted(self, terms: Terms) -> Counts:
         numbers = self.table.find(terms.keys)
         known, bounds = selected(numbers != 0, terms.bounds)
-        return distinct_counts(numbers[known] - 1, bounds)
+        return _counted(numbers[known] - 1, bounds, None if terms.repeats is None else terms.repeats[known])
 
     def names(self) -> list[str]:
         return spelled(self.vocabulary, self.keys)
+
+
+def _counted(columns: np.ndarray, bounds: np.ndarray, repeats: np.ndarray | None) -> Counts:
+    return distinct_counts(columns, bounds) if repeats is None else distinct_sums(columns, bounds, repeats)
 
 
 def _matrix(chunks: Iterable[Counts], width: int, dtype: Any) -> Any:

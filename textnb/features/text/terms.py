@@ -27,6 +27,8 @@ class Terms:
     bounds: np.ndarray  # (documents + 1,), into keys
     word_keys: np.ndarray  # (words,) uint64, never hashed into buckets
     word_bounds: np.ndarray  # (documents + 1,), into word_keys
+    reach: np.ndarray  # (words,) how many words before it each makes n-grams with, once those are added
+    repeats: np.ndarray | None = None  # (occurrences,) how many each stands for; only in `long_texts.condensed`
 
     def __init__(self, words: scanner.Words, keys: np.ndarray, tags: tuple[str, ...]) -> None:
         """Take the words of a text per tag for each document. The first tag is empty: that of the text itself."""
@@ -45,7 +47,7 @@ class Terms:
         """Add the n-grams that end at each untagged word and go back up to `reach` words, and any edge terms."""
         if len(self._tags) > 1:
             reach[self._tagged] = 0
-        self._reach = reach
+        self.reach = reach
         if not len(reach):
             return
         counts = reach + 1
@@ -79,6 +81,17 @@ class Terms:
         """How many occurrences each document has."""
         return self.bounds[1:] - self.bounds[:-1]
 
+    @property
+    def totals(self) -> np.ndarray:
+        """The same, counting the `repeats` of a long text."""
+        return self.sizes if self.repeats is None else self.repeats.sum(keepdims=True)
+
+    def named_after(self, words: int) -> np.ndarray:
+        """Return the occurrences of the words and n-grams that end after the first so many words."""
+        if self._places is None:
+            return np.arange(words, len(self.keys))
+        return ranges(self._places[words:-1], self.reach[words:] + 1)
+
     def fields_of(self, occurrences: np.ndarray) -> np.ndarray:
         """Return the field of each of these occurrences, counted from 1; 0 for the text itself."""
         if len(self._tags) == 1:
@@ -98,7 +111,7 @@ class Terms:
             return occurrences, np.zeros(len(occurrences), dtype=np.intp)
         last = self._places.searchsorted(occurrences, side="right") - 1
         extra_words = occurrences - self._places.take(last)
-        return last, extra_words * (extra_words <= self._reach.take(last))
+        return last, extra_words * (extra_words <= self.reach.take(last))
 
     def credited_to(self, occurrences: np.ndarray) -> np.ndarray:
         """Return the occurrence that an explanation shows for each: itself or, for an edge term, its last word."""

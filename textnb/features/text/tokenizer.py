@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -16,7 +16,7 @@ from textnb.features.text.hashing import word_keys
 from textnb.features.text.terms import Terms
 from textnb.settings import Settings
 from textnb.util.arrays import locate, selected, spans
-from textnb.util.utf8 import sizes_of
+from textnb.util.utf8 import Encoded, sizes_of, utf8
 from textnb.util.value import Value
 
 # Pairs further into a long text add size and time but no accuracy.
@@ -26,6 +26,7 @@ OPENING_WORDS = 6
 KINDS = ("words", "n-grams", "edge terms")
 MAX_NGRAMS = 8
 CHUNK_CHARACTERS = 300_000  # Arrays for about this much text stay in the processor's cache.
+LONG_TEXT = 4_000_000  # Scanned at once, a text takes twenty times its size in memory.
 
 
 def _keep_freed_memory() -> None:
@@ -62,24 +63,31 @@ class Analyzer(Value, frozen=True, tag="Analyzer"):
     def terms(self, texts: Sequence[str], fields: Mapping[str, Sequence[str]] | None = None) -> Terms:
         """Return the documents' terms. Words of `fields` are tagged, as in "from:example", and make no n-grams."""
         tags = ("", *(f"{tag}:" for tag in fields or ()))
-        words = self._scan(list(chain.from_iterable(zip(texts, *fields.values(), strict=True))) if fields else texts)
-        keys = word_keys(words.data, words.starts, words.lengths)
-        if self.stop_words:
-            kept, bounds = selected(~locate(self._stop_keys, keys)[1], words.bounds)
-            words = scanner.Words(words.data, words.starts[kept], words.lengths[kept], bounds)
-            keys = keys[kept]
+        texts = list(chain.from_iterable(zip(texts, *fields.values(), strict=True))) if fields else texts
+        words, keys = self._words(texts)
         terms = Terms(words, keys, tags)
         if max(self.ngrams, self.character_ngrams) > 1:
             terms.add_ngrams(self._reach(words), self.opening_words)
-        if self.hash_bits:
-            terms.hash_into(self.hash_bits)
-        return terms
+        return self._hashed(terms)
 
     def chunks(self, texts: Sequence[str], fields: Mapping[str, Sequence[str]]) -> Iterator[tuple[slice, Terms]]:
-        """Yield the terms of a few documents at a time, with the rows that they come from."""
-        budget = CHUNK_CHARACTERS // self.ngrams
-        for rows in spans(sizes_of(texts) + 8, budget) if len(texts) > 1 else [slice(None)]:
-            yield rows, self.terms(texts[rows], {tag: column[rows] for tag, column in fields.items()})
+        """Yield the terms of a few documents at a time, with the rows that they come from.
+
+        A very long text comes by itself and condensed: whoever counts occurrences must look at `Terms.repeats`.
+        """
+        sizes = sizes_of(texts)
+        can_condense = not fields and self.token_pattern is None
+        for rows in self.chunk_rows(sizes):
+            last = rows.stop - 1  # A text that fills a chunk is its last.
+            if last >= 0 and sizes[last] > LONG_TEXT and can_condense:
+                if last > rows.start:
+                    yield slice(rows.start, last), self.terms(texts[rows.start : last])
+                yield slice(last, last + 1), self._condensed(texts[last : last + 1])
+            else:
+                yield rows, self.terms(texts[rows], {tag: column[rows] for tag, column in fields.items()})
+
+    def chunk_rows(self, sizes: np.ndarray) -> Iterable[slice]:
+        return spans(sizes + 8, CHUNK_CHARACTERS // self.ngrams) if len(sizes) > 1 else [slice(0, len(sizes))]
 
     def kinds(self, keys: np.ndarray) -> np.ndarray:
         """Return the kind of each term, from its key before any hashing: a position in `KINDS`."""
@@ -90,13 +98,38 @@ class Analyzer(Value, frozen=True, tag="Analyzer"):
         """Say which terms are words or n-grams, and so can be shown to the user."""
         return self.kinds(keys) != KINDS.index("edge terms")
 
-    def _reach(self, words: scanner.Words) -> np.ndarray:
-        """Return how many words before it each word makes n-grams with."""
+    def _words(self, texts: Sequence[str]) -> tuple[scanner.Words, np.ndarray]:
+        """Return the words that are not stop words, and their keys."""
+        words = self._scan(texts)
+        keys = word_keys(words.data, words.starts, words.lengths)
+        if not self.stop_words:
+            return words, keys
+        kept, bounds = selected(~locate(self._stop_keys, keys)[1], words.bounds)
+        return scanner.Words(words.data, words.starts[kept], words.lengths[kept], bounds), keys[kept]
+
+    def _condensed(self, one_text: Sequence[str]) -> Terms:
+        from textnb.features.text.long_texts import condensed
+
+        def terms_of(stretch: bytes, skipped: int) -> Terms:
+            words, keys = self._words(Encoded([stretch]))
+            terms = Terms(words, keys, ("",))
+            terms.add_ngrams(self._reach(words, skipped), self.opening_words)
+            return terms
+
+        return self._hashed(condensed(utf8(one_text)[0], terms_of, self.opening_words))
+
+    def _hashed(self, terms: Terms) -> Terms:
+        if self.hash_bits:
+            terms.hash_into(self.hash_bits)
+        return terms
+
+    def _reach(self, words: scanner.Words, skipped: int = 0) -> np.ndarray:
+        """Return how many words before it each word makes n-grams with, when so many of the text's were `skipped`."""
         number = np.arange(len(words.starts), dtype=np.int32)
         position = number - words.bounds[:-1].astype(np.int32).repeat(words.bounds[1:] - words.bounds[:-1])
         reach = np.minimum(position, self.ngrams - 1)
         if self.ngram_words:
-            reach *= position < self.ngram_words
+            reach *= position < self.ngram_words - skipped
         if self.character_ngrams > 1 and words.data.max() >= 0xE0:
             letter = (words.lengths == 3) & (words.data[words.starts] >= 0xE0)  # one three-byte character
             letters_before = number - np.maximum.accumulate(np.where(letter, -1, number)) - 1
