@@ -30,9 +30,10 @@ def freeze(state: State, megabytes: float) -> State:
         raise ModelError(f"only single-label Naive Bayes on text can be exported, not this ({classifier.headline()})")
     rows = int(len(state.held_out) * min(1, size * _SHARE_FOR_HELD_OUT / _size(state.held_out)))
     nothing = np.zeros(0, dtype=np.intp)
-    held_out = replace(state.held_out.take(np.arange(rows)), digests=np.zeros(rows, dtype=np.uint8))
+    held_out = replace(state.held_out.take(np.arange(rows)), digests=np.zeros(rows, dtype=np.uint8), sketches=None)
     packer = Packer(classifier)
-    bare = replace(state, ledger=state.ledger.take(nothing), held_out=held_out, classifier=packer.pack(0).classifier)
+    bare = replace(state, ledger=state.ledger.take(nothing), held_out=held_out, guesses=None)
+    bare = replace(bare, classifier=packer.pack(0).classifier)
     frozen, worth_kept, terms_kept = packer.pack(size - _size(bare) - _SLACK)
     if not len(frozen.buckets):
         raise ModelError(f"{size:,} bytes leave no room for any term; allow more")

@@ -23,7 +23,10 @@ ANALYZERS = [
 
 @contextmanager
 def in_stretches(size):
-    with patch.multiple(tokenizer, LONG_TEXT=size, CHUNK_CHARACTERS=size + 8), patch.object(long_texts, "STRETCH_BYTES", size):
+    with (
+        patch.multiple(tokenizer, LONG_TEXT=size, CHUNK_CHARACTERS=size + 8),
+        patch.object(long_texts, "STRETCH_BYTES", size),
+    ):
         yield
 
 

@@ -131,7 +131,9 @@ def test_a_saved_model_reads_turkish_capitals(method, tmp_path):
     texts = [f"{word} {thing}" for word in ("iyi", "sıkıcı") for thing in ("bir film", "hikaye", "oyuncular")]
     textnb.train(texts, ["pos"] * 3 + ["neg"] * 3, method=method).save(tmp_path / "m.tnb")
 
-    assert textnb.load(tmp_path / "m.tnb").predict(["İYİ", "SIKICI"]) == ["pos", "neg"]
+    model = textnb.load(tmp_path / "m.tnb")
+    assert model.predict(["İYİ", "SIKICI"]) == ["pos", "neg"]
+    assert {share.term for share in model.explain("Sıkıcı İYİ").evidence} == {"sıkıcı", "iyi"}
 
 
 def test_stop_words_are_folded_and_dropped_before_ngrams():

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from textnb.classifiers.naive_bayes.explain import Entries, contributions
+from textnb.classifiers.naive_bayes.explain import Entries, as_written, contributions
 from textnb.classifiers.naive_bayes.sparse_weights import padded, row_sums
 from textnb.data.records import Batch
 from textnb.decide.scores import Contributions, Scores
@@ -62,8 +62,8 @@ class TermWeights(Value, frozen=True, tag="TermWeights"):
         return Scores.join(list(map(self._score, self._chunks(batch))))
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
-        for terms in self._chunks(batch):
-            yield from self._explain(terms)
+        explained = (parts for terms in self._chunks(batch) for parts in self._explain(terms))
+        return as_written(explained, batch.texts or [""] * len(batch), self.tf_idf.bag.analyzer.folding)
 
     def strongest(self, pulls: np.ndarray, top: int) -> list[str]:
         """Name the terms with the largest positive `pulls`, which has a number for each."""

@@ -1,12 +1,13 @@
 """What each word and n-gram of a text adds to its scores, for any model that is linear in the terms."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from textnb.decide.scores import Contributions
+from textnb.features.text.folding import Folding
 from textnb.features.text.hashing import is_ngram
 from textnb.features.text.terms import Terms
 from textnb.util.arrays import run_numbers, selected, spans
@@ -46,6 +47,16 @@ def contributions(
         names = terms.lazy_names(firsts[some][shown])
         values = values[shown]
         yield from (Contributions(names[start:end], values[start:end]) for start, end in pairwise(cuts.tolist()))
+
+
+def as_written(explained: Iterable[Contributions], texts: Iterable[str], folding: Folding) -> Iterator[Contributions]:
+    """Give words back the letters that their text has: to a Turkish reader "sıkıcı" and "sikici" are far apart."""
+    for parts, text in zip(explained, texts, strict=True):
+        if spellings := folding.spellings(text):
+            names = [" ".join(spellings.get(word, word) for word in name.split(" ")) for name in parts.names]
+            yield parts._replace(names=names)
+        else:
+            yield parts
 
 
 def _credit(values: np.ndarray, owners: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from textnb.classifiers.base import Classifier
-from textnb.classifiers.naive_bayes.explain import Entries, contributions
+from textnb.classifiers.naive_bayes.explain import Entries, as_written, contributions
 from textnb.classifiers.naive_bayes.lookup import Lookup
 from textnb.classifiers.naive_bayes.sparse_weights import Weights, row_sums
 from textnb.data.records import Batch
@@ -62,8 +62,8 @@ class LinearTerms(Classifier):
         return Scores.join(parts)
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
-        for _, terms in self.counting.chunks(batch):
-            yield from self._explain(terms)
+        explained = (parts for _, terms in self.counting.chunks(batch) for parts in self._explain(terms))
+        return as_written(explained, batch.texts or [""] * len(batch), self.counting.analyzer.folding)
 
     def _explain(self, terms: Terms) -> Iterator[Contributions]:
         numbers, weights = self._terms.find(terms.keys, self.weigh_terms)

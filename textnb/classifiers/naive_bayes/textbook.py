@@ -87,7 +87,13 @@ class NaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="textbook"):
         return numbers, offsets(sizes), repeats
 
     def _score_with(
-        self, cells: SparseCounts, counts: np.ndarray, documents: np.ndarray, terms: np.ndarray, bounds: np.ndarray, repeats: np.ndarray
+        self,
+        cells: SparseCounts,
+        counts: np.ndarray,
+        documents: np.ndarray,
+        terms: np.ndarray,
+        bounds: np.ndarray,
+        repeats: np.ndarray,
     ) -> Scores:
         """Score numbered terms as if the cells had these counts."""
         live = commonest(cells.term_sums(counts), self.min_count, self.max_features)
@@ -97,7 +103,9 @@ class NaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="textbook"):
         variant = formula(self.variant, documents, self.alpha)
         base, bias = variant.base_and_bias(cells)
         summed = self.counting.summed(renumbered.take(terms), bounds, repeats)
-        sums = Weights(cells, variant.own_weights(cells), base[None]).sums(summed.numbers, summed.bounds, summed.amounts)
+        sums = Weights(cells, variant.own_weights(cells), base[None]).sums(
+            summed.numbers, summed.bounds, summed.amounts
+        )
         return Scores(sums + bias, summed.known > 0, familiarity(sums, summed.known, run_sizes(bounds)))
 
 

@@ -27,6 +27,13 @@ class Folding(Value, frozen=True, eq=True, tag="Folding"):
         text = unicodedata.normalize("NFKC", pattern(self.invisible).sub("", text))
         return self._replaced(pattern(self.marks).sub("", text) if self.marks else text)
 
+    def spellings(self, text: str) -> dict[str, str]:
+        """Return how a text spells those of its words whose letters are replaced, by their folded form."""
+        if text.isascii() or self._replaced(lowered := text.replace("İ", "i").lower()) == lowered:
+            return {}
+        words = dict.fromkeys(pattern(r"[\p{L}\p{N}\p{M}]+").findall(lowered))
+        return {self(word): word for word in reversed(words) if self._replaced(word) != word}
+
     def _replaced(self, text: str) -> str:
         return text.translate(self._table) if self.letters else text
 
