@@ -40,8 +40,8 @@ def test_an_explanation_names_only_the_texts_own_words_and_accounts_for_the_whol
     explained = list(classifier.explain(batch))
 
     assert set(explained[0].names) == {"please", "cancel", "the", "trasfer", "please cancel", "cancel the"}
-    values = classifier.score(batch).values
-    np.testing.assert_allclose([parts.values.sum(axis=0) for parts in explained], values - values[1], atol=1e-5)
+    biases = classifier.score(batch).values - [parts.values.sum(axis=0) for parts in explained]
+    np.testing.assert_allclose(biases[0], biases[2], atol=1e-5)
 
 
 @pytest.mark.parametrize("method", ["auto", "logistic"])

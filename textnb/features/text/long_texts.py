@@ -46,7 +46,7 @@ def condensed(text: bytes, terms_of: TermsOf, opening_words: int) -> Terms:
 
 
 def _overlapping(text: bytes, terms_of: TermsOf) -> Iterator[tuple[Terms, int, int]]:
-    """Yield each stretch's terms, how many words it carries over from the one before, and how many came before those."""
+    """Yield each stretch's terms, how many words it carries over from the last, and how many came before those."""
     carried: list[str] = []
     start = 0
     skipped = 0
