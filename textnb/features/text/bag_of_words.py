@@ -51,7 +51,11 @@ class BagOfWords(Value, frozen=True, tag="BagOfWords"):
         columns = np.zeros(len(order) + 1, dtype=np.int32)
         columns[order + 1] = np.arange(len(order))
         released = (chunks.popleft() for _ in range(len(chunks)))
-        matrix = _matrix((_counted(columns.take(numbers), *rest) for numbers, *rest in released), len(keys), dtype)
+        matrix = _matrix(
+            (_counted(columns.take(numbers), bounds, repeats) for numbers, bounds, repeats in released),
+            len(keys),
+            dtype,
+        )
         return cls(analyzer, keys, builder.result(keys, order + 1) if builder else None), matrix
 
     def only(self, columns: np.ndarray) -> BagOfWords:
