@@ -16,6 +16,7 @@ _AT_START = 0x243F6A8885A308D3
 _EARLY = 0x13198A2E03707344
 _GAP = 0xA4093822299F31D0
 _AT_END = 0x082EFA98EC4E6C89
+_CLOSING = 2  # The last word and the last pair come last among the patterns.
 
 
 class _Patterns(NamedTuple):
@@ -44,7 +45,8 @@ def edge_terms(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the keys of the edge terms of the texts between these words, and each one's last word, ascending."""
     patterns = _patterns(opening_words)
-    last = np.where(patterns.last < 0, stops[:, None], starts[:, None]) + patterns.last
+    last = starts[:, None] + patterns.last
+    last[:, -_CLOSING:] = stops[:, None] - 1
     heads = word_keys.take(last - patterns.distance, mode="clip")
     heads &= patterns.mask
     heads ^= patterns.salt

@@ -50,17 +50,17 @@ class Terms:
         self.reach = reach
         if not len(reach):
             return
-        counts = reach + 1
+        counts = np.add(reach, 1, dtype=np.intp)
         if opening_words:
             text_ends = self._words.bounds[1 :: len(self._tags)]
             edges, last = edge_terms(self.word_keys, self.word_bounds[:-1], text_ends, opening_words)
-            edge_places = counts.cumsum(dtype=np.intp).take(last) + np.arange(len(last))
-            counts = counts + np.bincount(last, minlength=len(counts))
+            edge_places = counts.cumsum().take(last) + np.arange(len(last))
+            counts += np.bincount(last, minlength=len(counts))
         self._places = places = offsets(counts)
         self.keys = self._unhashed = keys = np.empty(places[-1], dtype=np.uint64)
         self.bounds = places.take(self.word_bounds)
         keys[places[:-1]] = self.word_keys
-        ends = reach.nonzero()[0]
+        ends = (reach > 0).nonzero()[0]
         heads = self.word_keys.take(ends - 1)
         for extra_words in count(1):
             ngrams = head_share(heads)
