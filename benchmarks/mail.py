@@ -97,7 +97,7 @@ def young():
     """Train on a few messages of each label, drawn at random from the training part of each split."""
     rows = []
     draw = random.Random(1)
-    for counts in [(10, 10), (30, 30), (100, 100), (300, 300), (30, 500)]:
+    for counts in [(10, 10), (30, 30), *[(100, 100)] * 3, (300, 300), (100, 500)]:
         draws = [(list(map(draw.sample, both(train), counts)), test) for train, test in SPLITS]
         rows.append(list(counts))
         for name in ("textnb", "bogofilter"):

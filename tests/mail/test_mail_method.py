@@ -181,7 +181,7 @@ def test_a_young_model_needs_more_evidence_to_say_spam(letter):
         messages = [letter("ham", n) for n in range(ham)] + [letter("spam", n) for n in range(15)]
         return textnb.train(messages, ["ham"] * ham + ["spam"] * 15).predictor(**policy).decider(scores).status[0]
 
-    assert [verdict(ham) for ham in (15, 390, 410, 1600)] == ["unsure", "unsure", "ok", "ok"]
+    assert [verdict(ham) for ham in (15, 430, 460, 1600)] == ["unsure", "unsure", "ok", "ok"]
     assert verdict(15, spam_cutoff=0.99) == "ok"
     assert cutoffs.band(None, None, 1500, 2) == cutoffs.band(None, None, 500, 1) == (0.99, 0.2)
 

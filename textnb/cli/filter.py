@@ -12,7 +12,7 @@ from textnb.cli.options import Options
 from textnb.mail.headers import HEADER, with_headers
 from textnb.mail.passage import passing
 
-# as bogofilter's
+# the same as bogofilter's
 EXIT_CODES = {"spam": 0, "ham": 1, "unsure": 2}
 ERROR = 3
 
@@ -23,7 +23,7 @@ header_option = click.option(
 
 @contextmanager
 def _one_code_for_errors() -> Iterator[None]:
-    """The usual 1 and 2 would read as verdicts."""
+    """Exit with 3 on any error, because the usual 1 and 2 mean ham and unsure here."""
     try:
         yield
     except (Exception, KeyboardInterrupt) as error:

@@ -9,7 +9,7 @@ HAM_CUTOFF = 0.2
 ENOUGH_MESSAGES = 10  # of each label, before any verdict is sure
 # Until a model has enough ham, common words that the ham so far happens to lack pass for signs of spam. So the odds
 # that spam must reach are multiplied by a power of the shortfall. These are the ham and the power, by reading rules.
-CAUTION = {1: (500, 1.5), 2: (1_500, 1.75)}
+CAUTION = {1: (500, 1.5), 2: (1_500, 1.9)}
 
 
 def band(spam: float | None, ham: float | None, ham_learned: float, reading_rules: int) -> tuple[float, float]:

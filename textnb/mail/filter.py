@@ -53,7 +53,7 @@ class MailFilter:
         self.header = checked_header(header)
         self.names = Labels(model.labels, exact=False)
         self.spam = self.names.position(policy.get("positive", "spam"))
-        if self.spam is not None and not policy.keys() & _RULES:  # Mail is at stake even if the model learned on text.
+        if self.spam is not None and not policy.keys() & _RULES:  # A text model gets mail's cutoffs too.
             policy = {**policy, "ham_cutoff": cutoffs.HAM_CUTOFF}
         policy = {"unfamiliar_rate": 0, **policy} if not inputs.mail else policy
         self.predictor = model.predictor(**policy) if len(model.labels) > 1 else None

@@ -26,7 +26,7 @@ def blank_line(message: bytes) -> int:
 
     Delivery agents look for headers up to there, even past lines that are not headers.
     """
-    # Among lines that end in LF, they do not take a lone CR for blank.
+    # Where lines end in LF alone, delivery agents do not take a line that holds a CR for blank.
     blank = (_BARE_BLANK_LINE if _newline(message) == b"\n" else _ANY_BLANK_LINE).search(b"\n" + message)
     return blank.start() if blank else len(message)
 

@@ -32,7 +32,7 @@ def original(raw: bytes) -> MimePart:
 
 
 def digest_of(message: MimePart) -> int:
-    """The terms come from these bytes alone, so any copy takes back exactly what the learned one added."""
+    """A message's terms come from these bytes alone, so forgetting any copy subtracts exactly what was learned."""
     digest = xxh3_64("\n".join(map(":".join, message.headers.items())).encode() + b"\n\n")
     digest.update(message.body)
     return digest.intdigest()

@@ -16,16 +16,17 @@ from textnb.readers.bytes.sources import Source, reading, spelled_out, suffix_of
 from textnb.readers.columns.names import quoted
 from textnb.readers.documents import Files, with_columns
 from textnb.readers.request import ReadOptions
-from textnb.readers.signatures import MAIL_START, SUFFIXES
+from textnb.readers.signatures import SUFFIXES
 from textnb.util.arrays import spans
 
 CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "_success", "icon\r", "table_of_contents"))
 COLLECTIONS = ("csv", "json", "xlsx", "parquet", "mbox")  # formats that hold many records in a file
-ABOUT = re.compile(r"(?i:readme|licen[sc]e)[^/]*|(?:[^/]*+/)*+_[^/.]*")  # notes on tables, such as _metadata
-DELIVERED = re.compile(rb"\AFrom \S+@|^(Received|Return-Path|Delivered-To|MIME-Version):", re.MULTILINE | re.IGNORECASE)
-MAILBOX = re.compile(rb"(?s)From .*?\n\r?\nFrom \S+ +\w{3} \w{3} +\d")  # with a second message
+DESCRIPTIONS = re.compile(
+    r"(?i:readme|licen[sc]e)[^/]*|(?:[^/]*+/)*+_[^/.]*"
+)  # files that describe a data set, such as _metadata
 FILE_COST = 512  # Opening a file takes at least as long as reading this many bytes.
-MEASURED_FILES = 2000  # Of more, only some are measured, but at least one in `MEASURED_STEP`.
+# In a folder with more files than this, only every few files' sizes are looked up, at least every `MEASURED_STEP`th.
+MEASURED_FILES = 2000
 MEASURED_STEP = 32
 
 
@@ -90,21 +91,21 @@ class Folder:
             return self.request.input_format not in ("text", "html", "mail")
         if self._maildirs or self._is_thunderbird:
             return not self._maildirs
-        paths = list(filterfalse(ABOUT.fullmatch, self.paths))
+        paths = list(filterfalse(DESCRIPTIONS.fullmatch, self.paths))
         other = next(filterfalse(_is_collection, paths), None)
-        if other is None or any(map(MAILBOX.match, self._heads(paths))):
+        if other is None or any(map(mail_stores.MAILBOX.match, self._heads(paths))):
             return bool(paths)
         judged = paths[:: len(paths) // MEASURED_FILES + 1]
-        if 2 * sum(map(_is_collection, judged)) >= len(judged):  # Each table would pass for one document.
+        if 2 * sum(map(_is_collection, judged)) >= len(judged):  # Otherwise each table would be read as one document.
             remedy = "name the files that you mean, or pass --input-format text if each is one document"
             raise InputError(f"{self.name} has both tables and other files, such as {quoted(other)}; {remedy}")
         return False
 
     def collections(self) -> list[tuple[str | None, str]]:
         """Return each file with the name of its subfolder, but for the empty shards that Spark leaves."""
-        paths = list(filterfalse(ABOUT.fullmatch, self.paths))
+        paths = list(filterfalse(DESCRIPTIONS.fullmatch, self.paths))
         paths = [path for path in paths if _size(f"{self.root}/{path}") != 0] or paths
-        self._refuse_both_halves(path.partition("/")[0].partition(".")[0] for path in paths)
+        self._refuse_train_and_test(path.partition("/")[0].partition(".")[0] for path in paths)
         return [(_partition_value(self._subfolder(path)), f"{self.name}/{path}") for path in paths]
 
     def dataset(self, prefix_ids: bool) -> Dataset:
@@ -114,7 +115,7 @@ class Folder:
             remedy = f"put each label's files in a subfolder, or label them all with LABEL={self.name}"
             raise InputError(f"{self.name} has no subfolders to take labels from; {remedy}")
         halves = (path for path in paths if path.startswith(("train/", "test/")) and path.count("/") > 1)
-        self._refuse_both_halves(map(self._subfolder, halves))
+        self._refuse_train_and_test(map(self._subfolder, halves))
         kind = self.request.input_format or ("mail" if self._is_mail(paths) else None)
         prefix = f"{self.name}/" if prefix_ids else ""
         sizes = self._sizes(paths)
@@ -145,7 +146,7 @@ class Folder:
         names = [spelled_out(path.partition("/")[0].removesuffix(".mbox")) for path in paths]
         return list(zip(names)) if self.request.multi_label else names
 
-    def _refuse_both_halves(self, names: Iterable[str | None]) -> None:
+    def _refuse_train_and_test(self, names: Iterable[str | None]) -> None:
         if self.request.reads_labels and {"train", "test"} <= set(names):
             raise InputError(
                 f"{self.name} is divided into train and test; name the one that you mean, as in {self.name}/train"
@@ -155,7 +156,7 @@ class Folder:
         if self._maildirs or (paths and all(SUFFIXES.get(suffix_of(path)) == "mail" for path in paths)):
             return True
         heads = self._heads(paths)
-        return 2 * sum(map(_was_delivered, heads)) > len(heads)
+        return 2 * sum(map(mail_stores.was_delivered, heads)) > len(heads)
 
     def _heads(self, paths: list[str]) -> list[bytes]:
         return [Source(f"{self.name}/{path}").head(limits.PART_BYTES) for path in paths[:: len(paths) // 8 + 1]]
@@ -181,8 +182,3 @@ def _partition_value(subfolder: str | None) -> str | None:
     if not (partition := re.fullmatch(r"\w+=(.+)", subfolder or "")):
         return subfolder
     return "" if partition[1] == "__HIVE_DEFAULT_PARTITION__" else unquote(partition[1])
-
-
-def _was_delivered(head: bytes) -> bool:
-    """Headers alone do not make mail: news articles have them too, and are better read as plain text."""
-    return bool(MAIL_START.match(head) and DELIVERED.search(head.replace(b"\r", b"").partition(b"\n\n")[0]))

@@ -3,11 +3,20 @@
 import re
 from collections.abc import Iterable
 
+from textnb.readers.signatures import MAIL_START
+
+DELIVERED = re.compile(rb"\AFrom \S+@|^(Received|Return-Path|Delivered-To|MIME-Version):", re.MULTILINE | re.IGNORECASE)
+MAILBOX = re.compile(rb"(?s)From .*?\n\r?\nFrom \S+ +\w{3} \w{3} +\d")  # a file with a second message
 TRASHED = re.compile(r"[:;!]2,[A-Za-z]*T")  # a Maildir's message that was deleted or moved, and not yet expunged
 
 _THUNDERBIRD_INDEX = ".msf"
 _JUNK = re.compile(r"(?i)(?:^|/)(?:junk|spam|bulk)[^/]*(?:/|$)")
 _DISCARDED = re.compile(r"(?i)(?:^|/)(?:trash|deleted[^/]*|drafts|templates|unsent messages)(?:\.sbd|\.mbox)?(?:/|$)")
+
+
+def was_delivered(head: bytes) -> bool:
+    """Headers alone do not make mail: news articles have them too, and are better read as plain text."""
+    return bool(MAIL_START.match(head) and DELIVERED.search(head.replace(b"\r", b"").partition(b"\n\n")[0]))
 
 
 def is_thunderbird(paths: list[str]) -> bool:
