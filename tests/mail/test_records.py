@@ -216,6 +216,7 @@ def nested(depth):
     "make",
     [
         lambda: nested(2000),
+        lambda: multipart(b"\nneedle").replace(b"mixed;", b"mixed;" + b' ;;a="; boundary=b";' * 2000),
         lambda: multipart(*[b"\n"] * 1000, b"\nneedle"),
         lambda: multipart(single(b"image/png", b"base64", b"AAAA\n" * 2_000_000), b"\nneedle"),
         lambda: b"\n" + b"filler " * 100_000 + b"needle",
@@ -235,7 +236,7 @@ def test_padding_does_not_push_the_text_out_of_sight(make):
     [
         lambda: multipart(*[b"\n"] * 6000, b"\nneedle"),
         lambda: b"\n" + b" " * shown.MAX_TEXT_BYTES + b"needle",
-        lambda: multipart(b"\nneedle").replace(b"mixed;", b"mixed;" + b"a=b;" * 2000),
+        lambda: multipart(b"\nneedle").replace(b"mixed;", b"mixed;" + b"name=b;" * 2000),
     ],
 )
 def test_a_message_past_a_limit_says_so(make):

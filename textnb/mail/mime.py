@@ -20,6 +20,8 @@ MAX_TYPE_CHARACTERS = 4_000
 MAX_PARAMETERS = 50
 
 _TOKEN = re.compile(r'\\.|[()"]|[^\\()"]+')
+_PARAMETER = re.compile(r'(?:[^;"]++|"(?:[^"\\]++|\\.)*+"?)++')
+_NEEDED = re.compile(r"(?i)\s*+(?:boundary|charset|(?:file)?name)\b")
 _WORD = re.compile(r"[\w-]+")
 
 
@@ -53,9 +55,8 @@ class MimePart(NamedTuple):
         return cls(senders_headers(source[:end]), source[end:].removeprefix(b"\n"), default_type)
 
     def content(self) -> Content:
-        return _content(
-            self.headers.get("content-type", self.default_type), self.headers.get("content-disposition", "")
-        )
+        content_type = _unpadded(self.headers.get("content-type", self.default_type))
+        return _interpreted(content_type, _unpadded(self.headers.get("content-disposition", "")))
 
     def decoded(self) -> bytes:
         """Return the body without its transfer encoding."""
@@ -88,19 +89,27 @@ def _between(body: bytes, delimiter: bytes) -> list[bytes]:
     return list(map(delimiter.join, parts))
 
 
-def _content(content_type: str, disposition: str) -> Content:
-    if "(" in content_type:
-        content_type = _without_comments(content_type)
-    if len(content_type) > MAX_TYPE_CHARACTERS or (content_type + disposition).count(";") > MAX_PARAMETERS:
-        raise UnreadableError
-    return _interpreted(content_type, disposition[:MAX_TYPE_CHARACTERS])
+def _unpadded(value: str) -> str:
+    """Return a header's value without comments and, if it is too long for `email`, with only the needed parameters."""
+    value = _without_comments(value) if "(" in value else value
+    if _is_too_long(value):
+        kind, _, rest = value.partition(";")
+        needed = filter(_NEEDED.match, _PARAMETER.findall(rest))
+        value = ";".join(map(str.strip, [kind, *needed]))
+        if _is_too_long(value):
+            raise UnreadableError
+    return value
+
+
+def _is_too_long(value: str) -> bool:
+    return len(value) > MAX_TYPE_CHARACTERS or value.count(";") > MAX_PARAMETERS
 
 
 @lru_cache(maxsize=1024)
 def _interpreted(content_type: str, disposition: str) -> Content:
     message = Message()
     message["content-type"] = content_type
-    message["content-disposition"] = _without_comments(disposition)
+    message["content-disposition"] = disposition
     parameters = _parameters(message, "content-type")
     name = (disposition and _parameters(message, "content-disposition").get("filename")) or parameters.get("name", "")
     return Content(
