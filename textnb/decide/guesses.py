@@ -7,38 +7,41 @@ from msgspec.structs import replace
 
 from textnb.decide.calibration import Calibration
 from textnb.decide.held_out import HeldOut
-from textnb.decide.scores import log_sum_exp
+from textnb.decide.scores import log_sum_exp, softmax
 from textnb.stats.tally import Tally
 from textnb.util.value import Value
 
 # A model agrees with its own guesses far more often than it is right, so its log odds are multiplied by a "trust".
-# Real labels decide how much. This is the log-normal prior; benchmarks/few_labels.py shows how it does.
-_USUAL_TRUST = 0.35
+_TRUSTS = np.geomspace(0.005, 2, 60)
+# Before real labels are seen, the trust is log-normal. `benchmarks/few_labels.py` shows how these constants do.
 _TRUST_DOUBT = 1.0
-_TRUSTS = np.geomspace(0.005, 2, 40)
+_AGREEMENT_POWER = 8  # Accuracy falls much faster than agreement does, when both are measured from chance.
+_MOST_EXPECTED = 0.9  # accuracy
 
 
 class Guesses(Value, frozen=True, tag="Guesses"):
     ledger: Tally  # the guessed texts, by digest and class; the model's own ledger has only the labelled ones
     weight: int  # In the statistic, a labelled record counts as this many guessed ones.
     agreement: Calibration  # the one under which the model best repeats the guesses
+    usual_trust: float  # before any real label is seen
+
+    @classmethod
+    def of(cls, ledger: Tally, weight: int, agreement: Calibration, log_odds: np.ndarray) -> Guesses:
+        """`log_odds` are those of held-out guessed texts under `agreement`. They show how distinct the classes are."""
+        chance = 1 / log_odds.shape[1]
+        confidences = np.array([softmax(trust * log_odds).max(axis=1).mean() for trust in (*_TRUSTS, 1)])
+        expected = chance + (1 - chance) * ((confidences[-1] - chance) / (1 - chance)) ** _AGREEMENT_POWER
+        nearest = np.abs(confidences[:-1] - min(expected, _MOST_EXPECTED)).argmin()
+        return cls(ledger, weight, agreement, float(_TRUSTS[nearest]))
 
     def counts(self, classes: int) -> np.ndarray:
         return self.ledger.class_totals(classes)
 
     def calibration(self, held_out: HeldOut, class_counts: np.ndarray) -> Calibration:
         """Keep the decisions of `agreement`, and fit their confidence to `held_out`, which has real labels only."""
-        log_shares = np.log(np.maximum(class_counts, 1) / max(class_counts.sum(), 1))
-        base = self.agreement
-        trust = self._trust(held_out, class_counts, log_shares)
-        return replace(
-            base,
-            steady=trust * base.steady,
-            tapering=trust * base.tapering,
-            bounded=trust * base.bounded,
-            biases=trust * (base.biases + base.prior_weight * log_shares) - log_shares,
-            prior_weight=1.0,
-        )
+        trust = self._trust(held_out.take(held_out.evidence), class_counts)
+        scaled = ("steady", "tapering", "bounded", "biases", "prior_weight")
+        return replace(self.agreement, **{name: trust * getattr(self.agreement, name) for name in scaled})
 
     def reindex_classes(self, positions: np.ndarray, classes: int) -> Guesses:
         """Return these among `classes` classes, with class i at `positions[i]`; -1 drops it."""
@@ -46,16 +49,16 @@ class Guesses(Value, frozen=True, tag="Guesses"):
         biases = np.bincount(positions[kept], self.agreement.biases[kept], classes)
         shares = np.bincount(positions[kept], self.agreement.shares[kept], classes)
         agreement = replace(self.agreement, biases=biases, shares=shares / (shares.sum() or 1))
-        return Guesses(self.ledger.reindex_classes(positions, classes), self.weight, agreement)
+        return replace(self, ledger=self.ledger.reindex_classes(positions, classes), agreement=agreement)
 
-    def _trust(self, held_out: HeldOut, class_counts: np.ndarray, log_shares: np.ndarray) -> float:
+    def _trust(self, rows: HeldOut, class_counts: np.ndarray) -> float:
         """Return the geometric mean of the posterior over trusts."""
-        log_posterior = -((np.log(_TRUSTS / _USUAL_TRUST) / _TRUST_DOUBT) ** 2) / 2
-        if len(rows := held_out.take(held_out.evidence)):
-            weights = rows.weights(class_counts)
-            weights *= rows.effective_rows(weights) / weights.sum()
-            log_odds = self.agreement.log_posteriors(rows.scores, log_shares)
-            log_odds -= log_odds[np.arange(len(rows)), rows.classes][:, None]
-            log_posterior -= [weights @ log_sum_exp(trust * log_odds) for trust in _TRUSTS]
-        posterior = np.exp(log_posterior - log_posterior.max())
-        return float(np.exp(np.average(np.log(_TRUSTS), weights=posterior)))
+        if not len(rows):
+            return self.usual_trust
+        weights = rows.weights(class_counts)
+        weights *= rows.effective_rows(weights) / weights.sum()
+        log_odds = self.agreement.log_posteriors(rows.scores, np.log(class_counts))
+        log_odds -= log_odds[np.arange(len(rows)), rows.classes][:, None]
+        losses = np.array([weights @ log_sum_exp(trust * log_odds) for trust in _TRUSTS])
+        losses += (np.log(_TRUSTS / self.usual_trust) / _TRUST_DOUBT) ** 2 / 2
+        return float(np.exp(np.average(np.log(_TRUSTS), weights=np.exp(losses.min() - losses))))

@@ -7,6 +7,7 @@ import numpy as np
 from textnb.classifiers.linear.blocks import Blocks
 from textnb.classifiers.linear.losses import Softmax
 from textnb.classifiers.linear.solver import minimise
+from textnb.training.unlabelled.clusters import standardized
 from textnb.training.unlabelled.texts import UNKNOWN
 
 _SEEDS = 50  # for a description
@@ -35,19 +36,37 @@ def examples(vectors: np.ndarray, known: np.ndarray, descriptions: int) -> tuple
 
 def _closeness(vectors: np.ndarray, descriptions: np.ndarray) -> np.ndarray:
     """Return how much nearer each text is to each description than to the nearest other one."""
-    cosines = vectors @ descriptions.T
+    cosines = _cosines(vectors, descriptions)
     if len(descriptions) < 2:
         return cosines
-    cosines -= cosines.mean(axis=0)
     second, best = np.partition(cosines, -2, axis=1)[:, -2:].T[:, :, None]
     return cosines - np.where(cosines == best, second.clip(0), best)
 
 
-def logistic_scores(
-    vectors: np.ndarray, rows: np.ndarray, classes: np.ndarray, weights: np.ndarray, count: int
-) -> np.ndarray:
-    """Fit the examples that `rows` picks, and score every vector for each of `count` classes."""
+def first_scores(vectors: np.ndarray, known: np.ndarray, descriptions: int) -> np.ndarray:
+    """Return a score for each text and class.
+
+    A description's seeds can all be of the wrong class, as "world" finds the World Cup. So the texts' cosines to the
+    descriptions themselves count too, unless there are enough labels to go by.
+    """
+    rows, classes, weights = examples(vectors, known, descriptions)
+    scores = standardized(_logistic(vectors, rows, classes, weights))
+    if descriptions:
+        cosines = np.zeros_like(scores)
+        cosines[:, known[-descriptions:]] = _cosines(vectors, vectors[-descriptions:])
+        scores += standardized(cosines) * float(descriptions * _SEEDS_WEIGHT / weights.sum())
+    return scores
+
+
+def _cosines(vectors: np.ndarray, descriptions: np.ndarray) -> np.ndarray:
+    """Centre them, as some descriptions are nearer than others to every text."""
+    cosines = vectors @ descriptions.T
+    return cosines - cosines.mean(axis=0)
+
+
+def _logistic(vectors: np.ndarray, rows: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
     centre = np.average(vectors[rows], axis=0, weights=weights)
+    count = classes.max() + 1
     loss = Softmax(classes[:, None] == np.arange(count), weights, np.zeros(count, dtype=np.float32))
     coefficients = minimise(Blocks(vectors[rows] - centre), loss, _PENALTY, _TOLERANCE)
     return vectors @ coefficients - centre @ coefficients

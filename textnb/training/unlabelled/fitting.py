@@ -3,31 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from textnb.classifiers.base import Classifier, Editable
+from textnb.classifiers.base import Classifier, Editable, Fit
 from textnb.classifiers.cross_validation import held_out_rows
 from textnb.classifiers.methods import train_method
 from textnb.data.datasets import dataset_from_batch
+from textnb.data.digests import DIGEST_RULE
 from textnb.data.labels import Labels
 from textnb.data.records import Batch, Dataset
 from textnb.decide.held_out import HeldOut
 from textnb.decide.scores import Scores
 from textnb.engine.folds import Holdout
 from textnb.engine.job import Job
+from textnb.engine.sampling import Budget
 from textnb.engine.summary import Summary
 from textnb.engine.workers import Workers
 from textnb.settings import Settings
-from textnb.storage.state import State
-from textnb.training.train import train
+from textnb.storage.state import Inputs, State
+from textnb.training.train import state_of
 from textnb.training.unlabelled.edit import recounted
 from textnb.training.unlabelled.texts import UNKNOWN, Texts
+from textnb.util.threads import in_threads, one_blas_thread
 
 _FOLDS = 5
 _MOST_WEIGHT = 20
+_TUNING = Budget(rows=3_000, characters=1_500_000)
 
 
 class Labelling(NamedTuple):
@@ -35,6 +39,15 @@ class Labelling(NamedTuple):
 
     classes: np.ndarray
     copies: np.ndarray
+
+
+class _BriefJob(Job):
+    """Counts every record, but tunes on fewer than usual: guesses are not worth fine tuning."""
+
+    def summarize(self, counter: Any = None, budget: Budget | None = None, **options: Any) -> Summary:
+        if counter and budget:
+            budget = Budget(min(budget.rows, _TUNING.rows), min(budget.characters, _TUNING.characters))
+        return super().summarize(counter, budget, **options)
 
 
 class Trainer(NamedTuple):
@@ -47,12 +60,13 @@ class Trainer(NamedTuple):
     workers: Workers
 
     def trained(self, labelling: Labelling) -> State:
-        return train(self._dataset(labelling), self.settings, self.workers, fewest_classes=1)[0]
+        inputs = Inputs(self.like.columns, vectors=self.like.vectors, reading_rules=DIGEST_RULE)
+        return state_of(self._fit(labelling), self.settings, inputs)
 
     def relabelled(self, classifier: Classifier, old: Labelling, new: Labelling) -> Classifier:
         """Return what a classifier of the old labelling would be under the new, by moving counts if it can."""
         if not isinstance(classifier, Editable):
-            return train_method(Job(self._dataset(new), self.settings, self.workers, fewest_classes=1)).classifier
+            return self._fit(new).classifier
         changed = (old.classes != new.classes) | (old.copies != new.copies)
         add, remove = (self._counted(labelling, changed) for labelling in (new, old))
         return recounted(classifier, len(self.names.names), add=add, remove=remove)
@@ -61,10 +75,11 @@ class Trainer(NamedTuple):
         rows = np.flatnonzero(among & (labelling.copies > 0))
         return self.records.take(rows), labelling.classes[rows], labelling.copies[rows]
 
-    def _dataset(self, labelling: Labelling) -> Dataset:
+    def _fit(self, labelling: Labelling) -> Fit:
         rows = np.arange(len(self.records)).repeat(labelling.copies)
         labels = [self.names.names[number] for number in labelling.classes[rows].tolist()]
-        return dataset_from_batch(replace(self.records.take(rows), labels=labels), self.like)
+        data = dataset_from_batch(replace(self.records.take(rows), labels=labels), self.like)
+        return train_method(_BriefJob(data, self.settings, self.workers, fewest_classes=1))
 
 
 def labelling_of(texts: Texts, classes: np.ndarray) -> Labelling:
@@ -100,12 +115,12 @@ def cross_validated(
     folds = [rows for fold in holdout.folds(_FOLDS) if len(rows := fold.scored[has_peers[fold.scored]])]
     if not folds:
         return None
-    scores = []
-    for rows in folds:
-        known = texts.classes.copy()
-        known[rows] = UNKNOWN
-        without = trainer.relabelled(classifier, whole, _without(rows, guess(known), whole))
-        scores.append(without.score(trainer.records.take(rows)))
+    with one_blas_thread():
+        guesses = in_threads(trainer.workers.threads, guess, [_hidden(texts.classes, rows) for rows in folds])
+    scores = [
+        trainer.relabelled(classifier, whole, _without(rows, guessed, whole)).score(trainer.records.take(rows))
+        for rows, guessed in zip(folds, guesses, strict=True)
+    ]
     rows = np.concatenate(folds)
     classes = len(trainer.names.names)
     positions = trainer.names.positions(labelled.labels)
@@ -114,10 +129,15 @@ def cross_validated(
     return HeldOut.of(*columns, counts, others=whole.copies[texts.labelled :].sum())
 
 
+def _hidden(classes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    known = classes.copy()
+    known[rows] = UNKNOWN
+    return known
+
+
 def _without(rows: np.ndarray, guesses: np.ndarray, whole: Labelling) -> Labelling:
     """Return a fold's labelling. It must have the whole's classes, for its scores to have the same columns."""
     copies = whole.copies.copy()
     copies[rows] = 0
-    classes = np.where(guesses == UNKNOWN, whole.classes, guesses)
-    emptied = ~np.isin(whole.classes, classes[copies > 0])
-    return Labelling(np.where(emptied, whole.classes, classes), copies)
+    emptied = ~np.isin(whole.classes, guesses[copies > 0])
+    return Labelling(np.where(emptied, whole.classes, guesses), copies)

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from textnb.data.labels import Labels
 from textnb.data.records import Batch, Dataset, Label
 from textnb.decide.guesses import Guesses
+from textnb.decide.priors import check_priors
 from textnb.engine.summary import Summary
 from textnb.engine.workers import Workers
 from textnb.readers.from_python import Embed
@@ -59,6 +60,7 @@ def fit_pool(problem: Problem, settings: Settings, workers: Workers, embed: Embe
     vectors, for_training = embedded.for_training(features, settings) if embedded else (None, settings)
     state = _state(problem, features, classes, _trainer(problem, vectors, for_training, workers))
     state = replace(embedded.for_texts(state, features) if embedded else state, settings=settings)
+    check_priors(settings.priors, state.names.find, len(state.labels))
     return PoolFit(state, notes, found)
 
 
@@ -95,7 +97,8 @@ def _state(problem: Problem, features: Features, classes: np.ndarray, trainer: T
     classifier = trainer.relabelled(guessed.classifier, plain, whole) if weight > 1 else guessed.classifier
     again = partial(guess, features, descriptions=texts.descriptions, other=names.position(other))
     held_out = cross_validated(trainer, texts, labelled, (classifier, whole), again) if labelled else None
-    guesses = Guesses(_guessed_ledger(texts, plain), weight, guessed.calibration)
+    log_odds = guessed.calibration.log_posteriors(guessed.held_out.scores, np.log(guessed.class_counts))
+    guesses = Guesses.of(_guessed_ledger(texts, plain), weight, guessed.calibration, log_odds)
     state = State.fitted(
         guessed.labels,
         settings=guessed.settings,

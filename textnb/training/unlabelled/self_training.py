@@ -16,9 +16,8 @@ from textnb.training.unlabelled.texts import UNKNOWN
 from textnb.util.arrays import offsets, ranks_within, run_numbers
 
 _SHARES = (0.2, 0.4, 0.6, 0.8, 1.0)  # of the guesses that each round counts
-_LABELLED_WEIGHT = 5
+_LABELLED_WEIGHT = 10
 _ALPHA = 0.5
-_PART_SIZE = 1.25  # of the mean size of a class
 _SPLITTING_STEPS = 4
 # A pretrained embedding knows what the pool cannot teach, so it has a say in each round. Naive Bayes has 1.
 _CENTROID_SAY = 0.5
@@ -26,7 +25,7 @@ _FIRST_GUESS_SAY = 0.25
 
 
 def self_train(features: Features, known: np.ndarray, first: np.ndarray) -> np.ndarray:
-    """Return better scores than the `first`, (texts, classes). `known` has the classes that are no guesses."""
+    """Return the likeliest class of each text, starting from the `first` scores. The `known` classes are not guesses."""
     scores = first = standardized(first)
     for share in _SHARES:
         classes = np.where(known == UNKNOWN, scores.argmax(axis=1), known)
@@ -36,7 +35,7 @@ def self_train(features: Features, known: np.ndarray, first: np.ndarray) -> np.n
         if features.pretrained is not None:
             scores += _CENTROID_SAY * _by_class(_centroids(features.pretrained, parts, weights, bounds[-1]), bounds)
             scores += _FIRST_GUESS_SAY * first
-    return scores
+    return scores.argmax(axis=1)
 
 
 def _split(vectors: np.ndarray, classes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -46,7 +45,7 @@ def _split(vectors: np.ndarray, classes: np.ndarray, count: int) -> tuple[np.nda
     any small class that had a few of their texts by mistake.
     """
     sizes = np.bincount(classes, minlength=count)
-    pieces = np.round(sizes / sizes.mean() / _PART_SIZE).astype(np.intp).clip(1, sizes.clip(1))
+    pieces = np.round(sizes / sizes.mean()).astype(np.intp).clip(1, sizes.clip(1))
     bounds = offsets(pieces)
     parts = bounds[classes]
     for number in np.flatnonzero(pieces > 1):
