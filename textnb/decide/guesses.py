@@ -15,7 +15,7 @@ from textnb.util.value import Value
 _TRUSTS = np.geomspace(0.005, 2, 60)
 # Before real labels are seen, the trust is log-normal. `benchmarks/few_labels.py` shows how these constants do.
 _TRUST_DOUBT = 1.0
-_AGREEMENT_POWER = 8  # Accuracy falls much faster than agreement does, when both are measured from chance.
+_AGREEMENT_POWER = 5  # Accuracy falls much faster than agreement does, when both are measured from chance.
 _MOST_EXPECTED = 0.9  # accuracy
 
 

@@ -25,7 +25,7 @@ _FIRST_GUESS_SAY = 0.25
 
 
 def self_train(features: Features, known: np.ndarray, first: np.ndarray) -> np.ndarray:
-    """Return the likeliest class of each text, starting from the `first` scores. The `known` classes are not guesses."""
+    """Return the likeliest class of each text, from the `first` scores on. The `known` classes are not guesses."""
     scores = first = standardized(first)
     for share in _SHARES:
         classes = np.where(known == UNKNOWN, scores.argmax(axis=1), known)
