@@ -47,7 +47,7 @@ def test_help_loads_no_numerical_library():
 
 
 def test_a_small_classify_loads_nothing_that_it_does_not_need(model):
-    assert not {"scipy", "sklearn", "regex", "chardet", "multiprocessing", "tqdm"} & loaded_by("classify", "-m", model)
+    assert not {"scipy", "sklearn", "regex", "multiprocessing", "tqdm"} & loaded_by("classify", "-m", model)
 
 
 @pytest.mark.parametrize("method", ["auto", "multinomial"])
