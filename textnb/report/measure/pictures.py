@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textnb.classifiers.gaussian.covariance import FORMS, Covariances, Shrinkage
+from textnb.classifiers.gaussian.units import share_a_unit
 from textnb.data.records import Batch
 from textnb.engine.sampling import Budget
-from textnb.features.embeddings.embedding import Embedding, are_directions
+from textnb.features.embeddings.embedding import Embedding
 from textnb.features.table.column import Column
 from textnb.features.table.schema import Schema
 from textnb.model import Model
@@ -108,7 +109,7 @@ def _fisher(rows: np.ndarray, truth: Truth) -> Results | None:
     if not 2 <= rows.shape[1] <= _MOST_COLUMNS or not 2 <= len(set(classes.tolist())) < len(fitted) - 1:
         return None
     spread = Covariances(Moments.of(rows[fitted], classes, len(truth.labels), FORMS["lda"]), "lda")
-    shrinkage = Shrinkage(0.0, max(rows.shape[1] / (rows.shape[1] + len(fitted)), 0.01), are_directions(rows))
+    shrinkage = Shrinkage(0.0, max(rows.shape[1] / (rows.shape[1] + len(fitted)), 0.01), share_a_unit(rows))
     centred = np.nan_to_num(rows - spread.centre)
     view = centred @ spread.fisher(spread.densities(shrinkage))[0][:, :2]
     axes = [_Feature(f"discriminant {at + 1}", points) for at, points in enumerate(view.T)]
