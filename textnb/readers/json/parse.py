@@ -27,14 +27,18 @@ class Layout(msgspec.Struct, frozen=True):
 
     def decode(self, data: bytes, last: bool, record: Any = Any) -> list[Any]:
         """Raise BadLineError, or return the records. One of another type than `record` raises ValidationError."""
+        return self._decoded(data, last, record)[0]
+
+    def _decoded(self, data: bytes, last: bool, record: Any) -> tuple[list[Any], bytes]:
+        """Return the records, and the data as it was when it decoded."""
         decoder = msgspec.json.Decoder(list[record] if self.array else record)
         decode = decoder.decode if self.array else decoder.decode_lines
         if self.array:
             data = b"".join((b"[", memoryview(data)[1:], b"" if last else b"]"))
         for repair in (bytes, _standardized):  # Few files need the repair, and it costs more than decoding.
             try:
-                records: list[Any] = decode(data := repair(data))
-                return records
+                data = repair(data)
+                return decode(data), data
             except FAILURES as error:
                 failure = error
         data.decode()  # If the fault is in the encoding, this says where.
@@ -49,11 +53,11 @@ class Layout(msgspec.Struct, frozen=True):
 
     def lines(self, data: bytes, last: bool) -> list[int]:
         """Return how many lines come before each record."""
-        data = _standardized(data)
+        records, data = self._decoded(data, last, msgspec.Raw)
         numbers = [0]
         start = 0
         end = 0
-        for raw in map(bytes, self.decode(data, last, msgspec.Raw)):
+        for raw in map(bytes, records):
             following = data.index(raw, end)
             numbers.append(numbers[-1] + data.count(b"\n", start, following))
             start = following
