@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from textnb.report.api import evaluate, make_report
     from textnb.report.result import Report
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "LDA", "QDA", "BernoulliNB", "ComplementNB", "GaussianNB", "LogisticRegression", "Model", "MultinomialNB",
     "Report", "TextClassifier", "TextNBError", "Tokenizer", "Vectorizer", "evaluate", "load", "make_report", "merge",
