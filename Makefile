@@ -3,10 +3,14 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 DATA ?= ../shared/data
-BENCHMARKS ?= speed accuracy claims calibration decisions drift few_labels formats dense linear estimators mail server \
+BENCHMARKS ?= speed accuracy mix claims calibration decisions drift formats dense linear estimators mail server \
 	server_mail report tables scale
+LOWEST = build/lowest
+# Most installed modules are never imported, so Python compiles the rest on first use, and must be free to keep them.
+INSTALL = -m pip install --quiet --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint wheel benchmarks clean
+.PHONY: demo test test-lowest test-wheel lint wheel benchmarks clean
 
 demo: $(VENV)/.installed
 	@mkdir -p build
@@ -20,18 +24,22 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed-test
 	$(BIN)/python -m pytest --numprocesses auto
 
+# The tests left out drive other programs (Postfix, Dovecot, Chromium, mypy), whatever the versions of our dependencies.
+test-lowest: $(LOWEST)/.installed
+	$(LOWEST)/bin/python -m pytest --numprocesses auto \
+		-k 'not (test_recipes.py or chromium or printed_page or mypy)'
+
+test-wheel: wheel $(VENV)/.installed-test
+	$(BIN)/python -m pytest --numprocesses auto .ci/test_wheel.py
+
 lint: $(VENV)/.installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Build the wheel, and use it outside the checkout with no extra.
 wheel: | $(BIN)/python
-	rm -rf build/lib build/trial dist
+	rm -rf build/lib dist
 	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
-	$(PYTHON) -m venv build/trial
-	build/trial/bin/python -m pip install --quiet dist/*.whl
-	cd build/trial && bin/textnb report $(CURDIR)/corpora/news/train.csv --html report.html >/dev/null
 
 benchmarks: $(VENV)/.installed-test $(VENV)/.installed-peers
 	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py --data $(DATA) || exit; done
@@ -43,14 +51,21 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: setup.cfg pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python $(INSTALL) --editable .
 	@touch $@
 
 $(VENV)/.installed-test: setup.cfg pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[test]'
+	$(BIN)/python $(INSTALL) --editable '.[test]'
 	@touch $@ $(VENV)/.installed
 
+# Each `name>=version` above the `test` extra in setup.cfg becomes the pin `name==version`.
+$(LOWEST)/.installed: setup.cfg pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	sed -n -e '/^test =/q' -e '/^ /s/>=/==/p' setup.cfg > $(LOWEST)/pins.txt
+	$(LOWEST)/bin/python $(INSTALL) --only-binary :all: --requirement $(LOWEST)/pins.txt --editable '.[test]'
+	@touch $@
+
 $(VENV)/.installed-peers: benchmarks/requirements.txt | $(BIN)/python
-	.ci/install-programs fasttext bogofilter spamc
-	$(BIN)/python -m pip install --quiet --requirement $<
+	.ci/install-programs bogofilter fasttext redis-server rspamd spamc
+	$(BIN)/python $(INSTALL) --requirement $<
 	@touch $@
