@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from textnb.decide.metrics import Counts
+from textnb.decide.metrics import ConfusionCounts
 from textnb.decide.scores import log_odds, log_sum_exp
 
 
@@ -44,13 +44,13 @@ class Ranking:
         """The area under the precision-recall curve, without interpolation."""
         return float(self.at(self.positives).precision.mean()) if len(self.positives) else math.nan
 
-    def at(self, thresholds: np.ndarray) -> Counts:
+    def at(self, thresholds: np.ndarray) -> ConfusionCounts:
         """Count the outcomes of saying yes from each threshold up."""
         hits, alarms = (len(scores) - scores.searchsorted(thresholds) for scores in (self.positives, self.negatives))
         actual = np.full(len(thresholds), len(self.positives))
-        return Counts(hits, hits + alarms, actual, len(self.positives) + len(self.negatives))
+        return ConfusionCounts(hits, hits + alarms, actual, len(self.positives) + len(self.negatives))
 
-    def curve(self, steps: int) -> Counts:
+    def curve(self, steps: int) -> ConfusionCounts:
         """Count at falling thresholds, between which neither side moves by much more than one part in `steps`."""
         sides = (self.positives, self.negatives)
         picks = [scores[np.linspace(0, len(scores) - 1, min(steps, len(scores)), dtype=int)] for scores in sides]

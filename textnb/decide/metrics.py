@@ -67,7 +67,7 @@ def confusion_matrix(truth: np.ndarray, choices: np.ndarray, classes: int, decis
     return np.bincount(truth * decisions + choices, minlength=classes * decisions).reshape(classes, decisions)
 
 
-class Counts(NamedTuple):
+class ConfusionCounts(NamedTuple):
     """Each class against the rest. The arrays have an entry per class, or per threshold."""
 
     hits: np.ndarray
@@ -76,7 +76,7 @@ class Counts(NamedTuple):
     records: int
 
     @classmethod
-    def of_tags(cls, truth: np.ndarray, chosen: np.ndarray) -> Counts:
+    def of_tags(cls, truth: np.ndarray, chosen: np.ndarray) -> ConfusionCounts:
         """Take two boolean (records, classes) tables."""
         return cls((truth & chosen).sum(axis=0), chosen.sum(axis=0), truth.sum(axis=0), len(truth))
 

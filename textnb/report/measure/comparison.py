@@ -17,14 +17,14 @@ from textnb.report.measure.excerpts import excerpt
 from textnb.report.measure.performance import performance, record_losses
 from textnb.report.measure.places import reference
 from textnb.report.measure.truth import Truth
-from textnb.report.measure.verdicts import Verdicts
+from textnb.report.measure.verdicts import ModelVerdicts
 
 _COMPARED = ("accuracy", "accuracy_interval", "macro_f1", "micro_f1", "auc", "calibration_error", "cost")
 _MOST_CHANGED = 20_000  # records listed
 
 
 def comparison(
-    truth: Truth, rivals: Mapping[str, Verdicts], policy: Mapping[str, Any], groups: np.ndarray
+    truth: Truth, rivals: Mapping[str, ModelVerdicts], policy: Mapping[str, Any], groups: np.ndarray
 ) -> list[Results]:
     """Return a row for each rival, in the order given. Records of one of the `groups` count as one observation."""
     losses = [record_losses(truth, verdicts, policy) for verdicts in rivals.values()]

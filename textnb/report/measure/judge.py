@@ -17,7 +17,7 @@ from textnb.engine.workers import Workers
 from textnb.model import Model
 from textnb.report import Results
 from textnb.report.measure.scan import random_keys
-from textnb.report.measure.verdicts import SingleLabelVerdicts, Verdicts
+from textnb.report.measure.verdicts import ModelVerdicts, SingleLabelVerdicts
 from textnb.training.prepare import has_learned
 
 
@@ -40,7 +40,7 @@ class Judge:
         self.predictor, data = self.predictor.adapted(data, workers)
         return data
 
-    def __call__(self, batch: Batch) -> tuple[Any, Verdicts]:
+    def __call__(self, batch: Batch) -> tuple[Any, ModelVerdicts]:
         """Return the predictions for labelled records, and the verdicts."""
         if batch.labels and isinstance(batch.labels[0], tuple | list):
             check_label(batch.labels[0])

@@ -8,13 +8,13 @@ from textnb.report.measure.excerpts import as_written, passage
 from textnb.report.measure.judge import Judge
 from textnb.report.measure.places import reference
 from textnb.report.measure.shortlist import Shortlist
-from textnb.report.measure.verdicts import Verdicts
+from textnb.report.measure.verdicts import ModelVerdicts
 
 MOST_MISTAKES = 10
 _EVIDENCE_TERMS = 12
 
 
-def worst_mistakes(judge: Judge, batch: Batch, verdicts: Verdicts) -> Shortlist:
+def worst_mistakes(judge: Judge, batch: Batch, verdicts: ModelVerdicts) -> Shortlist:
     return Shortlist.of(batch, judge.wrongness(verdicts, batch.labels or ()), MOST_MISTAKES)
 
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from textnb.data.labels import Labels
 from textnb.decide.curves import probability_of
-from textnb.decide.metrics import Counts, Reliability
+from textnb.decide.metrics import ConfusionCounts, Reliability
 from textnb.report import Results
 from textnb.report.measure.truth import ON_THE_EVIDENCE, Truth
-from textnb.report.measure.verdicts import Verdicts, widened
+from textnb.report.measure.verdicts import ModelVerdicts, widened
 from textnb.settings import Settings
 from textnb.util.arrays import run_numbers
 
@@ -32,7 +32,7 @@ def as_list(label: Any) -> Sequence[Any]:
 
 
 @dataclass(frozen=True)
-class MultiLabelVerdicts(Verdicts):
+class MultiLabelVerdicts(ModelVerdicts):
     """`choices` is (records, labels) bool."""
 
     odds: np.ndarray  # (records, labels) float32
@@ -95,8 +95,8 @@ class MultiLabelTruth(Truth):
         _, firsts, counts = np.unique(packed.view(f"V{packed.shape[1]}"), return_index=True, return_counts=True)
         return {"label": self.named(self.values[firsts[counts.argmax()]]), "accuracy": counts.max() / len(self)}
 
-    def hits(self, choices: np.ndarray, rows: Any = slice(None)) -> Counts:
-        return Counts.of_tags(self.values[rows], choices[rows])
+    def hits(self, choices: np.ndarray, rows: Any = slice(None)) -> ConfusionCounts:
+        return ConfusionCounts.of_tags(self.values[rows], choices[rows])
 
     def reliability(self, verdicts: Any) -> Reliability:
         """Judge the probabilities of the labels that were given, and of each record's likeliest."""
@@ -104,7 +104,7 @@ class MultiLabelTruth(Truth):
         claimed[np.arange(len(self)), verdicts.odds.argmax(axis=1)] = True
         return Reliability.of(probability_of(verdicts.odds[claimed]), self.values[claimed])
 
-    def constant_verdicts(self, present: np.ndarray, rows: np.ndarray) -> Verdicts:
+    def constant_verdicts(self, present: np.ndarray, rows: np.ndarray) -> ModelVerdicts:
         odds = np.tile(np.where(present, np.inf, -np.inf).astype(np.float32), (len(rows), 1))
         return MultiLabelVerdicts(np.zeros(len(rows), dtype=np.uint8), odds > 0, odds)
 

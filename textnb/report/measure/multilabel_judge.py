@@ -18,7 +18,7 @@ from textnb.model import Model
 from textnb.report import Results
 from textnb.report.measure.judge import Judge
 from textnb.report.measure.multilabel import FIRMLY, MultiLabelVerdicts, as_list
-from textnb.report.measure.verdicts import Verdicts
+from textnb.report.measure.verdicts import ModelVerdicts
 from textnb.util.arrays import run_numbers
 
 
@@ -27,7 +27,7 @@ def judge_of(model: Model, policy: Mapping[str, Any], name: str | None = None) -
 
 
 class MultiLabelJudge(Judge):
-    def __call__(self, batch: Batch) -> tuple[Any, Verdicts]:
+    def __call__(self, batch: Batch) -> tuple[Any, ModelVerdicts]:
         predictions: Any = self.predictor(batch)
         status = predictions.status_codes.astype(np.uint8)
         return predictions, MultiLabelVerdicts(status, predictions.chosen, predictions.logits.astype(np.float32))

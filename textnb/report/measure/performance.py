@@ -7,7 +7,7 @@ import numpy as np
 
 from textnb.data.labels import Labels
 from textnb.decide.costs import loss_matrix
-from textnb.decide.metrics import Counts, confusion_matrix, macro, share, wilson_interval
+from textnb.decide.metrics import ConfusionCounts, confusion_matrix, macro, share, wilson_interval
 from textnb.decide.predictions import OK, STATUSES, UNSURE
 from textnb.report import Results
 from textnb.report.measure.judge import Judge
@@ -20,7 +20,7 @@ from textnb.report.measure.trade_offs import (
     rates_of,
 )
 from textnb.report.measure.truth import Truth
-from textnb.report.measure.verdicts import SingleLabelVerdicts, Verdicts
+from textnb.report.measure.verdicts import ModelVerdicts, SingleLabelVerdicts
 
 _CONFUSIONS_LISTED = 10
 
@@ -31,20 +31,20 @@ def decisions_for(truth: Truth, policy: Mapping[str, Any]) -> list[str]:
     return list(map(str, loss_matrix(costs, truth.labels, truth.names.position)[0])) if costs else truth.labels
 
 
-def among_all_classes(verdicts: Verdicts, judge: Judge, truth: Truth, policy: Mapping[str, Any]) -> Verdicts:
+def among_all_classes(verdicts: ModelVerdicts, judge: Judge, truth: Truth, policy: Mapping[str, Any]) -> ModelVerdicts:
     """Renumber a model's classes and decisions as the report's, which may be more."""
     decisions = Labels(decisions_for(truth, policy), truth.exact)
     return verdicts.reindex_classes(judge.decisions, decisions, len(truth.labels))
 
 
-def record_losses(truth: Truth, verdicts: Verdicts, policy: Mapping[str, Any]) -> np.ndarray:
+def record_losses(truth: Truth, verdicts: ModelVerdicts, policy: Mapping[str, Any]) -> np.ndarray:
     """Return what each decision costs. With no costs given, a mistake costs 1."""
     if not policy.get("costs"):
         return 1.0 - verdicts.right(truth.values)
     return loss_matrix(policy["costs"], truth.labels, truth.names.position)[1][truth.values, verdicts.choices]
 
 
-def performance(truth: Truth, verdicts: Verdicts, policy: Mapping[str, Any], independent: int) -> Results:
+def performance(truth: Truth, verdicts: ModelVerdicts, policy: Mapping[str, Any], independent: int) -> Results:
     """Measure. The interval rests on the number of `independent` records, which copies do not add to."""
     right = verdicts.right(truth.values)
     counts = truth.hits(verdicts.choices)
@@ -73,7 +73,7 @@ def performance(truth: Truth, verdicts: Verdicts, policy: Mapping[str, Any], ind
     }
 
 
-def _of_one_label(truth: Truth, verdicts: Verdicts, policy: Mapping[str, Any]) -> Results:
+def _of_one_label(truth: Truth, verdicts: ModelVerdicts, policy: Mapping[str, Any]) -> Results:
     """Return the measures that only make sense where each record gets one label."""
     if not isinstance(verdicts, SingleLabelVerdicts):
         return {"bayes_error": None, "confusion": None, "confusions": [], "cost": None, "confidence": []}
@@ -101,7 +101,9 @@ def _commonest_confusions(truth: Truth, choices: np.ndarray) -> list[Results]:
     ]
 
 
-def _by_class(truth: Truth, verdicts: Verdicts, counts: Counts, rankings: Rankings) -> dict[str, np.ndarray]:
+def _by_class(
+    truth: Truth, verdicts: ModelVerdicts, counts: ConfusionCounts, rankings: Rankings
+) -> dict[str, np.ndarray]:
     areas = np.array([(one.auc, one.average_precision) for one in map(rankings.of, range(len(truth.labels)))]).T
     sure = truth.hits(verdicts.choices, verdicts.status == OK)
     return {

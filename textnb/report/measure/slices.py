@@ -14,7 +14,7 @@ from textnb.report import Results
 from textnb.report.measure.performance import record_losses
 from textnb.report.measure.plain import whole_characters
 from textnb.report.measure.truth import Truth
-from textnb.report.measure.verdicts import Verdicts
+from textnb.report.measure.verdicts import ModelVerdicts
 
 SLICE = "\0slice"  # the key of `Batch.kept` that holds the column of --by
 MOST_SLICES = 10_000
@@ -35,7 +35,9 @@ def check_slice_count(slices: Mapping[str, Any] | Sequence[Any]) -> None:
         raise InputError(f"the column of --by has over {MOST_SLICES:,} different values, the limit; choose another")
 
 
-def slices(batch: Batch, truth: Truth, verdicts: Verdicts, policy: Mapping[str, Any], groups: np.ndarray) -> Results:
+def slices(
+    batch: Batch, truth: Truth, verdicts: ModelVerdicts, policy: Mapping[str, Any], groups: np.ndarray
+) -> Results:
     if not (by_value := rows_by_value(batch)):
         return {}
     right = verdicts.right(truth.values)

@@ -10,7 +10,7 @@ from textnb.report import Results
 from textnb.report.measure.excerpts import excerpt
 from textnb.report.measure.places import reference
 from textnb.report.measure.truth import Truth
-from textnb.report.measure.verdicts import Verdicts
+from textnb.report.measure.verdicts import ModelVerdicts
 
 LEAST_AUC = 0.6  # A model that can hardly tell the classes apart is no judge of labels.
 
@@ -25,7 +25,7 @@ class Flagged(NamedTuple):
 NOTHING_FLAGGED = Flagged(Batch(count=0), [])
 
 
-def suspects(batch: Batch, truth: Truth, verdicts: Verdicts, rows: np.ndarray | None = None) -> Flagged:
+def suspects(batch: Batch, truth: Truth, verdicts: ModelVerdicts, rows: np.ndarray | None = None) -> Flagged:
     """Return the most suspect first. If `batch` has only some of the records, `rows` says which."""
     margins, suggestions, odds = truth.doubts(verdicts)
     rows = np.arange(len(truth)) if rows is None else rows

@@ -30,7 +30,7 @@ from textnb.report.measure.shortlist import Shortlist
 from textnb.report.measure.slices import slices
 from textnb.report.measure.suspects import suspects
 from textnb.report.measure.truth import Truth
-from textnb.report.measure.verdicts import Verdicts
+from textnb.report.measure.verdicts import ModelVerdicts
 
 
 class NoKnownLabelsError(InputError):
@@ -45,7 +45,7 @@ class Tested:
 
     index: Batch  # their labels, digests and addresses, with no text
     seen: np.ndarray  # whether the model has learned each
-    verdicts: list[Verdicts]  # by model
+    verdicts: list[ModelVerdicts]  # by model
     mistakes: Shortlist
     doubted: Shortlist
     changes: Changes

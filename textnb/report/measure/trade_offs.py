@@ -3,11 +3,11 @@
 import numpy as np
 
 from textnb.decide.curves import Ranking, odds_of
-from textnb.decide.metrics import Counts
+from textnb.decide.metrics import ConfusionCounts
 from textnb.report import Results
 from textnb.report.measure.plain import rows_of
 from textnb.report.measure.truth import Truth
-from textnb.report.measure.verdicts import SingleLabelVerdicts, Verdicts
+from textnb.report.measure.verdicts import ModelVerdicts, SingleLabelVerdicts
 from textnb.report.render.wording import ENOUGH_TO_JUDGE
 
 _THRESHOLDS = np.array([0.001, 0.01, 0.02, *np.arange(1, 20) / 20, 0.98, 0.99, 0.999])
@@ -19,7 +19,7 @@ _ROUNDING = 1e-6  # Odds are kept as float32, and a probability on a threshold m
 class Rankings:
     """How the records rank for each class."""
 
-    def __init__(self, truth: Truth, verdicts: Verdicts) -> None:
+    def __init__(self, truth: Truth, verdicts: ModelVerdicts) -> None:
         rows, self._odds = verdicts.class_odds()
         self._truth = truth.take(rows)
 
@@ -30,7 +30,7 @@ class Rankings:
         return Ranking(odds[scored], self._truth.has(number)[scored])
 
 
-def rates_of(counts: Counts) -> dict[str, np.ndarray]:
+def rates_of(counts: ConfusionCounts) -> dict[str, np.ndarray]:
     names = ("precision", "recall", "f1", "false_positive_rate", "false_negative_rate")
     errors = {"false_positives": counts.said - counts.hits, "false_negatives": counts.actual - counts.hits}
     return {name: getattr(counts, name) for name in names} | errors
@@ -43,7 +43,7 @@ def by_confidence(truth: Truth, verdicts: SingleLabelVerdicts) -> list[Results]:
     return rows_of({"threshold": _THRESHOLDS, "answered": reached.said / len(truth), "error": 1 - reached.precision})
 
 
-def about_positive(truth: Truth, rankings: Rankings, counts: Counts, positive: int | None) -> Results:
+def about_positive(truth: Truth, rankings: Rankings, counts: ConfusionCounts, positive: int | None) -> Results:
     if positive is None:
         return {"positive": None, "false_positive_rate": None, "false_negative_rate": None, "thresholds": []}
     swept = rankings.of(positive, unlearned=True).at(odds_of(_THRESHOLDS) - _ROUNDING)

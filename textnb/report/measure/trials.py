@@ -26,7 +26,7 @@ from textnb.report.measure.multilabel_judge import judge_of
 from textnb.report.measure.performance import among_all_classes
 from textnb.report.measure.scan import pieces, random_sample
 from textnb.report.measure.truth import Truth
-from textnb.report.measure.verdicts import Verdicts
+from textnb.report.measure.verdicts import ModelVerdicts
 
 Options = dict[str, Any]
 
@@ -43,7 +43,7 @@ class Trial(NamedTuple):
 
 
 class TrialResult(NamedTuple):
-    verdicts: Verdicts  # on the records of the fold
+    verdicts: ModelVerdicts  # on the records of the fold
     trained_on: int
     train_seconds: float = 0
     classify_seconds: float = 0
@@ -115,7 +115,7 @@ class Experiment(NamedTuple):
         return policy
 
 
-def _judged(judge: Judge, test: Batch) -> Verdicts:
+def _judged(judge: Judge, test: Batch) -> ModelVerdicts:
     """Blank a word in a column that the model took for numbers, which happens if its only words lie in this fold."""
     while True:
         try:

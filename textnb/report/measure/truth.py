@@ -12,9 +12,9 @@ import numpy as np
 
 from textnb.data.labels import ClassNumbers, Labels, class_key, commonest_spellings, listed, spelling_notes
 from textnb.decide.curves import probability_of
-from textnb.decide.metrics import Counts, Reliability
+from textnb.decide.metrics import ConfusionCounts, Reliability
 from textnb.report import Results
-from textnb.report.measure.verdicts import SingleLabelVerdicts, Verdicts
+from textnb.report.measure.verdicts import ModelVerdicts, SingleLabelVerdicts
 
 _ROWS_NAMED = 5
 _ROWS_PER_VALUE = 5  # A column with nearly a value for each row would fit any labels.
@@ -116,17 +116,17 @@ class Truth:
         """Return what always giving the commonest answer gets."""
         return {"label": self.labels[self.counts.argmax()], "accuracy": self.counts.max() / len(self)}
 
-    def hits(self, choices: np.ndarray, rows: Any = slice(None)) -> Counts:
+    def hits(self, choices: np.ndarray, rows: Any = slice(None)) -> ConfusionCounts:
         """Count the right and wrong decisions for each class, among some rows."""
         values = self.values[rows]
         said = choices[rows]
-        return Counts(self.tally(values[values == said]), self.tally(said), self.tally(values), len(values))
+        return ConfusionCounts(self.tally(values[values == said]), self.tally(said), self.tally(values), len(values))
 
     def reliability(self, verdicts: Any) -> Reliability:
         """Compare the likeliest label's probability with how often that label is right."""
         return Reliability.of(probability_of(verdicts.best_odds), verdicts.best == self.values)
 
-    def constant_verdicts(self, present: np.ndarray, rows: np.ndarray) -> Verdicts:
+    def constant_verdicts(self, present: np.ndarray, rows: np.ndarray) -> ModelVerdicts:
         """Return the verdicts on these rows of a model that has learned only the one class that is `present`."""
         odds = np.tile(np.where(present, np.inf, -np.inf).astype(np.float32), (len(rows), 1))
         best = odds.argmax(axis=1)

@@ -16,7 +16,7 @@ from textnb.report.measure.schedule import ABLATION, SHARES, Giveaways, run_tria
 from textnb.report.measure.slices import slices
 from textnb.report.measure.suspects import LEAST_AUC, NOTHING_FLAGGED, Flagged, suspects
 from textnb.report.measure.trials import Experiment, Options, TrialResult
-from textnb.report.measure.verdicts import Verdicts
+from textnb.report.measure.verdicts import ModelVerdicts
 
 
 def cross_validate(
@@ -54,7 +54,7 @@ def cross_validate(
     return results, flagged
 
 
-def _in_order(experiment: Experiment, outcomes: Sequence[TrialResult]) -> Verdicts:
+def _in_order(experiment: Experiment, outcomes: Sequence[TrialResult]) -> ModelVerdicts:
     """Join the folds' verdicts, in the order of the records."""
     joined = type(outcomes[0].verdicts).join([outcome.verdicts for outcome in outcomes])
     return joined.take(np.concatenate(list(map(experiment.folds.test, range(len(outcomes))))).argsort())

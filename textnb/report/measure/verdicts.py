@@ -14,7 +14,7 @@ MOST_SCORES = 10_000_000  # records times classes
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class ModelVerdicts:
     """Each field has an entry for each record. All odds are log odds of one class against the rest."""
 
     status: np.ndarray  # into STATUSES
@@ -45,7 +45,7 @@ class Verdicts:
 
 
 @dataclass(frozen=True)
-class SingleLabelVerdicts(Verdicts):
+class SingleLabelVerdicts(ModelVerdicts):
     """`choices` are numbers of decisions. Past MOST_SCORES, `odds` is kept only for a random sample of the records."""
 
     best: np.ndarray  # the likeliest class
