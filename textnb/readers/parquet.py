@@ -22,7 +22,7 @@ from textnb.readers.request import ReadOptions
 SMALL_GROUP = 4  # parts' worth: a row group up to this size is left for a worker to read
 
 
-class Layout(msgspec.Struct, frozen=True):
+class ParquetLayout(msgspec.Struct, frozen=True):
     name: str
     plan: Plan
     paths: dict[str, Path]
@@ -40,7 +40,7 @@ class Layout(msgspec.Struct, frozen=True):
 
 
 class RowGroups(msgspec.Struct, frozen=True):
-    layout: Layout
+    layout: ParquetLayout
     path: str
     groups: range
     before: int  # records
@@ -52,10 +52,10 @@ class RowGroups(msgspec.Struct, frozen=True):
         return self.layout.batch(table, self.before)
 
 
-class Rows(msgspec.Struct, frozen=True):
+class RowGroupSlice(msgspec.Struct, frozen=True):
     """A slice of a large row group, which can only be decoded from its start."""
 
-    layout: Layout
+    layout: ParquetLayout
     table: Any
     before: int
     size: int
@@ -73,14 +73,14 @@ def read(source: Source, request: ReadOptions) -> Dataset:
         first = next(file.iter_batches(limits.SAMPLE_ROWS, columns=names, use_threads=False), None)
         cells = [] if first is None else [_sample_cells(column) for column in first.columns]
         sample = [dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)]
-    layout = Layout(source.name, *plan_for_records(source.name, sample or [dict.fromkeys(names)], request))
+    layout = ParquetLayout(source.name, *plan_for_records(source.name, sample or [dict.fromkeys(names)], request))
     dataset = layout.plan.dataset(lambda: _parts(content, layout, source.size or 0), source, "Parquet", [])
     if layout.plan.verdicts is None:
         dataset.places = lambda: (f"{source.name}, record {number + 1}" for number in range(count))
     return dataset
 
 
-def _parts(content: str | bytes, layout: Layout, size: int) -> Iterator[Part]:
+def _parts(content: str | bytes, layout: ParquetLayout, size: int) -> Iterator[Part]:
     with _decoding(layout.name), _opened(content) as file:
         total = max(file.metadata.num_rows, 1)
         before = 0
@@ -95,7 +95,7 @@ def _parts(content: str | bytes, layout: Layout, size: int) -> Iterator[Part]:
                 continue
             step = max(rows * limits.PART_BYTES // max(weight, 1), 1)
             for table in file.iter_batches(step, groups, layout.stored, use_threads=False):
-                yield Rows(layout, table, before, share(len(table)))
+                yield RowGroupSlice(layout, table, before, share(len(table)))
                 before += len(table)
 
 

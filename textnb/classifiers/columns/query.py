@@ -19,7 +19,7 @@ from textnb.features.table.column import Column
 from textnb.features.table.schema import Schema
 
 
-class Trained(Protocol):
+class NetworkState(Protocol):
     """What a query needs of a model's state."""
 
     @property
@@ -28,7 +28,7 @@ class Trained(Protocol):
     def labels(self) -> Sequence[Label]: ...
 
 
-def query(state: Trained, variable: str, given: Mapping[str, Any]) -> dict[str, float]:
+def query(state: NetworkState, variable: str, given: Mapping[str, Any]) -> dict[str, float]:
     """Return P(variable | given) by value. What is not given, or given as empty, is summed out."""
     classifier = state.classifier
     if not isinstance(classifier, BeliefNetwork):
@@ -54,7 +54,7 @@ def _number(classifier: BeliefNetwork, name: str, source: str) -> int:
     return classifier.names.index(known_name(name, classifier.names, source))
 
 
-def _code(state: Trained, classifier: BeliefNetwork, number: int, value: Any) -> int:
+def _code(state: NetworkState, classifier: BeliefNetwork, number: int, value: Any) -> int:
     values = classifier.values(state.labels, number)
     variable = classifier.layout.variables[number - 1]
     if str(value) in values:

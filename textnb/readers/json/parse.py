@@ -19,7 +19,7 @@ ESCAPE = rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))"
 STRAY = rb'"(?:[^"\\\n]++|\\.)*+"?|(NaN|-?Infinity|-?\d(?:\.0)?e\+?999\b)|(%s)' % BOM_UTF8
 
 
-class Layout(msgspec.Struct, frozen=True):
+class JsonLayout(msgspec.Struct, frozen=True):
     """How a file's records follow each other. A run of an array's starts with the file's bracket or with a comma."""
 
     array: bool

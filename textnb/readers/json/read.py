@@ -14,7 +14,7 @@ from textnb.readers.columns.nesting import column_paths
 from textnb.readers.columns.plan import BadLineError
 from textnb.readers.columns.roles import plan_for_records
 from textnb.readers.json import table
-from textnb.readers.json.parse import Layout
+from textnb.readers.json.parse import JsonLayout
 from textnb.readers.json.records import JsonParser, check_alike, decoded, new_keys
 from textnb.readers.request import ALL, ReadOptions
 
@@ -25,7 +25,7 @@ OPEN_LINE = re.compile(rb"[^\n]*+(?:(?<=[{\[,])|(?<=[{\[,]\r))\n")  # the first 
 def read(file: TextFile, request: ReadOptions) -> Dataset:
     start = len(file.head) - len(file.head.lstrip())
     array = file.head.startswith(b"[", start) and not ARRAY_A_LINE.match(file.head, start)
-    layout = Layout(array, indented=array or bool(OPEN_LINE.match(file.head, start)))
+    layout = JsonLayout(array, indented=array or bool(OPEN_LINE.match(file.head, start)))
     may_be_table = not array and request.input_format != "jsonl"
     size = limits.PART_BYTES if request.features or request.keep else limits.SAMPLE_BYTES
     try:
@@ -50,7 +50,7 @@ def read(file: TextFile, request: ReadOptions) -> Dataset:
     return file.dataset("JSON" if array else "JSON Lines", parser, plan, layout.cut, start)
 
 
-def _sample(file: TextFile, layout: Layout, start: int, size: int, least: int) -> list[Any]:
+def _sample(file: TextFile, layout: JsonLayout, start: int, size: int, least: int) -> list[Any]:
     """Return the first records, reading on only if the head has fewer than `least`."""
     while True:
         exhausted = size >= len(file.head)
@@ -60,7 +60,7 @@ def _sample(file: TextFile, layout: Layout, start: int, size: int, least: int) -
         size *= 4
 
 
-def _leading(head: bytes, layout: Layout, whole: bool) -> list[Any]:
+def _leading(head: bytes, layout: JsonLayout, whole: bool) -> list[Any]:
     data = head if whole else head[: layout.cut(head, True)]
     data = data if data.isascii() else data.decode(errors="replace").encode()
     try:
@@ -80,7 +80,7 @@ def _telling(records: list[Any]) -> list[Any]:
     return [*records[: limits.SAMPLE_ROWS], *islice(shapes.values(), limits.SAMPLE_ROWS)]
 
 
-def _all_rows(file: TextFile, layout: Layout, start: int) -> list[list[Any]]:
+def _all_rows(file: TextFile, layout: JsonLayout, start: int) -> list[list[Any]]:
     while file.extend():
         pass
     return decoded(layout, file.head[start:].decode(errors="replace").encode(), True, list)
@@ -92,7 +92,7 @@ def _lacks_a_name(sample: list[dict[str, Any]], request: ReadOptions) -> bool:
     return bool(asked) and not set(map(folded, column_paths(sample))).issuperset(map(folded, asked))
 
 
-def _with_new_keys(file: TextFile, layout: Layout, start: int, sample: list[Any]) -> Iterator[dict[str, Any]]:
+def _with_new_keys(file: TextFile, layout: JsonLayout, start: int, sample: list[Any]) -> Iterator[dict[str, Any]]:
     """Search the whole file for the first record that has each further key."""
     known = set(column_paths(sample).values())
     with suppress(BadLineError, UnicodeError):  # It is reported, with its line, when the records are read.

@@ -14,13 +14,13 @@ from textnb.readers.columns.cells import BadRecordError
 from textnb.readers.columns.names import quoted
 from textnb.readers.columns.nesting import Path, column_paths, dug
 from textnb.readers.columns.plan import BadLineError
-from textnb.readers.json.parse import Layout
+from textnb.readers.json.parse import JsonLayout
 
 KINDS = {dict: "an object", list: "a list", str: "a string"}
 
 
 class JsonParser(Parser, frozen=True):
-    layout: Layout
+    layout: JsonLayout
     paths: dict[str, Path] | None  # None if the records are bare strings
     required: str | None  # the key that every record must have
     known: frozenset[Path] | None = None  # if given, a record may have no other columns
@@ -64,7 +64,9 @@ def _record_type(keys: tuple[str, ...], required: str | None, exact: bool = Fals
     return msgspec.defstruct("Record", fields, rename=names, kw_only=True, gc=False, forbid_unknown_fields=exact)
 
 
-def new_keys(layout: Layout, data: bytes, last: bool, known: Set[Path]) -> Iterator[tuple[int, dict[str, Any], Path]]:
+def new_keys(
+    layout: JsonLayout, data: bytes, last: bool, known: Set[Path]
+) -> Iterator[tuple[int, dict[str, Any], Path]]:
     """For each key that is not known, yield the number of the first record that has it, that record, and the key."""
     if all(len(path) == 1 for path in known):
         with suppress(msgspec.ValidationError, UnusualKeyError):
@@ -80,7 +82,7 @@ def new_keys(layout: Layout, data: bytes, last: bool, known: Set[Path]) -> Itera
             yield number, record, path
 
 
-def decoded(layout: Layout, data: bytes, last: bool, kind: type) -> list[Any]:
+def decoded(layout: JsonLayout, data: bytes, last: bool, kind: type) -> list[Any]:
     try:
         return layout.decode(data, last, kind)
     except msgspec.ValidationError:
@@ -88,7 +90,7 @@ def decoded(layout: Layout, data: bytes, last: bool, kind: type) -> list[Any]:
         raise
 
 
-def check_alike(layout: Layout, data: bytes, last: bool, records: list[Any], kind: type) -> None:
+def check_alike(layout: JsonLayout, data: bytes, last: bool, records: list[Any], kind: type) -> None:
     for number, record in enumerate(records):
         if type(record) is not kind or kind not in KINDS:
             expected = f"{KINDS[kind]}, as the first is" if kind in KINDS else 'an object, such as {"text": "..."}'
