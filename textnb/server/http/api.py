@@ -91,5 +91,5 @@ class Health(msgspec.Struct):
     fingerprint: Annotated[str | None, msgspec.Meta(description="The checksum of its file; null until there is one")]
 
 
-class Failure(msgspec.Struct):
+class ErrorReply(msgspec.Struct):
     error: str

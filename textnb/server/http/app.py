@@ -122,18 +122,18 @@ def _check_token(request: HttpRequest, token: str) -> None:
 def _refusal(error: Exception, path: str) -> HttpReply:
     match error:
         case HttpError():
-            return json_reply(api.Failure(str(error)), error.status, error.headers)
+            return json_reply(api.ErrorReply(str(error)), error.status, error.headers)
         case TooLargeError():
-            return json_reply(api.Failure(str(error)), 413)
+            return json_reply(api.ErrorReply(str(error)), 413)
         case BusyError():
-            return json_reply(api.Failure(str(error)), 503, ((b"retry-after", b"1"),))
+            return json_reply(api.ErrorReply(str(error)), 503, ((b"retry-after", b"1"),))
         case zlib.error():
-            return json_reply(api.Failure(f"the body is not as its Content-Encoding says: {error}"), 400)
+            return json_reply(api.ErrorReply(f"the body is not as its Content-Encoding says: {error}"), 400)
         case msgspec.DecodeError() | UnicodeError() | RecursionError():
-            return json_reply(api.Failure(f"the request is not as /openapi.json describes: {error}"), 400)
+            return json_reply(api.ErrorReply(f"the request is not as /openapi.json describes: {error}"), 400)
         case TextNBError():
-            return json_reply(api.Failure(str(error)), 422)
+            return json_reply(api.ErrorReply(str(error)), 422)
     # The text of any other error might quote the request.
     reason = str(error) if isinstance(error, OSError) else f"unexpected {type(error).__name__}"
     log.error("%s failed: %s", path, reason)
-    return json_reply(api.Failure(reason), 500)
+    return json_reply(api.ErrorReply(reason), 500)

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from textnb import __version__
-from textnb.server.http.api import Change, Examples, Failure, Health, Question, Results
+from textnb.server.http.api import Change, ErrorReply, Examples, Health, Question, Results
 
 _ONLY_IN_BODY = ("texts", "rows", "vectors", "ids", "costs")
 
@@ -15,14 +15,14 @@ def _in_query(name: str, schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def openapi() -> dict[str, Any]:
-    kinds: tuple[type, ...] = (Question, Examples, Results, Change, Health, Failure)
+    kinds: tuple[type, ...] = (Question, Examples, Results, Change, Health, ErrorReply)
     references, schemas = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
     as_json = {kind: {"application/json": {"schema": schema}} for kind, schema in zip(kinds, references, strict=True)}
 
     raw: dict[str, Any] = {"message/rfc822": {}, "application/mbox": {}}
 
     def operation(summary: str, reply: type, body: type | None = None, **more: Any) -> dict[str, Any]:
-        failure = {"description": "Refused", "content": as_json[Failure]}
+        failure = {"description": "Refused", "content": as_json[ErrorReply]}
         responses = {"200": {"description": "Done", "content": as_json[reply]}, "default": failure}
         if body:
             more["requestBody"] = {"required": True, "content": {**as_json[body], **raw}}
