@@ -243,6 +243,13 @@ def test_a_message_past_a_limit_says_so(make):
     assert message_records([make()]).partly_read[0]
 
 
+@pytest.mark.parametrize(("note", "is_partial"), [(b" ", True), (b"The photo.", False)])
+def test_a_message_that_is_only_a_picture_has_not_been_read(note, is_partial):
+    message = multipart(b"\n" + note, single(b"image/png", b"base64", b"AAAA"))
+
+    assert message_records([message]).partly_read[0] == is_partial
+
+
 def report_on(message, flag=b"X-Spam-Flag: YES\n"):
     inner = b"Content-Type: message/rfc822; x-spam-type=original\nContent-Transfer-Encoding: 8bit\n\n" + message
     return flag + b"Subject: [SPAM] Lunch\n" + multipart(b"\nSpam detection software has found this.", inner)

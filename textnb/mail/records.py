@@ -44,8 +44,7 @@ def _read(raw: bytes, unwrap: bool) -> tuple[Row, bool]:
     inner = unwrapped(raw, message) if unwrap else None
     message = original(inner) if inner else message
     shown = Shown(message)
-    # A report may be forged; and where most of the text seems hidden, a style not understood here may show it.
-    is_partial = bool(inner) or shown.hides_most or not shown.is_whole or len(raw) > MAX_MESSAGE_BYTES
+    is_partial = shown.may_say_more or len(raw) > MAX_MESSAGE_BYTES or bool(inner)  # The report may be forged.
     return _row(message, shown), is_partial
 
 

@@ -22,7 +22,7 @@ class Shown:
         self.attached: list[str] = []  # the media type and file extension of each attachment
         self.charset = ""  # the first that is declared
         self.hidden_letters = 0
-        self.is_whole = True  # False if a limit left something unread
+        self._is_whole = True  # False if a limit left something unread
         self._text_bytes = 0
         self._attached_texts: list[tuple[MimePart, Content]] = []
         try:
@@ -31,15 +31,19 @@ class Shown:
                 part, content = self._attached_texts[0]
                 self._read(part._replace(body=part.body[:ATTACHMENT_BYTES]), content)
         except UnreadableError:
-            self.is_whole = False
+            self._is_whole = False
 
     @property
     def hides_text(self) -> bool:
         return self.hidden_letters > SHORT_TEXT
 
     @property
-    def hides_most(self) -> bool:
-        return self.hides_text and self.hidden_letters > _letters(self.texts)
+    def may_say_more(self) -> bool:
+        """Whether the recipient may well see much that is not in `texts`."""
+        is_all_attached = bool(self.attached) and not any(map(str.strip, self.texts))
+        # Where most of the text seems hidden, a style that is not understood here may show it after all.
+        is_mostly_hidden = self.hides_text and self.hidden_letters > _letters(self.texts)
+        return is_all_attached or is_mostly_hidden or not self._is_whole
 
     def _walk(self, message: MimePart) -> None:
         pending = [message]
@@ -84,7 +88,7 @@ class Shown:
         page = Page(decoded_text(html, charset))
         self.links += _LINK.findall(" ".join(page.addresses))
         self.hidden_letters += _letters(page.hidden)
-        self.is_whole &= page.is_exact
+        self._is_whole &= page.is_exact
         self._add(page.text)
 
     def _add(self, text: str) -> None:
