@@ -1,14 +1,21 @@
-"""Accuracy, calibration and training time of the default method, beside scikit-learn's Naive Bayes."""
+"""Accuracy and calibration of the default method, beside scikit-learn's Naive Bayes.
 
-import pickle
+Sections: corpora, typos, few, timings.
+"""
+
 import random
 import re
 
 import numpy as np
 from harness import CORPORA, TEXTNB, arguments, corpus, python, run, table
 from peers import SKLEARN_TRAIN
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 
 import textnb
+
+DRAWS = 10
 
 
 def measures(probabilities, labels, truth):
@@ -34,31 +41,72 @@ def with_typos(texts, rate=0.3):
     return [re.sub(r"[A-Za-z]{4,}", slip, text) for text in texts]
 
 
-def main():
-    options = arguments(__doc__)
+def by_corpus(title, header, digits, rows):
+    """Print a row for each corpus, and their mean."""
+    rows = [*rows, np.mean(rows, axis=0)]
+    cells = [[f"{value:.{places}f}" for value, places in zip(row, digits, strict=True)] for row in rows]
+    table(title, ["Corpus", *header], [[name, *row] for name, row in zip([*CORPORA, "**Mean**"], cells, strict=True)])
+
+
+def corpora(options):
     rows = []
-    model_path = options.work / "m.tnb"
-    pipeline_path = options.work / "sk.pkl"
+    path = options.work / "m.tnb"
     for name in CORPORA:
-        source = options.data / "text" / name / "train.jsonl.gz"
-        (texts, truth) = corpus(options.data, name, "test")
-        ours = run(TEXTNB, "train", source, "-o", model_path, repeats=options.repeats).seconds
-        theirs = run(*python(SKLEARN_TRAIN, source, pipeline_path), repeats=options.repeats).seconds
-        model = textnb.load(model_path)
-        pipeline = pickle.loads(pipeline_path.read_bytes())
+        training = corpus(options.data, name, "train")
+        texts, truth = corpus(options.data, name, "test")
+        model = textnb.train(*training)
+        model.save(path)
+        pipeline = make_pipeline(CountVectorizer(), MultinomialNB()).fit(*training)
         accuracy, error = measures(model.predict_proba(texts), model.labels, truth)
         exported, _ = measures(model.frozen().predict_proba(texts), model.labels, truth)
-        their_accuracy, their_error = measures(pipeline.predict_proba(texts), pipeline.classes_, truth)
+        theirs = measures(pipeline.predict_proba(texts), pipeline.classes_, truth)
         announced = 100 * model.inspect(top=0)["held_out_accuracy"]
-        rows.append([accuracy, announced, exported, their_accuracy, error, their_error, ours, theirs])
-    rows.append(np.mean(rows, axis=0))
-    header = ["", "Accuracy, %", "Announced", "Exported", "scikit-learn", "Calibration error", "scikit-learn"]
-    cells = [
-        [f"{value:.{digits}f}" for value, digits in zip(row, (1, 1, 1, 1, 3, 3, 2, 2), strict=True)] for row in rows
-    ]
-    named = [[name, *row] for name, row in zip([*CORPORA, "**mean**"], cells, strict=True)]
-    table("Test sets, no flags", [*header, "Train, s", "scikit-learn"], named)
+        rows.append([accuracy, announced, exported, error, path.stat().st_size / 1e6, *theirs])
+    header = ["`auto`", "Announced", "Exported to 5 MB", "Calibration error", "File, MB", "scikit-learn", "Its error"]
+    by_corpus("Test sets, no flags", header, (1, 1, 1, 3, 1, 1, 3), rows)
+
+
+def typos(options):
+    training = corpus(options.data, "banking77", "train")
+    texts, truth = corpus(options.data, "banking77", "test")
+    rows = []
+    for flags, settings in [("`auto`", {}), ("`auto --no-subwords`", {"subwords": False})]:
+        model = textnb.train(*training, **settings)
+        rows.append([flags, *(f"{100 * model.score(each, truth):.1f}" for each in (texts, with_typos(texts)))])
+    table("banking77", ["", "As written", "With typos"], rows)
+
+
+def few(options):
+    rows = []
+    for name in CORPORA:
+        texts, labels = corpus(options.data, name, "train")
+        test = corpus(options.data, name, "test")
+        accuracies = []
+        for seed in range(DRAWS):
+            order = np.random.default_rng(seed).permutation(len(texts))
+            shuffled = np.array(labels)[order]
+            chosen = np.concatenate([order[shuffled == label][:5] for label in np.unique(labels)])
+            accuracies.append(
+                textnb.train([texts[row] for row in chosen], [labels[row] for row in chosen]).score(*test)
+            )
+        rows.append([100 * np.mean(accuracies)])
+    by_corpus(f"Five records a class, mean of {DRAWS} draws", ["`auto`"], (1,), rows)
+
+
+def timings(options):
+    rows = []
+    for name in CORPORA:
+        source = options.data / "text" / name / "train.jsonl.gz"
+        commands = (
+            (TEXTNB, "train", source, "-o", options.work / "m.tnb"),
+            python(SKLEARN_TRAIN, source, options.work / "sk.pkl"),
+        )
+        rows.append([run(*command, repeats=options.repeats).seconds for command in commands])
+    by_corpus("Seconds to train", ["`auto`", "scikit-learn"], (2, 2), rows)
 
 
 if __name__ == "__main__":
-    main()
+    parsed = arguments(__doc__)
+    for section in (corpora, typos, few, timings):
+        if section.__name__ in (parsed.sections or [section.__name__]):
+            section(parsed)

@@ -1,8 +1,7 @@
-"""The scikit-learn scripts that textnb is timed against, and the large corpora that they all run on."""
+"""The scripts that textnb is timed against, and the large corpora that they all run on."""
 
 import csv
 import json
-import re
 from pathlib import Path
 
 from harness import corpus
@@ -35,12 +34,44 @@ probabilities = model.predict_proba(next(read(sys.argv[2])) if sys.argv[2:] else
 csv.writer(sys.stdout).writerows(zip(model.classes_[probabilities.argmax(1)].tolist(), probabilities.max(1).tolist()))
 """
 )
+# The quickest way found from JSON Lines to what Vowpal Wabbit and fastText read.
+# Arguments: the data, the file to write, how a line starts, and the labels.
+POLARS_CONVERT = r"""
+import sys, polars as pl
+source, output, start, *labels = sys.argv[1:]
+label = pl.col("label").replace_strict({label: start.format(n) for n, label in enumerate(labels, 1)})
+separators = [chr(code) for code in range(128) if not chr(code).isalnum() and chr(code) not in " _"]
+words = pl.col("text").str.to_lowercase().str.replace_many(separators, [" "] * len(separators))
+pl.scan_ndjson(source).select(label + words).sink_csv(output, include_header=False, quote_style="never")
+"""
+# The package's own entry point, without the imports of its Python wrappers.
+VOWPAL_WABBIT = """
+import sys, pylibvw
+vw = pylibvw.vw(sys.argv[1:])
+vw.run_parser()
+vw.finish()
+"""
+# Arguments: the data, the model to write, and the longest n-gram.
+FASTTEXT_TRAIN = """
+import sys, fasttext
+model = fasttext.train_supervised(sys.argv[1], epoch=1, dim=10, thread=2, wordNgrams=int(sys.argv[3]), verbose=0)
+model.save_model(sys.argv[2])
+"""
+# Arguments: the model, and the data.
+FASTTEXT_CLASSIFY = r"""
+import sys, fasttext
+model = fasttext.load_model(sys.argv[1])
+with open(sys.argv[2], encoding="utf-8") as file:
+    while lines := file.readlines(1_000_000):
+        labels, probabilities = model.predict([line.rstrip("\n") for line in lines])
+        sys.stdout.writelines(f"{label[0]} {chance[0]}\n" for label, chance in zip(labels, probabilities))
+"""
 CJK_PATTERN = r"[\u3040-\u30ff\u3130-\u318f\u3400-\u9fff\uac00-\ud7af!?%$]|[a-z0-9_]+"
 LARGE = {"long": ("20newsgroups", 5), "short": ("ag_news", 20), "korean": ("ko_nsmc", 25)}
 
 
 def large(data: Path, work: Path, name: str, suffix: str, times: int = 1) -> Path:
-    """Return about 100 MB of a corpus repeated, as jsonl or csv, or already tokenized as "ft" or "vw"."""
+    """Return about 100 MB of a corpus repeated, as jsonl or csv."""
     path = work / f"{name}{times}.{suffix}"
     if not path.exists():
         source, repeats = LARGE[name]
@@ -49,15 +80,7 @@ def large(data: Path, work: Path, name: str, suffix: str, times: int = 1) -> Pat
             if suffix == "csv":
                 csv.writer(file).writerows([("label", "text"), *[*zip(labels, texts, strict=True)] * repeats * times])
             else:
-                file.writelines(_lines(texts, labels, suffix) * repeats * times)
+                records = ({"label": label, "text": text} for text, label in zip(texts, labels, strict=True))
+                file.writelines([json.dumps(record, ensure_ascii=False) + "\n" for record in records] * repeats * times)
         path.with_suffix(".part").rename(path)
     return path
-
-
-def _lines(texts: list[str], labels: list[str], suffix: str) -> list[str]:
-    pairs = zip(texts, labels, strict=True)
-    numbers = {label: n for n, label in enumerate(sorted(set(labels)), 1)}
-    if suffix == "jsonl":
-        return [json.dumps({"label": label, "text": text}, ensure_ascii=False) + "\n" for text, label in pairs]
-    start = "__label__{} " if suffix == "ft" else "{} | "
-    return [start.format(numbers[label]) + " ".join(re.findall(r"\w+", text.lower())) + "\n" for text, label in pairs]

@@ -1,18 +1,18 @@
-"""Time and memory of Naive Bayes on text, beside scikit-learn, fastText and Vowpal Wabbit."""
+"""Time and memory of Naive Bayes on text, beside Vowpal Wabbit, fastText and scikit-learn.
+
+Sections: vowpal_wabbit, fasttext, scikit_learn, korean, memory, small, api.
+"""
 
 import json
-import shutil
+from functools import cache
+from importlib.metadata import packages_distributions
+from itertools import product
 
+import peers
 from harness import TEXTNB, arguments, corpus, peak_megabytes, python, run, table
 from peers import CJK_PATTERN, LARGE, SKLEARN_CLASSIFY, SKLEARN_TRAIN, large
 
-# The package's own entry point, without the imports of its Python wrappers.
-VW = """
-import sys, pylibvw
-vw = pylibvw.vw(sys.argv[1:])
-vw.run_parser()
-vw.finish()
-"""
+NGRAMS = {"multinomial": 1, "auto": 2}  # what a peer is given, to count what the method does
 IN_PROCESS = """
 import sys, time, pathlib
 sys.path.insert(0, sys.argv[1])
@@ -48,48 +48,80 @@ def timed(*command, **files):
     return run(*command, repeats=options.repeats, **files).seconds
 
 
-def versus(ours, theirs):
-    return f"{theirs:.2f} ({theirs / ours:.1f}x)"
+@cache
+def ours(name, method, suffix="jsonl"):
+    """Return the seconds to train on one of the large files, and to classify it."""
+    path = large(options.data, options.work, name, suffix)
+    model = options.work / f"{name}-{method}.tnb"
+    return (
+        timed(TEXTNB, "train", path, "--method", method, "-o", model),
+        timed(TEXTNB, "classify", path, "-m", model, "-o", options.work / "out.txt"),
+    )
 
 
-def hundred_megabytes():
-    work = options.work
-    out = options.work / "out.txt"
+def from_the_users_file(title, line_start, peer):
+    """`peer(path, classes, ngrams)` gives its seconds to train and to classify, on text that is already converted."""
     rows = []
+    converted = options.work / "converted.txt"
     for name in ("long", "short"):
-        jsonl, csv, ft, vw = (large(options.data, work, name, suffix) for suffix in ("jsonl", "csv", "ft", "vw"))
-        classes = len(set(corpus(options.data, LARGE[name][0], "train")[1]))
-        fasttext = "fasttext", "supervised", "-input", ft, "-output", work / "ft", "-epoch", 1, "-dim", 10, "-thread", 2
-        train = [
-            timed(*python(SKLEARN_TRAIN, jsonl, work / "sk.pkl")),
-            timed(*python(VW, "-d", vw, "--oaa", classes, "-b", 22, "--quiet", "-f", work / "vw.model")),
-            timed(*fasttext),
-        ]
-        classify = [
-            timed(*python(SKLEARN_CLASSIFY, work / "sk.pkl", jsonl), stdout=out),
-            timed(*python(VW, "-d", vw, "-t", "--quiet", "-i", work / "vw.model", "-p", out)),
-            timed("fasttext", "predict-prob", work / "ft.bin", ft, stdout=out),
-        ]
-        for method, path in [("multinomial", jsonl), ("multinomial", csv), ("auto", jsonl)]:
-            model = work / f"{name}-{method}.tnb"
-            for task, theirs, command in [
-                ("train", train, ("train", path, "--method", method, "-o", model)),
-                ("classify", classify, ("classify", path, "-m", model, "-o", out)),
-            ]:
-                ours = timed(TEXTNB, *command)
-                title = f"{task}, {method}, {name} documents, {path.suffix[1:]}"
-                rows.append([title, f"{ours:.2f}", *(versus(ours, seconds) for seconds in theirs)])
-    table("About 100 MB, whole process, seconds", ["", "textnb", "scikit-learn", "Vowpal Wabbit", "fastText"], rows)
+        labels = sorted(set(corpus(options.data, LARGE[name][0], "train")[1]))
+        source = large(options.data, options.work, name, "jsonl")
+        converting = timed(*python(peers.POLARS_CONVERT, source, converted, line_start, *labels))
+        for method, ngrams in NGRAMS.items():
+            times = zip(("Train", "Classify"), ours(name, method), peer(converted, len(labels), ngrams), strict=True)
+            for task, mine, theirs in times:
+                seconds = [f"{each:.2f}" for each in (mine, converting, theirs)]
+                ratios = [f"{each / mine:.1f}" for each in (converting + theirs, theirs)]
+                rows.append([f"{task} `{method}`, {name}", *seconds, *ratios])
+    header = ["textnb, s", "Polars, s", f"{title}, s", "Ratio from the file", "Ratio if already converted"]
+    table(f"About 100 MB, beside Polars and {title}", ["", *header], rows)
+
+
+def vowpal_wabbit():
+    def peer(path, classes, ngrams):
+        model = options.work / "vw.model"
+        pairs = ["--ngram", ngrams] * (ngrams > 1)
+        command = python(peers.VOWPAL_WABBIT, "-d", path, "--quiet")
+        return (
+            timed(*command, "--oaa", classes, "-b", 22, *pairs, "-f", model),
+            timed(*command, "-t", "-i", model, "-p", options.work / "out.txt"),
+        )
+
+    from_the_users_file("Vowpal Wabbit", "{} | ", peer)
+
+
+def fasttext():
+    def peer(path, classes, ngrams):
+        model = options.work / "fasttext.bin"
+        return (
+            timed(*python(peers.FASTTEXT_TRAIN, path, model, ngrams)),
+            timed(*python(peers.FASTTEXT_CLASSIFY, model, path), stdout=options.work / "out.txt"),
+        )
+
+    from_the_users_file(packages_distributions()["fasttext"][0], "__label__{} ", peer)
+
+
+def scikit_learn():
+    rows = []
+    model = options.work / "sk.pkl"
+    for name, suffix in product(("long", "short"), ("jsonl", "csv")):
+        path = large(options.data, options.work, name, suffix)
+        training = timed(*python(SKLEARN_TRAIN, path, model))
+        classifying = timed(*python(SKLEARN_CLASSIFY, model, path), stdout=options.work / "out.txt")
+        times = zip(("Train", "Classify"), ours(name, "multinomial", suffix), (training, classifying), strict=True)
+        rows += [[f"{task}, {name}, {suffix}", *beside(mine, theirs)] for task, mine, theirs in times]
+    table("About 100 MB, `multinomial`", ["", "textnb, s", "scikit-learn, s", "Ratio"], rows)
+
+
+def beside(mine, theirs):
+    return f"{mine:.2f}", f"{theirs:.2f}", f"{theirs / mine:.1f}"
 
 
 def korean():
     path = large(options.data, options.work, "korean", "jsonl")
-    work = options.work
-    ours = timed(TEXTNB, "train", path, "--method", "multinomial", "-o", work / "ko.tnb")
-    theirs = timed(*python(SKLEARN_TRAIN, path, work / "sk.pkl", CJK_PATTERN))
-    table(
-        "Korean, seconds", ["", "textnb", "scikit-learn"], [["train, multinomial", f"{ours:.2f}", versus(ours, theirs)]]
-    )
+    mine = timed(TEXTNB, "train", path, "--method", "multinomial", "-o", options.work / "ko.tnb")
+    theirs = timed(*python(SKLEARN_TRAIN, path, options.work / "sk.pkl", CJK_PATTERN))
+    table("Korean, `multinomial`", ["", "textnb, s", "scikit-learn, s", "Ratio"], [["Train", *beside(mine, theirs)]])
 
 
 def memory():
@@ -98,17 +130,17 @@ def memory():
     for name in ("long", "short"):
         once, tenfold = (large(options.data, work, name, "jsonl", times) for times in (1, 10))
         theirs = peak_megabytes(*python(SKLEARN_TRAIN, once, work / "sk.pkl"))
-        ours = [
+        mine = [
             peak_megabytes(TEXTNB, "train", path, "--method", "multinomial", "-o", work / "m.tnb")
             for path in (once, tenfold)
         ]
-        rows.append([f"train, {name}", *map(round, [*ours, theirs])])
+        rows.append([f"train, {name}", *map(round, [*mine, theirs])])
         theirs = peak_megabytes(*python(SKLEARN_CLASSIFY, work / "sk.pkl", once), stdout=work / "out.txt")
-        ours = [
+        mine = [
             peak_megabytes(TEXTNB, "classify", path, "-m", work / "m.tnb", "-o", work / "out.txt")
             for path in (once, tenfold)
         ]
-        rows.append([f"classify, {name}", *map(round, [*ours, theirs])])
+        rows.append([f"classify, {name}", *map(round, [*mine, theirs])])
         tenfold.unlink()
     table("Peak memory with workers, MB", ["", "textnb", "textnb, ten times the text", "scikit-learn"], rows)
 
@@ -122,29 +154,25 @@ def small():
     line.write_text("The new graphics card renders at twice the speed\n")
     texts, labels = corpus(options.data, "20newsgroups", "test")
     record.write_text(json.dumps({"label": labels[0], "text": texts[0]}) + "\n")
-    run(*python(SKLEARN_TRAIN, source, work / "sk.pkl"))
-    theirs = timed(*python(SKLEARN_CLASSIFY, work / "sk.pkl"), stdin=line)
+    imports = timed(*python("import numpy, click"))
     for method in ("multinomial", "auto"):
-        training = timed(TEXTNB, "train", source, "--method", method, "-o", work / "m.tnb")
-        ours = timed(TEXTNB, "classify", "-m", work / "m.tnb", stdin=line)
-        rows.append([f"classify one line, {method}", f"{ours:.3f}", "scikit-learn " + versus(ours, theirs)])
+        run(TEXTNB, "train", source, "--method", method, "-o", work / "m.tnb")
+        rows.append([f"Classify one line, `{method}`", timed(TEXTNB, "classify", "-m", work / "m.tnb", stdin=line)])
     for command in ("learn", "forget"):
-        ours = timed(TEXTNB, command, "-m", work / "m.tnb", record)
-        rows.append([f"{command} one document, auto", f"{ours:.3f}", "retraining " + versus(ours, training)])
-    table("Small jobs on a 20newsgroups model, whole process, seconds", ["", "textnb", "beside"], rows)
+        rows.append([f"{command.title()} one document, `auto`", timed(TEXTNB, command, "-m", work / "m.tnb", record)])
+    cells = [[title, f"{seconds:.2f}", f"{seconds / imports:.1f}"] for title, seconds in rows]
+    table("Small jobs on a model of 20newsgroups", ["", "textnb, s", "Times that of importing NumPy and click"], cells)
 
 
 def api():
     lines = run(*python(IN_PROCESS, __file__.rpartition("/")[0], options.data)).output.splitlines()
-    cells = [(title, float(ours), float(theirs)) for title, ours, theirs in (line.split("|") for line in lines)]
-    rows = [[title, 1000 * ours, 1000 * theirs, f"{theirs / ours:.1f}x"] for title, ours, theirs in cells]
+    cells = [(title, float(mine), float(theirs)) for title, mine, theirs in (line.split("|") for line in lines)]
+    rows = [[title, 1000 * mine, 1000 * theirs, f"{theirs / mine:.1f}"] for title, mine, theirs in cells]
     table("In process on 20newsgroups, milliseconds", ["", "textnb", "scikit-learn", "ratio"], rows)
 
 
 if __name__ == "__main__":
     options = arguments(__doc__)
-    if not shutil.which("fasttext"):
-        raise SystemExit("fasttext is not on the PATH; `make benchmarks` installs it")
-    for section in (hundred_megabytes, korean, memory, small, api):
+    for section in (vowpal_wabbit, fasttext, scikit_learn, korean, memory, small, api):
         if section.__name__ in (options.sections or [section.__name__]):
             section()

@@ -1,5 +1,6 @@
 """Which spellings count as one word. A model saves its own rules, so changing `STANDARD` leaves old models alone."""
 
+import re
 import unicodedata
 from functools import cache, cached_property
 from typing import Any
@@ -35,11 +36,16 @@ class Folding(Value, frozen=True, eq=True, tag="Folding"):
         return {self(word): word for word in reversed(words) if self._replaced(word) != word}
 
     def _replaced(self, text: str) -> str:
-        return text.translate(self._table) if self.letters else text
+        # Few characters are replaced, so searching for them is far quicker than `str.translate`.
+        return self._variants.sub(lambda match: self._table[match[0]], text) if self.letters else text
 
     @cached_property
-    def _table(self) -> dict[int, str]:
-        return {ord(variant): letter for variant, letter in self.letters}
+    def _table(self) -> dict[str, str]:
+        return dict(self.letters)
+
+    @cached_property
+    def _variants(self) -> re.Pattern[str]:
+        return re.compile(f"[{re.escape(''.join(self._table))}]")
 
 
 # Tokenizer 1, in which a zero-width space parts words.
