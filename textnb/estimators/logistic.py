@@ -55,11 +55,11 @@ class LogisticRegression(Discriminant):
             targets, weights.astype(rows.dtype), np.zeros(1, dtype=rows.dtype)
         )
         penalty = np.append(np.full(X.shape[1], 1 / self.C), 0).astype(rows.dtype)[:, None]
-        try:
-            with np.errstate(over="raise"):
-                fitted = minimise(Blocks(rows, cores()), loss, penalty, self.tol).astype(np.float64)
-        except FloatingPointError:
-            raise InputError("Input X contains numbers too large to square; rescale it") from None
+        blocks = Blocks(rows, cores())
+        with np.errstate(over="ignore"):
+            if not np.isfinite(blocks.mean_squares(loss.weights[:, 0])).all():
+                raise InputError("Input X contains numbers too large to square; rescale it")
+        fitted = minimise(blocks, loss, penalty, self.tol).astype(np.float64)
         self.classes_ = classes
         self.coef_ = fitted[:-1].T
         self.intercept_ = fitted[-1] - self.coef_ @ centre

@@ -60,6 +60,11 @@ def unit_weights(distinct_terms: np.ndarray) -> np.ndarray:
     return np.ceil(WHOLE / np.sqrt(np.maximum(distinct_terms, 1))).astype(np.int64)
 
 
+def typical_unit_weight(total: float, documents: float) -> float:
+    """A document of n terms adds WHOLE / sqrt(n) to each, and so WHOLE * sqrt(n) to the `total` of all counts."""
+    return WHOLE**2 * max(documents, 1) / max(total, WHOLE)
+
+
 class TermCounter:
     """Counts in a hash table and, whenever that grows large, moves the counts to a more compact `TermCounts`."""
 

@@ -77,7 +77,7 @@ def test_a_tally_moves_with_its_classes(items, positions):
 def test_sparse_weights_sum_as_dense_ones(classes, with_amounts, small_bytes, monkeypatch):
     monkeypatch.setattr("textnb.classifiers.naive_bayes.sparse_weights._SMALL_BYTES", small_bytes)
     random = np.random.default_rng(0)
-    table = random_array((300, classes), density=0.1, format="csr", rng=random)
+    table = random_array((300, classes), density=0.1, format="csr", random_state=random)
     bases, groups = random.normal(size=(2, classes)), random.integers(2, size=300, dtype=np.uint8)
     dense = np.vstack([np.zeros(classes), table.toarray() + bases[groups]])
     terms, bounds = random.integers(301, size=60_000), np.array([0, 0, 3, 3, 50_000, 50_001, 60_000, 60_000])

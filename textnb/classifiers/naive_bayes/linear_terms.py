@@ -10,6 +10,7 @@ import numpy as np
 
 from textnb.classifiers.base import Classifier
 from textnb.classifiers.naive_bayes.explain import Entries, as_written, contributions
+from textnb.classifiers.naive_bayes.familiarity import familiarity
 from textnb.classifiers.naive_bayes.lookup import Lookup
 from textnb.classifiers.naive_bayes.sparse_weights import Weights, row_sums
 from textnb.data.records import Batch
@@ -30,7 +31,7 @@ class _Sums(NamedTuple):
 
 
 class LinearTerms(Classifier):
-    """Subclasses have `counting` and `bias`, and say how to weigh terms and any pieces."""
+    """Subclasses have `counting`, `bias` and `usual_coverage`, and say how to weigh terms and any pieces."""
 
     if TYPE_CHECKING:
 
@@ -38,6 +39,8 @@ class LinearTerms(Classifier):
         def counting(self) -> Counting: ...
         @property
         def bias(self) -> np.ndarray: ...
+        @property
+        def usual_coverage(self) -> float: ...
 
     def cell_counts(self) -> tuple[int, int]:
         """Return how many (term, class) and (piece, class) pairs have a weight of their own."""
@@ -58,7 +61,8 @@ class LinearTerms(Classifier):
         for _, terms in self.counting.chunks(batch):
             sums = self._sums(terms, *self._terms.find(terms.keys, self.weigh_terms))
             values = sums.values / sums.lengths[:, None] + self.bias
-            parts.append(Scores(values, sums.evidence, familiarity(sums.values, sums.known, terms.sizes)))
+            signals = familiarity(sums.values, sums.known, terms.sizes, self.usual_coverage)
+            parts.append(Scores(values, sums.evidence, signals))
         return Scores.join(parts)
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
@@ -112,16 +116,3 @@ class LinearTerms(Classifier):
     @cached_property
     def _words(self) -> WordCache:
         return WordCache(len(self.bias))
-
-
-def familiarity(sums: np.ndarray, known: np.ndarray, occurrences: np.ndarray) -> np.ndarray:
-    """Return the share of each text's terms that are known, and how far the best class stands out for each term.
-
-    Foreign text lacks the first. Text of a new class, in familiar words, lacks the second.
-    """
-    by_class = np.ascontiguousarray(sums.T)  # NumPy is slow along short rows.
-    signals = np.empty((2, len(sums)))
-    signals[0] = known
-    signals[1] = np.maximum.reduce(by_class) - np.add.reduce(by_class) / len(by_class)
-    signals /= np.maximum(occurrences, 1)
-    return signals.T

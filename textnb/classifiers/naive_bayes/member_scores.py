@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from textnb.classifiers.naive_bayes.familiarity import familiarity
 from textnb.classifiers.naive_bayes.leave_one_out import Documents, LeftOut
-from textnb.classifiers.naive_bayes.linear_terms import familiarity
 from textnb.classifiers.naive_bayes.members import KINDS, PIECES, WEIGHTINGS, Members
 from textnb.decide.scores import Scores
 from textnb.engine.folds import Holdout
@@ -71,9 +71,9 @@ class MemberScores:
     def evidence(self, class_counts: np.ndarray) -> np.ndarray:
         return self._evidence & self._holdout.has_peers(class_counts)
 
-    def mixed(self, mix: np.ndarray, class_counts: np.ndarray) -> Scores:
+    def mixed(self, mix: np.ndarray, class_counts: np.ndarray, usual_coverage: float) -> Scores:
         sums = np.tensordot(mix.astype(np.float32), self.sums, mix.ndim).astype(np.float64)
-        signals = familiarity(sums, self._known, self._occurrences)
+        signals = familiarity(sums, self._known, self._occurrences, usual_coverage)
         return Scores(sums / self.lengths[:, None], self.evidence(class_counts), signals)
 
     def _read(self, counting: Counting) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

@@ -14,7 +14,7 @@ from textnb.classifiers.naive_bayes.sparse_weights import Weights
 from textnb.features.text import tokenizer
 from textnb.features.text.pieces import PARTS
 from textnb.stats.sparse_counts import SparseCounts
-from textnb.stats.term_counter import WHOLE
+from textnb.stats.term_counter import typical_unit_weight
 
 KINDS = (*tokenizer.KINDS, "pieces")
 PIECES = KINDS.index("pieces")
@@ -44,8 +44,7 @@ class Members:
     def __init__(self, masses: np.ndarray, documents: float, alphas: Sequence[float], step: float = 0) -> None:
         """Take each class's total count, the number of documents, and any `step` to round weights to."""
         self._step = step
-        # A document of n terms adds WHOLE / sqrt(n) to each, and WHOLE * sqrt(n) in all.
-        typical_count = WHOLE**2 * max(documents, 1) / max(masses.sum(), WHOLE)
+        typical_count = typical_unit_weight(masses.sum(), documents)
         masses = masses + typical_count
         sizes = masses * masses.sum() / (masses @ masses)  # 1 for a typical document's class, however many are tiny
         self._per_count = 1 / (sizes * typical_count)

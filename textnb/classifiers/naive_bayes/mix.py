@@ -43,14 +43,16 @@ class FittedMix(NamedTuple):
     held_out: Scores  # each row's, under the mix that the other rows chose
 
 
-def fit_mix(scores: MemberScores, default: np.ndarray, holdout: Holdout, class_counts: np.ndarray) -> FittedMix:
+def fit_mix(
+    scores: MemberScores, default: np.ndarray, holdout: Holdout, class_counts: np.ndarray, usual_coverage: float
+) -> FittedMix:
     """First scale the default as a whole, then let each weight move.
 
     The best scale depends on the kind of text but hardly on its amount, so it still holds when the model has grown.
     """
     rows = _rows_to_fit(scores.evidence(class_counts), holdout, len(class_counts))
     if not len(rows):
-        return FittedMix(default, default, scores.mixed(default, class_counts))
+        return FittedMix(default, default, scores.mixed(default, class_counts, usual_coverage))
     used = scores.sums.any(axis=(3, 4))
     members = scores.sums.take(rows, axis=3)[used] / scores.lengths[rows, None]
     judges = _Judges(holdout, rows, class_counts)
@@ -63,7 +65,7 @@ def fit_mix(scores: MemberScores, default: np.ndarray, holdout: Holdout, class_c
     step = _safe_step(expected, stacking.mix, scores.growth[used])
     tuned = default.copy()
     tuned[used] += step * (stacking.mix - expected)
-    held_out = scores.mixed(tuned, class_counts)
+    held_out = scores.mixed(tuned, class_counts, usual_coverage)
     held_out.values[rows] += np.einsum("mrc,rm->rc", members, step * judges.left_out_changes(stacking))
     return FittedMix(default, tuned, held_out)
 

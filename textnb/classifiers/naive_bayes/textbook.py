@@ -7,8 +7,8 @@ import numpy as np
 
 from textnb.classifiers.base import Fit
 from textnb.classifiers.cross_validation import cross_validate
+from textnb.classifiers.naive_bayes.familiarity import familiarity
 from textnb.classifiers.naive_bayes.formulas import Formula, formula
-from textnb.classifiers.naive_bayes.linear_terms import familiarity
 from textnb.classifiers.naive_bayes.scoring import LinearNaiveBayes
 from textnb.classifiers.naive_bayes.sparse_weights import Weights
 from textnb.data.records import Batch
@@ -33,6 +33,7 @@ class NaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="textbook"):
     min_count: int | None
     max_features: int | None
     saved_totals: np.ndarray | None = None  # (2, classes): the weight that all terms share, and the bias
+    usual_coverage: float = 1.0  # the share of a new text's terms that it can expect to know
 
     calibrates = False
 
@@ -106,7 +107,9 @@ class NaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="textbook"):
         sums = Weights(cells, variant.own_weights(cells), base[None]).sums(
             summed.numbers, summed.bounds, summed.amounts
         )
-        return Scores(sums + bias, summed.known > 0, familiarity(sums, summed.known, run_sizes(bounds)))
+        return Scores(
+            sums + bias, summed.known > 0, familiarity(sums, summed.known, run_sizes(bounds), self.usual_coverage)
+        )
 
 
 def train(job: Job) -> Fit:

@@ -1,16 +1,15 @@
 """The occurrences of terms in a few documents, and how to spell them."""
 
-from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from textnb.features.text import scanner
 from textnb.features.text.edges import edge_terms
 from textnb.features.text.hashing import EDGE_BIT, bucketed, head_share, word_keys
-from textnb.features.text.spellings import Spellings
+from textnb.features.text.spellings import Names, Spellings
 from textnb.util.arrays import offsets, ranges
 from textnb.util.scramble import scrambled
 
@@ -122,7 +121,7 @@ class Terms:
         """Spell these occurrences."""
         return list(self.lazy_names(occurrences))
 
-    def lazy_names(self, occurrences: np.ndarray) -> "Names":
+    def lazy_names(self, occurrences: np.ndarray) -> Names:
         last, extra_words = self.last_words(occurrences)
         bounds = offsets(extra_words + 1)
         return Names(self.spell_words(ranges(last - extra_words, extra_words + 1)).words(), bounds[:-1], bounds[1:])
@@ -148,26 +147,6 @@ class _Tags(NamedTuple):
     starts: np.ndarray
     lengths: np.ndarray
     keys: np.ndarray
-
-
-class Names(Sequence[str]):
-    """Runs of words, joined only when asked for: an explanation shows few of a document's terms."""
-
-    def __init__(self, words: list[str], starts: np.ndarray, stops: np.ndarray) -> None:
-        self._words = words
-        self._starts = starts
-        self._stops = stops
-
-    def __len__(self) -> int:
-        return len(self._starts)
-
-    def __getitem__(self, at: Any) -> Any:
-        if isinstance(at, slice):
-            return Names(self._words, self._starts[at], self._stops[at])
-        return " ".join(self._words[self._starts[at] : self._stops[at]])
-
-    def __iter__(self) -> Iterator[str]:
-        return map(" ".join, map(self._words.__getitem__, map(slice, self._starts.tolist(), self._stops.tolist())))
 
 
 @lru_cache(maxsize=16)
