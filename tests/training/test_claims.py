@@ -90,7 +90,7 @@ def test_an_export_claims_the_accuracy_only_if_it_lost_little(topics):
     model = textnb.train(*topics(2000))
 
     assert model.frozen(5).inspect()["held_out_accuracy"] == pytest.approx(model.inspect()["held_out_accuracy"])
-    assert model.frozen(0.005).inspect()["held_out_accuracy"] is None
+    assert model.frozen(0.012).inspect()["held_out_accuracy"] is None
 
 
 def test_near_copies_are_noticed_and_do_not_spoil_the_mix(topics):

@@ -205,3 +205,22 @@ def test_the_units_of_a_tables_columns_change_no_probability(method):
     )
 
     np.testing.assert_allclose(converted, plain, atol=1e-4)
+
+
+@pytest.mark.parametrize("edit", ["Re: {}".format, one_word_changed])
+@pytest.mark.parametrize("method", ["auto", "multinomial", "lda"])
+def test_learning_near_copies_of_earlier_records_does_not_raise_the_accuracy(method, edit):
+    (texts, labels), (new, _) = noise(1000), noise(250, seed=1)
+
+    model = textnb.train(texts, labels, method=method).learn(new + list(map(edit, texts[:200])), labels[:450])
+
+    assert model.inspect()["held_out_accuracy"] < 0.57
+
+
+def test_learning_only_near_copies_gives_no_scores_and_says_so():
+    texts, labels = noise(400)
+
+    model = textnb.train(texts, labels).learn([f"Re: {text}" for text in texts], labels)
+
+    assert len(model.state.held_out) == 400
+    assert "near copies" in " ".join(model.notes)

@@ -7,6 +7,7 @@ all, so records that share a fingerprint come next to each other. Only those tha
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ _FEWEST_QUOTED = 6  # rare fingerprints
 _FEWEST_MET = 0.2  # of their fingerprints; pairs that are neighbours less often are not worth comparing
 SKETCH_BYTES = 16
 _MULTIPLIERS = (scrambled(np.arange(1, SKETCH_BYTES + 1, dtype=np.uint64)) >> 32).astype(np.uint32) | 1
+_FILTER_SHIFT = 42
 _LOW = np.uint64(2**32 - 1)
 
 
@@ -100,16 +102,30 @@ class FingerprintIndex:
         places = (np.diff(self._entries >> 32) == 0).nonzero()[0]
         return self._compared(self.prints, self._order[(self._entries[places + 1] & _LOW).view(np.int64)], places)
 
-    def links_from(self, prints: Fingerprints) -> Links:
-        """Return pairs of one of these records and an indexed one."""
-        if not len(self._entries):
-            return Links.join([])
-        keys = prints.hashes | self._lowest.searchsorted(prints.lowest).astype(np.uint64).repeat(prints.sizes)
+    def links_from(self, prints: Fingerprints, quotations: bool = True) -> Links:
+        """Return pairs of one of these records and an indexed one: near copies, and perhaps `quotations` too."""
+        records = run_numbers(prints.sizes)
+        may_be_shared = self._present[(prints.hashes >> _FILTER_SHIFT).view(np.int64)]
+        if not quotations:
+            may_be_shared &= (np.bincount(records, may_be_shared, len(prints.sizes)) >= NEAR_COPY * prints.sizes)[
+                records
+            ]
+        asked = may_be_shared.nonzero()[0]
+        records = records[asked]
+        keys = prints.hashes[asked] | self._lowest.searchsorted(prints.lowest).astype(np.uint64)[records]
         order = keys.argsort()  # Searching in order is several times as fast.
         places = self._entries.searchsorted(keys[order]) - np.array([[0], [1]])
         shared = self._entries.take(places, mode="clip") >> 32 == keys[order] >> 32
         side, found = (shared & (places >= 0) & (places < len(self._entries))).nonzero()
-        return self._compared(prints, run_numbers(prints.sizes)[order[found]], places[side, found])
+        links = self._compared(prints, records[order[found]], places[side, found])
+        return links if quotations else links.take(links.likeness >= NEAR_COPY)
+
+    @cached_property
+    def _present(self) -> np.ndarray:
+        """Whether any fingerprint begins with these bits. It rules out most of the others at one look."""
+        present = np.zeros(2 ** (64 - _FILTER_SHIFT), dtype=bool)
+        present[(self._entries >> _FILTER_SHIFT).view(np.int64)] = True
+        return present
 
     def _compared(self, prints: Fingerprints, records: np.ndarray, places: np.ndarray) -> Links:
         """Compare each of the `records` with the holder of the entry that it came next to, if that happened often."""

@@ -41,12 +41,12 @@ class Likeness:
         """Return the related pairs among our records."""
         return self._texts.links() if self._texts else Links.join([index.links() for index in self._row_indexes])
 
-    def links_from(self, batch: Batch) -> Links:
+    def links_from(self, batch: Batch, quotations: bool) -> Links:
         """Return pairs of one of these records and one of ours."""
         if not len(batch):
             return Links.join([])
         if self._texts:
-            return self._texts.links_from(Fingerprints.of_texts(batch.texts or ()))
+            return self._texts.links_from(Fingerprints.of_texts(batch.texts or ()), quotations)
         rows = Rows(batch, like=self.rows)
         return Links.join([index.links(rows) for index in self._row_indexes])
 

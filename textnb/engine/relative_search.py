@@ -10,14 +10,17 @@ import numpy as np
 from textnb.data.digests import digests_of
 from textnb.data.records import Batch, Part
 from textnb.engine.fingerprints import Links
-from textnb.engine.related import Relations
+from textnb.engine.related import Likeness, Relations
 from textnb.engine.sampling import Budget, Relatives, is_among
 from textnb.engine.summary import Summary, labelled
 from textnb.stats.tally import cells_of
 from textnb.util.arrays import locate, run_offsets
 from textnb.util.utf8 import sizes_of
 
-MOST = Budget(rows=300_000, characters=40_000_000)
+MOST = Budget(rows=150_000, characters=25_000_000)
+_ENOUGH = 40_000  # near copies
+_FEWEST_SOUGHT = 800  # records
+_SOUGHT_QUICKLY = 2_000
 _FEWEST_GROUPS = 10  # are kept whole, however large they are
 _HIGHEST = np.uint64(2**64 - 1)
 
@@ -75,24 +78,38 @@ def _ceiling(batch: Batch, priorities: np.ndarray) -> np.uint64:
     return max(priorities[order[fitting]], distinct[_FEWEST_GROUPS] if len(distinct) > _FEWEST_GROUPS else _HIGHEST)
 
 
+def _worth_seeking(relations: Relations, sampled: float, thorough: bool) -> int:
+    """Return how many of the sample's first records to seek the relatives of. Each found must be counted again."""
+    near_copies_each = (np.bincount(relations.near)[relations.near] - 1).mean() / sampled
+    count = max(int(_ENOUGH / max(near_copies_each, 1e-3)), _FEWEST_SOUGHT)
+    return count if thorough else min(count, _SOUGHT_QUICKLY)
+
+
 class RelativeSearch:
     """A function of some parts of the data, for workers."""
 
-    def __init__(self, summary: Summary, relations: Relations) -> None:
+    def __init__(self, summary: Summary, relations: Relations, thorough: bool) -> None:
+        """Unless it is `thorough`, the search is for near copies alone, and of fewer records."""
         sample = summary.sample
         named = sample.batch.groups
         self.priorities = sample.digests if named is None else np.where(named != 0, named, sample.digests)
         self._named = None if named is None else np.sort(named[named != 0])
         self._sampled = cells_of(sample.digests, sample.classes)
-        self._likeness = relations.likeness
+        self._thorough = thorough
         self._owners = self.priorities[relations.firsts]
+        self._likeness = relations.likeness
+        self._ceiling = _HIGHEST
+        sought = _worth_seeking(relations, len(sample.digests) / len(summary.ledger.cells), thorough)
+        if named is None and sample.batch.texts is not None and sought < len(self._owners):
+            self._likeness = Likeness(sample.batch.take(relations.firsts[:sought]))
+            self._ceiling = self._owners[sought - 1]
         self._ledger = summary.ledger
         self._reading = summary.keys, summary.plan
 
     def __call__(self, parts: Iterable[tuple[int, Part]]) -> Found:
         unseen = ~locate(self._sampled, self._ledger.cells)[1]
         needed = (part for _, part in parts if self._named is not None or unseen.any())
-        found = [Found.nothing()]
+        found = [Found.nothing()._replace(ceiling=self._ceiling)]
         for batch, classes in labelled(needed, *self._reading):
             found.append(self._among(batch, classes, unseen))
             if sum(len(part.priorities) for part in found[1:]) > len(found[0].priorities) + 10_000:
@@ -104,14 +121,15 @@ class RelativeSearch:
         places = self._ledger.cells.searchsorted(cells_of(digests, classes)).clip(max=len(unseen) - 1)
         if batch.groups is None:
             records = Relatives(batch, digests, classes, np.zeros_like(digests), self._ledger.counts[places])
-            records = records.take(unseen[places].nonzero()[0])
+            if not unseen[places].all():
+                records = records.take(unseen[places].nonzero()[0])
             unseen[places] = False
         else:
             records = Relatives(batch, digests, classes, batch.groups, np.ones(len(batch), np.int64))
         priorities = np.full(len(records.batch), _HIGHEST)
         if self._named is not None:
             priorities = np.where(locate(self._named, records.groups)[1], records.groups, priorities)
-        links = self._likeness.links_from(records.batch)
+        links = self._likeness.links_from(records.batch, self._thorough)
         np.minimum.at(priorities, links.first, self._owners[links.second])
         rows = (priorities < _HIGHEST).nonzero()[0]
         return Found(records.take(rows), priorities[rows], links._replace(first=records.digests[links.first]))

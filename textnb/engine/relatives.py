@@ -34,19 +34,27 @@ def with_groups(summary: Summary, data: Dataset | None, workers: Workers) -> tup
     sampled = len(sample.digests) / len(summary.ledger.cells)
     is_named = sample.batch.groups is not None
     related = _share_related(relations, 0, sampled)
-    if len(sample.digests) >= _CHEAP * summary.class_counts.sum():
-        is_needed = related >= _COMMON
-    else:
-        is_needed = _share_related(relations, NEAR_COPY, sampled) >= _VERY_COMMON
-    search = RelativeSearch(summary, relations)
-    found = Found.nothing()
+    is_cheap = len(sample.digests) >= _CHEAP * summary.class_counts.sum()
+    is_needed = related >= _COMMON if is_cheap else _share_related(relations, NEAR_COPY, sampled) >= _VERY_COMMON
     # Even a sample of every distinct row does not show which of the user's groups have each copy of one.
     if data is not None and ((is_named or is_needed) if sampled < 1 else (is_named and relations.separate.any())):
-        found = workers.fold(search, data)
-    sample = sample._replace(found=_grouping(sample, summary.copies, relations, found))
-    if sampled < 1 and not (complete := search.priorities <= found.ceiling).all():
-        sample = sample.take(complete.nonzero()[0])
+        sample = _with_relatives(summary, relations, data, workers, thorough=is_cheap)
+    else:
+        sample = sample._replace(found=_grouping(sample, summary.copies, relations, Found.nothing()))
     return sample, [NOTE] if related >= _MANY and not is_named and sample.batch.times is None else []
+
+
+def _with_relatives(summary: Summary, relations: Relations, data: Dataset, workers: Workers, thorough: bool) -> Sample:
+    """Search the data. Sampled records whose relatives were too many to keep are dropped."""
+    sample = summary.sample
+    distinct = len(summary.ledger.cells)
+    search = RelativeSearch(summary, relations, thorough)
+    # The search ends once it has met every distinct record. Among many copies, each worker would meet them all.
+    is_repeated = sample.batch.groups is None and summary.class_counts.sum() >= 2 * distinct
+    found = (workers.alone() if is_repeated else workers).fold(search, data)
+    sample = sample._replace(found=_grouping(sample, summary.copies, relations, found))
+    complete = search.priorities <= found.ceiling
+    return sample if complete.all() or len(complete) == distinct else sample.take(complete.nonzero()[0])
 
 
 def grouped_alone(sample: Sample, copies: np.ndarray) -> Sample:

@@ -48,7 +48,7 @@ def for_tags(members: np.ndarray, truth: np.ndarray, log_prior_odds: np.ndarray)
 def for_mail(members: np.ndarray) -> np.ndarray:
     """Return fixed weights for Naive Bayes, any models of an embedding, and the SVM.
 
-    Held-out mail is full of near-duplicates. Weights fitted to it would be sure of next month's mistakes.
+    Next month's mail is less like the training mail than held-out messages are, so fitted weights would be too sure.
     """
     return np.array([_MAIL_BAYES, *(_MAIL_EMBEDDED_MARGIN / _margins(members)[1:-1]), _MAIL_SVM])
 

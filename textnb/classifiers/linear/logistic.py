@@ -67,5 +67,5 @@ def _fit(kind: Kind, job: Job, examples: TrainingSet, judged: Sample, design: De
         design.evidence[rows] & fitted.has_peers,
         design.familiarity,
     )
-    # Held-out mail is full of near-duplicates. A calibration fitted to it would be sure of next month's mistakes.
+    # Next month's mail is less like the training mail than held-out messages are, so a calibration would be too sure.
     return Fit(classifier, examples.summary, held_out, judged, calibrate=not job.data.mail)
