@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
+from scipy.sparse import csr_matrix
 
+from textnb.classifiers.neighbours.search import Search
 from textnb.errors import InputError
 from textnb.features.embeddings.lsa import LSA, joined, needs_pairs, unit_length
 from textnb.features.text.bag_of_words import BagOfWords, document_frequency, inverse_document_frequency, tf_idf
@@ -18,6 +20,7 @@ from textnb.util.arrays import commonest
 _MOST_TERMS = 30_000
 _MOST_WEIGHTS = 10_000_000  # terms times classes
 _NGRAM_SCALE = 0.6  # Being many and rare, n-grams would otherwise drown the words.
+_NEIGHBOURS = 10
 _DIMENSIONS = 100
 _TEXTS_PER_DIMENSION = 8
 
@@ -36,12 +39,19 @@ class Counts(NamedTuple):
         return cls(bag, matrix, ~is_ngram(bag.keys) | needs_pairs(texts))
 
 
+class Pretrained(NamedTuple):
+    """What a pretrained embedding adds."""
+
+    vectors: np.ndarray  # its own, centred
+    neighbours: Any  # CSR (texts, texts); multiplying by it takes the mean over each text's neighbours
+
+
 class Features(NamedTuple):
     """A row for each text."""
 
     terms: Any  # CSR tf-idf, at unit length
     vectors: np.ndarray  # at unit length: the LSA, joined to any pretrained embedding
-    pretrained: np.ndarray | None  # that embedding alone, less its mean
+    pretrained: Pretrained | None
     lsa: LSA
 
     @classmethod
@@ -56,12 +66,22 @@ class Features(NamedTuple):
         terms = _weighted(counts, commonest(documents, 2, min(_MOST_TERMS, _MOST_WEIGHTS // classes)))
         if pretrained is None:
             return cls(terms, vectors, None, lsa)
-        return cls(terms, joined(pretrained, vectors), centred(pretrained), lsa)
+        vectors = joined(pretrained, vectors)
+        return cls(terms, vectors, Pretrained(centred(pretrained), _neighbours(vectors)), lsa)
 
 
 def centred(vectors: np.ndarray) -> np.ndarray:
     """Take out what all the texts have in common."""
     return unit_length(np.subtract(vectors, vectors.mean(axis=0), dtype=np.float32))
+
+
+def _neighbours(vectors: np.ndarray) -> Any:
+    """Link each text with its nearest, itself among them, and with those that it is nearest to."""
+    nearest, _ = Search(vectors).nearest(vectors, _NEIGHBOURS)
+    bounds = np.arange(len(vectors) + 1) * nearest.shape[1]
+    links = csr_matrix((np.ones(nearest.size, np.float32), nearest.ravel(), bounds), shape=(len(vectors),) * 2)
+    links = links + links.T
+    return csr_matrix(links.multiply(1 / links.sum(axis=1)))
 
 
 def _weighted(counts: Counts, columns: np.ndarray) -> Any:

@@ -32,10 +32,15 @@ def self_train(features: Features, known: np.ndarray, first: np.ndarray) -> np.n
         parts, bounds = _split(features.vectors, classes, scores.shape[1])
         weights = np.where(known == UNKNOWN, _surest(scores, parts, share), _LABELLED_WEIGHT).astype(np.float32)
         scores = _by_class(_naive_bayes(features.terms, parts, weights, bounds[-1]), bounds)
-        if features.pretrained is not None:
-            scores += _CENTROID_SAY * _by_class(_centroids(features.pretrained, parts, weights, bounds[-1]), bounds)
-            scores += _FIRST_GUESS_SAY * first
+        if pretrained := features.pretrained:
+            scores += _CENTROID_SAY * _by_class(_centroids(pretrained.vectors, parts, weights, bounds[-1]), bounds)
+            scores = _smoothed(scores + _FIRST_GUESS_SAY * first, pretrained.neighbours)
     return scores.argmax(axis=1)
+
+
+def _smoothed(scores: np.ndarray, neighbours: Any) -> np.ndarray:
+    """Give half of the say to each text's neighbours, who have done the same."""
+    return (scores + neighbours @ (scores + neighbours @ scores) / 2) / 2
 
 
 def _split(vectors: np.ndarray, classes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
