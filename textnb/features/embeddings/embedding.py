@@ -12,7 +12,7 @@ from textnb.errors import InputError
 from textnb.features.embeddings import lsa
 from textnb.features.embeddings.pretrained import Encoder
 from textnb.features.table.schema import Schema
-from textnb.util.arrays import offsets, row_blocks
+from textnb.util.arrays import offsets
 from textnb.util.value import Value
 
 LARGEST = 1e100  # Squares of such numbers must still add up within a float.
@@ -96,9 +96,3 @@ def _checked(rows: np.ndarray, what: str) -> np.ndarray:
     if largest > LARGEST:
         raise InputError(f"{what} hold a number of size {largest:g}; correct it, or leave it empty (NaN) if unknown")
     return rows
-
-
-def are_directions(vectors: np.ndarray) -> bool:
-    """Tell whether rows were scaled to unit length, as embeddings are. Their columns then share one unit."""
-    squares = (np.einsum("ij,ij->i", vectors[block], vectors[block], dtype=float) for block in row_blocks(vectors))
-    return all(np.all((np.abs(square - 1) < 0.01) | (square == 0)) for square in squares)

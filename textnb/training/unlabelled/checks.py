@@ -12,7 +12,7 @@ from textnb.errors import InputError, SettingError
 from textnb.features.text.hashing import is_ngram
 from textnb.features.text.vocabulary import spelled
 from textnb.settings import ON_COLUMNS, Settings
-from textnb.training.unlabelled.features import Counts
+from textnb.training.unlabelled.features import Occurrences
 from textnb.training.unlabelled.texts import Texts
 
 _FLAGS = "--unlabelled, --describe and --other"
@@ -53,7 +53,7 @@ def check_classes(names: Labels, texts: Texts, other: Label | None) -> None:
         raise InputError(f"--other {other} is looked for among unlabelled texts; give some with --unlabelled")
 
 
-def description_notes(names: Labels, texts: Texts, counts: Counts, pretrained: bool) -> list[str]:
+def description_notes(names: Labels, texts: Texts, counts: Occurrences, pretrained: bool) -> list[str]:
     """Say which of the descriptions' words occur in no text. Without a pretrained model, some must."""
     occurs = np.bincount(counts.matrix[: texts.records].indices, minlength=counts.matrix.shape[1]) > 0
     notes = []

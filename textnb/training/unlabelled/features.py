@@ -25,7 +25,7 @@ _DIMENSIONS = 100
 _TEXTS_PER_DIMENSION = 8
 
 
-class Counts(NamedTuple):
+class Occurrences(NamedTuple):
     """How often each text has each term."""
 
     bag: BagOfWords
@@ -33,7 +33,7 @@ class Counts(NamedTuple):
     is_word: np.ndarray  # (terms,) bool; where words are not set apart by spaces, runs of characters count too
 
     @classmethod
-    def of(cls, texts: list[str], settings: Settings) -> Counts:
+    def of(cls, texts: list[str], settings: Settings) -> Occurrences:
         analyzer = analyzer_for(replace(settings, hash_bits=None), **NGRAMS)
         bag, matrix = BagOfWords.learn(analyzer, texts, {}, np.float32)
         return cls(bag, matrix, ~is_ngram(bag.keys) | needs_pairs(texts))
@@ -55,7 +55,7 @@ class Features(NamedTuple):
     lsa: LSA
 
     @classmethod
-    def of(cls, counts: Counts, classes: int, pretrained: np.ndarray | None) -> Features:
+    def of(cls, counts: Occurrences, classes: int, pretrained: np.ndarray | None) -> Features:
         documents = document_frequency(counts.matrix)
         words = commonest(documents * counts.is_word, 2, _MOST_TERMS)
         if not len(words):
@@ -84,7 +84,7 @@ def _neighbours(vectors: np.ndarray) -> Any:
     return csr_matrix(links.multiply(1 / links.sum(axis=1)))
 
 
-def _weighted(counts: Counts, columns: np.ndarray) -> Any:
+def _weighted(counts: Occurrences, columns: np.ndarray) -> Any:
     matrix = counts.matrix[:, columns]
     scales = inverse_document_frequency(matrix) * np.where(counts.is_word[columns], 1, _NGRAM_SCALE)
     return tf_idf(matrix, scales.astype(np.float32), sublinear=True)

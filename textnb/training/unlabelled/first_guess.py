@@ -10,7 +10,8 @@ from textnb.classifiers.linear.solver import minimise
 from textnb.training.unlabelled.clusters import standardized
 from textnb.training.unlabelled.texts import UNKNOWN
 
-_SEEDS = 50  # for a description
+_SEEDS = 300  # for a description, at most
+_SUREST_SEEDS = 10  # After this many, a seed's weight has halved.
 _SEEDS_WEIGHT = 5  # They count as this many labelled records in all.
 _PENALTY = 0.1
 _TOLERANCE = 1e-2
@@ -25,22 +26,13 @@ def examples(vectors: np.ndarray, known: np.ndarray, descriptions: int) -> tuple
     labelled = np.flatnonzero(known[:records] != UNKNOWN)
     parts = [(labelled, known[labelled], np.ones(len(labelled)))]
     pool = np.flatnonzero(known == UNKNOWN)
-    for number, closeness in zip(known[records:], _closeness(vectors[pool], vectors[records:]).T, strict=True):
-        seeds = np.argsort(-closeness, kind="stable")[:_SEEDS]
-        # The nearest count most, because a rare class has few texts at all.
-        weights = 1 / (np.arange(len(seeds)) + 3)
-        parts.append((pool[seeds], np.full(len(seeds), number), _SEEDS_WEIGHT * weights / weights.sum()))
+    # The nearest count most, because a rare class has few texts at all.
+    decay = 1 / (np.arange(min(_SEEDS, -(-len(pool) // (2 * known.max() + 2)))) + _SUREST_SEEDS)
+    for number, description in zip(known[records:], vectors[records:], strict=True):
+        seeds = pool[np.argsort(-(vectors @ description)[pool], kind="stable")[: len(decay)]]
+        parts.append((seeds, np.full(len(seeds), number), _SEEDS_WEIGHT * decay / decay.sum()))
     rows, classes, weights = map(np.concatenate, zip(*parts, strict=True))
     return rows, classes, weights.astype(np.float32)
-
-
-def _closeness(vectors: np.ndarray, descriptions: np.ndarray) -> np.ndarray:
-    """Return how much nearer each text is to each description than to the nearest other one."""
-    cosines = _cosines(vectors, descriptions)
-    if len(descriptions) < 2:
-        return cosines
-    second, best = np.partition(cosines, -2, axis=1)[:, -2:].T[:, :, None]
-    return cosines - np.where(cosines == best, second.clip(0), best)
 
 
 def first_scores(vectors: np.ndarray, known: np.ndarray, descriptions: int) -> np.ndarray:
@@ -59,9 +51,9 @@ def first_scores(vectors: np.ndarray, known: np.ndarray, descriptions: int) -> n
 
 
 def _cosines(vectors: np.ndarray, descriptions: np.ndarray) -> np.ndarray:
-    """Centre them, as some descriptions are nearer than others to every text."""
+    """Standardize them, as some descriptions are nearer than others to every text."""
     cosines = vectors @ descriptions.T
-    return cosines - cosines.mean(axis=0)
+    return (cosines - cosines.mean(axis=0)) / cosines.std(axis=0).clip(1e-6)
 
 
 def _logistic(vectors: np.ndarray, rows: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -42,7 +42,7 @@ class Labelling(NamedTuple):
 
 
 class _BriefJob(Job):
-    """Counts every record, but tunes on fewer than usual: guesses are not worth fine tuning."""
+    """Occurrences every record, but tunes on fewer than usual: guesses are not worth fine tuning."""
 
     def summarize(self, counter: Any = None, budget: Budget | None = None, **options: Any) -> Summary:
         if counter and budget:

@@ -11,7 +11,7 @@ from textnb.data.records import Label
 from textnb.features.embeddings.lsa import unit_length
 from textnb.features.text.vocabulary import spelled
 from textnb.training.unlabelled.clusters import sums_by
-from textnb.training.unlabelled.features import Counts, centred
+from textnb.training.unlabelled.features import Occurrences, centred
 from textnb.training.unlabelled.texts import Texts
 
 _TERMS = 8
@@ -26,7 +26,7 @@ class Meaning(NamedTuple):
 
 
 def meanings(
-    labels: Sequence[Label], texts: Texts, classes: np.ndarray, counts: Counts, vectors: np.ndarray
+    labels: Sequence[Label], texts: Texts, classes: np.ndarray, counts: Occurrences, vectors: np.ndarray
 ) -> list[Meaning]:
     """Take the class of each of the texts, guessed or known."""
     pool = np.arange(texts.labelled, texts.records)
@@ -41,7 +41,7 @@ def meanings(
     ]
 
 
-def _strongest_terms(counts: Counts, rows: np.ndarray, classes: np.ndarray, count: int) -> list[list[str]]:
+def _strongest_terms(counts: Occurrences, rows: np.ndarray, classes: np.ndarray, count: int) -> list[list[str]]:
     """Return the words that are both common in a class and rare outside it."""
     words = np.flatnonzero(counts.is_word)
     having = sums_by(classes, count, counts.matrix[rows][:, words].sign()).tocsr()

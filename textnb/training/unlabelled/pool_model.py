@@ -20,7 +20,7 @@ from textnb.settings import Settings
 from textnb.stats.tally import Tally
 from textnb.storage.state import State
 from textnb.training.unlabelled.checks import description_notes
-from textnb.training.unlabelled.features import Counts, Features
+from textnb.training.unlabelled.features import Features, Occurrences
 from textnb.training.unlabelled.fitting import Labelling, Trainer, cross_validated, label_weight, labelling_of, weighted
 from textnb.training.unlabelled.guess import guess
 from textnb.training.unlabelled.meaning import Meaning, meanings
@@ -36,7 +36,9 @@ class PoolFit(NamedTuple):
     meanings: list[Meaning]  # empty if nothing was guessed
 
 
-class Problem(NamedTuple):
+class Given(NamedTuple):
+    """What the user gave, once it is read."""
+
     texts: Texts
     names: Labels
     other: Label | None
@@ -44,9 +46,9 @@ class Problem(NamedTuple):
     like: Dataset  # describes the input
 
 
-def fit_pool(problem: Problem, settings: Settings, workers: Workers, embed: Embed | None) -> PoolFit:
-    texts, names, other, _, _ = problem
-    counts = Counts.of(texts.texts, settings)
+def fit_pool(given: Given, settings: Settings, workers: Workers, embed: Embed | None) -> PoolFit:
+    texts, names, other, _, _ = given
+    counts = Occurrences.of(texts.texts, settings)
     is_pretrained = settings.embed not in (None, "lsa")
     notes = description_notes(names, texts, counts, is_pretrained)
     embedded = _embedded(texts, settings, embed) if is_pretrained else None
@@ -56,9 +58,9 @@ def fit_pool(problem: Problem, settings: Settings, workers: Workers, embed: Embe
     if other is not None and names.find(other) not in classes:
         notes.append(f"every topic in the unlabelled texts fits a class, so the model has no label {other!r}")
         found.pop(names.find(other))
-        problem, classes = _without_other(problem, classes)
+        given, classes = _without_other(given, classes)
     vectors, for_training = embedded.for_training(features, settings) if embedded else (None, settings)
-    state = _state(problem, features, classes, _trainer(problem, vectors, for_training, workers))
+    state = _state(given, features, classes, _trainer(given, vectors, for_training, workers))
     state = replace(embedded.for_texts(state, features) if embedded else state, settings=settings)
     check_priors(settings.priors, state.names.find, len(state.labels))
     return PoolFit(state, notes, found)
@@ -70,26 +72,26 @@ def _embedded(texts: Texts, settings: Settings, embed: Embed | None) -> Embedded
     return Embedded.of(texts.texts, settings, embed)
 
 
-def _without_other(problem: Problem, classes: np.ndarray) -> tuple[Problem, np.ndarray]:
-    gone = problem.names.find(problem.other)
-    texts = problem.texts._replace(classes=problem.texts.classes - (problem.texts.classes > gone))
-    names = Labels([label for number, label in enumerate(problem.names.names) if number != gone], exact=True)
-    return problem._replace(texts=texts, names=names, other=None), classes - (classes > gone)
+def _without_other(given: Given, classes: np.ndarray) -> tuple[Given, np.ndarray]:
+    gone = given.names.find(given.other)
+    texts = given.texts._replace(classes=given.texts.classes - (given.texts.classes > gone))
+    names = Labels([label for number, label in enumerate(given.names.names) if number != gone], exact=True)
+    return given._replace(texts=texts, names=names, other=None), classes - (classes > gone)
 
 
-def _trainer(problem: Problem, vectors: np.ndarray | None, settings: Settings, workers: Workers) -> Trainer:
-    records = Batch(count=len(problem.texts.texts), texts=problem.texts.texts, vectors=vectors)
-    like = copy.copy(problem.like)
+def _trainer(given: Given, vectors: np.ndarray | None, settings: Settings, workers: Workers) -> Trainer:
+    records = Batch(count=len(given.texts.texts), texts=given.texts.texts, vectors=vectors)
+    like = copy.copy(given.like)
     like.columns = replace(like.columns, group=None)
     like.vectors = vectors is not None
     # Even the textbook methods are calibrated, or they would be as sure as if the guesses were facts.
     settings = replace(settings, calibrate=settings.calibrate is not False)
-    return Trainer(records, problem.names, like, settings, workers.alone() if like.vectors else workers)
+    return Trainer(records, given.names, like, settings, workers.alone() if like.vectors else workers)
 
 
-def _state(problem: Problem, features: Features, classes: np.ndarray, trainer: Trainer) -> State:
+def _state(given: Given, features: Features, classes: np.ndarray, trainer: Trainer) -> State:
     """Train as if the guesses were labels. Then give real labels their weight, and keep only what they show."""
-    texts, names, other, labelled, _ = problem
+    texts, names, other, labelled, _ = given
     plain = labelling_of(texts, classes)
     guessed = trainer.trained(plain)
     weight = label_weight(texts, guessed.classifier)

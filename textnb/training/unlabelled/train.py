@@ -25,7 +25,7 @@ from textnb.training.notes import reading_notes
 from textnb.training.prepare import embedded, with_vectors
 from textnb.training.train import train
 from textnb.training.unlabelled.checks import check_classes, check_request
-from textnb.training.unlabelled.pool_model import PoolFit, Problem, fit_pool
+from textnb.training.unlabelled.pool_model import Given, PoolFit, fit_pool
 from textnb.training.unlabelled.texts import Texts, read_pool
 
 # The pool nearly always helps a few labels, and a test on so few is mostly luck. So it starts this many records ahead.
@@ -55,9 +55,9 @@ def train_with_pool(
     names = Labels([], settings.exact_labels).extended(
         summary.labels if summary else (), list(describe), [] if other is None else [other]
     )
-    problem = Problem(Texts.of(summary, pool, describe, names), names, other, summary, labelled or sources[0])
-    check_classes(names, problem.texts, other)
-    fit = _best_fit(problem, labelled, settings, workers, embed)
+    given = Given(Texts.of(summary, pool, describe, names), names, other, summary, labelled or sources[0])
+    check_classes(names, given.texts, other)
+    fit = _best_fit(given, labelled, settings, workers, embed)
     return fit._replace(notes=list(dict.fromkeys(notes + fit.notes)))
 
 
@@ -68,14 +68,14 @@ def _reading_notes(summary: Summary, is_pool: bool) -> list[str]:
 
 
 def _best_fit(
-    problem: Problem, labelled: Dataset | None, settings: Settings, workers: Workers, embed: Embed | None
+    given: Given, labelled: Dataset | None, settings: Settings, workers: Workers, embed: Embed | None
 ) -> PoolFit:
-    labels_suffice = problem.labelled and len(problem.labelled.labels) == len(problem.names.names)
+    labels_suffice = given.labelled and len(given.labelled.labels) == len(given.names.names)
     alone = _alone(labelled, settings, workers, embed) if labelled and labels_suffice else None
-    if alone and not problem.texts.pool_size and not problem.texts.descriptions:
+    if alone and not given.texts.pool_size and not given.texts.descriptions:
         return PoolFit(alone, ["every one of the unlabelled texts has a label, so there was nothing to guess"], [])
     chosen = _with_method(settings, "lda")
-    fit = fit_pool(problem, chosen, workers, embed)
+    fit = fit_pool(given, chosen, workers, embed)
     if chosen.method != settings.method:
         fit.notes.append("--embed chose --method lda, which can learn and forget")
     return _compared(fit, alone) if alone else fit
