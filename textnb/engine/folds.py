@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from textnb.data.records import Batch
-from textnb.engine.sampling import Relatives, Sample, is_among
+from textnb.engine.grouping import Relatives
+from textnb.engine.sampling import Sample, is_among
 from textnb.util.arrays import ranks_within
 
 MOST_FOLDS = 10

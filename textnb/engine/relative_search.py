@@ -10,8 +10,9 @@ import numpy as np
 from textnb.data.digests import digests_of
 from textnb.data.records import Batch, Part
 from textnb.engine.fingerprints import Links
+from textnb.engine.grouping import Relatives
 from textnb.engine.related import Likeness, Relations
-from textnb.engine.sampling import Budget, Relatives, is_among
+from textnb.engine.sampling import Budget, is_among
 from textnb.engine.summary import Summary, labelled
 from textnb.stats.tally import cells_of
 from textnb.util.arrays import locate, run_offsets

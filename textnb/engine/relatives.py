@@ -10,9 +10,10 @@ import numpy as np
 
 from textnb.data.records import Dataset
 from textnb.engine.fingerprints import NEAR_COPY, Links
+from textnb.engine.grouping import Grouping, Relatives
 from textnb.engine.related import Relations, grouped
 from textnb.engine.relative_search import Found, RelativeSearch
-from textnb.engine.sampling import Grouping, Relatives, Sample, is_among
+from textnb.engine.sampling import Sample, is_among
 from textnb.engine.summary import Summary
 from textnb.engine.workers import Workers
 from textnb.util.arrays import locate

@@ -78,8 +78,10 @@ def _weighed(job: Job, examples: TrainingSet, members: np.ndarray, rows: np.ndar
         return mixing.for_tags(members, examples.targets[rows], examples.offsets), np.zeros(examples.classes)
     if job.data.mail:
         return mixing.for_mail(members), np.zeros(examples.classes)
-    weights = examples.sample.observations[rows]
-    return mixing.for_classes(members, examples.sample.classes[rows], weights, examples.summary.class_counts)
+    sample = examples.sample
+    groups = len(np.unique(sample.groups[rows]))
+    truth = sample.classes[rows], sample.observations[rows], examples.summary.class_counts
+    return mixing.for_classes(members, *truth, groups)
 
 
 def _trained(method: str, job: Job) -> Fit:
