@@ -4,11 +4,7 @@ import binascii
 import re
 import string
 from contextlib import suppress
-from email.errors import HeaderParseError
-from email.header import decode_header
 from email.message import Message
-
-import webencodings
 
 from textnb.mail.sender_headers import Headers
 from textnb.readers.bytes.encodings import text_of
@@ -41,6 +37,8 @@ def decoded_text(content: bytes, charset: str) -> str:
     if b"\x1b" not in content and not _PASSES_FOR_ASCII.match(charset):
         with suppress(UnicodeDecodeError):
             return content.decode()
+        import webencodings
+
         if "ascii" not in charset.lower() and (declared := webencodings.lookup(charset)):
             with suppress(UnicodeDecodeError):
                 return declared.codec_info.decode(content)[0]
@@ -49,6 +47,9 @@ def decoded_text(content: bytes, charset: str) -> str:
 
 def header_pieces(value: str) -> list[tuple[bytes, str]]:
     """Return the stretches of a header's value, each with its charset if it was an encoded word."""
+    from email.errors import HeaderParseError
+    from email.header import decode_header
+
     try:
         pieces = decode_header(value)
     except HeaderParseError:

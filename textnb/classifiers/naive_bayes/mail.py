@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from textnb.classifiers.base import Fit
 from textnb.classifiers.naive_bayes import mail_formulas
-from textnb.classifiers.naive_bayes.mail_counts import Found, MailClassifier, sums_by
+from textnb.classifiers.naive_bayes.mail_counts import CountedTerms, MailClassifier, sums_by
 from textnb.data.records import Batch
 from textnb.decide.scores import Contributions, Scores
-from textnb.engine.job import Job
 from textnb.errors import SettingError
 from textnb.features.text.tokenizer import analyzer_for
 from textnb.mail.fields import BODY_FIELDS
@@ -20,6 +19,9 @@ from textnb.settings import Settings
 from textnb.stats.term_counter import Counting
 from textnb.stats.term_counts import TermCounts
 from textnb.util.value import Value
+
+if TYPE_CHECKING:
+    from textnb.engine.job import Job
 
 
 class Clues(NamedTuple):
@@ -39,7 +41,7 @@ class MailNaiveBayes(Value, MailClassifier, frozen=True, tag="mail_sections"):
     max_features: int | None
     alpha: float
 
-    def judge(self, found: Found) -> Scores:
+    def judge(self, found: CountedTerms) -> Scores:
         clues = self._clues(found)
         probabilities, says = mail_formulas.opinions(clues.sums, clues.counts)
         known = np.bincount(found.messages, np.maximum.reduce(found.counts), found.message_count)
@@ -61,7 +63,7 @@ class MailNaiveBayes(Value, MailClassifier, frozen=True, tag="mail_sections"):
     def headline(self) -> str:
         return f"Naive Bayes for mail on {len(self.live[0]):,} terms, by the strong clues in the headers and the body"
 
-    def _clues(self, found: Found) -> Clues:
+    def _clues(self, found: CountedTerms) -> Clues:
         ratios = self.log_ratios(found.counts, self.alpha)
         strong = (np.minimum.reduce(ratios) < -mail_formulas.STRONG).nonzero()[0]
         occurrences = found.occurrences.take(strong)

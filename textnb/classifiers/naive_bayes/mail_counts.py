@@ -21,7 +21,7 @@ from textnb.util.hash_table import KeyTable
 from textnb.util.scramble import scrambled
 
 
-class Found(NamedTuple):
+class CountedTerms(NamedTuple):
     """The distinct terms of some messages, in the order in which they first occur."""
 
     terms: Terms
@@ -49,7 +49,7 @@ class MailClassifier(TermClassifier):
         """Return how many messages of each class have these terms, (classes, terms)."""
         return self._directory.counts(prefixes)
 
-    def judge(self, found: Found) -> Scores:
+    def judge(self, found: CountedTerms) -> Scores:
         raise NotImplementedError
 
     def score(self, batch: Batch) -> Scores:
@@ -64,13 +64,13 @@ class MailClassifier(TermClassifier):
         scores = Scores.join(list(map(self.judge, remaining))).take(np.arange(holdout.scored))
         return scores._replace(evidence=scores.evidence & holdout.has_peers(class_counts))
 
-    def look_up(self, batch: Batch) -> Iterator[tuple[slice, Found]]:
+    def look_up(self, batch: Batch) -> Iterator[tuple[slice, CountedTerms]]:
         """Yield the terms of a few messages at a time, with the rows that they come from."""
         for rows, terms in self.counting.chunks(batch):
             messages = run_numbers(terms.sizes)
             firsts = _first_occurrences(terms.keys, messages)
             counts = self.counts_of(prefixes_of(terms.keys.take(firsts)))
-            yield slice(*rows.indices(len(batch))), Found(terms, firsts, messages.take(firsts), counts)
+            yield slice(*rows.indices(len(batch))), CountedTerms(terms, firsts, messages.take(firsts), counts)
 
     def log_ratios(self, counts: np.ndarray, alpha: float) -> np.ndarray:
         """Return the log of each term's rate in each class, over its rate in the class where it is commonest."""
@@ -93,7 +93,7 @@ def sums_by(groups: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
     return np.array([np.bincount(groups, row, count) for row in weights], dtype=float).T
 
 
-def _own_counts(holdout: Holdout, chunks: list[tuple[slice, Found]], classes: int) -> Iterator[np.ndarray]:
+def _own_counts(holdout: Holdout, chunks: list[tuple[slice, CountedTerms]], classes: int) -> Iterator[np.ndarray]:
     """Yield, for each chunk, the part of its counts that came from each message's own group."""
     table = KeyTable()
     salts = scrambled(holdout.groups.astype(np.uint64))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from textnb.classifiers.naive_bayes.mail_counts import Found, MailClassifier, sums_by
+from textnb.classifiers.naive_bayes.mail_counts import CountedTerms, MailClassifier, sums_by
 from textnb.data.records import Batch
 from textnb.decide.scores import Contributions, Scores
 from textnb.stats.term_counter import Counting
@@ -27,7 +27,7 @@ class ReleasedMailNaiveBayes(Value, MailClassifier, frozen=True, tag="mail"):
     max_features: int | None
     alpha: float
 
-    def judge(self, found: Found) -> Scores:
+    def judge(self, found: CountedTerms) -> Scores:
         strong, shares = self._shares(found)
         known = np.bincount(found.messages, found.counts.any(axis=0), found.message_count)
         return Scores(sums_by(found.messages[strong], shares, found.message_count), known > 0)
@@ -41,7 +41,7 @@ class ReleasedMailNaiveBayes(Value, MailClassifier, frozen=True, tag="mail"):
     def headline(self) -> str:
         return f"Naive Bayes for mail on {len(self.live[0]):,} terms, by the mean of the strong clues"
 
-    def _shares(self, found: Found) -> tuple[np.ndarray, np.ndarray]:
+    def _shares(self, found: CountedTerms) -> tuple[np.ndarray, np.ndarray]:
         """Return which terms are strong, and what each of those adds to its message's scores."""
         ratios = self.log_ratios(found.counts, self.alpha)
         strong = ratios.min(axis=0) < -_STRONG
