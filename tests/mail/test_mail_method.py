@@ -17,6 +17,7 @@ from textnb.engine import spool as mail_spool
 from textnb.engine.scheduling import make_workers
 from textnb.mail import cutoffs, shown
 from textnb.mail.headers import with_headers
+from textnb.mail.records import message_records
 from textnb.stats.directory import Directory, prefixes_of
 from textnb.stats.tally import Tally
 from textnb.storage import modelfile
@@ -76,6 +77,20 @@ def test_a_held_out_score_is_that_of_a_model_with_another_message_in_its_place(t
     ((ham, spam),) = model.state.held_out.values[model.state.held_out.digests == digest]
 
     without = textnb.train([*messages, stand_in], [*labels, "ham"]).classify([odd]).log_posteriors[0]
+    assert spam - ham == pytest.approx(without[1] - without[0], abs=1e-5)
+
+
+def test_a_message_is_held_out_with_its_thread(training, letter):
+    messages, labels = training
+    thread = [letter("mixed", number) + b"singular words\n" for number in (1, 2)]
+    stand_ins = [b"From: someone@example.org\nSubject: about\nMessage-ID: <%da@example.org>\n\n" % n for n in (8, 9)]
+    batch = message_records([*messages, *thread])
+    batch.groups = np.array([0] * len(messages) + [7, 7], dtype=np.uint64)
+
+    held_out = textnb.train(batch, [*labels, "ham", "ham"]).state.held_out
+
+    ((ham, spam),) = held_out.values[held_out.digests == batch.digests[-1]]
+    without = textnb.train([*messages, *stand_ins], [*labels, "ham", "ham"]).classify(thread[1:]).log_posteriors[0]
     assert spam - ham == pytest.approx(without[1] - without[0], abs=1e-5)
 
 

@@ -16,7 +16,7 @@ from textnb.engine.folds import Holdout
 from textnb.engine.sampling import Sample
 from textnb.features.text.terms import Terms
 from textnb.stats.directory import Directory, prefixes_of
-from textnb.util.arrays import run_numbers
+from textnb.util.arrays import distinct, run_numbers
 from textnb.util.hash_table import KeyTable
 from textnb.util.scramble import scrambled
 
@@ -58,10 +58,10 @@ class MailClassifier(TermClassifier):
     def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
         """Score each message without the counts that it and its relatives gave."""
         holdout = Holdout.of(sample, copies)
-        chunks = list(self.look_up(holdout.batch))
-        own = _own_counts(holdout, chunks, len(class_counts))
+        chunks = list(self.look_up(holdout.batch.slice(slice(holdout.scored))))
+        own = self._own_counts(holdout, chunks, len(class_counts))
         remaining = (found._replace(counts=np.maximum(found.counts - next(own), 0)) for _, found in chunks)
-        scores = Scores.join(list(map(self.judge, remaining))).take(np.arange(holdout.scored))
+        scores = Scores.join(list(map(self.judge, remaining)))
         return scores._replace(evidence=scores.evidence & holdout.has_peers(class_counts))
 
     def look_up(self, batch: Batch) -> Iterator[tuple[slice, CountedTerms]]:
@@ -70,7 +70,7 @@ class MailClassifier(TermClassifier):
             messages = run_numbers(terms.sizes)
             firsts = _first_occurrences(terms.keys, messages)
             counts = self.counts_of(prefixes_of(terms.keys.take(firsts)))
-            yield slice(*rows.indices(len(batch))), CountedTerms(terms, firsts, messages.take(firsts), counts)
+            yield rows, CountedTerms(terms, firsts, messages.take(firsts), counts)
 
     def log_ratios(self, counts: np.ndarray, alpha: float) -> np.ndarray:
         """Return the log of each term's rate in each class, over its rate in the class where it is commonest."""
@@ -79,6 +79,24 @@ class MailClassifier(TermClassifier):
         ratios -= np.maximum.reduce(ratios)
         ratios *= np.maximum.reduce(counts) > 0  # A term that no class has had says nothing.
         return ratios
+
+    def _own_counts(
+        self, holdout: Holdout, chunks: list[tuple[slice, CountedTerms]], classes: int
+    ) -> Iterator[np.ndarray]:
+        """Yield, for each chunk, the part of its counts that came from each message's own group."""
+        table = KeyTable()  # numbers each pair of a term and a group
+        salts = scrambled(holdout.groups.astype(np.uint64))
+        cells = [
+            table.add(found.terms.keys[found.occurrences] + salts[rows][found.messages])[0] for rows, found in chunks
+        ]
+        totals = np.zeros((classes, len(table) + 1), dtype=np.float32)
+        copies = holdout.copies.astype(np.float32)
+        for rows, terms in self.counting.chunks(holdout.batch):  # There may be far more relatives than scored rows.
+            numbers, bounds = distinct(table.find(terms.keys + salts[rows].repeat(terms.sizes)), terms.bounds)
+            sizes = np.diff(bounds)
+            places = holdout.classes[rows].astype(np.intp).repeat(sizes) * totals.shape[1] + numbers
+            np.add.at(totals.reshape(-1), places, copies[rows].repeat(sizes))
+        return (totals.take(numbers, axis=1) for numbers in cells)
 
     @cached_property
     def _directory(self) -> Directory:
@@ -91,19 +109,6 @@ class MailClassifier(TermClassifier):
 def sums_by(groups: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
     """Add up (classes, terms) weights into (groups, classes)."""
     return np.array([np.bincount(groups, row, count) for row in weights], dtype=float).T
-
-
-def _own_counts(holdout: Holdout, chunks: list[tuple[slice, CountedTerms]], classes: int) -> Iterator[np.ndarray]:
-    """Yield, for each chunk, the part of its counts that came from each message's own group."""
-    table = KeyTable()
-    salts = scrambled(holdout.groups.astype(np.uint64))
-    rows = [span.start + found.messages for span, found in chunks]
-    keys = (found.terms.keys[found.occurrences] for _, found in chunks)
-    cells = [table.add(terms + salts[whose])[0] for terms, whose in zip(keys, rows, strict=True)]
-    all_rows = np.concatenate(rows)
-    places = np.concatenate(cells).astype(np.intp) * classes + holdout.classes[all_rows]
-    totals = np.bincount(places, holdout.copies[all_rows], (len(table) + 1) * classes).reshape(-1, classes)
-    return (np.ascontiguousarray(totals.take(numbers, axis=0).T, dtype=np.float32) for numbers in cells)
 
 
 def _first_occurrences(keys: np.ndarray, messages: np.ndarray) -> np.ndarray:
