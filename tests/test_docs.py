@@ -57,7 +57,9 @@ def write_texts(folder, texts, labels):
 
 def write_mail(folder, texts):
     letters = [
-        f"From: a@example.org\nSubject: news\nMessage-ID: <{n}@example.org>\n\n{t}\n" for n, t in enumerate(texts)
+        f"From: a@example.org\nSubject: news\nDate: {n % 12 + 1} Jan 2024 09:00:00 +0000\n"
+        f"Message-ID: <{n}@example.org>\n\n{text}\n"
+        for n, text in enumerate(texts)
     ]
     for name, some in [("Junk.mbox", letters[:12]), ("Inbox.mbox", letters[12:24])]:
         (folder / name).write_text(
@@ -125,3 +127,10 @@ def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
 
     assert not [target for target in targets if not (page.parent / target).exists()]
+
+
+def test_every_file_that_the_architecture_names_exists():
+    names = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs" / "architecture.md").read_text())
+    folders = [ROOT, ROOT / "textnb", ROOT / "textnb" / "features"]
+
+    assert not [name for name in names if not any((folder / name).exists() for folder in folders)]

@@ -43,4 +43,4 @@ def _show_meanings(model: Model) -> None:
         if meaning.typical:
             console.say(f'         as in "{shortened(meaning.typical, _TYPICAL_LENGTH)}"')
     if len(meanings) > _MOST_MEANINGS:
-        console.say(f"       and {len(meanings) - _MOST_MEANINGS:,} more, which `textnb inspect` shows")
+        console.say(f"       and {len(meanings) - _MOST_MEANINGS:,} more")
