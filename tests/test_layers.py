@@ -15,7 +15,7 @@ SIBLINGS = {"estimators", "report", "server"}
 
 def layers():
     """Read the table in the architecture page, so that it cannot go out of date."""
-    section = (ROOT / "docs" / "architecture.md").read_text("utf-8").split("## Layers")[1].split("\n## ")[0]
+    section = (ROOT / "docs" / "architecture.md").read_text("utf-8").split("| Layer |")[1].split("\n\n")[0]
     rows = re.findall(r"^\| (`.*?) \|", section, re.MULTILINE)
     return {name: depth for depth, row in enumerate(rows) for name in re.findall(r"`(\w+)(?:/|\.py)`", row)}
 
