@@ -100,7 +100,7 @@ def test_a_frame_of_texts_and_their_labels_is_not_taken_for_categories(news, nam
 def test_an_empty_text_is_no_evidence_whatever_a_function_makes_of_it(news):
     model = textnb.train(*news, method="lda", embed=lambda texts: [[len(text), text.count("e") + 1] for text in texts])
 
-    assert model.classify([" ", "a text"]).status == ["no-evidence", "ok"]
+    assert model.classify([" ", news[0][0]]).status == ["no-evidence", "ok"]
 
 
 def test_a_table_can_hold_the_text():

@@ -51,8 +51,9 @@ def train(job: Job) -> Fit:
         scores.append(_scores_under_own_tree(job, columns, sample, copies, classes, fold.scored))
         if layout.terms and sum(map(len, scored)) >= _ENOUGH_TEXTS:
             break
-    rows = np.concatenate(scored)
-    held_out = Scores.join(scores)
+    order = np.concatenate(scored).argsort()
+    rows = np.concatenate(scored)[order]
+    held_out = Scores.join(scores).take(order)
     held_out = held_out._replace(evidence=held_out.evidence & holdout.has_peers(summary.class_counts)[rows])
     return Fit(classifier, summary, held_out, sample.take(rows), calibrate=layout.terms is not None)
 
