@@ -1,7 +1,7 @@
 """The figures at /metrics. No client can add a series at will, so their number is bounded."""
 
 from collections import Counter as Tally
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -41,7 +41,7 @@ class Metrics:
         self._requests(protocol, operation, code).inc()
         self._seconds(protocol, operation).observe(seconds)
 
-    def count_predictions(self, pairs: Sequence[tuple[str, str]]) -> None:
+    def count_predictions(self, pairs: Iterable[tuple[str, str]]) -> None:
         """Take the label and the status of each."""
         for (label, status), count in Tally(pairs).items():
             if len(self._labels) < _MOST_LABELS:

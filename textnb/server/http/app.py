@@ -3,7 +3,8 @@
 import hmac
 import time
 import zlib
-from collections.abc import Awaitable, Callable, Sized
+from collections.abc import Awaitable, Callable, Iterable, Sized
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -79,9 +80,9 @@ class Application:
     def _record(self, query: Query, results: list[api.Result]) -> None:
         """Count the results, and log those of raw messages."""
         if results and isinstance(results[0].label, list):
-            pairs: list[Any] = [(label, result.status) for result in results for label in result.label or [""]]
+            pairs: Iterable[Any] = [(label, result.status) for result in results for label in result.label or [""]]
         else:
-            pairs = [(result.label, result.status) for result in results]
+            pairs = map(attrgetter("label", "status"), results)
         self._metrics.count_predictions(pairs)
         for message, result in zip(query.messages if self._config.log_verdicts else (), results, strict=False):
             log_message(
