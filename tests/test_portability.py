@@ -86,7 +86,7 @@ def test_a_model_learns_from_a_folder_and_filters_mail(shell, model, letter, tmp
     (tmp_path / "junk").mkdir()
     (tmp_path / "junk" / "1.eml").write_bytes(letter("spam"))
 
-    filtered = shell("textnb learn -m mail.tnb spam=junk; textnb filter -m mail.tnb < junk/1.eml")
+    filtered = shell("textnb learn -m mail.tnb spam=junk; textnb filter -m mail.tnb --spam-cutoff 0.99 < junk/1.eml")
 
     assert "X-TextNB: Spam" in filtered
     assert textnb.load(model).label_counts == {"ham": 15, "spam": 16}

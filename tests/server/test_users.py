@@ -15,6 +15,7 @@ from textnb.model import Model
 from textnb.server.layers import layered
 from textnb.server.users import user_model_path
 
+LEARNING = "--spamd", 0, "--learn", "--spam-cutoff", 0.99  # By default, so small a model is seldom sure of spam.
 NAMES = st.binary(min_size=1) | st.text("aA./\\%2e~", min_size=1).map(str.encode)
 
 
@@ -53,7 +54,7 @@ def test_layers_classify_as_one_model_of_all_the_messages(letter, shared_kinds, 
 
 
 def test_a_users_lessons_reach_only_that_user_and_outlast_the_server(serve, model, letter, tmp_path):
-    options = "--spamd", 0, "--learn", "--users", tmp_path / "users"
+    options = *LEARNING, "--users", tmp_path / "users"
     server, shared = serve(model, *options), model.read_bytes()
     before = server.verdict(b"carl", newsletter(99))
 
@@ -78,7 +79,7 @@ def test_a_users_lessons_reach_only_that_user_and_outlast_the_server(serve, mode
 def test_a_user_has_the_last_word_on_a_message_even_if_the_shared_model_learned_it(
     serve, model, letter, tmp_path, kind, other, number
 ):
-    server = serve(model, "--spamd", 0, "--learn", "--users", tmp_path / "users")
+    server = serve(model, *LEARNING, "--users", tmp_path / "users")
     message = letter(kind, number)
 
     server.tell(b"ann", other, message)
@@ -88,7 +89,7 @@ def test_a_user_has_the_last_word_on_a_message_even_if_the_shared_model_learned_
 
 
 def test_no_lesson_is_lost_or_misplaced_whatever_the_names(serve, model, tmp_path):
-    server = serve(model, "--spamd", 0, "--learn", "--users", tmp_path)
+    server = serve(model, *LEARNING, "--users", tmp_path)
     users = [b"mail", b"../mail", b"/tmp/x", b"..", b"a\0b", "voilà".encode(), "voilÅ".encode(), b"x" * 999]
 
     def client(number):
@@ -107,7 +108,7 @@ def test_no_lesson_is_lost_or_misplaced_whatever_the_names(serve, model, tmp_pat
 def test_users_may_come_before_the_shared_model_and_a_damaged_file_costs_only_its_lessons(
     serve, shared_model, letter, tmp_path
 ):
-    server = serve(tmp_path / "mail.tnb", "--spamd", 0, "--learn", "--users", tmp_path / "users")
+    server = serve(tmp_path / "mail.tnb", *LEARNING, "--users", tmp_path / "users")
 
     for number in range(8):
         server.tell(b"ann", "spam", newsletter(number))
