@@ -205,7 +205,8 @@ def test_the_units_of_columns_change_nothing(method, factor):
 
 @pytest.mark.parametrize("method", ["auto", "mixed", "tan", "categorical"])
 def test_repeated_measurements_promise_nothing(public_data, method):
-    days = pd.read_csv(public_data / "tables" / "smarket_train.csv")
+    # Versions of pandas parse the last digit differently.
+    days = pd.read_csv(public_data / "tables" / "smarket_train.csv").round(6)
     days = days[["Lag1", "Lag2", "Lag3", "Lag4", "Lag5", "Volume", "Direction"]]
 
     model = textnb.train(pd.concat([days, days]), "Direction", method=method)
