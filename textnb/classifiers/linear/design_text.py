@@ -20,6 +20,7 @@ from textnb.settings import Settings
 from textnb.util.arrays import commonest
 
 PIECE_SCALE = 1.0  # beside a word's 1
+_MANY_WORDS = 25  # In longer texts pieces added no held-out accuracy, and they triple the solver's work.
 
 
 class TextDesign:
@@ -36,7 +37,7 @@ class TextDesign:
         self._piece_keys: np.ndarray | None = None
         words = (terms[judged] > 0) @ (~is_ngram(self._tf_idf.bag.keys)).astype(np.intp)
         # The words of mail's headers are names and codes, whose pieces mean nothing.
-        if wants_pieces(settings.subwords, words, outputs) and (settings.subwords or not batch.fields):
+        if wants_pieces(settings.subwords, words, outputs, _MANY_WORDS) and (settings.subwords or not batch.fields):
             self._add_pieces(
                 CutTexts(bag.analyzer, batch.texts or [], batch.fields, PIECE_LENGTH),
                 lengths,

@@ -70,11 +70,11 @@ class Pieces(NamedTuple):
         )
 
 
-def wants_pieces(asked: bool | None, known_words: np.ndarray, classes: int) -> bool:
+def wants_pieces(asked: bool | None, known_words: np.ndarray, classes: int, many: int = _MANY_WORDS) -> bool:
     """Decide from the user's setting, or else from how many known words each of some texts has."""
     if asked is not None:
         return asked
-    return classes <= _MOST_CLASSES and 2 * int((known_words < _MANY_WORDS).sum()) >= len(known_words)
+    return classes <= _MOST_CLASSES and 2 * int((known_words < many).sum()) >= len(known_words)
 
 
 class WordCache(threading.local):
