@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Unpack
 
-from textnb.data.frames import table_of
-from textnb.data.records import Columns, Dataset
+from textnb.data.records import Dataset
 from textnb.decide.held_out import TO_SCORE_AFRESH
 from textnb.engine.scheduling import make_workers
 from textnb.engine.workers import Workers
 from textnb.errors import SettingError
 from textnb.features.table.cells import locating_bad_cells
-from textnb.keywords import TrainOptions
+from textnb.keywords import Embed, TrainOptions
 from textnb.model import Model, load_model
-from textnb.readers.from_python import Embed, as_dataset, as_training_data
 from textnb.settings import ON_COLUMNS, Settings
-from textnb.training.options import parse_settings, settings_like
+from textnb.training.pool_request import Pool, pool_data
 from textnb.training.prepare import CALLABLE, embedded, with_vectors
 from textnb.util.files import AnyPath, locked
 
@@ -64,6 +61,8 @@ def train(
         >>> model.labels
         ['politics', 'tech']
     """
+    from textnb.readers.from_python import as_dataset, as_training_data
+
     if unlabelled is not None and unlabeled is not None:
         raise SettingError("unlabelled and unlabeled are one keyword; give it once")
     template = None if like is None else _opened(like)
@@ -74,20 +73,9 @@ def train(
     else:
         on_columns = settings.get("method") in ON_COLUMNS
         dataset = as_training_data(data, labels, text, on_columns, features=features, group=group, time=time)
-    pool = Pool(_pool_data(unlabeled if unlabelled is None else unlabelled, dataset, text), describe or {}, other)
+    pool = Pool(pool_data(unlabeled if unlabelled is None else unlabelled, dataset, text), describe or {}, other)
     options = settings if template else {"exact_labels": True, **settings}
     return train_model(dataset, options, make_workers(jobs, scheduler), like=template, pool=pool)
-
-
-class Pool(NamedTuple):
-    """What there is to learn from besides labelled records."""
-
-    unlabelled: Sequence[Dataset] = ()
-    describe: Mapping[Any, str] = {}
-    other: Any = None
-
-    def __bool__(self) -> bool:
-        return bool(self.unlabelled or self.describe) or self.other is not None
 
 
 def train_model(
@@ -100,6 +88,7 @@ def train_model(
     fewest_classes: int = 2,
 ) -> Model:
     """Do the work of `train` for data that is already open. A model that will learn more may start with one class."""
+    from textnb.training.options import parse_settings, settings_like
     from textnb.training.train import train as train_state
 
     if data and data.multi_label and options.get("multi_label") is None:
@@ -133,23 +122,6 @@ def _trained_with_pool(
     model = Model(fit.state, embed, list(dict.fromkeys(reading_notes + fit.notes)))
     model.meanings = fit.meanings
     return model
-
-
-def _pool_data(unlabelled: Any, labelled: Dataset | None, text: str | Iterable[str]) -> list[Dataset]:
-    """Take texts, a table or what `read` returns; or a list of the last."""
-    if unlabelled is None:
-        return []
-    if isinstance(unlabelled, list | tuple) and unlabelled and isinstance(unlabelled[0], Dataset):
-        return list(unlabelled)
-    if isinstance(unlabelled, str | os.PathLike):
-        from textnb.readers.open import read
-
-        return [read(unlabelled, text=text if isinstance(text, str) else tuple(text), labels="ignored")]
-    if labelled and labelled.columns.text:
-        return [as_dataset(unlabelled, None, Columns(text=labelled.columns.text))]
-    records = list(unlabelled) if isinstance(unlabelled, Iterator) else unlabelled
-    is_table = not isinstance(records, Dataset) and table_of(records) is not None
-    return [as_training_data(records, None, text, False, features=() if is_table else None)]
 
 
 def load(path: AnyPath, embed: Embed | None = None) -> Model:

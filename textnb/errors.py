@@ -12,6 +12,22 @@ class InputError(TextNBError):
     """The data cannot be read or learned from."""
 
 
+class BadCellError(InputError):
+    """A cell that cannot be read. Code that has the whole data set fills in its `place`."""
+
+    place = ""
+
+    def __init__(self, column: str, cell: str, problem: str) -> None:
+        super().__init__(column, cell, problem)  # An exception is pickled as these arguments.
+        self.column = column
+        self.cell = cell
+        self.problem = problem
+
+    def __str__(self) -> str:
+        fault = f"column {self.column!r} holds numbers, but {self.cell.strip()[:40]!r} {self.problem}"
+        return f"{self.place}: {fault}" if self.place else fault
+
+
 class SettingError(TextNBError):
     """The call itself is wrong, whatever the data."""
 

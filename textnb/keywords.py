@@ -11,6 +11,8 @@ from typing import Any, TypedDict
 
 from textnb.errors import SettingError
 
+Embed = Callable[[list[str]], Any]  # the caller's own embedding: texts to a matrix
+
 
 class TrainOptions(TypedDict, total=False):
     """See docs/commands.md."""
@@ -28,7 +30,7 @@ class TrainOptions(TypedDict, total=False):
     stop_words: Iterable[str] | os.PathLike[str] | None
     token_pattern: str | None
     hash_bits: int | None
-    embed: str | os.PathLike[str] | Callable[[list[str]], Any] | None
+    embed: str | os.PathLike[str] | Embed | None
     embed_prefix: str | None
     dimensions: int | None
     shrinkage: float | None

@@ -20,13 +20,12 @@ from textnb.engine.scheduling import make_workers
 from textnb.engine.workers import Result, Workers
 from textnb.errors import InputError, ModelError
 from textnb.features.table.cells import locating_bad_cells
-from textnb.keywords import DecisionOptions
+from textnb.keywords import DecisionOptions, Embed
 from textnb.predictor import Predictor
-from textnb.readers.from_python import Embed, as_batch, as_dataset
 from textnb.storage import modelfile
 from textnb.storage.state import State
 from textnb.storage.variants import read_state
-from textnb.training import describe
+from textnb.training import inspection
 from textnb.training.prepare import CALLABLE, prepared, usable_workers, with_vectors
 from textnb.util.files import AnyPath, locked
 
@@ -70,7 +69,7 @@ class Model:
         return f"<textnb.Model: {len(self.labels)} labels, {self.headline}>"
 
     def _repr_html_(self) -> str:
-        return describe.as_html(self.state, self.notes, {str(each.label): each.typical for each in self.meanings})
+        return inspection.as_html(self.state, self.notes, {str(each.label): each.typical for each in self.meanings})
 
     @property
     def labels(self) -> list[Any]:
@@ -153,7 +152,7 @@ class Model:
 
     def score(self, data: Any, labels: Any = None) -> float:
         """Return the accuracy, as scikit-learn's `score` does. `textnb.evaluate` says much more."""
-        batch = self._dataset(data, labels).collect()
+        batch = _dataset(self.state, data, labels).collect()
         if not batch.labels:
             raise InputError("the accuracy needs records with labels")
         classes_of = self.state.classes_of
@@ -169,8 +168,8 @@ class Model:
 
         predictor = self.predictor(**policy)
         if is_one_record(record, self.state.inputs.columns):
-            return predictor.explain(as_batch([record], columns=self.state.inputs.columns), top)[1][0]
-        explanations = Explanations(predictor.explain(self._dataset(record).collect(), top)[1])
+            return predictor.explain(predictor.batch([record]), top)[1][0]
+        explanations = Explanations(predictor.explain(_dataset(self.state, record).collect(), top)[1])
         explanations.row_index = index_of(record)
         return explanations
 
@@ -186,12 +185,12 @@ class Model:
 
     def learn(self, data: Any, labels: Any = None, *, relabel: bool = False, jobs: int | None = None) -> Self:
         """Add records. With `relabel`, those learned under another label move to the one given."""
-        edit_model(self, self._dataset(data, labels), make_workers(jobs), "relabel" if relabel else "learn")
+        edit_model(self, _dataset(self.state, data, labels), make_workers(jobs), "relabel" if relabel else "learn")
         return self
 
     def forget(self, data: Any, labels: Any = None, *, jobs: int | None = None) -> Self:
         """Remove records, as if they had never been learned. If any was not, nothing changes."""
-        edit_model(self, self._dataset(data, labels), make_workers(jobs), "forget")
+        edit_model(self, _dataset(self.state, data, labels), make_workers(jobs), "forget")
         return self
 
     def frozen(self, megabytes: float = 5.0) -> Model:
@@ -213,10 +212,7 @@ class Model:
 
     def inspect(self, top: int = 10) -> dict[str, Any]:
         """Return the settings, the classes and what the method learned, as plain data."""
-        return describe.facts(self.state, top)
-
-    def _dataset(self, data: Any, labels: Any = None) -> Dataset:
-        return as_dataset(data, labels, self.state.inputs.columns)
+        return inspection.facts(self.state, top)
 
 
 def load_model(path: AnyPath, embed: Embed | None) -> Model:
@@ -240,14 +236,19 @@ def edit_model(model: Model, data: Dataset, workers: Workers, action: Action) ->
     return result
 
 
+def _dataset(state: State, data: Any, labels: Any = None) -> Dataset:
+    from textnb.readers.from_python import as_dataset
+
+    return as_dataset(data, labels, state.inputs.columns)
+
+
 def _map(
     predictor: Predictor, function: Callable[[Predictor, Batch], Result], data: Any, jobs: int | None, scheduler: Any
 ) -> list[Result]:
     """Return the function of each batch of the data. There is at least one."""
-    columns = predictor.state.inputs.columns
     if jobs == 1 and scheduler is None and not isinstance(data, Dataset):
-        return [function(predictor, as_batch(data, columns=columns))]
-    dataset = as_dataset(data, None, columns)
+        return [function(predictor, predictor.batch(data))]
+    dataset = _dataset(predictor.state, data)
     workers = predictor.workers(make_workers(jobs, scheduler))
     with locating_bad_cells(dataset):
         results = list(workers.map(partial(_of_part, function, predictor), dataset))

@@ -14,8 +14,7 @@ from textnb.decide.policy import Policy
 from textnb.decide.predictions import Predictions
 from textnb.decide.scores import Scores
 from textnb.engine.workers import Workers
-from textnb.keywords import check_keywords
-from textnb.readers.from_python import Embed, as_batch
+from textnb.keywords import Embed, check_keywords
 from textnb.storage.state import State
 from textnb.training.prepare import prepared, usable_workers
 
@@ -30,8 +29,14 @@ class Predictor:
 
     def __call__(self, data: Any) -> Predictions:
         """Classify a `Batch`, or texts, messages, vectors or table rows."""
-        batch = data if isinstance(data, Batch) else as_batch(data, columns=self.state.inputs.columns)
-        return self.decider(self.scores(batch))
+        return self.decider(self.scores(self.batch(data)))
+
+    def batch(self, data: Any) -> Batch:
+        if isinstance(data, Batch):
+            return data
+        from textnb.readers.from_python import as_batch  # Commands that read files start sooner without it.
+
+        return as_batch(data, columns=self.state.inputs.columns)
 
     def scores(self, batch: Batch) -> Scores:
         """Return each class's score, before calibration and priors."""

@@ -13,10 +13,9 @@ from textnb.data.records import Batch, Label
 from textnb.decide.scores import Contributions, Scores
 from textnb.engine.folds import Fold, Holdout
 from textnb.engine.sampling import Budget, Sample
-from textnb.engine.summary import Summary
 
 if TYPE_CHECKING:
-    from textnb.engine.summary import Counter
+    from textnb.engine.summary import Counter, Summary
     from textnb.features.table.schema import Schema
 
 

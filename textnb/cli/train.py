@@ -69,6 +69,7 @@ def command(
         raise click.UsageError("Missing argument 'DATA...'; with no labels, give --unlabelled and --describe.")
     from textnb import api
     from textnb.engine.scheduling import make_workers
+    from textnb.training.pool_request import Pool
 
     check_model_output(output, [*sources, *unlabelled, reading.get("vectors"), settings.get("stop_words")])
     template = api.load(like) if like else None
@@ -77,7 +78,7 @@ def command(
     data = data.repeatable() if data and unlabelled else data
     feeds = [data if data and (source,) == sources else _open_pool(source, reading, data) for source in unlabelled]
     workers = make_workers(**working, progress=console.progress)
-    model = api.train_model(data, settings, workers, like=template, pool=api.Pool(feeds, describe, other))
+    model = api.train_model(data, settings, workers, like=template, pool=Pool(feeds, describe, other))
     model.save(output)
     console.note(model.notes)
     summarize(model, data, feeds)

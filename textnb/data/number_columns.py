@@ -12,7 +12,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from textnb.data.numbers import BadCellError, is_word, number
+from textnb.data.numbers import is_word, number
+from textnb.errors import BadCellError
 
 Cells = Sequence[Any] | np.ndarray
 

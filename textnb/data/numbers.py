@@ -6,8 +6,6 @@ import math
 import re
 from typing import Any
 
-from textnb.errors import InputError
-
 MISSING = ("", "na", "n/a", "n.a.", "nan", "null", "?", "#n/a", "#na", "<na>", "\\n")
 SPREADSHEET_ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#error!")
 # In a column of categories these are real answers.
@@ -34,22 +32,6 @@ _NUMERAL = {
     )
     for mark, other in (".,", ",.")
 }
-
-
-class BadCellError(InputError):
-    """A cell that cannot be read. Code that has the whole data set fills in its `place`."""
-
-    place = ""
-
-    def __init__(self, column: str, cell: str, problem: str) -> None:
-        super().__init__(column, cell, problem)  # An exception is pickled as these arguments.
-        self.column = column
-        self.cell = cell
-        self.problem = problem
-
-    def __str__(self) -> str:
-        fault = f"column {self.column!r} holds numbers, but {self.cell.strip()[:40]!r} {self.problem}"
-        return f"{self.place}: {fault}" if self.place else fault
 
 
 def number(cell: Any, mark: str) -> float:

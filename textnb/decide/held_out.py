@@ -52,9 +52,16 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
         values = (scores.values - scores.values.max(axis=1, keepdims=True, initial=-np.inf)).clip(-1e30)
         stands_for = (class_counts[classes] / sampled[classes]).astype(np.float32)
         size = np.full(len(classes), class_counts.sum() + others, dtype=np.float32)
-        signals = signals_of(scores.familiarity, None, len(classes)).astype(np.float32)
-        columns = classes.astype(np.int32), values.astype(np.float32), scores.evidence, stands_for, size
-        return cls(digests, *columns, groups, signals)
+        return cls(
+            digests=digests,
+            classes=classes.astype(np.int32),
+            values=values.astype(np.float32),
+            evidence=scores.evidence,
+            stands_for=stands_for,
+            model_size=size,
+            groups=groups,
+            familiarity=signals_of(scores.familiarity, None, len(classes)).astype(np.float32),
+        )
 
     @classmethod
     def join(cls, parts: Sequence[HeldOut], class_counts: np.ndarray | None = None) -> HeldOut:

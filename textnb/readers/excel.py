@@ -19,6 +19,7 @@ from textnb.readers.csv.grid import lay_out, title_note
 from textnb.readers.csv.header import TITLE_ROWS, extent, find_heading, named_cells
 from textnb.readers.parts import held_parts
 from textnb.readers.request import ReadOptions
+from textnb.util.escaping import printable
 
 TIMES = (date, time, timedelta)
 
@@ -136,7 +137,5 @@ def _decoding(name: str) -> Iterator[None]:
     try:
         yield
     except (CalamineError, OSError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
-        if "limit exceeded" in str(error):
-            raise InputError(f"{name} has a sheet of over {limits.SHEET_CELLS:,} cells; save it as CSV") from error
-        remedy = "unpack it if it is an archive, or save it again as .xlsx with no password"
-        raise InputError(f"{name} cannot be opened as a spreadsheet; {remedy}") from error
+        remedy = "unpack it if it is an archive, save it again as .xlsx with no password, or as CSV if it is huge"
+        raise InputError(f"{name} cannot be opened as a spreadsheet ({printable(error)[:100]}); {remedy}") from error

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,6 @@ from textnb.readers.columns.cells import groups
 from textnb.readers.columns.times import times
 from textnb.readers.python_columns import training_columns
 from textnb.readers.python_labels import GivenLabels, given_labels
-
-Embed = Callable[[list[str]], Any]
 
 
 def as_batch(data: Any, labels: Any = None, columns: Columns | None = None) -> Batch:

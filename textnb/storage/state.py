@@ -145,8 +145,16 @@ class State(Value, frozen=True, tag="State"):
     def decider(self, policy: Policy) -> Decider:
         if len(self.labels) < (1 if self.inputs.mail else 2):
             raise ModelError(f"the model knows too few labels to decide ({listed(self.labels) or 'none'}); learn more")
-        parts = self.class_counts, self.log_priors, self.calibration, self.held_out, self.familiarity_scale
-        return SingleLabelDecider(policy, self.names, Trained(*parts, self.inputs.mail, self.inputs.reading_rules))
+        trained = Trained(
+            class_counts=self.class_counts,
+            log_priors=self.log_priors,
+            calibration=self.calibration,
+            held_out=self.held_out,
+            familiarity_scale=self.familiarity_scale,
+            mail=self.inputs.mail,
+            reading_rules=self.inputs.reading_rules,
+        )
+        return SingleLabelDecider(policy, self.names, trained)
 
     def quality(self) -> Quality:
         """Say how well it did on records that it had not seen."""

@@ -22,8 +22,8 @@ from textnb.stats.statistic import reindex_rows
 from textnb.stats.tally import cells_of
 from textnb.storage.state import State
 from textnb.training import ledger
+from textnb.training.as_learned import as_learned
 from textnb.training.notes import reading_notes
-from textnb.training.prepare import as_learned
 from textnb.training.totals import Totals, editable, rebuilt
 from textnb.training.train import learns_once
 from textnb.training.unlabelled.edit import weighted_counter, with_familiarity_of, without_guesses

@@ -2,16 +2,13 @@
 
 import copy
 from collections.abc import Callable, Iterator
-from functools import partial
 
-import numpy as np
 from msgspec.structs import replace
 
-from textnb.data.digests import TableReader, digests_of, with_digests
 from textnb.data.records import Batch, Dataset, HeldPart, Part
 from textnb.engine.workers import Workers
 from textnb.errors import InputError, ModelError
-from textnb.readers.from_python import Embed, as_vectors
+from textnb.keywords import Embed
 from textnb.storage.state import State
 
 CALLABLE = "callable"  # the `embed` setting of a model whose embedding is the caller's own function
@@ -19,7 +16,7 @@ CALLABLE = "callable"  # the `embed` setting of a model whose embedding is the c
 
 def prepared(batch: Batch, state: State, embed: Embed | None) -> Batch:
     inputs = state.inputs
-    batch = _as_read(inputs.reading_rules, batch)
+    batch = as_read(inputs.reading_rules, batch)
     if inputs.vectors and batch.vectors is None:
         if state.settings.embed != CALLABLE:
             raise InputError("this model was trained on vectors; give one per record (--vectors FILE.npy)")
@@ -35,21 +32,7 @@ def prepared(batch: Batch, state: State, embed: Embed | None) -> Batch:
     return batch
 
 
-def as_learned(data: Dataset, state: State) -> Dataset:
-    """Return the records with the texts and digests under which this model's counts and ledger would have them."""
-    return data.changed(partial(_as_learned, state.inputs.reading_rules, state.classifier.table_schema))
-
-
-def has_learned(batch: Batch, state: State) -> np.ndarray:
-    """Say which of these records are in the model's ledger."""
-    return state.ledger.has(digests_of(_as_learned(state.inputs.reading_rules, state.classifier.table_schema, batch)))
-
-
-def _as_learned(rules: int, schema: TableReader | None, batch: Batch) -> Batch:
-    return with_digests(_as_read(rules, batch), rules, schema)
-
-
-def _as_read(rules: int, batch: Batch) -> Batch:
+def as_read(rules: int, batch: Batch) -> Batch:
     """A model's counts fit only the text that its own release took from a message or a web page."""
     if rules > 1 or batch.raw is None:
         return batch
@@ -64,6 +47,8 @@ def usable_workers(workers: Workers, state: State, embed: Embed | None) -> Worke
 
 
 def embedded(batch: Batch, embed: Embed) -> Batch:
+    from textnb.readers.from_python import as_vectors
+
     vectors = as_vectors(embed(list(batch.texts or ())))
     if len(vectors) != len(batch):
         raise InputError(f"the embedding function returned {len(vectors):,} vectors for {len(batch):,} texts")

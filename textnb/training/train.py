@@ -21,8 +21,8 @@ from textnb.errors import InputError
 from textnb.settings import Settings
 from textnb.storage.state import Inputs, State
 from textnb.storage.variants import state_type
+from textnb.training.as_learned import as_learned
 from textnb.training.notes import model_notes, reading_notes
-from textnb.training.prepare import as_learned
 
 _CHOSE_BLEND = "--embed chose --method blend; --method lda is quicker, and can learn and forget"
 

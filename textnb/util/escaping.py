@@ -5,7 +5,8 @@ import unicodedata
 
 # Control characters, and the marks that reorder a line.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?")
+# Narrower than the numbers that textnb reads: only what every spreadsheet takes as a number, and so never runs.
+_SPREADSHEET_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NEEDS_QUOTES = re.compile('[",;\t\n\r]')  # Some spreadsheets split on semicolons and tabs whatever the file uses.
 
@@ -28,6 +29,6 @@ def display_width(text: str) -> int:
 
 def csv_cell(text: str) -> str:
     """Quote a cell, with an apostrophe before anything but a number that a spreadsheet would run as a formula."""
-    if _FORMULA.match(text) and not _NUMBER.fullmatch(text.strip(" ")):
+    if _FORMULA.match(text) and not _SPREADSHEET_NUMBER.fullmatch(text.strip(" ")):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -6,8 +6,8 @@ from click.testing import CliRunner
 import textnb
 from textnb.cli import main
 from textnb.data.digests import DIGEST_RULE, digests_of, identified
-from textnb.data.numbers import BadCellError
 from textnb.data.records import Batch
+from textnb.errors import BadCellError
 from textnb.features.table.cells import locating_bad_cells
 from textnb.features.table.schema import Schema
 from textnb.readers.from_python import as_dataset

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from textnb.data.numbers import BadCellError
 from textnb.data.records import ChangedPart, Dataset, Part
+from textnb.errors import BadCellError
 
 
 @contextmanager

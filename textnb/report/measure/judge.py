@@ -18,7 +18,7 @@ from textnb.model import Model
 from textnb.report import Results
 from textnb.report.measure.scan import random_keys
 from textnb.report.measure.verdicts import ModelVerdicts, SingleLabelVerdicts
-from textnb.training.prepare import has_learned
+from textnb.training.as_learned import has_learned
 
 
 class Judge:

@@ -11,11 +11,11 @@ import numpy as np
 
 from textnb import api
 from textnb.data.datasets import dataset_from_batch
-from textnb.data.numbers import BadCellError
 from textnb.data.records import Batch, Dataset
 from textnb.decide.priors import parse_priors
 from textnb.engine.partition import Partition
 from textnb.engine.scheduling import make_workers
+from textnb.errors import BadCellError
 from textnb.model import Model
 from textnb.report import Results
 from textnb.report.measure import pictures

@@ -15,7 +15,7 @@ from textnb.decide.guesses import Guesses
 from textnb.decide.priors import check_priors
 from textnb.engine.summary import Summary
 from textnb.engine.workers import Workers
-from textnb.readers.from_python import Embed
+from textnb.keywords import Embed
 from textnb.settings import Settings
 from textnb.stats.tally import Tally
 from textnb.storage.state import State

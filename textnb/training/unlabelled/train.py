@@ -18,7 +18,7 @@ from textnb.data.records import Dataset, Label
 from textnb.engine.job import Job
 from textnb.engine.summary import Summary
 from textnb.engine.workers import Workers
-from textnb.readers.from_python import Embed
+from textnb.keywords import Embed
 from textnb.settings import Settings
 from textnb.storage.state import State
 from textnb.training.notes import reading_notes

@@ -11,7 +11,7 @@ from textnb.classifiers.gaussian.lda_qda import GaussianClassifier
 from textnb.data.records import Batch
 from textnb.features.embeddings.embedding import Embedding
 from textnb.features.embeddings.pretrained import Encoder
-from textnb.readers.from_python import Embed
+from textnb.keywords import Embed
 from textnb.settings import Settings
 from textnb.storage.state import State
 from textnb.training.prepare import CALLABLE, embedded

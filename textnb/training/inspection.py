@@ -1,4 +1,4 @@
-"""What a model says of itself, as plain data."""
+"""What a model says of itself, for `inspect` and for notebooks."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

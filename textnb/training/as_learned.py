@@ -1,0 +1,24 @@
+"""Records as a model's counts and ledger have them: under the rules of the release that trained it."""
+
+from functools import partial
+
+import numpy as np
+
+from textnb.data.digests import TableReader, digests_of, with_digests
+from textnb.data.records import Batch, Dataset
+from textnb.storage.state import State
+from textnb.training.prepare import as_read
+
+
+def as_learned(data: Dataset, state: State) -> Dataset:
+    """Return the records with the texts and digests under which this model's counts and ledger would have them."""
+    return data.changed(partial(_as_learned, state.inputs.reading_rules, state.classifier.table_schema))
+
+
+def has_learned(batch: Batch, state: State) -> np.ndarray:
+    """Say which of these records are in the model's ledger."""
+    return state.ledger.has(digests_of(_as_learned(state.inputs.reading_rules, state.classifier.table_schema, batch)))
+
+
+def _as_learned(rules: int, schema: TableReader | None, batch: Batch) -> Batch:
+    return with_digests(as_read(rules, batch), rules, schema)
