@@ -1,9 +1,12 @@
-"""Gaussian models beside scikit-learn's. Sections: lsa, arrays, hub."""
+"""Gaussian models beside scikit-learn's, and embedding beside fastembed. Sections: lsa, arrays, hub, embedding."""
 
 import json
+import os
+import sys
 import tempfile
 
 import harness
+import numpy as np
 from harness import TEXTNB, python, run, table
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -42,6 +45,33 @@ model, before = eval(sys.argv[1]), resource.getrusage(resource.RUSAGE_SELF).ru_m
 started = time.perf_counter()
 accuracy = (model.fit(X, y).predict(X) == y).mean()
 print(time.perf_counter() - started, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1e3, accuracy)
+"""
+# Each prints the seconds and the CPU seconds that embedding took, once the model was loaded, and saves the vectors.
+EMBED = """
+import json, sys, time
+import numpy as np
+
+folder, texts = sys.argv[1], json.load(open(sys.argv[2]))
+{load}
+embed(["warm up"])
+started = time.perf_counter(), time.process_time()
+vectors = embed(texts)
+print(time.perf_counter() - started[0], time.process_time() - started[1])
+np.save(sys.argv[3], vectors)
+"""
+OURS = """
+from textnb.features.embeddings.pretrained import Encoder
+encoder = Encoder.find(folder)
+embed = lambda texts: encoder.embed(texts, keep=False)
+"""
+FASTEMBED = """
+from fastembed import TextEmbedding
+from fastembed.common.model_description import ModelSource, PoolingType
+TextEmbedding.add_custom_model("same", PoolingType.MEAN, True, ModelSource(hf="same/files"), 384, "onnx/model.onnx")
+model = TextEmbedding("same", specific_model_path=folder)
+model.model.tokenizer.enable_truncation(256)  # the model's own limit, as textnb has it
+model.model.tokenizer.enable_padding()  # to the longest text of a batch, not to a fixed length
+embed = lambda texts: np.stack(list(model.embed(texts, batch_size={batch})))
 """
 # The solvers that take a shrinkage; LDA's "svd" takes none, and is the slowest.
 PEERS = {
@@ -103,9 +133,33 @@ def hub(options):
     table(f"banking77 on {MODEL}", ["Method", "Train, s", "Classify, s", "Accuracy, %"], rows)
 
 
+def embedding(options):
+    """FASTEMBED_PYTHON may name another Python that has fastembed."""
+    from textnb.features.embeddings.hub import cached_folder
+    from textnb.features.embeddings.pretrained import Encoder
+
+    peer_python = os.environ.get("FASTEMBED_PYTHON", sys.executable)
+    encoder = Encoder.find(MODEL)
+    files = cached_folder(encoder.source, encoder.revision, encoder.weights), options.work / "texts.json"
+    saved = options.work / "ours.npy", options.work / "theirs.npy"
+
+    def timed(interpreter, load, output):
+        return list(map(float, run(interpreter, "-c", EMBED.format(load=load), *files, output).output.split()))
+
+    rows = []
+    for corpus, count in [("banking77", 1000), ("ag_news", 400), ("bbc_news", 100)]:
+        files[1].write_text(json.dumps(harness.corpus(options.data, corpus, "test")[0][:count]))
+        ours = timed(sys.executable, OURS, saved[0])
+        theirs = np.min([timed(peer_python, FASTEMBED.format(batch=size), saved[1]) for size in (8, 256)], axis=0)
+        difference = np.abs(np.load(saved[0]) - np.load(saved[1])).max()
+        rows.append([corpus, count / ours[0], count / theirs[0], count / ours[1], count / theirs[1], float(difference)])
+    header = ["Corpus", "textnb, texts/s", "fastembed, texts/s", "textnb, texts/CPU s", "fastembed, texts/CPU s"]
+    table(f"Embedding with the same files of {MODEL}", [*header, "Largest difference"], rows)
+
+
 if __name__ == "__main__":
     parsed = harness.arguments(__doc__)
     parsed.repeats = min(parsed.repeats, 2)
-    for section in (lsa, arrays, hub):
+    for section in (lsa, arrays, hub, embedding):
         if section.__name__ in parsed.sections or not parsed.sections:
             section(parsed)

@@ -50,7 +50,7 @@ CONSTANTS = [
     (first_guess, "_PENALTY", [0.01, 1]),
     (features, "_DIMENSIONS", [30, 300]),
     (guesses, "_AGREEMENT_POWER", [2, 10]),
-    (guesses, "_TRUST_DOUBT", [0.3, 3]),
+    (guesses, "_PRIOR_SPREAD", [0.3, 3]),
 ]
 
 
