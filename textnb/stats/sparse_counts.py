@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from textnb.util.arrays import offsets, ranges, run_numbers
+from textnb.util.arrays import ranges, run_numbers
 
 
 class SparseCounts:
@@ -46,11 +46,6 @@ class SparseCounts:
         """Return the positions of these terms' cells, and how many each term has."""
         sizes = self.sizes.take(terms)
         return ranges(self.bounds.take(terms), sizes), sizes
-
-    def of_terms(self, terms: np.ndarray, values: np.ndarray) -> SparseCounts:
-        """Return the cells of just these terms, with other values."""
-        own, sizes = self.positions(terms)
-        return SparseCounts(offsets(sizes), self.classes.take(own), values.take(own), self.width)
 
     def term_sums(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.terms, values, minlength=len(self))

@@ -75,7 +75,7 @@ class TermCounter:
         self._moved: TermCounts | None = None
 
     def add(self, batch: Batch, classes: np.ndarray, copies: np.ndarray | None = None) -> None:
-        # Moving ever less often keeps the whole pass linear.
+        # Each move copies all that was moved before, so the table may grow with it, which keeps the pass linear.
         if len(self._table) > max(_MOST_CELLS, len(self._moved.tally.cells) // 4 if self._moved else 0):
             self._moved = self.result(self._classes)
         self._classes = max(self._classes, int(classes.max(initial=0)) + 1)
@@ -93,7 +93,9 @@ class _Table:
     def __init__(self, counting: Counting) -> None:
         self._counting = counting
         self._cells = CellNumbers()
-        self._documents, self._counts, self._frequencies = (np.zeros(0, dtype=np.int64) for _ in range(3))
+        self._documents = np.zeros(0, dtype=np.int64)
+        self._counts = np.zeros(0, dtype=np.int64)
+        self._frequencies = np.zeros(0, dtype=np.int64)
         self._vocabulary = None if counting.analyzer.hash_bits else VocabularyBuilder()
 
     def __len__(self) -> int:

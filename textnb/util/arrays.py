@@ -29,12 +29,6 @@ def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return result
 
 
-def run_positions(bounds: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the positions of the elements of just these runs, and the runs' offsets among those."""
-    sizes = run_sizes(bounds).take(runs)
-    return ranges(bounds.take(runs), sizes), offsets(sizes)
-
-
 def run_sums(naturals: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """Sum each run of whole numbers. Unlike `np.add.reduceat`, this allows empty runs."""
     return run_sizes(offsets(naturals).take(bounds))

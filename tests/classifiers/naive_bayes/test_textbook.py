@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from msgspec.structs import replace
 from sklearn import naive_bayes
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
@@ -79,7 +78,7 @@ def test_held_out_scores_are_those_of_training_without_each_fold(topics, method,
         fold = sample.batch.take(rows)
         rest = [(text, label) for text, label in zip(texts, labels, strict=True) if text not in fold.texts]
         without = textnb.train(*zip(*rest, strict=True), method=method, **settings).state.classifier
-        expected = replace(without, usual_coverage=classifier.usual_coverage).score(fold)
+        expected = without.score(fold)
         np.testing.assert_allclose(held_out.values[rows], expected.values, atol=1e-9)
         np.testing.assert_allclose(held_out.familiarity[rows], expected.familiarity, atol=1e-9)
         assert held_out.evidence[rows].tolist() == expected.evidence.tolist()

@@ -73,7 +73,11 @@ class TextDesign:
 
 
 def _known_share(counts: Any, kept: np.ndarray, groups: np.ndarray, judged: np.ndarray) -> np.ndarray:
-    """A term would be known by the chance of being kept that goes with how many records outside the group have it."""
+    """Return the share of each judged row's terms that a model trained without the row's group would know.
+
+    Only the commonest terms are kept. So a term that n records outside the group have is taken as known with the
+    probability that a term of n records was kept.
+    """
     records = document_frequency(counts)
     chances = np.bincount(records[kept], minlength=records.max(initial=0) + 1)
     chances = np.maximum.accumulate(chances / np.maximum(np.bincount(records, minlength=1), 1))

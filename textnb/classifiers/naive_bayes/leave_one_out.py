@@ -54,7 +54,7 @@ class LeftOut:
         self._shared_keys, self._shared_counts = self._counts_by_group()
 
     def score(self, sums: np.ndarray, growth: np.ndarray) -> np.ndarray:
-        """Fill in one kind's part of those arrays of `MemberScores`, and say which terms some other document has."""
+        """Fill in `MemberScores.sums` and `.growth` for one kind. Return which terms occur outside their row's group."""
         bounds = self._documents.bounds[: self._holdout.scored + 1]
         known = np.zeros(bounds[-1], dtype=bool)
         for rows in spans(run_sizes(bounds), min(_TERMS_AT_ONCE, _WEIGHTS_AT_ONCE // self._cells.width)):
@@ -131,5 +131,8 @@ class LeftOut:
 
 
 def _growth(rates: np.ndarray, alpha: np.float32) -> np.ndarray:
-    """Return what a term's weight owes to its last document, times its documents: its slope in the log class size."""
+    """Return the slope of a term's weight in the log of its class's size.
+
+    A rate is about a number of documents, so this is that number times the weight gained from the last of them.
+    """
     return np.maximum(rates, 1) * np.log((rates + alpha) / (np.maximum(rates - 1, 0) + alpha))

@@ -1,4 +1,4 @@
-"""Find the weights of terms, having worked out no more of them than the job deserves."""
+"""Compute term weights on demand, until computing all of them is cheaper."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ from textnb.util.hash_table import KeyTable
 # Works out the weights of the known terms among some keys, or of all terms. The table numbers them.
 Weigh = Callable[[np.ndarray | None], tuple[KeyTable, Weights]]
 
-# What it costs to weigh some keys, in units of one cell's part in weighing them all.
+# The time to compute weights on demand, in units of the time for one cell when all are computed at once.
 _COST_OF_A_CALL = 10_000
 _COST_OF_A_KEY = 5
 

@@ -21,7 +21,7 @@ from textnb.util.hash_table import KeyTable
 class MemberScores:
     sums: np.ndarray  # (kinds, weightings, alphas + 1, rows, classes), before dividing by the documents' lengths
     growth: np.ndarray  # (kinds, weightings, alphas + 1): how fast those sums rise with the size of the true class
-    known_words: np.ndarray  # (rows,)
+    known_words: np.ndarray  # (rows,) distinct words that occur outside the row's group
 
     def __init__(self, members: Members, counting: Counting, tally: Tally, holdout: Holdout) -> None:
         """Score the terms. Pieces are added apart, because whether they are wanted depends on `known_words`."""
@@ -52,7 +52,8 @@ class MemberScores:
         tally = tally.only(pieces.keys)
         rows = KeyTable(tally.keys).find(pieces.keys)
         places, sizes = pieces.of_words((KeyTable(words.keys).find(keys) - 1).take(numbers))
-        # A pruned word added nothing to its pieces, but is scored by them. Both amounts are summed in one number.
+        # A pruned word is scored by its pieces, but added nothing to their counts. So that one sort sums both amounts,
+        # the low 32 bits hold the parts that are scored, and the high bits those that were counted.
         parts = pieces.parts.take(places) * (1 + (is_counted.repeat(sizes).astype(np.int64) << 32))
         terms, piece_bounds, parts = distinct_sums(rows.take(places), offsets(sizes).take(bounds), parts)
         live, piece_bounds = selected(terms != 0, piece_bounds)

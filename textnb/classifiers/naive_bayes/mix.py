@@ -40,7 +40,7 @@ def default_mix(alphas: tuple[float, ...], analyzer: Analyzer) -> np.ndarray:
 class FittedMix(NamedTuple):
     default: np.ndarray  # scaled to suit the data
     tuned: np.ndarray
-    held_out: Scores  # each row's, under the mix that the other rows chose
+    held_out: Scores  # each row's, under the mix that was fitted without its group
 
 
 def fit_mix(
@@ -55,23 +55,23 @@ def fit_mix(
         return FittedMix(default, default, scores.mixed(default, class_counts, usual_coverage))
     used = scores.sums.any(axis=(3, 4))
     members = scores.sums.take(rows, axis=3)[used] / scores.lengths[rows, None]
-    judges = _Judges(holdout, rows, class_counts)
+    validation = _ValidationSet(holdout, rows, class_counts)
     under_default = np.tensordot(default[used].astype(np.float32), members, 1)[None]
-    scale = max(float(judges.fit(under_default, np.ones(1), _SCALE_SPREAD).mix[0]), _LEAST_SCALE)
+    scale = max(float(validation.fit(under_default, np.ones(1), _SCALE_SPREAD).mix[0]), _LEAST_SCALE)
     default = scale * default
     expected = default[used]
     freedom = min(1, class_counts @ class_counts / class_counts.sum() / _CLASS_SIZE_TO_TUNE)
-    stacking = judges.fit(members, expected, SPREAD * freedom * scale * _sizes(under_default) / _sizes(members))
+    stacking = validation.fit(members, expected, SPREAD * freedom * scale * _sizes(under_default) / _sizes(members))
     step = _safe_step(expected, stacking.mix, scores.growth[used])
     tuned = default.copy()
     tuned[used] += step * (stacking.mix - expected)
     held_out = scores.mixed(tuned, class_counts, usual_coverage)
-    held_out.values[rows] += np.einsum("mrc,rm->rc", members, step * judges.left_out_changes(stacking))
+    held_out.values[rows] += np.einsum("mrc,rm->rc", members, step * validation.left_out_changes(stacking))
     return FittedMix(default, tuned, held_out)
 
 
 def _rows_to_fit(evidence: np.ndarray, holdout: Holdout, classes: int) -> np.ndarray:
-    """Take whole groups, so that the other rows have no say in the mix. With many classes, fewer rows are enough."""
+    """Take whole groups, so that no other row is related to one that the mix is fitted to. With many classes, fewer rows are enough."""
     rows = evidence.nonzero()[0]
     groups = holdout.groups[rows]
     most = _MOST_SCORES // classes + 1
@@ -88,7 +88,7 @@ def _safe_step(expected: np.ndarray, fitted: np.ndarray, growth: np.ndarray) -> 
     return 1.0 if loss <= _MOST_GROWTH_LOST else float(_MOST_GROWTH_LOST / loss)
 
 
-class _Judges:
+class _ValidationSet:
     """The held-out rows that a mix is fitted to. Related rows count as one, and leave the fit together."""
 
     def __init__(self, holdout: Holdout, rows: np.ndarray, class_counts: np.ndarray) -> None:

@@ -18,6 +18,8 @@ from textnb.stats.term_counter import Counting
 from textnb.stats.term_counts import TermCounts
 from textnb.util.value import Value
 
+_PAIRED_WORDS = 120  # A text's second or third topic may come late in it.
+
 
 class OneVsRestNaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="tag_bayes"):
     """Nothing is tuned, so any two such models can be merged."""
@@ -34,7 +36,8 @@ class OneVsRestNaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="tag_bayes")
 
     @classmethod
     def untrained(cls, settings: Settings) -> OneVsRestNaiveBayes:
-        counting = Counting(analyzer_for(settings, **NGRAMS), "unit", fields=True, frequencies=limits_terms(settings))
+        analyzer = analyzer_for(settings, **NGRAMS | {"ngram_words": _PAIRED_WORDS})
+        counting = Counting(analyzer, "unit", fields=True, frequencies=limits_terms(settings))
         alpha = ALPHA if settings.alpha is None else settings.alpha
         return cls(counting, counting().result(0), settings.min_count, settings.max_features, alpha)
 

@@ -47,8 +47,8 @@ class Weights:
         if len(self._rows) == len(self._row_of):  # No term is rare.
             return row_sums(self._rows, terms, bounds, amounts)[:, : self.cells.width]
         rows = self._row_of.take(terms, mode="wrap")
-        (common, common_bounds) = selected(rows > 0, bounds)
-        (rare, rare_bounds) = selected(rows < 0, bounds)
+        common, common_bounds = selected(rows > 0, bounds)
+        rare, rare_bounds = selected(rows < 0, bounds)
         sums = row_sums(self._rows, rows[common], common_bounds, _some(amounts, common))[:, : self.cells.width]
         return sums + self._rare_sums(terms[rare] - 1, -1 - rows[rare], rare_bounds, _some(amounts, rare))
 
@@ -65,7 +65,8 @@ class Weights:
         self, terms: np.ndarray, groups: np.ndarray, bounds: np.ndarray, amounts: np.ndarray | None
     ) -> np.ndarray:
         runs = run_numbers(bounds[1:] - bounds[:-1])
-        (count, width) = (len(bounds) - 1, self.cells.width)
+        count = len(bounds) - 1
+        width = self.cells.width
         in_group = np.bincount(runs * len(self.bases) + groups, amounts, minlength=count * len(self.bases))
         own, sizes = self.cells.positions(terms)
         places = (runs * width).repeat(sizes) + self.cells.classes.take(own)
