@@ -14,7 +14,7 @@ from textnb.classifiers.linear import design_text
 from textnb.classifiers.naive_bayes import mix
 from textnb.data.records import Batch
 from textnb.engine.folds import Holdout
-from textnb.features.text import tfidf, tokenizer
+from textnb.features.text import tfidf_model, tokenizer
 
 SIZES = [5, 5, 5, 20, 20, 100, 1000]  # records a class, one entry for each draw
 JUDGED = 800
@@ -117,7 +117,7 @@ def opening(data):
 def linear(data):
     short = ["ag_news", "banking77", "mr", "reuters_r8", "sms_spam", "trec_questions"]
     sweep(data, "Pieces beside words", design_text, "PIECE_SCALE", [0.5, 1, 1.5], [1500], short, method="logistic")
-    sweep(data, "N-grams beside words", tfidf, "NGRAM_SCALE", [0.4, 0.6, 0.8], [1500], short, method="logistic")
+    sweep(data, "N-grams beside words", tfidf_model, "NGRAM_SCALE", [0.4, 0.6, 0.8], [1500], short, method="logistic")
 
 
 if __name__ == "__main__":

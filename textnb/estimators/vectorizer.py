@@ -10,10 +10,11 @@ from textnb.errors import InputError, SettingError
 from textnb.estimators.checks import one_column
 from textnb.estimators.output import Transformer
 from textnb.features.text.bag_of_pieces import CutTexts
-from textnb.features.text.bag_of_words import BagOfWords, damped, inverse_document_frequency, tf_idf
+from textnb.features.text.bag_of_words import BagOfWords
 from textnb.features.text.hashing import is_ngram
 from textnb.features.text.pieces import PIECE_LENGTH, wants_pieces
 from textnb.features.text.spellings import Spellings
+from textnb.features.text.tfidf import damped, inverse_document_frequency, tf_idf
 from textnb.features.text.tokenizer import Analyzer, analyzer_for
 from textnb.readers.from_python import as_texts
 from textnb.training.options import parse_settings

@@ -18,7 +18,7 @@ from textnb.classifiers.linear.design_text import TextDesign
 from textnb.data.records import Batch
 from textnb.errors import InputError, ModelError, SettingError
 from textnb.features.text.bag_of_words import BagOfWords
-from textnb.features.text.tfidf import TfIdf
+from textnb.features.text.tfidf_model import TfIdf
 from textnb.features.text.tokenizer import WORDS
 from textnb.settings import Settings
 from textnb.storage import modelfile

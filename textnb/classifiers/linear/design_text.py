@@ -11,10 +11,11 @@ from textnb.classifiers.linear.term_weights import PieceWeights, TermWeights
 from textnb.classifiers.naive_bayes.members import WEIGHT_STEP
 from textnb.engine.sampling import Sample
 from textnb.features.text.bag_of_pieces import CutTexts
-from textnb.features.text.bag_of_words import BagOfWords, document_frequency, inverse_document_frequency
+from textnb.features.text.bag_of_words import BagOfWords
 from textnb.features.text.hashing import is_ngram
 from textnb.features.text.pieces import PIECE_LENGTH, wants_pieces
-from textnb.features.text.tfidf import TfIdf, most_terms
+from textnb.features.text.tfidf import document_frequency, inverse_document_frequency
+from textnb.features.text.tfidf_model import TfIdf, most_terms
 from textnb.features.text.tokenizer import richest_analyzer
 from textnb.settings import Settings
 from textnb.util.arrays import commonest

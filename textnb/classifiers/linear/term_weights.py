@@ -11,11 +11,11 @@ from textnb.classifiers.naive_bayes.explain import Entries, as_written, contribu
 from textnb.classifiers.naive_bayes.sparse_weights import padded, row_sums
 from textnb.data.records import Batch
 from textnb.decide.scores import Contributions, Scores
-from textnb.features.text.bag_of_words import damped
 from textnb.features.text.pieces import Pieces, WordCache
 from textnb.features.text.spellings import Spellings
 from textnb.features.text.terms import Terms
-from textnb.features.text.tfidf import TfIdf
+from textnb.features.text.tfidf import damped
+from textnb.features.text.tfidf_model import TfIdf
 from textnb.util.arrays import distinct, locate, run_sizes, run_sums, selected
 from textnb.util.value import Value
 

@@ -54,7 +54,7 @@ class LeftOut:
         self._shared_keys, self._shared_counts = self._counts_by_group()
 
     def score(self, sums: np.ndarray, growth: np.ndarray) -> np.ndarray:
-        """Fill in `MemberScores.sums` and `.growth` for one kind. Return which terms occur outside their row's group."""
+        """Fill in `MemberScores.sums` and `.growth` for one kind. Return which terms occur outside the group."""
         bounds = self._documents.bounds[: self._holdout.scored + 1]
         known = np.zeros(bounds[-1], dtype=bool)
         for rows in spans(run_sizes(bounds), min(_TERMS_AT_ONCE, _WEIGHTS_AT_ONCE // self._cells.width)):

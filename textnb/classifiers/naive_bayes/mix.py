@@ -71,7 +71,7 @@ def fit_mix(
 
 
 def _rows_to_fit(evidence: np.ndarray, holdout: Holdout, classes: int) -> np.ndarray:
-    """Take whole groups, so that no other row is related to one that the mix is fitted to. With many classes, fewer rows are enough."""
+    """With many classes, fewer rows are enough. Groups are taken whole, so that the rest are unrelated to them."""
     rows = evidence.nonzero()[0]
     groups = holdout.groups[rows]
     most = _MOST_SCORES // classes + 1

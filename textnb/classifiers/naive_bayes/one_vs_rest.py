@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from textnb.classifiers.base import Fit
 from textnb.classifiers.naive_bayes.one_vs_rest_formula import ALPHA, one_against_rest, sum_up
 from textnb.classifiers.naive_bayes.scoring import LinearNaiveBayes
 from textnb.classifiers.naive_bayes.sparse_weights import Weights
-from textnb.engine.job import Job
 from textnb.engine.sampling import Budget
 from textnb.errors import SettingError
 from textnb.features.text.tokenizer import NGRAMS, analyzer_for, limits_terms
@@ -17,6 +18,9 @@ from textnb.stats.sparse_counts import SparseCounts
 from textnb.stats.term_counter import Counting
 from textnb.stats.term_counts import TermCounts
 from textnb.util.value import Value
+
+if TYPE_CHECKING:
+    from textnb.engine.job import Job
 
 _PAIRED_WORDS = 120  # A text's second or third topic may come late in it.
 

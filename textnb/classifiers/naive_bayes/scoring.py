@@ -14,7 +14,6 @@ from textnb.classifiers.naive_bayes.familiarity import usual_coverage
 from textnb.classifiers.naive_bayes.linear_terms import LinearTerms
 from textnb.classifiers.naive_bayes.sparse_weights import Weights
 from textnb.data.records import Label
-from textnb.engine.summary import Counter
 from textnb.features.text.vocabulary import spelled
 from textnb.stats.sparse_counts import SparseCounts
 from textnb.stats.tally import Tally
@@ -22,6 +21,9 @@ from textnb.stats.term_counter import Counting
 from textnb.stats.term_counts import TermCounts
 from textnb.util.arrays import ranks_within
 from textnb.util.hash_table import KeyTable
+
+if TYPE_CHECKING:
+    from textnb.engine.summary import Counter
 
 
 class TermClassifier(Editable):

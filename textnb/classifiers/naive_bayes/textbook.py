@@ -1,7 +1,9 @@
 """`multinomial`, `bernoulli` and `complement`: Naive Bayes as the textbook has it."""
 
+from __future__ import annotations
+
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -9,12 +11,14 @@ from textnb.classifiers.base import Fit
 from textnb.classifiers.naive_bayes.formulas import Formula, formula
 from textnb.classifiers.naive_bayes.scoring import LinearNaiveBayes
 from textnb.classifiers.naive_bayes.sparse_weights import Weights
-from textnb.engine.job import Job
 from textnb.features.text.tokenizer import analyzer_for
 from textnb.stats.sparse_counts import SparseCounts
 from textnb.stats.term_counter import Counting
 from textnb.stats.term_counts import TermCounts
 from textnb.util.value import Value
+
+if TYPE_CHECKING:
+    from textnb.engine.job import Job
 
 
 class NaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="textbook"):

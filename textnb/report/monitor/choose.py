@@ -10,7 +10,8 @@ import numpy as np
 
 from textnb.data.records import Batch
 from textnb.decide.predictions import OK
-from textnb.features.text.bag_of_words import BagOfWords, inverse_document_frequency, tf_idf
+from textnb.features.text.bag_of_words import BagOfWords
+from textnb.features.text.tfidf import inverse_document_frequency, tf_idf
 from textnb.features.text.tokenizer import WORDS
 from textnb.report.measure.excerpts import content
 

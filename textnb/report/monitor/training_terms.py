@@ -10,6 +10,7 @@ from textnb.classifiers.linear.classifier import LinearClassifier
 from textnb.classifiers.naive_bayes.scoring import TermClassifier
 from textnb.data.records import Batch
 from textnb.features.text.hashing import is_ngram
+from textnb.features.text.tfidf import documents_from_idf
 from textnb.report.measure.judge import Judge
 from textnb.stats.term_counter import Counting
 from textnb.stats.term_counts import TermCounts
@@ -52,7 +53,7 @@ def _from_idf(state: State, tf_idf: Any, batch: Batch) -> TermRecords:
     """Invert the idf of words. A word with none may have been pruned, if even the rarest one kept is not rare."""
     now = _counted(Counting(tf_idf.bag.analyzer, "presence", fields=True), batch)
     keys = tf_idf.bag.keys
-    records = ((state.records + 1) * np.exp(1 - tf_idf.scales.astype(float)) - 1).round().clip(1, state.records)
+    records = documents_from_idf(tf_idf.scales.astype(float), state.records).round().clip(1, state.records)
     places, known = locate(keys, now.tally.keys)
     before = np.full(len(known), records[~is_ngram(keys)].min(initial=state.records) - 1)
     before[known] = records[places[known]]
