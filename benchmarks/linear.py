@@ -10,6 +10,7 @@ import re
 import timeit
 
 import numpy as np
+from accuracy import by_corpus
 from harness import CORPORA, TEXTNB, arguments, corpus, peak_megabytes, python, run, table
 from peers import CJK_PATTERN
 from sklearn.metrics import f1_score
@@ -70,10 +71,9 @@ def corpora(options):
         trained = [*(ours(options, source, "--method", how) for how in ("logistic", "blend")), svm(options, source)]
         models, seconds = zip(*trained, strict=True)
         rows.append([*(accuracy(model, *test) for model in models), *seconds, *map(microseconds_for_one, models)])
-    rows.append(np.mean(rows, axis=0).tolist())
-    header = [f"{what}, {unit}" for unit in ("%", "s", "µs") for what in ("logistic", "blend", "SVM")]
-    named = [[name, *row] for name, row in zip([*CORPORA, "**mean**"], rows, strict=True)]
-    table("Test accuracy; training, whole process; one short text, in process", ["", *header], named)
+    header = [f"{what}, {unit}" for unit in ("%", "s", "µs") for what in ("`logistic`", "`blend`", "SVM")]
+    title = "Test accuracy; training, whole process; one short text, in process"
+    by_corpus(title, header, [1, 1, 1, 2, 2, 2, 0, 0, 0], rows)
 
 
 def tags(options):

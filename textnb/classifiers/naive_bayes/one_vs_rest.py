@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from textnb.util.value import Value
 if TYPE_CHECKING:
     from textnb.engine.job import Job
 
-_PAIRED_WORDS = 120  # A text's second or third topic may come late in it.
+_NGRAMS: dict[str, Any] = {**NGRAMS, "ngram_words": 120}  # A text's second or third topic may come late in it.
 
 
 class OneVsRestNaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="tag_bayes"):
@@ -40,7 +40,7 @@ class OneVsRestNaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="tag_bayes")
 
     @classmethod
     def untrained(cls, settings: Settings) -> OneVsRestNaiveBayes:
-        analyzer = analyzer_for(settings, **NGRAMS | {"ngram_words": _PAIRED_WORDS})
+        analyzer = analyzer_for(settings, **_NGRAMS)
         counting = Counting(analyzer, "unit", fields=True, frequencies=limits_terms(settings))
         alpha = ALPHA if settings.alpha is None else settings.alpha
         return cls(counting, counting().result(0), settings.min_count, settings.max_features, alpha)

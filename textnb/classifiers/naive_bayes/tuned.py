@@ -18,6 +18,7 @@ from textnb.classifiers.naive_bayes.scoring import LinearNaiveBayes, key_table
 from textnb.classifiers.naive_bayes.sparse_weights import Weights
 from textnb.data.records import Label
 from textnb.decide.scores import Scores
+from textnb.engine.folds import Holdout
 from textnb.engine.sampling import Budget, Sample
 from textnb.errors import SettingError
 from textnb.features.text.pieces import PIECE_LENGTH, Pieces, wants_pieces
@@ -33,7 +34,6 @@ from textnb.util.value import Value
 
 if TYPE_CHECKING:
     from textnb.classifiers.naive_bayes.member_scores import MemberScores
-    from textnb.engine.folds import Holdout
     from textnb.engine.job import Job
 
 _GROWTH_IGNORED = 1.5
@@ -114,8 +114,6 @@ class TunedNaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="stack"):
         )
 
     def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
-        from textnb.engine.folds import Holdout
-
         return self.member_scores(Holdout.of(sample, copies)).mixed(self.mix, class_counts, self.usual_coverage)
 
     def member_scores(self, holdout: Holdout) -> MemberScores:
@@ -153,7 +151,6 @@ def counting_for(settings: Settings) -> Counting:
 
 def train(job: Job) -> Fit:
     from textnb.classifiers.naive_bayes.mix import default_mix, fit_mix
-    from textnb.engine.folds import Holdout
 
     settings = job.settings
     if settings.subwords and settings.hash_bits:
