@@ -21,7 +21,7 @@ _WORD = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]+")  # kana and Han are w
 
 
 def contributions(embedding: Embedding, batch: Batch, score: ScoreRows, centre: np.ndarray) -> Iterator[Contributions]:
-    """Yield each record's shares. A column is measured from `centre`, the average row, and a word from its absence."""
+    """Yield what each cell adds to a record's scores against `centre`, the average row, and each word against none."""
     for number, row in enumerate(embedding.rows(batch)):
         record = batch.slice(slice(number, number + 1))
         width = embedding.text_width(len(row))
@@ -41,7 +41,7 @@ def contributions(embedding: Embedding, batch: Batch, score: ScoreRows, centre: 
 
 
 def shares(score: ScoreRows, midpoint: np.ndarray, parts: np.ndarray) -> np.ndarray:
-    """Return what each part of a move adds to the scores. For linear and quadratic ones, these add up exactly."""
+    """Split the change in scores between two rows over the `parts` of their difference. Exact for LDA and QDA."""
     return score(midpoint + parts / 2) - score(midpoint - parts / 2)
 
 

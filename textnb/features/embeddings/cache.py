@@ -35,7 +35,7 @@ class VectorCache:
 
     def __enter__(self) -> VectorCache:
         if self._path is not None:
-            with self._dispensable():
+            with self._closing_on_error():
                 # Vectors give away much of their texts. SQLite's journal takes the same permissions.
                 self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 self._path.touch(mode=0o600)
@@ -51,7 +51,7 @@ class VectorCache:
     def get(self, keys: Sequence[bytes]) -> dict[bytes, np.ndarray]:
         found = {}
         if self._database is not None:
-            with self._dispensable():
+            with self._closing_on_error():
                 for start in range(0, len(keys), KEYS_AT_ONCE):
                     some = keys[start : start + KEYS_AT_ONCE]
                     query = f"SELECT key, vector FROM vectors WHERE key IN ({','.join('?' * len(some))})"
@@ -62,7 +62,7 @@ class VectorCache:
     def put(self, vectors: Mapping[bytes, np.ndarray]) -> None:
         """Store the vectors, and drop the oldest tenth while the cache is over its size."""
         if (database := self._database) is not None:
-            with self._dispensable(), database:
+            with self._closing_on_error(), database:
                 rows = ((key, vector.astype("<f4").tobytes()) for key, vector in vectors.items())
                 database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
                 while database.execute(_BYTES_USED).fetchone()[0] > self._most_bytes:
@@ -70,7 +70,7 @@ class VectorCache:
                         break
 
     @contextmanager
-    def _dispensable(self) -> Iterator[None]:
+    def _closing_on_error(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, OSError) as error:

@@ -27,11 +27,11 @@ class Embedding(Value, frozen=True, tag="Embedding"):
 
     @property
     def in_workers(self) -> bool:
-        """ONNX Runtime already uses every core, and vectors cost more to send than to use."""
+        """Whether worker processes help. ONNX Runtime already uses every core, and vectors are slow to send."""
         return not self.given and not isinstance(self.text, Encoder)
 
     def rows(self, batch: Batch) -> np.ndarray:
-        """Return a matrix of floats. A text that says nothing is a row of zeros."""
+        """Return a matrix of floats. A blank text, or one with no term that the LSA knows, is a row of zeros."""
         pieces = []
         if isinstance(self.text, lsa.LSA):
             pieces.append(self.text.embed(batch.texts or [""] * len(batch), batch.fields))
@@ -44,14 +44,14 @@ class Embedding(Value, frozen=True, tag="Embedding"):
         return pieces[0] if len(pieces) == 1 else np.hstack(pieces)
 
     def as_if_new(self, rows: np.ndarray) -> np.ndarray:
-        """Return the rows of records that this was fitted on as they would be had it not been, for held-out scores."""
+        """Take the rows of training records, and estimate what they would be for new records. See `LSA.as_if_new`."""
         if not isinstance(self.text, lsa.LSA):
             return rows
         width = self.text_width(rows.shape[1])
         return np.hstack([self.text.as_if_new(rows[:, :width]), rows[:, width:]])
 
     def evidence(self, rows: np.ndarray) -> np.ndarray:
-        """Tell which rows say anything at all."""
+        """Tell which rows have a known term or a cell that is not missing."""
         width = self.text_width(rows.shape[1])
         return rows[:, :width].any(axis=1) | ~np.isnan(rows[:, width:]).all(axis=1)
 

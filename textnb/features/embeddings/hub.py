@@ -18,7 +18,7 @@ TOKENIZER = "tokenizer.json"
 # Full precision comes first: a quantized model's vectors differ from one kind of processor to another.
 WEIGHTS = ("onnx/model.onnx", "model.onnx", "onnx/model_quantized.onnx", "model_quantized.onnx")
 SETTINGS = ("README.md", "modules.json", "*config.json", "config_sentence_transformers.json")
-LONGEST = 8192  # tokens; tokenizers without a limit of their own state an absurd one
+LONGEST = 8192  # tokens; a tokenizer with no limit gives a huge number as its limit
 
 _POOLING_FLAGS = {
     "pooling_mode_cls_token": "cls",
@@ -31,7 +31,7 @@ _POOLING_FLAGS = {
 
 
 class EncoderConfig(Value, frozen=True, tag="Recipe"):
-    """The steps around the network, as the model's makers set them."""
+    """How a text is prepared for the network, and how its token vectors become one vector."""
 
     max_tokens: int
     pooling: tuple[str, ...] = ("mean",)

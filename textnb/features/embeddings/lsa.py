@@ -10,14 +10,8 @@ from typing import Any
 import numpy as np
 
 from textnb.errors import InputError
-from textnb.features.text.bag_of_words import (
-    BagOfWords,
-    Fields,
-    damped,
-    document_frequency,
-    inverse_document_frequency,
-    tf_idf,
-)
+from textnb.features.text.bag_of_words import BagOfWords, Fields
+from textnb.features.text.tfidf import damped, document_frequency, inverse_document_frequency, tf_idf
 from textnb.features.text.tokenizer import WORDS, Analyzer
 from textnb.features.text.vocabulary import spelled
 from textnb.util.arrays import commonest
@@ -30,7 +24,8 @@ MOST_TERMS = 20_000
 MOST_SPELLED = 5_000
 POWER_ITERATIONS = 2
 _JOINED_SHARE = 0.3  # of a cosine that is the LSA's, when it is joined to a pretrained embedding
-_CHANCE_STRENGTH = 0.25  # A new text meets even weak directions by chance. This much best mimics an LSA without it.
+# Added to each squared singular value in `as_if_new`, because a new text also has some of each direction by chance.
+_CHANCE_STRENGTH = 0.25
 
 
 class LSA(Value, frozen=True, tag="LSA"):
@@ -69,7 +64,7 @@ class LSA(Value, frozen=True, tag="LSA"):
         idf = inverse_document_frequency(counts).astype(np.float32)
         dimensions = dimensions or min(DIMENSIONS, max(len(texts) // DOCUMENTS_PER_DIMENSION, min(len(texts), 16)))
         directions, strengths = leading_directions(tf_idf(counts, idf, sublinear=True), dimensions)
-        shared = commonest(documents[kept], 2, MOST_SPELLED)  # One document's own words are never written out.
+        shared = commonest(documents[kept], 2, MOST_SPELLED)  # A word of only one document may be private.
         names = tuple(spelled(bag.vocabulary, keys[shared]))
         return cls(analyzer, keys, (directions * idf[:, None]).astype(np.float16), shared, names, strengths)
 
@@ -94,8 +89,8 @@ class LSA(Value, frozen=True, tag="LSA"):
     def as_if_new(self, vectors: np.ndarray) -> np.ndarray:
         """Return the vectors of texts that this was fitted on, less what each text itself put into the directions.
 
-        A direction is a weighted sum of those texts, and a text's own part in its coordinate there is 1 / strength.
-        New texts have no such part, so scores that keep it say little of how they will fare.
+        Each direction is a weighted sum of those texts, so the share 1 / strength of a text's coordinate comes from
+        matching itself. New texts get no such boost, so held-out scores that kept it would be too optimistic.
         """
         assert self.strengths is not None
         return unit_length(vectors * (1 - 1 / (self.strengths + _CHANCE_STRENGTH)).clip(0).astype(vectors.dtype))

@@ -47,12 +47,12 @@ class OnnxNetwork:
         options = runtime.SessionOptions()
         options.intra_op_num_threads = 1  # A batch to each core scales better than the cores sharing each batch.
         options.log_severity_level = 4
-        with _blaming(folder / TOKENIZER):
+        with _naming_in_errors(folder / TOKENIZER):
             tokenizer = tokenizers.Tokenizer.from_file(folder / TOKENIZER)
             tokenizer.padding = None
             tokenizer.truncation = tokenizers.Truncation(recipe.max_tokens)
             self._tokenizer = tokenizer.compile()
-        with _blaming(self._path):
+        with _naming_in_errors(self._path):
             self._session = runtime.InferenceSession(self._path, options, providers=["CPUExecutionProvider"])
             with self._path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as graph:
                 # This operator takes its scale from the whole batch, so such a network gets one text at a time.
@@ -89,7 +89,7 @@ class OnnxNetwork:
             yield from np.split(rows, range(size, len(rows), size))
 
     def _vectors(self, ids: np.ndarray) -> np.ndarray:
-        with _blaming(self._path):
+        with _naming_in_errors(self._path):
             (vectors,) = self._session.run([self._output], {name: INPUTS[name](ids) for name in self._inputs})
         vectors = vectors.astype(np.float32, copy=False)
         if vectors.ndim == 3:
@@ -100,7 +100,7 @@ class OnnxNetwork:
 
 
 @contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _naming_in_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # ONNX Runtime's errors have no other common base.

@@ -11,8 +11,9 @@ from scipy.sparse import csr_matrix
 from textnb.classifiers.neighbours.search import Search
 from textnb.errors import InputError
 from textnb.features.embeddings.lsa import LSA, joined, needs_pairs, unit_length
-from textnb.features.text.bag_of_words import BagOfWords, document_frequency, inverse_document_frequency, tf_idf
+from textnb.features.text.bag_of_words import BagOfWords
 from textnb.features.text.hashing import is_ngram
+from textnb.features.text.tfidf import document_frequency, inverse_document_frequency, tf_idf
 from textnb.features.text.tokenizer import NGRAMS, analyzer_for
 from textnb.settings import Settings
 from textnb.util.arrays import commonest
