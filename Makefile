@@ -3,8 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 DATA ?= ../shared/data
-BENCHMARKS ?= speed accuracy mix claims calibration decisions drift formats dense linear estimators mail server \
-	server_mail report tables scale
+BENCHMARKS ?= speed accuracy mix claims calibration decisions drift few_labels formats dense linear estimators \
+	mail server server_mail report tables scale
 LOWEST = build/lowest
 # Most installed modules are never imported, so Python compiles the rest on first use, and must be free to keep them.
 INSTALL = -m pip install --quiet --no-compile
