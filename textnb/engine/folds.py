@@ -15,7 +15,7 @@ from textnb.util.arrays import ranks_within
 MOST_FOLDS = 10
 
 
-def deal(groups: np.ndarray, strata: np.ndarray, count: int) -> np.ndarray:
+def assign_folds(groups: np.ndarray, strata: np.ndarray, count: int) -> np.ndarray:
     """Return each record's fold. Groups are numbered from 0, and dealt round stratum by stratum, the largest first."""
     sizes = np.bincount(groups)
     order = np.lexsort((-sizes, group_strata(groups, strata)))
@@ -71,9 +71,10 @@ class Holdout(NamedTuple):
 
     def folds(self, count: int, strata: np.ndarray | None = None) -> list[Fold]:
         """Divide the rows into about `count` folds that each have their share of every class, or of every stratum."""
-        dealt = deal(self.groups, self.classes if strata is None else strata, len(self.groups))
+        dealt = assign_folds(self.groups, self.classes if strata is None else strata, len(self.groups))
         # Equal rows in different groups recur by chance, under different labels. A row would be flattered if it kept
-        # the copies that agree with it and lost those that do not, so they go to different folds.
+        # the copies that agree with it and lost those that do not, so they go to different folds. A `Partition`
+        # needs no such rule: it has a row for every copy, so it deals each label's copies evenly as it is.
         firsts, equal = np.unique(self.digests, return_index=True, return_inverse=True)[1:]
         alone = np.bincount(self.groups)[self.groups] == 1
         turns = ranks_within(equal) * alone

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from textnb.engine.folds import deal, group_strata
+from textnb.engine.folds import assign_folds, group_strata
 from textnb.errors import InputError
 from textnb.util.arrays import ranks_within
 
@@ -19,7 +19,7 @@ class Partition:
         self._strata = group_strata(self._groups, strata)
         self._periods: np.ndarray | None = None
         if times is None:
-            self.of_record = deal(self._groups, strata, wanted)
+            self.of_record = assign_folds(self._groups, strata, wanted)
         else:
             self._periods, self.of_record = _by_time(self._groups, times, wanted)
         self.count = int(self.of_record.max()) + 1

@@ -26,7 +26,7 @@ _LARGEST_SHARE = 0.5  # of a class
 _LARGEST_JOINED_SHARE = 0.05  # for several of the user's groups, which one stray pair of records is enough to join
 
 
-class Likeness:
+class NearDuplicateIndex:
     """Finds the near copies of some distinct records: by their texts if they have any, and else as rows."""
 
     def __init__(self, batch: Batch) -> None:
@@ -60,7 +60,7 @@ class Relations:
         _, self.firsts, self.exact = np.unique(digests, return_index=True, return_inverse=True)
         self._classes = classes
         self._named = np.zeros(len(batch), np.uint64) if batch.groups is None else batch.groups
-        self.likeness = Likeness(batch.take(self.firsts))
+        self.likeness = NearDuplicateIndex(batch.take(self.firsts))
         separate = np.zeros(len(self.firsts), dtype=bool)
         if self.likeness.rows:
             separate = recur_by_chance(self.likeness.rows, np.bincount(self.exact, copies))

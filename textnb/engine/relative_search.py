@@ -11,7 +11,7 @@ from textnb.data.digests import digests_of
 from textnb.data.records import Batch, Part
 from textnb.engine.fingerprints import Links
 from textnb.engine.grouping import Relatives
-from textnb.engine.related import Likeness, Relations
+from textnb.engine.related import NearDuplicateIndex, Relations
 from textnb.engine.sampling import Budget, is_among
 from textnb.engine.summary import Summary, labelled
 from textnb.stats.tally import cells_of
@@ -102,7 +102,7 @@ class RelativeSearch:
         self._ceiling = _HIGHEST
         sought = _worth_seeking(relations, len(sample.digests) / len(summary.ledger.cells), thorough)
         if named is None and sample.batch.texts is not None and sought < len(self._owners):
-            self._likeness = Likeness(sample.batch.take(relations.firsts[:sought]))
+            self._likeness = NearDuplicateIndex(sample.batch.take(relations.firsts[:sought]))
             self._ceiling = self._owners[sought - 1]
         self._ledger = summary.ledger
         self._reading = summary.keys, summary.plan

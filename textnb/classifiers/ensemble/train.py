@@ -36,7 +36,7 @@ _FOR_TERMS = METHODS["multinomial"]
 
 def train(job: Job) -> Fit:
     _check_settings(job)
-    examples = TrainingSet(job, again=True)
+    examples = TrainingSet.read(job, again=True)
     fits, judged = _members(job, examples)
     scores = [fit.held_out.take(sample_positions(_sample(fit), judged)) for fit in fits]
     known = np.any([each.evidence for each in scores], axis=0)
@@ -57,7 +57,7 @@ def _members(job: Job, examples: TrainingSet) -> tuple[list[Fit], Sample]:
     judged = examples.to_judge()
     has_text = _has_text(job)
     is_dense = job.settings.embed is not None or not _has_text(job)
-    if examples.multi_label:
+    if job.settings.multi_label:
         fits = [_tag_bayes(job, examples, judged)] if has_text else []
     else:
         bayes = ["mixed"] if batch.features and batch.vectors is None else ["auto"] * has_text
@@ -74,7 +74,7 @@ def _members(job: Job, examples: TrainingSet) -> tuple[list[Fit], Sample]:
 
 
 def _weighed(job: Job, examples: TrainingSet, members: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    if examples.multi_label:
+    if job.settings.multi_label:
         return mixing.for_tags(members, examples.targets[rows], examples.offsets), np.zeros(examples.classes)
     if job.data.mail:
         return mixing.for_mail(members), np.zeros(examples.classes)

@@ -65,9 +65,10 @@ class Covariances:
         return Correlated(*layout, self._biases(shrinkage, distance), whiteners)
 
     def _biases(self, shrinkage: Shrinkage, distance: float) -> np.ndarray:
-        """Take the squared distance of a typical row from its class's mean.
+        """Return what to add to each class's score, so that a small class is not penalised for its noisy mean.
 
-        A mean of m rows is off by 1 / m of that, which would count against a small class for every row alike.
+        A mean estimated from m rows adds about `distance / m` to every row's squared distance from it, where
+        `distance` is the squared distance of a typical row from the true mean of its class.
         """
         counts = self.moments.counts[self.live]
         freedom = counts.sum() / max(counts.sum() - len(counts), 1)
@@ -155,7 +156,10 @@ class Covariances:
 
 
 def _pooled_share(rows: np.ndarray, shrinkage: Shrinkage) -> np.ndarray:
-    """A class's mean uses up one of its rows, so any shrinkage lends it one pooled row: a lone row borrows it all."""
+    """Return the weight of the pooled covariance in that of a class with so many rows.
+
+    m rows give only m - 1 rows' worth of spread. With any shrinkage, the pooled covariance supplies the missing one.
+    """
     lent = 1 / np.maximum(rows, 1) if shrinkage.pooled or shrinkage.sphere else np.zeros_like(rows)
     return shrinkage.pooled + (1 - shrinkage.pooled) * lent
 

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 
+from textnb.classifiers.cross_validation import with_absent_classes_last
 from textnb.classifiers.gaussian.covariance import Family, Shrinkage
 from textnb.classifiers.gaussian.held_out import HeldOutRows
 from textnb.classifiers.gaussian.units import share_a_unit
+from textnb.decide.scores import softmax
+from textnb.decide.stacking import Stacking
 from textnb.engine.folds import Fold
 
 TUNING_ROWS = 4000  # More held-out rows than this hardly change the choice.
 TUNING_WORK = 6e9  # multiplications to spend on one candidate, once it has had a fold
+_TYPICAL_MARGIN = 4.0  # between the two best classes, where the search for a scale starts
+_WIDEST_GAP = 12.0  # A class this far behind is out of the running. A few wild rows must not set the scale.
 POOLED = (0.0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 1.0)
 SPHERE = (1e-5, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 1.0)
 # The amounts tried, toward the pooled covariance and toward a sphere, and the places where the search starts.
@@ -27,7 +31,7 @@ GRIDS: dict[Family, tuple[tuple[float, ...], tuple[float, ...], tuple[int, int]]
 
 
 def best_shrinkage(rows: HeldOutRows) -> Shrinkage:
-    """Return the shrinkage of least held-out log loss."""
+    """Return the shrinkage of the best held-out Brier score."""
     pooled, sphere, start = GRIDS[rows.family]
     same_units = share_a_unit(rows.vectors)
     unbiased = rows.family in ("lda", "centroid")
@@ -42,7 +46,7 @@ def best_shrinkage(rows: HeldOutRows) -> Shrinkage:
     def loss(i: int, j: int) -> float:
         shrinkage = Shrinkage(pooled[i], sphere[j], same_units, unbiased)
         scores = [covariances.densities(shrinkage).scores(rows.unseen[scored]) for scored, covariances in trials]
-        return _least_log_loss(np.vstack(scores), *truth)
+        return _brier_score(np.vstack(scores), *truth)
 
     i, j = _descend(loss, start, (len(pooled), len(sphere)))
     return Shrinkage(pooled[i], sphere[j], same_units, unbiased)
@@ -79,26 +83,17 @@ def _descend(loss: Callable[[int, int], float], start: tuple[int, int], shape: t
     return best
 
 
-def _least_log_loss(scores: np.ndarray, log_priors: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> float:
-    """Return the log loss at the best scale of the scores, which is calibration's to find and no merit of theirs."""
+def _brier_score(scores: np.ndarray, log_priors: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> float:
+    """Return the Brier score at the best scale of the scores, which is calibration's to find and no merit of theirs."""
     judged = np.isfinite(scores[np.arange(len(classes)), classes])
     if not judged.any():
         return 0.0
-    scores = scores[judged]
-    classes = classes[judged]
-    gaps = (scores - scores.max(axis=1, keepdims=True)).clip(-1e30).astype(np.float32)
-    priors = np.exp(log_priors - log_priors.max()).astype(np.float32)
-    truth = (np.arange(len(classes)), classes)
-    shares = weights[judged] / weights[judged].sum()
-    doubt = 1 / (len(classes) + 2)  # Laplace's rule: a few rows, all right, do not justify certainty.
-
-    @cache
-    def loss(log_scale: float) -> float:
-        odds = np.exp(np.maximum(gaps * math.exp(log_scale), -40))  # Subnormal numbers are slow.
-        right = (odds[truth] * priors[classes] / (odds @ priors)).clip(1e-12, 1 - 1e-7)
-        return -float(shares @ ((1 - doubt) * np.log(right) + doubt * np.log1p(-right)))
-
-    best = min(np.arange(2.0, -13.0, -2.0).tolist(), key=loss)
-    for step in 0.5 ** np.arange(6):
-        best = min(best, best - step, best + step, key=loss)
-    return loss(best)
+    gaps = scores[judged] - scores[judged].max(axis=1, keepdims=True)
+    gaps = with_absent_classes_last(gaps)
+    margins = np.sort(-np.sort(gaps, axis=1)[:, -min(2, gaps.shape[1])])
+    gaps = (gaps * _TYPICAL_MARGIN / max(margins[len(margins) // 2], 1e-9)).clip(-_WIDEST_GAP)
+    truth = classes[judged], weights[judged], log_priors
+    stacking = Stacking(gaps[:, :, None], *truth, np.ones(1), np.ones(1), bias_spread=1e-3)
+    errors = softmax(gaps * max(stacking.mix[0], 0) + log_priors)
+    errors[np.arange(len(gaps)), classes[judged]] -= 1
+    return float(np.average((errors**2).sum(axis=1), weights=weights[judged]))

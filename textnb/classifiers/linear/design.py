@@ -50,7 +50,7 @@ class Design:
             self.matrix = self._scaled(rows)
             self.evidence = embedding.evidence(rows)
             self.unseen = self._scaled(embedding.as_if_new(rows[judged]))
-            if (width := embedded_width(embedding, rows.shape[1])) and not examples.multi_label:
+            if (width := embedded_width(embedding, rows.shape[1])) and examples.record_classes is not None:
                 self._find_centroids(embedding, rows, width)
 
     def _find_centroids(self, embedding: Embedding, rows: np.ndarray, width: int) -> None:

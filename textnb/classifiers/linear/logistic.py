@@ -24,7 +24,7 @@ _TEXT_PENALTIES = PENALTIES[1:6]  # Weaker ones only sharpen the scores, which c
 
 def train(job: Job) -> Fit:
     check_settings(job)
-    examples = TrainingSet(job)
+    examples = TrainingSet.read(job)
     return logistic(job, examples, examples.to_judge())
 
 
@@ -33,7 +33,7 @@ def logistic(job: Job, examples: TrainingSet, judged: Sample, embedding: Embeddi
     batch = examples.sample.batch
     if job.settings.embed is None and batch.texts is not None and batch.vectors is None:
         return fit_on_terms("logistic regression", job, examples, judged)
-    embedding = embedding or fit_embedding(job, batch, examples.copies, _classes(examples))
+    embedding = embedding or fit_embedding(job, batch, examples.copies, examples.record_classes)
     rows = examples.rows_of(judged)
     return _fit("logistic regression", job, examples, judged, Design(examples, rows, embedding))
 
@@ -41,15 +41,12 @@ def logistic(job: Job, examples: TrainingSet, judged: Sample, embedding: Embeddi
 def fit_on_terms(kind: Kind, job: Job, examples: TrainingSet, judged: Sample) -> Fit:
     """Fit on the text's terms, and on the table's columns if there are any."""
     features = examples.sample.batch.features
-    columns = Embedding(schema=Schema.for_dense(features, examples.copies, _classes(examples))) if features else None
+    columns = (
+        Embedding(schema=Schema.for_dense(features, examples.copies, examples.record_classes)) if features else None
+    )
     design = Design(examples, examples.rows_of(judged), columns)
     design.add_terms(job.settings)
     return _fit(kind, job, examples, judged, design)
-
-
-def _classes(examples: TrainingSet) -> np.ndarray | None:
-    """The classes help to tell a column of codes from one of amounts."""
-    return None if examples.multi_label else examples.sample.classes
 
 
 def _fit(kind: Kind, job: Job, examples: TrainingSet, judged: Sample, design: Design) -> Fit:
@@ -59,8 +56,17 @@ def _fit(kind: Kind, job: Job, examples: TrainingSet, judged: Sample, design: De
     if kind == "linear SVM":
         loss = losses.SquaredHinge
         penalties = (_SVM_PENALTY,)
-    truth = examples.targets, examples.offsets, examples.copies, examples.sample
-    fitted = Problem(design.matrix, loss, *truth, rows, job.workers.threads, design.unseen).solve(penalties)
+    fitted = Problem(
+        rows=design.matrix,
+        loss=loss,
+        targets=examples.targets,
+        offsets=examples.offsets,
+        copies=examples.copies,
+        sample=examples.sample,
+        validation_rows=rows,
+        threads=job.workers.threads,
+        unseen=design.unseen,
+    ).solve(penalties)
     classifier = LinearClassifier(kind, fitted.penalty, *design.parts(fitted.weights), examples.classes)
     held_out = Scores(
         classifier.by_class(fitted.held_out.astype(np.float64)),

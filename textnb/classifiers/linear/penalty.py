@@ -29,8 +29,8 @@ _SMALL = 100_000  # products in one pass; this much is fitted closely, and witho
 class Fitted(NamedTuple):
     weights: np.ndarray  # (columns, outputs)
     penalty: float
-    held_out: np.ndarray  # (judged rows, outputs)
-    has_peers: np.ndarray  # (judged rows,) whether the model that scored each had any record of its class
+    held_out: np.ndarray  # (validation rows, outputs)
+    has_peers: np.ndarray  # (validation rows,) whether the model that scored each had any record of its class
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,23 +41,23 @@ class Problem:
     offsets: np.ndarray  # (outputs,)
     copies: np.ndarray  # (rows,)
     sample: Sample  # the record of each row
-    judged: np.ndarray  # the rows to find held-out scores for
+    validation_rows: np.ndarray  # the rows to find held-out scores for
     threads: int = 1
-    unseen: np.ndarray | None = None  # what to score in place of the judged rows, if their embedding has seen them
+    unseen: np.ndarray | None = None  # what to score in place of the validation rows, if their embedding has seen them
 
     def solve(self, penalties: tuple[float, ...] = PENALTIES) -> Fitted:
         """Fit the folds and then all rows. No fold starts from weights that have seen its own rows."""
         folds = list(range(len(self._folds)))
-        needed = math.ceil(_TUNING_ROWS / len(self.judged) * len(folds))
+        needed = math.ceil(_TUNING_ROWS / len(self.validation_rows) * len(folds))
         tuning = folds[: needed if len(penalties) > 1 else len(folds) // 2 * 2 or 1]  # Pairs keep two cores busy.
         penalty, fits = self._tuned(penalties, tuning)
         others = folds[len(tuning) :]
         start = sum(fits[1:], fits[0]) / len(fits)
         *rest, whole = self._fits(penalty, [*others, None], [None] * len(others) + [start])
-        held_out = np.zeros((len(self.judged), whole.shape[1]), dtype=whole.dtype)
+        held_out = np.zeros((len(self.validation_rows), whole.shape[1]), dtype=whole.dtype)
         for fold, weights in enumerate(fits + rest):
             own = self._folds[fold].scored
-            held_out[own] = self._judged_rows[own] @ weights
+            held_out[own] = self._validation_matrix[own] @ weights
         return Fitted(whole, penalty, held_out, self._holdout.has_peers(self._class_counts))
 
     def _tuned(self, penalties: tuple[float, ...], folds: list[int]) -> tuple[float, list[Any]]:
@@ -96,12 +96,12 @@ class Problem:
 
     def _held_out_loss(self, fold: int, weights: np.ndarray) -> float:
         own = self._folds[fold].scored
-        loss = self._loss(self.judged[own], self._weights)
-        return loss.values(self._judged_rows[own] @ weights).sum()
+        loss = self._loss(self.validation_rows[own], self._weights)
+        return loss.values(self._validation_matrix[own] @ weights).sum()
 
     @cached_property
-    def _judged_rows(self) -> Any:
-        return self.rows[self.judged] if self.unseen is None else self.unseen
+    def _validation_matrix(self) -> Any:
+        return self.rows[self.validation_rows] if self.unseen is None else self.unseen
 
     def _loss(self, rows: Any, weights: np.ndarray) -> Loss:
         precision = self.rows.dtype
@@ -114,7 +114,7 @@ class Problem:
 
     @cached_property
     def _holdout(self) -> Holdout:
-        return Holdout.of(self.sample.take(self.judged), self.copies[self.judged])
+        return Holdout.of(self.sample.take(self.validation_rows), self.copies[self.validation_rows])
 
     @cached_property
     def _positions(self) -> np.ndarray:
@@ -127,7 +127,7 @@ class Problem:
     @cached_property
     def _weights(self) -> np.ndarray:
         """What each row's held-out loss counts for."""
-        return np.bincount(self.judged, self._holdout.weights(self._class_counts), len(self.copies))
+        return np.bincount(self.validation_rows, self._holdout.weights(self._class_counts), len(self.copies))
 
     @cached_property
     def _folds(self) -> list[Fold]:
