@@ -1,5 +1,6 @@
 import ast
 import re
+from collections import Counter
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -58,3 +59,9 @@ def test_only_optional_packages_are_imported_by_name():
     importers = {name for name, tree in SOURCES.items() if re.search(r"import_module|__import__", ast.unparse(tree))}
 
     assert importers == {"textnb.errors"}
+
+
+def test_no_two_public_classes_share_a_name():
+    names = Counter(node.name for tree in SOURCES.values() for node in tree.body if isinstance(node, ast.ClassDef))
+
+    assert not [name for name, count in names.items() if count > 1 and not name.startswith("_")]

@@ -9,9 +9,9 @@ from scipy.sparse.csgraph import connected_components
 
 from textnb import TextNBError
 from textnb.data.records import Batch
-from textnb.engine.fingerprints import NEAR_COPY, FingerprintIndex, Fingerprints, Links
 from textnb.engine.partition import Partition
-from textnb.engine.related import Relations, components
+from textnb.engine.related.near_texts import NEAR_COPY, FingerprintIndex, Fingerprints, Links
+from textnb.engine.related.relations import Relations, components
 
 quick = settings(max_examples=60, deadline=None, derandomize=True)
 texts = st.lists(st.lists(st.sampled_from("abcd"), max_size=8).map(" ".join), min_size=2, max_size=30)

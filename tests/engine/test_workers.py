@@ -53,7 +53,7 @@ def test_each_part_is_summarized_once_by_this_process_or_a_worker(workers, tmp_p
     def summarize(parts):
         return [(number, os.getpid() != parent and not mark.touch()) for number, _ in parts]
 
-    numbers, in_worker = zip(*workers.fold(summarize, numbered(50, until=mark.exists)), strict=True)
+    numbers, in_worker = zip(*workers.map_reduce(summarize, numbered(50, until=mark.exists)), strict=True)
 
     assert sorted(numbers) == list(range(len(numbers)))
     assert len(numbers) >= 50
@@ -72,7 +72,7 @@ def test_what_stops_a_worker_stops_the_job(workers, mishap, message):
         return [mishap() for _ in parts if os.getpid() != parent]
 
     with pytest.raises(textnb.TextNBError, match=message):
-        workers.fold(summarize, numbered(9, until=lambda: False, padding=10**6))
+        workers.map_reduce(summarize, numbered(9, until=lambda: False, padding=10**6))
     with pytest.raises(textnb.TextNBError, match=message):
         list(workers.map(lambda _: mishap(), numbered(9)))
 

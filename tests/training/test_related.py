@@ -66,7 +66,7 @@ def test_relatives_outside_the_sample_leave_the_model_too(method, monkeypatch):
 
 def test_when_the_relatives_are_too_many_to_keep_fewer_records_are_scored(monkeypatch):
     monkeypatch.setattr("textnb.classifiers.naive_bayes.tuned.TunedNaiveBayes.budget", Budget(rows=600))
-    monkeypatch.setattr("textnb.engine.relative_search.MOST", Budget(rows=900))
+    monkeypatch.setattr("textnb.engine.related.second_pass.MOST", Budget(rows=900))
     texts, labels = noise(2000)
 
     model = textnb.train([f"{text} v{n}" for n in range(4) for text in texts], labels * 4)

@@ -48,7 +48,7 @@ class Cluster:
         self._progress = progress
         self.threads = cores()
 
-    def fold(self, summarize: Callable[[Numbered], Any], data: Dataset) -> Any:
+    def map_reduce(self, summarize: Callable[[Numbered], Any], data: Dataset) -> Any:
         with self._connected() as (client, workers):
             running: deque[Any] = deque()
             tree: list[tuple[int, Any]] = []  # (height, the sum of 2**height tasks); sums of equal height are added

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textnb.data.records import Batch
-from textnb.engine.grouping import Relatives
+from textnb.engine.related.sample_groups import Relatives
 from textnb.engine.sampling import Sample, is_among
 from textnb.util.arrays import ranks_within
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from textnb.data.labels import Counted
 from textnb.data.records import Dataset, Part
-from textnb.engine.relatives import with_groups
+from textnb.engine.related.group_sample import with_groups
 from textnb.engine.sampling import Budget
 from textnb.engine.summary import Counter, PassPlan, Summary, summarize
 from textnb.engine.workers import Workers
@@ -53,7 +53,7 @@ class Job:
         source = self.data.name if column is None else f'{self.data.name}: the column "{column}"'
         plan = PassPlan(counter, budget, self.settings.exact_labels, source)
         workers = self.workers if in_workers else self.workers.alone()
-        summary = workers.fold(partial(summarize, plan), self.data).in_order()
+        summary = workers.map_reduce(partial(summarize, plan), self.data).in_order()
         self._check_classes(summary, source)
         if held_out:
             self.group(summary, in_workers=in_workers)

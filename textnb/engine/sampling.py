@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from textnb.data.records import Batch
-from textnb.engine.grouping import Grouping
+from textnb.engine.related.sample_groups import Grouping
 from textnb.stats.tally import cells_of
 from textnb.util.arrays import locate, ranks_within, run_offsets
 

@@ -23,7 +23,7 @@ _TRICKLE_BYTES = 50_000  # A part this small means that a pipe is waiting for mo
 class Workers(Protocol):
     threads: int  # how many a method may use in this process
 
-    def fold(self, summarize: Callable[[Numbered], Result], data: Dataset) -> Result:
+    def map_reduce(self, summarize: Callable[[Numbered], Result], data: Dataset) -> Result:
         """Return the sum of `summarize` over some division of the numbered parts."""
 
     def map(self, function: Callable[[Part], Result], data: Dataset) -> Iterator[Result]:
@@ -41,7 +41,7 @@ class Processes:
         self.threads = threads
         self._progress = progress
 
-    def fold(self, summarize: Callable[[Numbered], Any], data: Dataset) -> Any:
+    def map_reduce(self, summarize: Callable[[Numbered], Any], data: Dataset) -> Any:
         parts = enumerate(self._progress(data))
         jobs = self._jobs_for(data)
         if data.size is None:

@@ -16,7 +16,7 @@ from textnb.data.records import Batch
 from textnb.decide.calibration import Calibration
 from textnb.decide.held_out import HeldOut
 from textnb.engine.folds import Holdout
-from textnb.engine.relatives import grouped_alone
+from textnb.engine.related.group_sample import grouped_alone
 from textnb.engine.sampling import Budget, Sample, pooled_sample
 from textnb.stats.moments import Moments
 from textnb.stats.tally import cells_of

@@ -12,8 +12,8 @@ from textnb.data.labels import Labels, listed
 from textnb.data.records import Dataset
 from textnb.decide.held_out import HeldOut
 from textnb.engine.job import Job
+from textnb.engine.related.earlier_records import unrelated_to_earlier
 from textnb.engine.sampling import Sample
-from textnb.engine.sketches import unrelated_to_earlier
 from textnb.engine.spool import Spool
 from textnb.engine.summary import Summary
 from textnb.engine.workers import Workers

@@ -7,7 +7,7 @@ from textnb.classifiers.gaussian.covariance import FORMS, Covariances, Shrinkage
 from textnb.classifiers.gaussian.held_out import HeldOutRows
 from textnb.classifiers.gaussian.shrinkage import best_shrinkage
 from textnb.engine.folds import Holdout
-from textnb.engine.relatives import grouped_alone
+from textnb.engine.related.group_sample import grouped_alone
 from textnb.estimators.tuning_rows import TuningRows
 from textnb.stats.moments import Moments
 

@@ -12,7 +12,7 @@ from textnb.classifiers.linear.losses import Binary, Softmax, SquaredHinge
 from textnb.classifiers.linear.penalty import FOLDS, PENALTIES, Problem
 from textnb.classifiers.linear.solver import minimise
 from textnb.data.records import Batch
-from textnb.engine.grouping import Grouping
+from textnb.engine.related.sample_groups import Grouping
 from textnb.engine.sampling import Sample
 from textnb.errors import InputError
 from textnb.estimators.logistic import LogisticRegression

@@ -17,7 +17,7 @@ from textnb.data.labels import listed
 from textnb.data.number_columns import Cells, marked_text
 from textnb.data.numbers import is_word
 from textnb.engine.folds import in_proportion
-from textnb.engine.rows import are_coincidences
+from textnb.engine.related.equal_rows import are_coincidences
 from textnb.engine.summary import Summary
 from textnb.errors import InputError, SettingError
 from textnb.features.table.codes import are_levels, are_whole

@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 
 from textnb.data.records import Batch
-from textnb.engine.related import Relations
+from textnb.engine.related.relations import Relations
 from textnb.engine.workers import Workers
 from textnb.features.text.tokenizer import WORDS
 from textnb.report import Results

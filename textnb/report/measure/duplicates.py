@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from textnb.data.records import Batch
-from textnb.engine.related import Relations
+from textnb.engine.related.relations import Relations
 from textnb.report import Results
 from textnb.report.measure.excerpts import excerpt
 from textnb.report.measure.places import id_of, reference

@@ -39,7 +39,7 @@ class Scan:
 def scan(data: Dataset, workers: Workers, observe: Callable[[Batch], Any], classes: int, budget: Budget | None) -> Scan:
     """Call `observe` on pieces of the data, each small enough to score for so many classes. Its results must add."""
     with locating_bad_cells(data):
-        found = workers.fold(partial(_scan_parts, observe, classes, budget), data)
+        found = workers.map_reduce(partial(_scan_parts, observe, classes, budget), data)
     if found.total is None:
         raise InputError(f"{data.name} has no records")
     return found

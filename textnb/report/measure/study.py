@@ -11,7 +11,7 @@ from textnb.data.datasets import dataset_from_batch
 from textnb.data.records import Batch, Dataset, remarks
 from textnb.engine.job import Job
 from textnb.engine.partition import Partition
-from textnb.engine.related import Relations
+from textnb.engine.related.relations import Relations
 from textnb.engine.scheduling import make_workers
 from textnb.engine.workers import Progress
 from textnb.errors import InputError, SettingError

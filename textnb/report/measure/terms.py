@@ -32,7 +32,7 @@ def count_terms(
 ) -> TermCounts:
     """Count the documents of each class that have each term. `rows` and `classes` pair texts with classes."""
     batch = Batch(count=len(rows), texts=[texts[row] for row in rows.tolist()], labels=classes)  # type: ignore[arg-type]
-    return workers.fold(partial(_count, width), dataset_from_batch(batch, like=Dataset(list)))
+    return workers.map_reduce(partial(_count, width), dataset_from_batch(batch, like=Dataset(list)))
 
 
 def _count(width: int, parts: Iterable[tuple[int, Part]]) -> TermCounts:

@@ -73,7 +73,7 @@ def read_pool(sources: Sequence[Dataset], workers: Workers) -> tuple[Sample, lis
 
 def _summary(data: Dataset, workers: Workers) -> Summary:
     plan = PassPlan(None, POOL, exact_labels=True, label_source=data.name)
-    summary = workers.fold(partial(summarize, plan), data.changed(_as_one_class)).in_order()
+    summary = workers.map_reduce(partial(summarize, plan), data.changed(_as_one_class)).in_order()
     if not summary.keys:
         raise InputError(f"{data.name} has no texts")
     return summary

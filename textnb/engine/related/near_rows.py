@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from textnb.engine.fingerprints import NEAR_COPY, Links
-from textnb.engine.rows import MANY_VALUES, Rows
+from textnb.engine.related.equal_rows import MANY_VALUES, Rows
+from textnb.engine.related.near_texts import NEAR_COPY, Links
 from textnb.util.arrays import row_blocks, run_offsets
 from textnb.util.scramble import scrambled
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from textnb.data.digests import digests_of
 from textnb.data.records import Batch
-from textnb.engine.fingerprints import NEAR_COPY, FingerprintIndex, Fingerprints, Links
-from textnb.engine.near_rows import CloseTogether, OneCellApart
-from textnb.engine.rows import Rows, recur_by_chance
+from textnb.engine.related.equal_rows import Rows, recur_by_chance
+from textnb.engine.related.near_rows import CloseTogether, OneCellApart
+from textnb.engine.related.near_texts import NEAR_COPY, FingerprintIndex, Fingerprints, Links
 from textnb.stats.tally import cells_of
 from textnb.util.arrays import ranks_within
 from textnb.util.scramble import scrambled

@@ -1,4 +1,4 @@
-"""What a sample knows of its related records. `relatives.py` works it out, and `folds.py` holds them out by it."""
+"""What a sample knows of its related records. `group_sample.py` works it out, and `folds.py` holds them out by it."""
 
 from __future__ import annotations
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from textnb.data.digests import digests_of
 from textnb.data.records import Batch, Part
-from textnb.engine.fingerprints import Links
-from textnb.engine.grouping import Relatives
-from textnb.engine.related import NearDuplicateIndex, Relations
+from textnb.engine.related.near_texts import Links
+from textnb.engine.related.relations import NearDuplicateIndex, Relations
+from textnb.engine.related.sample_groups import Relatives
 from textnb.engine.sampling import Budget, is_among
 from textnb.engine.summary import Summary, labelled
 from textnb.stats.tally import cells_of

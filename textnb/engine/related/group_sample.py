@@ -9,10 +9,10 @@ from __future__ import annotations
 import numpy as np
 
 from textnb.data.records import Dataset
-from textnb.engine.fingerprints import NEAR_COPY, Links
-from textnb.engine.grouping import Grouping, Relatives
-from textnb.engine.related import Relations, grouped
-from textnb.engine.relative_search import Found, RelativeSearch
+from textnb.engine.related.near_texts import NEAR_COPY, Links
+from textnb.engine.related.relations import Relations, grouped
+from textnb.engine.related.sample_groups import Grouping, Relatives
+from textnb.engine.related.second_pass import Found, RelativeSearch
 from textnb.engine.sampling import Sample, is_among
 from textnb.engine.summary import Summary
 from textnb.engine.workers import Workers
@@ -52,7 +52,7 @@ def _with_relatives(summary: Summary, relations: Relations, data: Dataset, worke
     search = RelativeSearch(summary, relations, thorough)
     # The search ends once it has met every distinct record. Among many copies, each worker would meet them all.
     is_repeated = sample.batch.groups is None and summary.class_counts.sum() >= 2 * distinct
-    found = (workers.alone() if is_repeated else workers).fold(search, data)
+    found = (workers.alone() if is_repeated else workers).map_reduce(search, data)
     sample = sample._replace(found=_grouping(sample, summary.copies, relations, found))
     complete = search.priorities <= found.ceiling
     return sample if complete.all() or len(complete) == distinct else sample.take(complete.nonzero()[0])

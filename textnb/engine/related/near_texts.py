@@ -61,7 +61,7 @@ class Fingerprints(NamedTuple):
         return np.append(self.hashes, _LOW)[offsets(self.sizes)[:-1]] * (self.sizes > 0)
 
     def sketches(self) -> np.ndarray:
-        """Return (records, SKETCH_BYTES) bytes for `sketches.py`; zeros for a record with no fingerprints."""
+        """Return (records, SKETCH_BYTES) bytes for `earlier_records.py`; zeros for a record with no fingerprints."""
         sketches = np.zeros((len(self.sizes), SKETCH_BYTES), np.uint8)
         filled = self.sizes.nonzero()[0]
         starts = offsets(self.sizes)[filled]
