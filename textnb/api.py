@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Unpack
@@ -12,10 +13,10 @@ from textnb.engine.scheduling import make_workers
 from textnb.engine.workers import Workers
 from textnb.errors import SettingError
 from textnb.features.table.cells import locating_bad_cells
-from textnb.keywords import Embed, TrainOptions
+from textnb.keywords import Embed, TrainOptions, check_keywords
 from textnb.model import Model, load_model
 from textnb.settings import ON_COLUMNS, Settings
-from textnb.training.pool_request import Pool, pool_data
+from textnb.training.pool_request import Pool, descriptions, pool_data
 from textnb.training.prepare import CALLABLE, embedded, with_vectors
 from textnb.util.files import AnyPath, locked
 
@@ -30,7 +31,7 @@ def train(
     time: Any = None,
     unlabelled: Any = None,
     unlabeled: Any = None,
-    describe: Mapping[Any, str] | None = None,
+    describe: Mapping[Any, str | Iterable[str]] | Iterable[str] | None = None,
     other: Any = None,
     like: Model | AnyPath | None = None,
     jobs: int | None = None,
@@ -47,7 +48,7 @@ def train(
         features: The table's columns to classify by, besides the text. By default all the others, but for ids.
         group: A column's name, or a value for each record. Records with one value are held out together.
         time: A column's name, or a time for each record. The accuracy is estimated on later records.
-        unlabelled: Texts to learn from without labels, in any form that `data` takes. Also spelled `unlabeled`.
+        unlabelled: Texts to learn from without labels, as `data` or as paths. Also spelled `unlabeled`.
         describe: A name or a few words for each label, in place of labelled records or beside them.
         other: A label for the unlabelled texts that fit none of the rest.
         like: A model, or its path, that lends every setting, so that the two can be merged.
@@ -63,6 +64,7 @@ def train(
     """
     from textnb.readers.from_python import as_dataset, as_training_data
 
+    check_keywords(settings, [*TrainOptions.__annotations__, *inspect.signature(train).parameters], "setting")
     if unlabelled is not None and unlabeled is not None:
         raise SettingError("unlabelled and unlabeled are one keyword; give it once")
     template = None if like is None else _opened(like)
@@ -73,7 +75,9 @@ def train(
     else:
         on_columns = settings.get("method") in ON_COLUMNS
         dataset = as_training_data(data, labels, text, on_columns, features=features, group=group, time=time)
-    pool = Pool(pool_data(unlabeled if unlabelled is None else unlabelled, dataset, text), describe or {}, other)
+    pool = Pool(
+        pool_data(unlabeled if unlabelled is None else unlabelled, dataset, text), descriptions(describe), other
+    )
     options = settings if template else {"exact_labels": True, **settings}
     return train_model(dataset, options, make_workers(jobs, scheduler), like=template, pool=pool)
 

@@ -87,7 +87,7 @@ def test_groups_and_times_are_those_of_the_same_file(tmp_path):
 @pytest.mark.parametrize(
     ("data", "keywords", "message"),
     [
-        (["a", "b"], {"group": "who"}, "names a column of a table"),
+        (["a", "b"], {"group": "who"}, "names a table's column"),
         (["a", "b"], {"time": [1, 2, 3]}, "2 records but 3 times"),
         ({"text": ["a", "b"]}, {"group": "who"}, "no column 'who'"),
     ],

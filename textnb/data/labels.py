@@ -6,6 +6,7 @@ import enum
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -64,12 +65,28 @@ class Labels:
         self.names = list(labels)
         self._exact = exact
         self._positions = {class_key(label, exact): place for place, label in enumerate(labels)}
-        # pandas turns the label 1 into 1.0 once a column has a blank, and Python holds the two equal.
-        self._numbers = {label: place for place, label in enumerate(labels) if not isinstance(label, str)}
+        # A number or a boolean has no spelling to be exact about: files write 1 as 1.0, and True as true or TRUE.
+        values = {label: place for place, label in enumerate(labels) if not isinstance(label, str)}
+        self._values = {class_key(label, exact=False): place for label, place in values.items()} | values
 
     def position(self, label: Any) -> int | None:
         place = self._positions.get(class_key(label, self._exact))
-        return self._numbers.get(label) if place is None and isinstance(label, int | float) else place
+        if place is not None or not self._values or not isinstance(label, Label):
+            return place
+        return self._values.get(label, self._values.get(class_key(label, exact=False)))
+
+    def respelled(self, labels: Sequence[Any] | None) -> Sequence[Any] | None:
+        """Return records' labels, with each that stands for one of these numbers or booleans replaced by it."""
+        if labels is None or not (self._exact and self._values):
+            return labels
+
+        @cache
+        def spelled(label: Any) -> Any:
+            if isinstance(label, tuple):
+                return tuple(map(spelled, label))
+            return label if (place := self.position(label)) is None else self.names[place]
+
+        return list(map(spelled, labels))
 
     def positions(self, labels: Sequence[Label]) -> np.ndarray:
         """Return the class of each label, or -1."""

@@ -115,7 +115,7 @@ def _placed(batch: Batch, table: Table | None, group: Any, time: Any) -> Batch:
 
 def _cells(batch: Batch, table: Table | None, given: Any, keyword: str) -> Any:
     if isinstance(given, str) and table is None:
-        raise InputError(f"{keyword}= names a column of a table; pass a value for each record, or use textnb.read")
+        raise InputError(f"{keyword}= names a table's column; pass a value for each record, or give it to read()")
     cells = column_of(table, given) if table and isinstance(given, str) else given
     return _one_each(batch, cells if isinstance(cells, np.ndarray) else listed_values(cells), f"{keyword}s")
 

@@ -7,9 +7,12 @@ from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from textnb.data.frames import Table, column_of, listed_values, table_of
-from textnb.readers.columns.labels import is_yes_or_no, ticked
+from textnb.data.labels import class_key
+from textnb.data.records import Batch, Dataset
+from textnb.readers.columns.labels import is_yes_or_no, label_sets, layout, ticked
 
 _CELLS_COMPARED_FIRST = 100
 
@@ -32,6 +35,24 @@ def given_labels(labels: Any, table: Table | None) -> GivenLabels:
         return GivenLabels([tuple(compress(range(len(row)), row)) for row in values], multi_label=True)
     name = getattr(labels, "name", None)
     return GivenLabels(values, (name,) if isinstance(name, str) else ())
+
+
+def with_label_sets(data: Dataset, multi_label: bool | None) -> Dataset:
+    """Read strings such as "a, b" as the command line would, where only the model or a keyword says `multi_label`."""
+    if not multi_label or data.multi_label:
+        return data
+    result = data.changed(_split_labels)
+    result.multi_label = True
+    return result
+
+
+def _split_labels(batch: Batch) -> Batch:
+    """Beside real lists, a string is one label."""
+    cells = batch.labels or ()
+    if not all(isinstance(cell, str) or class_key(cell, exact=True) is None for cell in cells) or not any(cells):
+        return batch
+    texts = [cell if isinstance(cell, str) else "" for cell in cells]
+    return replace(batch, labels=label_sets(texts, by_position=layout(texts, multi_label=True)[1]))
 
 
 def column_equal_to(labels: GivenLabels, table: Table) -> str | None:

@@ -15,6 +15,7 @@ from textnb.errors import InputError, SettingError
 from textnb.keywords import DecisionOptions, TrainOptions, check_keywords
 from textnb.model import Model
 from textnb.readers.from_python import as_dataset, as_training_data
+from textnb.readers.python_labels import with_label_sets
 from textnb.report.build import build
 from textnb.report.request import ReportRequest
 from textnb.report.result import Report
@@ -109,6 +110,7 @@ def make_report(
         settings = {"exact_labels": True, **settings}
         on_columns = options.get("method") in ON_COLUMNS
         dataset = as_training_data(data, labels, text, on_columns, features=features, group=group, time=time)
+        dataset = with_label_sets(dataset, options.get("multi_label"))
     elif text or features is not None or group is not None or time is not None:
         raise SettingError("text, features, group and time are for training; a model knows its own columns")
     else:

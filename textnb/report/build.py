@@ -18,12 +18,15 @@ from textnb.report.measure.slices import SLICE
 from textnb.report.render.findings import findings
 from textnb.report.request import ReportRequest
 from textnb.report.result import Report
+from textnb.training.as_learned import with_labels_of
 
 
 def build(data: Dataset, request: ReportRequest) -> Report:
     request.check()
     policy = _with_costs_read(request.policy)
     sliced = data.changed(partial(_keep_slice, request.by))
+    if request.models:
+        sliced = with_labels_of(sliced, request.models[-1][1].state)
     measured = with_models(sliced, request, policy) if request.models else without_model(sliced, request, policy)
     results = measured.results
     flagged = measured.flagged

@@ -1,5 +1,7 @@
 """What training noticed about its data, for the user."""
 
+import re
+
 from textnb.classifiers.base import Fit
 from textnb.data.labels import listed, spelling_notes
 from textnb.data.records import remarks
@@ -19,12 +21,21 @@ def model_notes(state: State, fit: Fit) -> list[str]:
     notes = []
     if lonely := [label for label, count in zip(state.labels, state.label_counts, strict=True) if count == 1]:
         notes.append(f"only one example of {listed(lonely)}; expect little of such a class")
+    if state.settings.multi_label and (joined := _perhaps_joined(state)):
+        notes.append(f"no record has two labels; if {listed(joined[:1])} is several, separate them with commas")
     is_text = not (state.inputs.mail or state.inputs.columns.features or state.settings.multi_label)
     if is_text and fit.summary.sample.batch.texts and state.records < _HANDFUL * len(state.labels):
         notes.append("with so few labels, unlabelled texts of the same kind usually help much: see --unlabelled")
     if not fit.held_out.evidence.any() and not state.classifier.score(fit.summary.sample.batch).evidence.any():
         notes.append("the model knows nothing in its own training records; check the columns and the flags for terms")
     return notes
+
+
+def _perhaps_joined(state: State) -> list[str]:
+    """Return the labels that have another as a part, if no record seems to have two."""
+    names = set(map(str, state.labels))
+    joined = [name for name in sorted(names) if names.intersection(re.split(r"[\s/+&]+", name)) - {name}]
+    return joined if state.label_counts.sum() <= state.records else []
 
 
 def _skipped(summary: Summary) -> list[str]:

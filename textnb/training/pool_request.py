@@ -19,20 +19,36 @@ class Pool(NamedTuple):
 
 
 def pool_data(unlabelled: Any, labelled: Dataset | None, text: str | Iterable[str]) -> list[Dataset]:
-    """Take texts, a table, a path or what `read` returns; or a list of the last."""
+    """Take texts, a table, a path or what `read` returns; or a list of the last two."""
     from textnb.data.frames import table_of
     from textnb.readers.from_python import as_dataset, as_training_data
 
     if unlabelled is None:
         return []
-    if isinstance(unlabelled, list | tuple) and unlabelled and isinstance(unlabelled[0], Dataset):
-        return list(unlabelled)
-    if isinstance(unlabelled, str | os.PathLike):
-        from textnb.readers.open import read
-
-        return [read(unlabelled, text=text if isinstance(text, str) else tuple(text), labels="ignored")]
+    sources = unlabelled if isinstance(unlabelled, list | tuple) else [unlabelled]
+    if isinstance(unlabelled, str) or (sources and all(map(_is_source, sources))):
+        return [source if isinstance(source, Dataset) else _read(source, labelled, text) for source in sources]
     if labelled and labelled.columns.text:
         return [as_dataset(unlabelled, None, Columns(text=labelled.columns.text))]
     records = list(unlabelled) if isinstance(unlabelled, Iterator) else unlabelled
-    is_table = not isinstance(records, Dataset) and table_of(records) is not None
+    is_table = table_of(records) is not None
     return [as_training_data(records, None, text, False, features=() if is_table else None)]
+
+
+def descriptions(describe: Mapping[Any, str | Iterable[str]] | Iterable[str] | None) -> dict[Any, Any]:
+    """A label alone describes itself, and a list of keywords is one description."""
+    if not isinstance(describe, Mapping):
+        return {name: name for name in ([describe] if isinstance(describe, str) else describe or ())}
+    return {label: ", ".join(text) if isinstance(text, list | tuple) else text for label, text in describe.items()}
+
+
+def _is_source(item: Any) -> bool:
+    return isinstance(item, Dataset | os.PathLike) or (isinstance(item, str) and os.path.isfile(item))  # noqa: PTH113
+
+
+def _read(path: Any, labelled: Dataset | None, text: str | Iterable[str]) -> Dataset:
+    from textnb.readers.open import read
+
+    if labelled:
+        return read(path, labels="ignored", remembered=labelled.columns)
+    return read(path, labels="ignored", text=text if isinstance(text, str) else tuple(text))

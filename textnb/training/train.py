@@ -18,6 +18,7 @@ from textnb.decide.priors import check_priors
 from textnb.engine.job import Job
 from textnb.engine.workers import Workers
 from textnb.errors import InputError
+from textnb.readers.python_labels import with_label_sets
 from textnb.settings import Settings
 from textnb.storage.state import Inputs, State
 from textnb.storage.variants import state_type
@@ -33,6 +34,7 @@ def train(
     """Return the state, and notes for the user. An editable model to be `like` lends everything that it tuned."""
     if not data.labelled:
         raise InputError(f"{data.name} has no labels; training needs one for each record")
+    data = with_label_sets(data, settings.multi_label)
     template = like.classifier if like and isinstance(like.classifier, Editable) else None
     inputs = Inputs(data.columns, data.mail, data.vectors, DIGEST_RULE)
     if like and template:

@@ -1,5 +1,6 @@
 """The labels of a record: from one cell, from a vector of zeros and ones, or from a column for each label."""
 
+import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import compress
@@ -14,6 +15,7 @@ YES = ("true", "t", "yes", "y", "x", "✓", "wahr", "ja", "vrai", "oui")
 NO = ("", "false", "f", "no", "n", "falsch", "nein", "faux", "non")
 TICKS: dict[Any, bool] = dict.fromkeys((1, *YES), True) | dict.fromkeys((0, *NO), False)
 SEVERAL = "the record has a list of labels; pass --multi-label, or give each one label"
+FRACTION = re.compile(r"[01]?\.\d+|[01]|\d(?:\.\d+)?e-\d+")
 Labels = tuple[str, ...]
 
 
@@ -57,11 +59,28 @@ def label_sets(cells: Sequence[Any], by_position: bool) -> list[Labels]:
     remembering = cache(items)  # A few strings fill the whole column.
     lists = [remembering(cell) if isinstance(cell, str) else items(cell) for cell in cells]
     if not by_position:
+        _check_names(lists)
         return [tuple(dict.fromkeys(filter(None, labels))) for labels in lists]
     for record, vector in enumerate(lists):
         if not _is_vector(vector):
             raise BadRecordError(record, "the labels are not a vector of zeros and ones, as those before them are")
     return [tuple(str(place) for place, item in enumerate(vector) if _tick(item)) for vector in lists]
+
+
+def _check_names(lists: list[Labels]) -> None:
+    """Refuse what shows that a list was printed in a form that is not known, rather than learn its pieces."""
+    for labels in dict.fromkeys(lists):
+        if len(labels) > 1 and all(map(FRACTION.fullmatch, labels)) and any(0 < float(each) < 1 for each in labels):
+            problem = "the labels are probabilities; give each record its labels' names, or zeros and ones"
+            raise BadRecordError(lists.index(labels), problem)
+        for label in filter(_is_fragment, labels):
+            problem = f"{quoted(label)} looks like a piece of a list; give the labels' names, separated by commas"
+            raise BadRecordError(lists.index(labels), problem)
+
+
+def _is_fragment(label: str) -> bool:
+    unmatched = any(label.count(opening) != label.count(closing) for opening, closing in ("[]", "{}"))
+    return unmatched or label.startswith((': "', ": '"))
 
 
 def single_labels(cells: Sequence[Any], by_position: bool) -> Sequence[Any]:

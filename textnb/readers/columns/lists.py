@@ -12,17 +12,18 @@ QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 # The brackets of Python, JSON, NumPy and PostgreSQL; the calls of R, Scala and Python; and Label Studio's object.
 WRAPPED = re.compile(
     r"""\{\s*["']choices["']:\s*(\[.*\])\s*\}
-    | (?:c|list|set|frozenset|array|List|Set|Vector|Array|ArraySeq|WrappedArray) \((.*?)(?:,\s*dtype=.*)?\)
+    | (?:c|list|set|frozenset|array|tensor|List|Set|Vector|Array|ArraySeq|WrappedArray) \((.*?)(?:,\s*dtype=.*)?\)
     | character\(0\)
     | \[(.*)\] | \((.*)\) | \{(.*)\}""",
     re.VERBOSE | re.DOTALL,
 )
 CLOSED_EARLY = re.compile(r"[^(\[{]*[)\]}]")  # as within "(a), (b)", whose outer brackets are no pair
-ITEM = re.compile(rf"(?:np\.str_\()?({QUOTED})\)?|([^,;\s][^,;]*)", re.DOTALL)
+ITEM = re.compile(rf"(?:np\.str_\(|[ub])?({QUOTED})\)?|([^,;\s][^,;]*)", re.DOTALL)
 SCORE = rf"({QUOTED}): *([01](?:\.\d+)?|[Tt]rue|[Ff]alse)"
 NUMBERS = re.compile(r"[\d.\s]+|(?:\s*(?:True|False))+\s*")  # which NumPy separates by spaces alone
-# The first that a cell has is its separator, so that a label may contain the others. doccano writes "a#b".
-SEPARATORS = tuple(map(re.compile, (r"[;|；\n\t]", r"[,，、]", r"(?<=[\w#+)])#(?=\w)| +(?=#\w)")))
+# The first that a cell has is its separator, so that a label may contain the others. doccano writes "a#b",
+# and SharePoint "a;#b".
+SEPARATORS = tuple(map(re.compile, (r";#|[;|；\n\t]", r"[,，、]", r"(?<=[\w#+)])#(?=\w)| +(?=#\w)")))
 
 
 def items(cell: Any) -> tuple[str, ...]:
@@ -36,6 +37,8 @@ def items(cell: Any) -> tuple[str, ...]:
         return printed
     if re.fullmatch(rf"{QUOTED}(?:\s*[,;]\s*{QUOTED})*,?", text):
         return _unquoted_items(text)
+    if re.fullmatch(r"(?:<[^<>]+>)+", text):  # as Stack Exchange writes tags
+        return tuple(text[1:-1].split("><"))
     if re.fullmatch(r"[01](?: +[01])+", text):
         return tuple(text.split())
     separator = next((separator for separator in SEPARATORS if separator.search(text)), SEPARATORS[0])

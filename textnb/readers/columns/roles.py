@@ -58,7 +58,7 @@ class _Chooser(ColumnSample):
         ids = self.take(self.asked(names(request.id), "--id"))
         group = self._reserved(request.group, self.known.group, "--group")
         time = self._reserved(request.time, self.known.time, "--time")
-        label = self.take(self._stated_label())
+        label = self.take(self._stated_label()) or self._reserved_label(group, time)
         self.take([name for name in self.free for parent in label if name.startswith(f"{parent}.")])
         ids = ids or self.take(self._remembered(self.known.id) or _only(guess.ids(self.free)))
         if not text and request.needs_text and (self.known.text or not (features or request.features)):
@@ -94,6 +94,11 @@ class _Chooser(ColumnSample):
         self.take(self.find(remembered))
         return None if asked is None else self.take([self.one(asked, flag)])[0]
 
+    def _reserved_label(self, *columns: str | None) -> list[str]:
+        """Return a group or time column that is named like the labels, rather than take some other for them."""
+        reserved = {name: self.profiles[name] for name in columns if name is not None}
+        return _only(guess.named_labels(reserved)) if self.request.needs_labels else []
+
     def _day_first(self, column: str) -> bool | None:
         known = self.request.day_first
         return checked_order(self.name, column, self.sample[column]) if known is None else known
@@ -116,7 +121,8 @@ class _Chooser(ColumnSample):
             self.notes.append(f"{self.name}: {left_out(ids)}")
         if columns := [name for name in named if name not in ids]:
             return columns
-        raise self.unclear("no column is left to be a feature", "--features with their names")
+        but_ids = f" but {listed(ids)}, which look like ids" if ids else ""
+        raise self.unclear(f"no column is left to be a feature{but_ids}", "--features with their names")
 
     def _remembered(self, name: str | None, fits: Callable[[Profile], bool] = lambda _: False) -> list[str]:
         """A column's number means little in another file, so its cells must fit, or the features go by number too."""
@@ -161,5 +167,7 @@ class _Chooser(ColumnSample):
                 remedy += f" or, if each is a yes or no for one label, {call}"
             raise self.unclear(f"the labels could be in {listed(found)}", remedy)
         if not found and self.request.needs_labels:
-            raise self.unclear("no column looks like labels", "--label COLUMN, or LABEL=PATH to label the whole file")
+            unlabelled = 'Data with no labels goes after --unlabelled, and `textnb.read` takes it with labels="ignored"'
+            remedy = f"--label COLUMN, or LABEL=PATH to label the whole file. {unlabelled}"
+            raise self.unclear("no column looks like labels", remedy)
         return found

@@ -9,7 +9,7 @@ from textnb.data.records import Dataset
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.bytes.textfile import TextFile
-from textnb.readers.columns.names import quoted
+from textnb.readers.columns.names import folded, quoted
 from textnb.readers.columns.plan import BadLineError
 from textnb.readers.columns.profiles import Profile
 from textnb.readers.csv.dialect import evenness, find_dialect, first_rows
@@ -74,8 +74,8 @@ def _is_spaced(rows: Rows, heading: Heading) -> bool:
 
 
 def _is_table(rows: Rows, heading: Heading, dialect: Dialect, request: ReadOptions) -> bool:
-    if len(heading.names) == 1:
-        return False
+    if len(heading.names) == 1:  # A column of texts is a table only under a header that says so.
+        return bool(heading.header) and folded(heading.names[0]) in {"text", *map(folded, request.expected_names)}
     body = [row for row in rows[heading.start :] if row]
     if heading.header and named_cells(heading.header, expected_names(request)) > (evenness(body) < 0.9):
         return True
