@@ -208,3 +208,11 @@ def test_one_record_says_little_of_the_priors(model):
 def test_priors_are_not_estimated_in_training(topics):
     with pytest.raises(SettingError, match="is for classifying"):
         textnb.train(*topics(50), priors="estimate")
+
+
+def test_a_mix_that_defeats_the_target_accuracy_makes_records_unsure_and_is_no_error(topics):
+    model = textnb.train(*topics(2000, (30, 1)))
+    wave = topics(400, (0, 1), seed=1)[0]
+
+    assert None not in model.predict(topics(5, (1, 0), seed=2)[0], target_accuracy=0.95, unfamiliar_rate=0)
+    assert set(model.predict(wave, target_accuracy=0.95, priors="estimate")) == {None}

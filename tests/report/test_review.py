@@ -2,6 +2,7 @@ import csv
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import textnb
@@ -181,3 +182,26 @@ def test_a_review_joins_the_training_data_of_a_model_that_cannot_learn(reviewed_
     run("train", tmp_path / "known.jsonl", todo, "--method", "logistic", "-o", tmp_path / "new.tnb")
 
     assert textnb.load(tmp_path / "new.tnb").label_counts == {"a": 23, "b": 20, "c": 20}
+
+
+def test_the_hardest_records_do_not_pull_the_announced_accuracy_down(topics, tmp_path):
+    model = textnb.train(*topics(600, length=6))
+    texts, labels = topics(2000, seed=1, length=6)
+    before = model.inspect()["held_out_accuracy"]
+    textnb.make_report(texts, model=model, review=tmp_path / "todo.csv", review_size=200)
+    todo = pd.read_csv(tmp_path / "todo.csv")
+    todo["label"] = todo["text"].map(dict(zip(texts, labels, strict=True)))
+    todo.loc[:2, "label"] = ["?", "skip", "-"]
+    todo.to_csv(tmp_path / "done.csv", index=False)
+
+    model.learn(textnb.read(tmp_path / "done.csv"), relabel=True)
+
+    assert (model.records, model.labels) == (797, ["c0", "c1", "c2"])
+    assert model.inspect()["held_out_accuracy"] == pytest.approx(before, abs=0.015)
+
+
+def test_a_models_own_output_is_not_taken_for_the_truth_in_silence(command_line, corpora):
+    command_line("train", corpora / "news" / "train.csv", "-o", "m.tnb")
+    command_line("classify", "-m", "m.tnb", corpora / "feed" / "feed.csv", "--keep", "all", "-o", "tagged.csv")
+
+    assert "its labels are a model's" in command_line("report", "-m", "m.tnb", "tagged.csv").output

@@ -82,7 +82,9 @@ def command(
 
     holds_out = reading.keys() & {"group", "time"}
     if model_paths and "time" in reading:
-        raise SettingError("--time is for cross-validation; with -m, --by COL gives the scores for each period")
+        raise SettingError(
+            "--time is for cross-validation; with -m, --by COL gives the scores for each value of a column"
+        )
     if not (model_paths or settings or compare or folds or holds_out) and (default := os.environ.get("TEXTNB_MODEL")):
         model_paths = (Path(default),)
     inputs = [*sources, *model_paths, reading.get("vectors"), policy.get("costs"), settings.get("stop_words")]

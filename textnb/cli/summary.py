@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _MOST_LABELS = 6
 _MOST_MEANINGS = 12
 _TYPICAL_LENGTH = 90
-_UNTESTED = "an unknown accuracy, as too few labels could test it; `textnb report --review` picks records to label"
+_UNTESTED = "an unknown accuracy; to measure it, label some records at random and run `textnb report -m` on them"
 
 
 def summarize(model: Model, data: Dataset | None, feeds: Sequence[Dataset]) -> None:

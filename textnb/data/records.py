@@ -155,6 +155,7 @@ class Dataset:
         notes: Sequence[str] = (),
         hints: Sequence[str] = (),
         multi_label: bool = False,
+        reviewed: bool = False,
         places: Callable[[], Iterator[str]] | None = None,
     ) -> None:
         self.parts = parts
@@ -168,6 +169,7 @@ class Dataset:
         self.notes = list(notes)  # what the user should know about how it is read
         self.hints = list(hints)  # flags that training or a report might want
         self.multi_label = multi_label  # whether each record has a tuple of labels
+        self.reviewed = reviewed  # whether its records were picked for being hard, and so are no fair test
         self.places = places  # reads it again, to say where a person finds each record: "a.csv, row 163"
 
     def batches(self) -> Iterator[Batch]:

@@ -76,7 +76,11 @@ class SingleLabelDecider(Decider):
         result.policy = replace(self.policy, priors=None)
         result.log_priors = np.log(self.share_estimator.priors(scores))
         result.least_log_odds = result._least_log_odds()
-        result.meet_target_accuracy()
+        try:
+            result.meet_target_accuracy()
+        except ModelError:  # A feed whose mix defeats the promise must not stop, but go to a person.
+            result.sure_log_odds = math.inf
+            result.routed_share = 0.0
         return result
 
     def trial(self) -> tuple[Predictions, np.ndarray]:

@@ -40,6 +40,7 @@ def joined(inputs: list[Input], request: ReadOptions) -> Dataset:
         labelled=labelled,
         multi_label=multi_label,
         mail=datasets[0].mail,
+        reviewed=any(dataset.reviewed for dataset in datasets),
         description="; ".join(dict.fromkeys(dataset.description for dataset in datasets)),
         notes=[note for dataset in datasets for note in dataset.notes],
         hints=datasets[0].hints,

@@ -23,6 +23,7 @@ from textnb.readers.request import ReadOptions
 LABEL = "label"
 RECORD = "textnb_record"  # A long record goes on in textnb_record_2, and so on.
 NO_LABELS = "(none)"  # for a multi-label record that has none, as a blank means that nobody has looked
+_UNDECIDED = ("", "?", "??", "???", "-", "n/a", "skip")  # what people type when they cannot tell
 CELL_CHARACTERS = 32_000  # Excel holds 32,767.
 _PREFIX = "r"  # A cell that starts with a letter is never taken for a number or a formula.
 _MOST_BYTES = 300_000_000  # of one unpacked record
@@ -93,7 +94,7 @@ class ReviewPlan(Plan, frozen=True, kw_only=True):
         records = []
         labels = []
         for row, cell in enumerate(columns[LABEL]):
-            if label := string(cell).strip():
+            if (label := string(cell).strip()).casefold() not in _UNDECIDED:
                 shown_label, record = _unpacked((columns[name][row] for name in self.packed), row)
                 if label != shown_label:
                     records.append(record)
@@ -109,6 +110,7 @@ class ReviewPlan(Plan, frozen=True, kw_only=True):
         data = super().dataset(parts, source, f"a review in {kind}", notes)
         text = () if self.first.texts is None else ("text",)
         data.columns = Columns(text=text, label=LABEL, features=tuple(self.first.features))
+        data.reviewed = True
         data.mail = bool(self.first.fields)
         data.vectors = self.first.vectors is not None
         return data

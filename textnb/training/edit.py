@@ -73,6 +73,8 @@ def _edited(state: State, workers: Workers, add: Dataset | None = None, remove: 
     removed = _summary(state, remove, workers, held_out=False)
     if added is None and removed is None:
         return Edit(state, 0, 0, [])
+    if added and add and add.reviewed:  # They are the hardest, so only those that were in the test already stay in it.
+        added.sample = added.sample.take(np.isin(added.sample.digests, state.held_out.digests).nonzero()[0])
     result, notes = _rebuilt(state, added, removed)
     notes += reading_notes(added) if added else []
     if new := [label for label in result.labels if state.names.position(label) is None]:
@@ -85,10 +87,12 @@ def _rebuilt(state: State, added: Summary | None, removed: Summary | None) -> tu
     kept = state.held_out.take(~removed.ledger.has(state.held_out.digests)) if removed else state.held_out
     held_out = [kept.reindex_classes(names.positions(state.classes), len(total.counts))]
     notes = []
-    if added and len((sample := _unrelated(state, kept, added.sample)).digests):
-        held_out.append(_held_out(state, total, added, sample, names.positions(added.labels)))
-    elif added:
-        notes.append(_NOTHING_NEW)
+    if added and len(added.sample.digests):
+        sample = _unrelated(state, kept, added.sample)
+        if len(sample.digests):
+            held_out.append(_held_out(state, total, added, sample, names.positions(added.labels)))
+        else:
+            notes.append(_NOTHING_NEW)
     learned, forgotten = (state.records_in(summary.class_counts) if summary else 0 for summary in (added, removed))
     result = rebuilt(state, total, held_out, learned, forgotten)
     return with_familiarity_of(state, result) if state.guesses else result, notes

@@ -18,6 +18,8 @@ from textnb.readers.columns.times import checked_order
 from textnb.readers.request import ALL, ReadOptions, names
 from textnb.readers.review import ReviewPlan, is_review
 
+_WRITTEN_BY_CLASSIFY = {"probability", "log_odds", "status"}
+
 
 def find_plan(name: str, sample: dict[str, Sequence[Any]], request: ReadOptions, unnamed: Iterable[str] = ()) -> Plan:
     """Choose among the columns of `sample`: those asked for, else those remembered, else the evident ones."""
@@ -70,6 +72,8 @@ class _Chooser(ColumnSample):
             raise self.unclear(f"{listed(label)} cannot be both the label and what predicts it", "another --label")
         if not set(label).isdisjoint([group, time]):
             raise self.unclear(f"{listed(label)} cannot be both the label and the group or time", "another column")
+        if label == ["label"] and self.profiles.keys() >= _WRITTEN_BY_CLASSIFY:
+            self.notes.append(f"{self.name} is from `classify`: its labels are a model's, unless you corrected them")
         several, by_position = layout(self.sample[label[0]], request.multi_label) if len(label) == 1 else (False, False)
         return Plan(
             text=tuple(text),
