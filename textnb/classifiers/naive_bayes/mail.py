@@ -43,21 +43,24 @@ class MailNaiveBayes(Value, MailClassifier, frozen=True, tag="mail_sections"):
 
     def judge(self, found: CountedTerms) -> Scores:
         clues = self._clues(found)
-        probabilities, says = mail_formulas.opinions(clues.sums, clues.counts)
+        probabilities = mail_formulas.section_probabilities(clues.sums, clues.counts)
+        scores = mail_formulas.pooled(probabilities, mail_formulas.section_weights(clues.counts))
         known = np.bincount(found.messages, np.maximum.reduce(found.counts), found.message_count)
         suspected = mail_formulas.strong_stretches(clues.weights, clues.sections // 2, found.message_count)
         suspected |= np.maximum.reduce(probabilities, axis=1) > mail_formulas.LEANING
-        return Scores(mail_formulas.pooled(probabilities, says), known > 0, suspected=suspected)
+        return Scores(scores, known > 0, suspected=suspected)
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         """Share the score out between the sections, and then among their clues. With two classes this is exact."""
         for row in range(len(batch)):
             ((_, found),) = self.look_up(batch.take([row]))
             clues = self._clues(found)
-            probabilities, says = mail_formulas.opinions(clues.sums, clues.counts)
-            to_opinion = says * _spread_ratio(probabilities, clues.sums)
-            to_score = _spread_ratio(mail_formulas.pooled(probabilities, says), (probabilities * says).sum(axis=1))
-            shares = clues.weights.T * to_opinion[0, clues.sections] * to_score
+            probabilities = mail_formulas.section_probabilities(clues.sums, clues.counts)
+            weights = mail_formulas.section_weights(clues.counts)
+            to_section = weights * _spread_ratio(probabilities, clues.sums)
+            scores = mail_formulas.pooled(probabilities, weights)
+            to_score = _spread_ratio(scores, (probabilities * weights).sum(axis=1))
+            shares = clues.weights.T * to_section[0, clues.sections] * to_score
             yield Contributions(found.terms.names(clues.occurrences), shares)
 
     def headline(self) -> str:

@@ -68,8 +68,8 @@ class MailClassifier(TermClassifier):
         """Yield the terms of a few messages at a time, with the rows that they come from."""
         for rows, terms in self.counting.chunks(batch):
             messages = run_numbers(terms.sizes)
-            firsts = _first_occurrences(terms.keys, messages)
-            counts = self.counts_of(prefixes_of(terms.keys.take(firsts)))
+            keys, firsts, numbers = _distinct_terms(terms.keys, messages)
+            counts = self.counts_of(prefixes_of(keys)).take(numbers, axis=1)
             yield rows, CountedTerms(terms, firsts, messages.take(firsts), counts)
 
     def log_ratios(self, counts: np.ndarray, alpha: float) -> np.ndarray:
@@ -111,14 +111,21 @@ def sums_by(groups: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
     return np.array([np.bincount(groups, row, count) for row in weights], dtype=float).T
 
 
-def _first_occurrences(keys: np.ndarray, messages: np.ndarray) -> np.ndarray:
-    """Return where each message has each of its terms for the first time."""
+def _distinct_terms(keys: np.ndarray, messages: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the distinct keys, where each message first has each of its terms, and which key each of those is.
+
+    The keys ascend, as the model's do, so looking them up reads its memory in order.
+    """
     # Keys are hashes, so their last bits can make way for the position. Sorting those is far quicker than `np.unique`.
-    positions = np.uint64((1 << len(keys).bit_length()) - 1)
-    packed = keys + messages.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    packed &= ~positions
-    packed |= np.arange(len(keys), dtype=np.uint64)
-    packed.sort()
-    is_first = np.ones(len(keys), dtype=bool)
-    is_first[1:] = (packed[1:] ^ packed[:-1]) > positions
-    return np.sort((packed[is_first] & positions).astype(np.int32)).astype(np.intp)
+    position_bits = np.uint64((1 << len(keys).bit_length()) - 1)
+    packed = np.sort(keys & ~position_bits | np.arange(len(keys), dtype=np.uint64))
+    positions = (packed & position_bits).view(np.int64)
+    is_new_key = np.ones(len(keys), dtype=bool)
+    is_new_key[1:] = (packed[1:] ^ packed[:-1]) > position_bits
+    owners = messages.take(positions)
+    is_first = is_new_key.copy()
+    is_first[1:] |= owners[1:] != owners[:-1]
+    numbers = np.empty(len(keys), dtype=np.int32)  # from 1, or 0 for a repeat
+    numbers[positions] = is_new_key.cumsum(dtype=np.int32) * is_first
+    firsts = (numbers > 0).nonzero()[0]
+    return keys.take(positions.compress(is_new_key)), firsts, numbers.take(firsts) - 1

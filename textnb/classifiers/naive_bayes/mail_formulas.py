@@ -30,30 +30,37 @@ def trust(messages: np.ndarray) -> np.ndarray:
     return shares / shares.max()
 
 
-def opinions(sums: np.ndarray, clues: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the probabilities that the body and the headers each give, and the say that each has.
+def section_probabilities(sums: np.ndarray, clues: np.ndarray) -> np.ndarray:
+    """Return the probabilities that the body and the headers each give.
 
     `sums` of log ratios is (messages, 2, classes), and the numbers of `clues` are (messages, 2, 1).
     """
     means = sums / (clues + NEUTRAL_CLUES)
-    says = clues / (clues + NEUTRAL_CLUES) + _TINY
-    return softmax(means.reshape(-1, sums.shape[2])).reshape(sums.shape), says / says.sum(axis=1, keepdims=True)
+    return softmax(means.reshape(-1, sums.shape[2])).reshape(sums.shape)
 
 
-def pooled(probabilities: np.ndarray, says: np.ndarray) -> np.ndarray:
+def section_weights(clues: np.ndarray) -> np.ndarray:
+    """Return how much the body and the headers each count. A section with few clues counts less."""
+    weights = clues / (clues + NEUTRAL_CLUES) + _TINY
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def pooled(probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the scores. Probabilities are averaged, so no amount of filler in the body outvotes the headers."""
-    return SHARPNESS * np.log((probabilities * says).sum(axis=1) + _TINY)
+    return SHARPNESS * np.log((probabilities * weights).sum(axis=1) + _TINY)
 
 
 def strong_stretches(weights: np.ndarray, messages: np.ndarray, count: int) -> np.ndarray:
     """Say for which classes each message has a run of clues whose mean is itself strong, (messages, classes).
 
-    `weights` is (classes, clues), in reading order. Filler changes a message's mean, but not that of its pitch.
+    `weights` is (classes, clues), in reading order. Innocent text added to spam lowers the mean of the whole message,
+    but not the mean of a run that lies within the spam's own text.
     """
     totals = np.cumsum(weights, axis=1, dtype=float)
     sums = totals[:, STRETCH:] - totals[:, :-STRETCH]
     is_near_best = sums > np.maximum.reduce(sums) - STRONG * STRETCH
-    runs = ((np.add.reduce(is_near_best) == 1) & (messages[STRETCH:] == messages[:-STRETCH])).nonzero()[0]
+    is_strong = is_near_best & ((np.add.reduce(is_near_best) == 1) & (messages[STRETCH:] == messages[:-STRETCH]))
     found = np.zeros((count, len(weights)), dtype=bool)
-    found[messages[runs], is_near_best[:, runs].argmax(axis=0)] = True
+    for column, runs in zip(found.T, is_strong, strict=True):
+        column[messages[STRETCH:][runs]] = True
     return found
