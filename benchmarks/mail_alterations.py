@@ -48,6 +48,7 @@ def in_words(text, middle):
 def alterations(news, ham):
     """Return functions from a text to a MIME part, by name. `news` and `ham` are lists of words to draw filler from."""
     draw = random.Random(0)
+    signs = random.Random(0)
 
     def filler(words, count):
         start = draw.randrange(len(words) - count)
@@ -80,6 +81,14 @@ def alterations(news, ham):
         "Accents on vowels": lambda text: part(text.translate(str.maketrans("aeiou", "áëíöü"))),
         "Dots between letters": lambda text: part(LONG_WORD.sub(lambda word: ".".join(word[0]), text)),
         "A hyphen in each word": lambda text: part(in_words(text, "-")),
+        "Any sign in each word": lambda text: part(
+            LONG_WORD.sub(lambda word: in_words(word[0], signs.choice(".,-_*·")), text)
+        ),
+        "Symbols for letters": lambda text: part(text.translate(str.maketrans("asi", "@$!"))),
+        "Words reversed by U+202E": lambda text: part(LONG_WORD.sub(lambda word: f"\u202e{word[0][::-1]}\u202c", text)),
+        "Soft line breaks in words": lambda text: part(
+            in_words(text, " \n"), "text/plain; charset=utf-8; format=flowed; delsp=yes"
+        ),
         "A space in each word": lambda text: part(in_words(text, " ")),
         "Two letters swapped": lambda text: part(re.sub(r"\b([a-zA-Z])([a-z])([a-z])(?=[a-z])", r"\1\3\2", text)),
         "U+200B in words": lambda text: part(in_words(text, "\u200b")),

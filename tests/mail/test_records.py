@@ -75,10 +75,30 @@ HTML = (
             b"mixed", b"alternative"
         ),
         multipart(b"\nTo: a@example.org\n\n" + TEXT.encode()).replace(b"mixed", b"digest"),
+        single(b"text/plain; Format=Flowed; DelSp=Yes", b"8bit", TEXT.encode().replace(b"cheap ", b"ch \neap  \n")),
+        single(b"text/enriched", b"8bit", TEXT.encode().replace(b"cheap", b"ch<bold>ea</bold>p")),
+        single(b"application/octet-stream; name=offer.HTM", b"base64", base64.encodebytes(HTML)),
+        multipart(b"\n" + TEXT.encode(), b"Content-Type: text/html-x\n\nfiller").replace(b"mixed", b"alternative"),
     ],
 )
 def test_one_text_has_the_same_words_however_it_is_sent(message):
     assert words(message) == TEXT.split()
+
+
+@pytest.mark.parametrize(
+    ("kind", "second", "is_shown"),
+    [
+        (b"mixed", b"text/plain", True),
+        (b"mixed", b"text/css", False),
+        (b"related", b"text/plain", False),
+        (b'related; start="<b>"', b"text/plain", True),
+        (b"alternative", b"text/plain", True),  # Mail programs differ on which of these two they show.
+    ],
+)
+def test_a_part_after_the_page_is_read_only_if_it_may_be_displayed(kind, second, is_shown):
+    parts = multipart(single(b"text/html", b"7bit", b"watches " * 50), single(second, b"7bit", b"more"))
+
+    assert words(parts.replace(b"mixed", kind)) == ["watches"] * 50 + ["more"] * is_shown
 
 
 @pytest.mark.parametrize(("label", "codec", "text"), [("gb2312", "gbk", "免費奖品"), ("koi8-r", "koi8-r", "привет")])
@@ -170,7 +190,10 @@ def test_what_the_standard_library_writes_is_read_back(text, encoding, is_forwar
     [
         "frëë mönéy, ónlíné tödáy",
         "fr*ee mo*ney, on*line to*day",
+        "fr,ee mo·n·ey, on\u200aline to\0day",
         "fr33 m0n3y, 0nl1n3 t0d4y",
+        "fr3e mon3y, onl!ne tod@y",
+        "\u202eeerf\u202c money, \u202eyadot enilno\u202c",
         "frее mоnеy, оnlinе tοdаy",
         "f.r.e.e m-o-n-e-y, o n l i n e  t_o_d_a_y",
     ],
@@ -179,8 +202,39 @@ def test_disguised_words_are_read_as_a_person_reads_them(disguised):
     assert words(f"\n{disguised} 1000".encode() * 2) == ["free", "money,", "online", "today", "1000"] * 2
 
 
+def test_signs_that_stand_for_spaces_part_words():
+    assert (
+        words(b"\nfree_money_online_today_for_everyone" * 2)
+        == ["free", "money", "online", "today", "for", "everyone"] * 2
+    )
+
+
+def test_words_split_by_spaces_are_added_whole_and_nothing_is_lost():
+    pieces = ["fr", "ee", "mo", "ney", "on", "line", "a"] * 5
+
+    read = words(b"\n" + " ".join(pieces).encode())
+
+    assert read[: len(pieces)] == pieces
+    assert [read.count(word) for word in ("free", "money", "online")] == [5, 5, 5]
+
+
+def test_a_message_is_read_alike_whatever_stands_beside_it_in_a_batch():
+    messages = [b"\n" + b"x" * length + b" fr33 m0n3y 0nl1n3" * copies for length in range(9) for copies in (0, 1, 2)]
+
+    assert message_records(messages).texts == [message_records([message]).texts[0] for message in messages]
+
+
 @pytest.mark.parametrize(
-    "text", ["my mp3s of the U.S.S.R. in h264", "été à l'école déjà", "сор и рост, а у нас iPhoneы"]
+    "text",
+    [
+        "my mp3s of the U.S.S.R. in h264",
+        "été à l'école déjà",
+        "сор и рост, а у нас iPhoneы",
+        "ann@example.org bob@example.net eve@example.com cost $5! Yes! No!",
+        "http://www.example.org/a/long/path/to/some/page.html http://news.example.net/more/of/that",
+        "I'm sure it's a well-known fact that we don't re-read e-mail, and that's how I'd like to keep it for the "
+        "foreseeable future, whatever anybody else in the department happens to think about the matter",
+    ],
 )
 def test_ordinary_words_are_not_taken_for_disguises(text):
     assert words(f"\n{text}".encode()) == text.split()

@@ -52,6 +52,18 @@ def test_only_what_parts_words_on_screen_parts_them_in_files_and_in_mail(html, t
         "<div style='position:absolute;left:-9999px'>",
         "<div style='text-indent:-999em'>",
         "<div style='clip:rect(0,0,0,0)'>",
+        "<div style='font-size:calc(0vw)'>",
+        "<div style='color:hsl(0 0% 100%)'>",
+        "<div style='color:#00000000'>",
+        "<div style='background:no-repeat #000080;color:navy'>",
+        "<div style='-webkit-text-fill-color:azure'>",
+        "<div style='height:0;overflow-y:auto'>",
+        "<div style='position:fixed;right:9999px'>",
+        "<div style='transform:translateX(-9999px)'>",
+        "<div style='transform:scale(0.01)'>",
+        "<div style='filter:opacity(0%)'>",
+        "<div><dialog>",
+        "<style>@media screen and (min-width: 1px) { i + b:last-child {display:none} }</style><div><i></i><b>",
         "<style>h1, .a {display:none}</style><div class='b a'>",
         "<style><!-- @media screen { #a b { font-size: 0 } } --></style><div id=a><b>",
         "<style>.a {display:none} div {display:block}</style><div class=a>",
@@ -73,6 +85,10 @@ def test_text_that_styles_hide_is_set_apart(opening):
         "<div style='background:#fff url(dark.png);color:#fff'>",
         "<div style='color:white'><a href=x>",
         "<div style='height:0'>",
+        "<dialog open>",
+        "<div style='color:white;background:linear-gradient(white, navy)'>",
+        "<div style='color:oklch(0.2 0 0);transform:translate(-50%,-50%);filter:opacity(0.5)'>",
+        "<style>@media (min-width:600px) { .a {display:none} }</style><div class=a>",
         "<div style='font-size:0.8em;opacity:.5;margin-left:-10px'>",
         "<div style='display:none;display:block'>",
         "<style>@media (max-width:600px) { .a {display:none} }</style><div class=a>",
@@ -98,6 +114,7 @@ def test_endless_attributes_are_passed_over():
 
 
 STYLES = ["color:", "font-size:", "background:", "opacity:", "rgb(", "#", "1", "e9", ".", "%", ")", ";", "{", "}", "/*"]
+STYLES += ["color:hsl(", "color:hwb(", "1e999", "none", " ", ","]
 
 
 @given(st.lists(st.sampled_from(STYLES)).map("".join))

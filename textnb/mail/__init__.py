@@ -1,6 +1,6 @@
 """Raw messages to records, and a verdict back into a message.
 
 `records.py` reads a message: `original.py` undoes what mail stores did, `mime.py` and `decoding.py` take it apart,
-`shown.py` keeps what its recipient sees, and `disguises.py` and `fields.py` make the text and the fields.
+`shown.py` keeps what its recipient sees, `disguises.py` restores its words, and `fields.py` makes the fields.
 `filter.py` gives a model's verdict, and `headers.py` writes it. The classifier is `classifiers/naive_bayes/mail.py`.
 """

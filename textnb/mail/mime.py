@@ -21,7 +21,7 @@ MAX_PARAMETERS = 50
 
 _TOKEN = re.compile(r'\\.|[()"]|[^\\()"]+')
 _PARAMETER = re.compile(r'(?:[^;"]++|"(?:[^"\\]++|\\.)*+"?)++')
-_NEEDED = re.compile(r"(?i)\s*+(?:boundary|charset|(?:file)?name)\b")
+_NEEDED = re.compile(r"(?i)\s*+(?:boundary|charset|delsp|format|start|(?:file)?name)\b")
 _WORD = re.compile(r"[\w-]+")
 
 
@@ -37,6 +37,8 @@ class Content(NamedTuple):
     boundary: bytes
     extension: str  # of its file name
     is_attachment: bool
+    joins_lines: bool  # A space at the end of a line is a soft break, even within a word (RFC 3676).
+    names_root: bool  # A related multipart says which of its parts to show. Otherwise that is the first.
 
 
 class MimePart(NamedTuple):
@@ -118,6 +120,8 @@ def _interpreted(content_type: str, disposition: str) -> Content:
         parameters.get("boundary", "").rstrip().encode("latin-1", "replace"),
         name.rpartition(".")[2][:8],
         message.get_content_disposition() == "attachment",
+        parameters.get("format", "").lower() == "flowed" and parameters.get("delsp", "").lower() == "yes",
+        "start" in parameters,
     )
 
 

@@ -26,6 +26,9 @@ def message_records(messages: Sequence[bytes], unwrap: bool = True) -> Batch:
     """Return raw messages as unlabelled records. With `unwrap`, SpamAssassin's reports stand for the spam in them."""
     read = [_read(message, unwrap) for message in messages]
     batch = batch_of([row for row, _ in read], fields.BODY_FIELDS + fields.HEADER_FIELDS)
+    restored = undisguised([*(batch.texts or ()), *batch.fields["subject"]])
+    batch.texts = restored[: len(batch)]
+    batch.fields["subject"] = restored[len(batch) :]
     batch.partly_read = np.array([is_partial for _, is_partial in read], dtype=bool)
     batch.raw = messages
     return batch
@@ -50,10 +53,10 @@ def _read(raw: bytes, unwrap: bool) -> tuple[Row, bool]:
 
 def _row(message: MimePart, shown: Shown) -> Row:
     headers = decoded_headers(message.headers, shown.charset)
-    subject = undisguised(FILTER_MARK.sub("", headers.get("subject", "")))
+    subject = FILTER_MARK.sub("", headers.get("subject", ""))
     return (
         digest_of(message),
-        undisguised("\n".join([subject, *shown.texts])),
+        "\n".join([subject, *shown.texts]),
         " ".join(shown.links[:MAX_LINKS]),
         " ".join(shown.attached + ["hidden_text"] * shown.hides_text),
         subject,

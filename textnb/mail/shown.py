@@ -11,8 +11,11 @@ ATTACHMENT_BYTES = 200_000  # of an attached text file
 SHORT_TEXT = 300  # Characters in a covering note, or in the preview that a newsletter hides for the list of messages.
 
 _LINK = re.compile(r"""://([^\s"'<>]{1,200})""")
+_SOFT_BREAK = re.compile(r" \r?\n>* ?")  # with the marks that quote the next line
 _META_CHARSET = re.compile(rb"""(?i)<meta\s[^>]{0,200}?charset\s*+=\s*+["']?([\w:.-]+)""")
-_DISPLAYED = ("text/plain", "text/html", "multipart/")
+_DISPLAYED = ("text/plain", "text/html", "text/enriched")
+_MARKUP = ("text/html", "text/enriched", "application/xhtml+xml")
+_HTML_FILES = ("htm", "html", "shtml")
 
 
 class Shown:
@@ -57,28 +60,31 @@ class Shown:
             cut_bytes += len(part.body)
             if parts > MAX_PARTS or cut_bytes > MAX_CUT_BYTES:
                 raise UnreadableError
-            if children:
-                pending += _chosen(children) if content.media_type == "multipart/alternative" else reversed(children)
-            else:
+            if not children:
                 self._take(part, content)
+            elif content.media_type == "multipart/related" and not content.names_root:
+                pending += [*map(_as_attachment, reversed(children[1:])), children[0]]
+            else:
+                pending += reversed(_chosen(children) if content.media_type == "multipart/alternative" else children)
 
     def _take(self, part: MimePart, content: Content) -> None:
         self.charset = self.charset or content.charset
-        is_text = content.media_type.startswith(("text/", "multipart/"))  # A multipart that has no parts is plain text.
-        if is_text and not content.is_attachment:
+        if _is_displayed(content) and not content.is_attachment:
             self._read(part, content)
-        else:
-            self.attached += (content.media_type, content.extension)
-            self._attached_texts += [(part, content)] if is_text else []
+            return
+        self.attached += (content.media_type, content.extension)
+        if _is_markup(content) or content.media_type.startswith("text/") or content.extension.lower() == "txt":
+            self._attached_texts.append((part, content))
 
     def _read(self, part: MimePart, content: Content) -> None:
         self._text_bytes += len(part.body)
         if self._text_bytes > MAX_TEXT_BYTES:
             raise UnreadableError
-        if content.media_type == "text/html":
+        if _is_markup(content):
             self._read_html(part.decoded(), content.charset)
         else:
-            self._add(decoded_text(part.decoded(), content.charset))
+            text = decoded_text(part.decoded(), content.charset)
+            self._add(_SOFT_BREAK.sub("", text) if content.joins_lines else text)
 
     def _read_html(self, html: bytes, charset: str) -> None:
         from textnb.readers.html import Page
@@ -100,7 +106,26 @@ def _letters(texts: list[str]) -> int:
     return sum(map(str.isalnum, "".join(texts)))
 
 
+def _is_displayed(content: Content) -> bool:
+    """Other kinds of text, such as style sheets, are offered as files. A multipart that has no parts is plain text."""
+    return content.media_type in _DISPLAYED or content.media_type.startswith("multipart/")
+
+
+def _is_markup(content: Content) -> bool:
+    return content.media_type in _MARKUP or (content.extension.lower() in _HTML_FILES and not _is_displayed(content))
+
+
+def _as_attachment(part: MimePart) -> MimePart:
+    """The later parts of a related multipart are only there for the first to refer to."""
+    parameters = part.headers.get("content-disposition", "").partition(";")[2]
+    return part._replace(headers={**part.headers, "content-disposition": f"attachment;{parameters}"})
+
+
 def _chosen(alternatives: list[MimePart]) -> list[MimePart]:
-    """A mail program shows only the last alternative that it can, so the others are a place to hide filler."""
-    displayed = [part for part in alternatives if part.content().media_type.startswith(_DISPLAYED)]
-    return ([part for part in displayed if part.body.strip()] or alternatives)[-1:]
+    """Return the alternatives that may be shown. The others are a place to hide filler.
+
+    By the standard that is the last one that a program can show, but some programs prefer HTML wherever it stands.
+    """
+    displayed = [part for part in alternatives if _is_displayed(part.content()) and part.body.strip()] or alternatives
+    rich = [part for part in displayed if part.content().media_type.startswith(("text/html", "multipart/"))]
+    return displayed[-1:] if not rich or rich[-1] is displayed[-1] else [rich[-1], displayed[-1]]

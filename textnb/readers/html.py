@@ -1,5 +1,6 @@
 """The text that HTML shows, in a file or in mail. It takes time in proportion to the length."""
 
+import re
 from contextlib import suppress
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
@@ -9,6 +10,7 @@ from textnb.readers.html_limits import renamed_selector, safe_pieces
 
 MAX_STYLE_RULES = 300  # Each is matched against the whole tree.
 _LONGEST_STYLE = 2_000
+_IS_COSTLY = re.compile(r"[\s:]")
 
 _BLOCKS = frozenset(
     """address article aside blockquote body br button caption center dd details dialog dir div dl dt fieldset
@@ -16,8 +18,10 @@ _BLOCKS = frozenset(
     option p plaintext pre section select summary table td textarea th tr ul xmp""".split()  # noqa: SIM905
 )
 _NOT_SHOWN = frozenset(
-    ("-comment", "datalist", "iframe", "noembed", "noframes", "script", "style", "template", "title")
+    "-comment datalist desc iframe metadata noembed noframes rp script style template title".split()  # noqa: SIM905
 )
+# Some mail programs drop these tags and show what is in them, so that counts as hidden text and not as nothing.
+_HIDDEN = frozenset(("audio", "dialog", "video"))
 # Old attributes, and the declarations that they stand for. A link has a colour of its own.
 _AS_STYLE = {
     "href": "color:link;",
@@ -27,6 +31,7 @@ _AS_STYLE = {
     "background": "background-image:url({});",
     "hidden": "display:none;",
 }
+_STYLING = frozenset((*_AS_STYLE, "src", "style"))
 
 
 class Page:
@@ -64,8 +69,12 @@ class Page:
             else:
                 outer = look
                 is_block = tag in _BLOCKS
-                if (attributes := node.attributes) or from_sheets:
-                    look, is_block = self._styled(look, is_block, attributes, from_sheets.get(node.mem_id, ""))
+                attributes = node.attributes
+                style = from_sheets.get(node.mem_id, "") if from_sheets else ""
+                if tag in _HIDDEN and "open" not in attributes:
+                    style = "display:none;" + style
+                if style or not _STYLING.isdisjoint(attributes):
+                    look, is_block = self._styled(look, is_block, attributes, style)
                 gap = "\n" if is_block and not look.removed else ""
                 shown.append(gap)
                 unfinished.append((node.next, outer, gap))
@@ -89,8 +98,8 @@ class Page:
         """Return the declarations that the style sheets give each element."""
         matched: dict[int, str] = {}
         for selector, declarations in reversed(css.rules("".join([sheet.text() for sheet in tree.tags("style")]))):
-            # A selector such as ".a b" may search every ancestor of every element.
-            cost = 1 + (tags // 500) ** 2 if len(selector.split()) > 1 else 1
+            # A selector such as ".a b" may search every ancestor of every element, and ":last-child" every sibling.
+            cost = 1 + (tags // 500) ** 2 if _IS_COSTLY.search(selector) else 1
             if cost > self._rules_left:
                 continue
             self._rules_left -= cost

@@ -11,11 +11,11 @@ LONG_PAGE = (
 _FORMATTING = r"(?=[aAbBcCeEfFiInNsStTuU])(?=(?i:[abisu]|font|big|code|em|nobr|small|strike|strong|tt)(?![\w-]))"
 _FORMATTING_START = re.compile("<" + _FORMATTING)
 _FORMATTING_END = re.compile("</" + _FORMATTING)
-_FORMATTING_SELECTOR = re.compile(r"(?<![^\s>])" + _FORMATTING)
+_FORMATTING_SELECTOR = re.compile(r"(?<![^\s>+])" + _FORMATTING)
 
 _ATTRIBUTE = r"""[\s/]*+([^\s/>][^\s/>=]*+)(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
 _TAG = rf"(?a)(</?[A-Za-z][^\s/>]*+)((?:{_ATTRIBUTE})++)?"
-_NEEDED = frozenset(("background", "bgcolor", "class", "color", "hidden", "href", "id", "src", "style", "text"))
+_NEEDED = frozenset(("background", "bgcolor", "class", "color", "hidden", "href", "id", "open", "src", "style", "text"))
 
 
 def safe_pieces(html: str) -> list[str]:
