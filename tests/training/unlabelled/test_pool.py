@@ -53,6 +53,7 @@ def test_each_class_shows_what_it_came_to_mean_and_the_file_holds_no_text(feed, 
     assert [meaning.share for meaning in model.meanings] == pytest.approx([1 / 3] * 3, abs=0.03)
     assert ("match" in neither.terms, "parliament" in politics.terms, "phone" in tech.terms) == (True,) * 3
     assert model.predict([meaning.typical for meaning in model.meanings]) == ["neither", "politics", "tech"]
+    assert sum(meaning.guessed for meaning in model.meanings) == len(feed)
     assert tech.typical in feed
     assert tech.typical.encode() not in (tmp_path / "m.tnb").read_bytes()
 
@@ -79,6 +80,15 @@ def test_a_class_for_the_rest_is_left_out_when_there_is_no_rest(feed):
 
     assert model.labels == [meaning.label for meaning in model.meanings] == ["politics", "sport", "tech"]
     assert any("no label 'misc'" in note for note in model.notes)
+
+
+def test_a_class_that_no_text_was_taken_for_is_named_and_kept(few, later):
+    sport = [text for text, label in zip(*later, strict=True) if label == "sport"]
+
+    model = textnb.train(*few, unlabelled=sport[:1], describe={"law": "parliament, bill"}, jobs=1)
+
+    assert model.labels == ["law", "politics", "sport", "tech"]
+    assert any("none of the unlabelled texts was taken for" in note for note in model.notes)
 
 
 def test_descriptions_beside_labels_need_no_pool(news):
@@ -154,6 +164,13 @@ def test_a_pool_that_misleads_is_dropped_and_the_user_is_told(topics):
     assert model.meanings == []
 
 
+def test_a_pool_of_another_kind_of_text_is_dropped_even_beside_few_labels(few, topics):
+    model = textnb.train(*few, unlabelled=topics(500)[0], jobs=1)
+
+    assert model.records == 9
+    assert any("unlike the labelled" in note for note in model.notes)
+
+
 def test_random_labels_are_not_announced_as_accurate_and_get_low_probabilities(feed):
     labels = [random.Random(text).choice("ab") for text in feed[:80]]
 
@@ -210,6 +227,7 @@ def test_a_pretrained_model_understands_words_that_no_text_has(hub_model, feed, 
         ({"describe": {"tech": "software", "food": "quiche, saffron"}}, "'food', 'quiche, saffron'"),
         ({"describe": {"tech": "software", "food": " "}}, "description of 'food'"),
         ({"describe": {"tech": "software", "food": "?!"}}, "description of 'food'"),
+        ({"describe": {"a": "phone, app", "b": "App phone quiche"}}, "'a' and 'b' are described by the same words"),
         ({"describe": {"tech": "software"}}, "only one class.*--other"),
         ({"other": "rest"}, "nothing says what the classes are"),
         ({"describe": {"tech": "software", "": "vote"}}, "need a label"),

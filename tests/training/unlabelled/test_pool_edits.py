@@ -66,6 +66,15 @@ def test_real_labels_bring_an_accuracy_and_the_confidence_that_it_earns(model, l
     assert model.predict_proba(later[0]).max(axis=1).mean() > before
 
 
+def test_ordinary_texts_stay_familiar_however_many_labels_are_learned(topics):
+    texts, labels = topics(3400, length=25)
+    model = textnb.train(texts[:20], labels[:20], unlabelled=texts[:1000], jobs=1)
+
+    for start in (1000, 1100, 1200, 1300):
+        assert model.classify(texts[1400:]).unfamiliar.mean() <= 0.02
+        model.learn(texts[start : start + 100], labels[start : start + 100], jobs=1)
+
+
 def test_an_export_answers_alike_and_keeps_no_digests_of_the_pool(feed, later, described):
     model = textnb.train(unlabelled=feed, describe=described, other="sport", jobs=1)
 

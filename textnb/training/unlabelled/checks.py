@@ -16,6 +16,7 @@ from textnb.training.unlabelled.features import Occurrences
 from textnb.training.unlabelled.texts import Texts
 
 _FLAGS = "--unlabelled, --describe and --other"
+_LEAST_COVERAGE = 0.75
 
 
 def check_request(
@@ -57,6 +58,7 @@ def description_notes(names: Labels, texts: Texts, counts: Occurrences, pretrain
     """Say which of the descriptions' words occur in no text. Without a pretrained model, some must."""
     occurs = np.bincount(counts.matrix[: texts.records].indices, minlength=counts.matrix.shape[1]) > 0
     notes = []
+    described: dict[frozenset[int], Label] = {}
     for row in range(texts.records, len(texts.texts)):
         label = names.names[texts.classes[row]]
         terms = counts.matrix[row].indices
@@ -66,6 +68,20 @@ def description_notes(names: Labels, texts: Texts, counts: Occurrences, pretrain
                 f"no word of the description of {label!r}, {texts.texts[row]!r}, occurs in the {texts.records:,} "
                 "texts; use words that they use, in their language"
             )
+        earlier = described.setdefault(frozenset(words if pretrained else words[occurs[words]]), label)
+        if earlier != label and len(words):
+            raise InputError(f"{earlier!r} and {label!r} are described by the same words, so nothing tells them apart")
         if absent := spelled(counts.bag.vocabulary, counts.bag.keys[words[~occurs[words]]]):
             notes.append(f"in the description of {label!r}, no text has {listed(sorted(absent))}")
     return notes
+
+
+def is_foreign(texts: Texts, counts: Occurrences) -> bool:
+    """Tell whether the pool lacks many more of the labelled records' words than of its own."""
+    words = counts.matrix[: texts.records][:, np.flatnonzero(counts.is_word)]
+    labelled = words[: texts.labelled].indices
+    pool = words[texts.labelled :].indices
+    if not len(labelled) or not len(pool):
+        return False
+    having = np.bincount(pool, minlength=words.shape[1])
+    return bool((having[labelled] > 0).mean() < _LEAST_COVERAGE * (having[pool] > 1).mean())

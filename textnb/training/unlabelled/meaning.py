@@ -20,6 +20,7 @@ _TERMS = 8
 class Meaning(NamedTuple):
     label: Label
     share: float  # of the unlabelled texts
+    guessed: int  # how many those are
     labelled: int  # records
     terms: list[str]  # the strongest first
     typical: str  # the unlabelled text nearest to the class's centre; empty if the class got none
@@ -31,13 +32,13 @@ def meanings(
     """Take the class of each of the texts, guessed or known."""
     pool = np.arange(texts.labelled, texts.records)
     guessed = classes[pool]
-    shares = np.bincount(guessed, minlength=len(labels)) / len(pool)
+    sizes = np.bincount(guessed, minlength=len(labels)).tolist()
     labelled = np.bincount(classes[: texts.labelled], texts.copies[: texts.labelled], len(labels))
     terms = _strongest_terms(counts, pool, guessed, len(labels))
     typical = _typical(centred(vectors[pool]), guessed, len(labels))
     return [
-        Meaning(label, float(share), int(records), names, "" if row is None else texts.texts[pool[row]])
-        for label, share, records, names, row in zip(labels, shares, labelled, terms, typical, strict=True)
+        Meaning(label, size / len(pool), size, int(records), names, "" if row is None else texts.texts[pool[row]])
+        for label, size, records, names, row in zip(labels, sizes, labelled, terms, typical, strict=True)
     ]
 
 

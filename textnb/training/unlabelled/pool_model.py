@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from textnb.data.labels import Labels
+from textnb.data.labels import Labels, listed
 from textnb.data.records import Batch, Dataset, Label
 from textnb.decide.guesses import Guesses
 from textnb.decide.priors import check_priors
@@ -19,7 +19,7 @@ from textnb.keywords import Embed
 from textnb.settings import Settings
 from textnb.stats.tally import Tally
 from textnb.storage.state import State
-from textnb.training.unlabelled.checks import description_notes
+from textnb.training.unlabelled.checks import description_notes, is_foreign
 from textnb.training.unlabelled.features import Features, Occurrences
 from textnb.training.unlabelled.fitting import Labelling, Trainer, cross_validated, label_weight, labelling_of, weighted
 from textnb.training.unlabelled.guess import guess
@@ -34,6 +34,7 @@ class PoolFit(NamedTuple):
     state: State
     notes: list[str]
     meanings: list[Meaning]  # empty if nothing was guessed
+    is_foreign: bool = False  # whether the pool is unlike the labelled records
 
 
 class Given(NamedTuple):
@@ -59,11 +60,13 @@ def fit_pool(given: Given, settings: Settings, workers: Workers, embed: Embed | 
         notes.append(f"every topic in the unlabelled texts fits a class, so the model has no label {other!r}")
         found.pop(names.find(other))
         given, classes = _without_other(given, classes)
+    if unused := [meaning.label for meaning in found if not meaning.guessed]:
+        notes.append(f"none of the unlabelled texts was taken for {listed(unused)}; expect little of such a class")
     vectors, for_training = embedded.for_training(features, settings) if embedded else (None, settings)
     state = _state(given, features, classes, _trainer(given, vectors, for_training, workers))
     state = replace(embedded.for_texts(state, features) if embedded else state, settings=settings)
     check_priors(settings.priors, state.names.find, len(state.labels))
-    return PoolFit(state, notes, found)
+    return PoolFit(state, notes, found, is_foreign(texts, counts))
 
 
 def _embedded(texts: Texts, settings: Settings, embed: Embed | None) -> Embedded:

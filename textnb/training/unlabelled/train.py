@@ -28,8 +28,10 @@ from textnb.training.unlabelled.checks import check_classes, check_request
 from textnb.training.unlabelled.pool_model import Given, PoolFit, fit_pool
 from textnb.training.unlabelled.texts import Texts, read_pool
 
-# The pool nearly always helps a few labels, and a test on so few is mostly luck. So it starts this many records ahead.
+# A test on a few labels is mostly luck. A pool of the same kind of text nearly always helps them, so it starts this
+# many records ahead, and a pool of another kind this many behind.
 _HEAD_START = 3
+_ENOUGH_TO_JUDGE = 100  # held-out records, from which neither has a start
 
 
 def train_with_pool(
@@ -96,16 +98,14 @@ def _alone(labelled: Dataset, settings: Settings, workers: Workers, embed: Embed
 def _compared(fit: PoolFit, alone: State) -> PoolFit:
     """Return the better of the two on the records that both held out, and say if the pool did not help."""
     tested = np.intersect1d(fit.state.held_out.digests, alone.held_out.digests)
-    if not len(tested):
-        return fit
     with_pool, without = (_hits(state, tested) for state in (fit.state, alone))
-    outcome = (
-        f"of {len(tested):,} held-out labelled records, {with_pool:,} were right with them and {without:,} without"
-    )
-    if with_pool + _HEAD_START <= without:
-        return PoolFit(alone, [f"the unlabelled texts did not help, so the model has the labels alone: {outcome}"], [])
+    outcome = f"of {len(tested):,} held-out labelled records, {with_pool:,} were right with them, {without:,} without"
+    start = _HEAD_START if len(tested) < _ENOUGH_TO_JUDGE else 0
+    if with_pool + (-start if fit.is_foreign else start) <= without:
+        cause = "are unlike the labelled ones and " if fit.is_foreign else ""
+        return PoolFit(alone, [f"the unlabelled texts {cause}did not help ({outcome}); used the labels alone"], [])
     if with_pool <= without < len(tested):
-        fit.notes.append(f"the unlabelled texts did not help as far as the labels can show: {outcome}")
+        fit.notes.append(f"the unlabelled texts did not help here ({outcome}); kept, as so few can mislead")
     return fit
 
 
