@@ -76,6 +76,7 @@ def test_several_records_are_explained_as_each_alone(model, feed):
     shares = model.explain(feed, top=3).to_pandas().groupby(level=0, sort=False)["share"].sum()
     assert shares.to_dict() == pytest.approx({name: why.log_odds for name, why in zip("cab", alone, strict=True)})
     assert model.explain([]) == []
+    assert str(model.explain(feed.assign(label="tech").iloc[0], top=3)) == str(alone[0])
 
 
 def test_one_row_or_vector_is_told_from_several():

@@ -185,8 +185,8 @@ def test_a_review_joins_the_training_data_of_a_model_that_cannot_learn(reviewed_
 
 
 def test_the_hardest_records_do_not_pull_the_announced_accuracy_down(topics, tmp_path):
-    model = textnb.train(*topics(600, length=6))
-    texts, labels = topics(2000, seed=1, length=6)
+    model = textnb.train(*topics(600, signal=0.2, words=6))
+    texts, labels = topics(2000, signal=0.2, words=6, seed=1)
     before = model.inspect()["held_out_accuracy"]
     textnb.make_report(texts, model=model, review=tmp_path / "todo.csv", review_size=200)
     todo = pd.read_csv(tmp_path / "todo.csv")
@@ -196,7 +196,7 @@ def test_the_hardest_records_do_not_pull_the_announced_accuracy_down(topics, tmp
 
     model.learn(textnb.read(tmp_path / "done.csv"), relabel=True)
 
-    assert (model.records, model.labels) == (797, ["c0", "c1", "c2"])
+    assert (model.records, model.labels) == (797, ["a", "b", "c"])
     assert model.inspect()["held_out_accuracy"] == pytest.approx(before, abs=0.015)
 
 

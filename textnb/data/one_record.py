@@ -15,7 +15,7 @@ def is_one_record(data: Any, columns: Columns) -> bool:
         return True
     if isinstance(data, Mapping):
         return all(map(_is_cell, data.values()))
-    if hasattr(data, "iloc") and any(name in data.index for name in (*columns.text, *columns.features)):
+    if hasattr(data, "iloc") and any(name in data.index for name in ("text", *columns.text, *columns.features)):
         return True  # a row of a pandas frame
     first: Any = next(iter(data), [])
     if columns.features:

@@ -30,6 +30,7 @@ _SPREAD = np.array([0.5, 1.0])
 _ENOUGH_ROWS = 60  # to trust the fitted multiplier alone
 _ENOUGH_FOR_A_BIAS = 100  # rows for each class
 _CLEAR_MARGIN = 1.25  # Scores with this typical margin are not held back by noise.
+_MOST_FOR_MORE_CLASSES = 2.0
 _CAUTIOUS_BOUND = 0.15  # on the spread of two classes' scores, with no rows at all
 _BOUND_DOUBT = np.array([2.0])  # the standard deviation of its prior
 
@@ -110,7 +111,8 @@ def _from_many_rows(
         mix[kept], biases = fit_stack(members[:, :, kept], *truth, np.ones(1), _SPREAD[kept], worth, bias_spread)
     mix = mix.clip((1e-3, 0))
     growth = class_counts.sum() / np.average(rows.model_size, weights=weights)
-    steady, tapering = (mix * _outgrown(growth, margin * unit * mix.sum())).tolist()
+    mix *= _outgrown(growth, margin * unit * mix.sum()) * _among_more_classes(rows, weights)
+    steady, tapering = mix.tolist()
     return Calibration(unit, steady, tapering, biases, shares)
 
 
@@ -122,6 +124,15 @@ def _outgrown(growth: float, margin: float) -> float:
     """
     signal = min(margin / _CLEAR_MARGIN, 1.0)
     return 1 / (signal + (1 - signal) / math.sqrt(growth))
+
+
+def _among_more_classes(rows: HeldOut, weights: np.ndarray) -> float:
+    """Return how much more a score is worth among today's classes than among those that the rows' models had.
+
+    The more rivals there are, the more a lead over all of them says. It grows about as the log of their number.
+    """
+    had = np.average((~np.isnan(rows.values)).sum(axis=1), weights=weights)
+    return min(math.log1p(rows.values.shape[1]) / math.log1p(had), _MOST_FOR_MORE_CLASSES)
 
 
 def _from_few_rows(rows: HeldOut, weights: np.ndarray, worth: float, class_counts: np.ndarray) -> Calibration:
