@@ -70,12 +70,14 @@ def merged(options, held_back=False):
             cut = len(texts) // 5
             test, truth, texts, labels = texts[:cut], labels[:cut], texts[cut:], labels[cut:]
         row = [name]
-        for count in (1, 4, 50):
-            parts = [textnb.train(texts[start::count], labels[start::count], jobs=1) for start in range(count)]
+        splits = [np.array_split(np.arange(len(texts)), count) for count in (1, 4, 50)]
+        for split in splits + [np.array_split(np.argsort(labels, kind="stable"), 5)] * (len(set(labels)) >= 20):
+            parts = [textnb.train([texts[at] for at in part], [labels[at] for at in part], jobs=1) for part in split]
             result = textnb.merge(parts).classify(test)
             row.append(f"{Reliability.of(result.probability, np.array(result.labels) == truth).error:.3f}")
-        rows.append(row)
-    table("Calibration error of `auto`", ["Corpus", "Trained at once", "4 parts merged", "50 parts merged"], rows)
+        rows.append([*row, ""][:5])
+    header = ["Corpus", "Trained at once", "4 parts merged", "50 parts merged", "5 parts of other classes merged"]
+    table("Calibration error of `auto`", header, rows)
 
 
 def tuning(options):

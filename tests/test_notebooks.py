@@ -35,6 +35,7 @@ def test_the_sample_notebook_runs_and_every_result_shows_as_html(corpora, tmp_pa
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path / "docs"}}).execute()
 
     outputs = [output for cell in notebook.cells if cell.cell_type == "code" for output in cell.outputs]
+    outputs = [output for output in outputs if output.output_type != "stream"]  # such as pandas' warnings
     assert len(outputs) >= 6
     assert all(
         "<table" in output["data"]["text/html"] or "<iframe" in output["data"]["text/html"] for output in outputs

@@ -205,3 +205,14 @@ def test_a_models_own_output_is_not_taken_for_the_truth_in_silence(command_line,
     command_line("classify", "-m", "m.tnb", corpora / "feed" / "feed.csv", "--keep", "all", "-o", "tagged.csv")
 
     assert "its labels are a model's" in command_line("report", "-m", "m.tnb", "tagged.csv").output
+
+
+def test_a_review_shows_the_inputs_other_columns(command_line, corpora):
+    feed = pd.read_csv(corpora / "feed" / "feed.csv")
+    feed.assign(url="https://example.org/" + feed.index.astype(str)).to_csv("feed.csv", index=False)
+    command_line("train", corpora / "news" / "train.csv", "-o", "m.tnb")
+
+    command_line("report", "-m", "m.tnb", "feed.csv", "--review", "todo.csv")
+
+    todo = pd.read_csv("todo.csv")
+    assert feed["text"][todo["url"].str.rpartition("/")[2].astype(int)].tolist() == todo["text"].tolist()

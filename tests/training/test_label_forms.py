@@ -83,3 +83,12 @@ def test_a_pool_may_be_paths_and_descriptions_may_be_lists(corpora):
 
     assert textnb.train(unlabelled=[str(feed)], describe=as_lists).label_counts == expected
     assert textnb.train(unlabelled=feed, describe=["software", "election"]).records == 300
+
+
+def test_the_pool_may_have_other_columns_than_the_labelled_records(command_line, corpora):
+    feed = pd.read_csv(corpora / "feed" / "feed.csv")
+    pd.DataFrame({"summary": feed["text"][::-1].to_numpy(), "body": feed["text"]}).to_csv("pool.csv", index=False)
+    call = "train", corpora / "feed" / "few.csv", "--unlabelled", "pool.csv", "-o", "m.tnb"
+
+    assert 'pool.csv (CSV, text from "body")' in command_line(*call, "--text", "body").stderr
+    assert "'bdy'" in command_line(*call[:3], corpora / "feed" / "feed.csv", *call[4:], "--text", "bdy", code=2).stderr

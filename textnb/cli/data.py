@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from textnb.data.records import Dataset
     from textnb.model import Model
 
+_ABOUT_THE_FILE = ("input_format", "encoding", "sheet", "delimiter")
+
 
 def open_data(sources: Sequence[str], reading: dict[str, Any], model: Model | None = None, **more: Any) -> Dataset:
     """Read as the options say and, where they are silent, as `model` was trained. `more` goes to `textnb.read`."""
@@ -35,6 +37,44 @@ def open_training_data(
     if settings.get("method") in ON_COLUMNS and not reading.keys() & {"features", "vectors"}:
         more["features"] = "all"
     return open_data(sources, reading, multi_label=settings.get("multi_label"), **more)
+
+
+def open_with_pool(
+    sources: Sequence[str],
+    unlabelled: Sequence[str],
+    reading: dict[str, Any],
+    settings: dict[str, Any],
+    like: Model | None,
+    labels_optional: bool,
+) -> tuple[Dataset | None, list[Dataset]]:
+    """Open DATA and each --unlabelled. Their columns may differ, so --text is for whichever of them has it."""
+    from textnb.data.records import Columns
+
+    labels = "optional" if labels_optional else "required"
+    if not unlabelled:
+        return open_training_data(sources, reading, settings, model=like, labels=labels), []
+    of_file = {name: value for name, value in reading.items() if name in _ABOUT_THE_FILE}
+    if not sources:
+        named = {name: reading[name] for name in reading.keys() & {"text", "id"}}
+        return None, [open_data([source], of_file | named, labels="ignored") for source in unlabelled]
+    text = Columns(text=reading["text"]) if "text" in reading else None
+    others = {name: value for name, value in reading.items() if name != "text"}
+    data = open_training_data(sources, others, settings, labels=labels, remembered=text).repeatable()
+    feeds = [
+        data
+        if [source] == list(sources)
+        else open_data([source], of_file, labels="ignored", remembered=text or data.columns)
+        for source in unlabelled
+    ]
+    if text and all(_folded(each.columns.text) != _folded(text.text) for each in [data, *feeds]):
+        raise SettingError(f"neither the labelled nor the unlabelled data has a column called {text.text[0]!r}")
+    return data, feeds
+
+
+def _folded(columns: Sequence[str]) -> list[str]:
+    from textnb.readers.columns.names import folded
+
+    return list(map(folded, columns))
 
 
 def check_model_output(output: Path, inputs: Iterable[str | Path | None] = ()) -> None:

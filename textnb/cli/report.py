@@ -90,7 +90,8 @@ def command(
     inputs = [*sources, *model_paths, reading.get("vectors"), policy.get("costs"), settings.get("stop_words")]
     _check_outputs(html, review, inputs)
     models = [(path, load(path)) for path in model_paths]
-    more = {"labels": "required" if "label" in reading else "optional", "keep": by or ()}
+    keep = "all" if review and not (by or "").isdecimal() else by or ()
+    more = {"labels": "required" if "label" in reading else "optional", "keep": keep}
     if models:
         data = open_data(sources, reading, models[-1][1], **more)
     else:

@@ -23,8 +23,9 @@ def summarize(model: Model, data: Dataset | None, feeds: Sequence[Dataset]) -> N
     if data and model.records > guessed:
         console.say(f"Read   {counted(model.records - guessed, 'record')} from {data.name} ({data.description})")
     if guessed:
+        texts = sum(meaning.guessed for meaning in model.meanings)
         names = ", ".join(f"{feed.name} ({feed.description})" for feed in feeds or filter(None, [data]))
-        console.say(f"Read   {counted(guessed, 'unlabelled text')} from {names}")
+        console.say(f"Read   {counted(texts, 'unlabelled text')} from {names}")
     if model.meanings:
         _show_meanings(model)
     else:

@@ -2,19 +2,13 @@ from __future__ import annotations
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from textnb.cli import console, options
-from textnb.cli.data import check_model_output, open_data, open_training_data
+from textnb.cli.data import check_model_output, open_with_pool
 from textnb.cli.options import Options
 from textnb.cli.summary import summarize
-
-if TYPE_CHECKING:
-    from textnb.data.records import Dataset
-
-_ABOUT_LABELS = ("label", "group", "time", "features", "vectors")
 
 
 def _descriptions(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -73,21 +67,10 @@ def command(
 
     check_model_output(output, [*sources, *unlabelled, reading.get("vectors"), settings.get("stop_words")])
     template = api.load(like) if like else None
-    labels = "optional" if describe else "required"
-    data = open_training_data(sources, reading, settings, model=template, labels=labels) if sources else None
-    data = data.repeatable() if data and unlabelled else data
-    feeds = [data if data and (source,) == sources else _open_pool(source, reading, data) for source in unlabelled]
+    data, feeds = open_with_pool(sources, unlabelled, reading, settings, template, labels_optional=bool(describe))
     workers = make_workers(**working, progress=console.progress)
     model = api.train_model(data, settings, workers, like=template, pool=Pool(feeds, describe, other))
     model.save(output)
     console.note(model.notes)
     summarize(model, data, feeds)
     console.say(f"Wrote  {output} ({console.size_of(output)}) in {time.perf_counter() - started:.1f} s")
-
-
-def _open_pool(source: str, reading: Options, labelled: Dataset | None) -> Dataset:
-    """It has the labelled data's column of text if it has one of that name, and otherwise its own."""
-    options = {name: value for name, value in reading.items() if name not in _ABOUT_LABELS}
-    if labelled:
-        options = {name: value for name, value in options.items() if name not in ("text", "id")}
-    return open_data([source], options, labels="ignored", remembered=labelled and labelled.columns)

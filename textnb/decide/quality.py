@@ -20,7 +20,7 @@ class Quality(NamedTuple):
 
 
 def accuracy_of(
-    held_out: HeldOut, class_counts: np.ndarray, calibration: Calibration, log_priors: np.ndarray
+    held_out: HeldOut, class_counts: np.ndarray, calibration: Calibration, log_priors: np.ndarray, with_baseline: bool
 ) -> Quality:
     rows = held_out.current(class_counts)
     if not len(rows) or len(class_counts) < 2:
@@ -29,11 +29,8 @@ def accuracy_of(
     weights = rows.weights(class_counts)
     rate = float(np.average(right, weights=weights))
     low, high = wilson_interval(rate, max(round(rows.effective_rows(weights) / _DEPENDENCE), 1))
-    majority = class_counts.max() / class_counts.sum()
-    sentence = (
-        f"{rate:.1%} accuracy (likely {low:.1%} to {high:.1%}, from {len(rows):,} held-out records; "
-        f"the commonest label alone gets {majority:.1%})"
-    )
+    baseline = f"; the commonest label alone gets {class_counts.max() / class_counts.sum():.1%}" * with_baseline
+    sentence = f"{rate:.1%} accuracy (likely {low:.1%} to {high:.1%}, from {len(rows):,} held-out records{baseline})"
     return Quality(sentence, {"held_out_accuracy": rate, "accuracy_interval": [low, high]})
 
 

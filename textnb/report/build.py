@@ -24,7 +24,7 @@ from textnb.training.as_learned import with_labels_of
 def build(data: Dataset, request: ReportRequest) -> Report:
     request.check()
     policy = _with_costs_read(request.policy)
-    sliced = data.changed(partial(_keep_slice, request.by))
+    sliced = data.changed(partial(_with_columns_kept, request.by, request.review is not None))
     if request.models:
         sliced = with_labels_of(sliced, request.models[-1][1].state)
     measured = with_models(sliced, request, policy) if request.models else without_model(sliced, request, policy)
@@ -52,13 +52,17 @@ def _with_costs_read(policy: Mapping[str, Any]) -> dict[str, Any]:
     return {**policy, "costs": read_costs(policy["costs"])}
 
 
-def _keep_slice(column: str | None, batch: Batch) -> Batch:
-    """Of the columns that the batch carries, keep only that of --by."""
+def _with_columns_kept(by: str | None, for_review: bool, batch: Batch) -> Batch:
+    """Of the columns that the batch carries, keep that of --by. A review shows them all."""
+    return replace(batch, kept=(batch.kept if for_review else {}) | _slice_column(by, batch))
+
+
+def _slice_column(column: str | None, batch: Batch) -> dict[str, Any]:
     if column is None or not len(batch):
-        return replace(batch, kept={})
+        return {}
     by_name = {folded(name): cells for name, cells in (batch.features | batch.kept).items()}
     if len(batch.kept) == 1 and column.isdecimal():  # The reader has found it by its number.
         (by_name[column],) = batch.kept.values()
     if folded(column) not in by_name:
         raise InputError(f"the data has no column {column!r} to slice by; open it with textnb.read(keep={column!r})")
-    return replace(batch, kept={SLICE: by_name[folded(column)]})
+    return {SLICE: by_name[folded(column)]}

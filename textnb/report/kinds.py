@@ -6,7 +6,6 @@ from itertools import chain
 from typing import Any
 
 from textnb.data.datasets import PART_BYTES
-from textnb.data.labels import listed
 from textnb.data.records import Dataset, Part
 from textnb.engine.scheduling import make_workers
 from textnb.errors import SettingError
@@ -82,7 +81,7 @@ def _unlabelled_after_all(error: NoKnownLabelsError, data: Dataset, request: Rep
         raise error
     if not error.found:
         return []
-    return [f"{column!r} holds {listed(error.found, 3)}, which the model does not know, so it is not taken for labels"]
+    return [f"the data is taken as unlabelled: the column {column!r} has none of the model's labels"]
 
 
 def _with_fresh_suspects(measured: Measured, data: Dataset, request: ReportRequest) -> Measured:

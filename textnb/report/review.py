@@ -27,9 +27,10 @@ def write_review(path: Path, flagged: Flagged, data: Dataset) -> list[str]:
     labels = [_label_cell(example.get("label", "")) for example in flagged.examples]
     packed = [packed_cells(batch.take([at]), label) for at, label in enumerate(labels)]
     holders = list(max(packed, key=len, default=[RECORD]))
-    rows = [distinct([*_ABOUT, *text, *batch.features, *holders])]
+    others = _other_columns(batch, data)
+    rows = [distinct([*_ABOUT, *text, *batch.features, *others, *holders])]
     for at, (label, example, cells) in enumerate(zip(labels, flagged.examples, packed, strict=True)):
-        rows.append([label, *_about(example), *_shown(batch, at), *(cells.get(name, "") for name in holders)])
+        rows.append([label, *_about(example), *_shown(batch, others, at), *(cells.get(name, "") for name in holders)])
     notes = _keep_earlier_work(path)
     with replacing(path, private=data.mail) as file:
         # Excel takes a file for UTF-8 only if it starts with a byte order mark.
@@ -46,8 +47,15 @@ def _about(example: Results) -> list[str]:
     return [_label_cell(example["suggested"]), f"{example['probability']:.3f}", reason, example["id"], example["where"]]
 
 
-def _shown(batch: Batch, at: int) -> list[str]:
-    columns = [*([] if batch.texts is None else [batch.texts]), *batch.features.values()]
+def _other_columns(batch: Batch, data: Dataset) -> dict[str, Any]:
+    """Return the input's columns that the model does not read, but a person may want to."""
+    roles = data.columns
+    shown = {*roles.text, *roles.features, *roles.label_columns, roles.label, roles.id, *_ABOUT, "text"}
+    return {name: cells for name, cells in batch.kept.items() if name not in shown and name.isprintable()}
+
+
+def _shown(batch: Batch, others: dict[str, Any], at: int) -> list[str]:
+    columns = [*([] if batch.texts is None else [batch.texts]), *batch.features.values(), *others.values()]
     cells = (_CONTROLS.sub(" ", string(column[at])) for column in columns)
     return [cell if len(cell) <= CELL_CHARACTERS else cell[:CELL_CHARACTERS] + "…" for cell in cells]
 

@@ -160,7 +160,9 @@ class State(Value, frozen=True, tag="State"):
         """Say how well it did on records that it had not seen."""
         from textnb.decide.quality import accuracy_of
 
-        return accuracy_of(self.held_out, self.class_counts, self.calibration, self.log_priors)
+        return accuracy_of(
+            self.held_out, self.class_counts, self.calibration, self.log_priors, with_baseline=not self.guesses
+        )
 
     def shares(self) -> np.ndarray:
         """Return the prior probability of each label."""

@@ -36,7 +36,7 @@ class Scored(NamedTuple):
 
 def training_reference(judge: Judge) -> Scored | None:
     rows = judge.held_out()
-    if not len(rows):
+    if not len(rows) or judge.state.guesses:  # The few labelled records are no sample of the pool.
         return None
     weights = rows.weights(judge.state.class_counts)
     return Scored(judge.decider(rows.scores), weights, weights.sum() ** 2 / (weights @ weights))

@@ -17,7 +17,7 @@ from textnb.report.monitor.choose import worth_labelling
 from textnb.report.monitor.totals import is_unfamiliar
 
 _EXAMPLES = 10
-_REASONS = {"ok": "low confidence", "no-evidence": "nothing known in it"}  # Any other status is its own reason.
+_REASONS = {"ok": "among the least sure", "no-evidence": "nothing known in it"}  # Other statuses are their own reason.
 
 
 def _least_familiar(predictions: Any) -> np.ndarray:
