@@ -10,7 +10,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from textnb.classifiers.base import Editable
-from textnb.classifiers.naive_bayes.scoring import LinearNaiveBayes
 from textnb.data.digests import digests_of
 from textnb.data.records import Batch, Dataset
 from textnb.decide.calibration import Calibration
@@ -31,20 +30,7 @@ def recounted(
         statistic = statistic + _statistic(classifier, add, classes)
     if remove and len(remove[0]):
         statistic = statistic - _statistic(classifier, remove, classes)
-    if statistic is classifier.statistic:
-        return classifier
-    return _with_coverage_of(classifier, classifier.with_statistic(statistic))
-
-
-def _with_coverage_of(old: Editable, new: Editable) -> Editable:
-    """Keep Naive Bayes' estimate of how many of a new text's terms it knows.
-
-    That comes from the terms that were counted once. A labelled record's terms are counted many times, so a new
-    estimate would be too high, and ordinary texts would seem unfamiliar.
-    """
-    if not isinstance(old, LinearNaiveBayes):
-        return new
-    return replace(new, usual_coverage=old.usual_coverage)  # type: ignore[type-var]
+    return classifier if statistic is classifier.statistic else classifier.with_statistic(statistic)
 
 
 def _statistic(classifier: Editable, counted: Counted, classes: int) -> Any:
@@ -94,7 +80,6 @@ def _not_guessed(ledger: Tally, batch: Batch) -> Batch:
 
 def with_familiarity_of(old: State, new: State) -> State:
     """Keep the scale that was fitted on the pool, as the labelled records are too few for one."""
-    new = replace(new, classifier=_with_coverage_of(editable(old), editable(new)))
     scale = old.familiarity_scale
     if scale is None:
         return new
