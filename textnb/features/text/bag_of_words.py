@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from textnb.features.text.terms import Terms
-from textnb.features.text.tfidf import Counts, damped, document_frequency, inverse_document_frequency, tf_idf  # noqa: F401
+from textnb.features.text.tfidf import Counts
 from textnb.features.text.tokenizer import Analyzer
 from textnb.features.text.vocabulary import Vocabulary, VocabularyBuilder, spelled
 from textnb.util.arrays import distinct_counts, distinct_sums, offsets, selected
