@@ -49,10 +49,10 @@ def test_closed_form_scores_equal_those_of_removing_each_group(group_size, small
 
     whole = counted(np.arange(len(texts)))
     scores = whole.member_scores(Holdout(batch, groups, classes, groups, copies, np.ones(40)))
-    held_out = scores.mixed(whole.mix, whole.statistic.documents, whole.usual_coverage)
+    held_out = scores.mixed(whole.mix, whole.statistic.documents)
 
     for row in range(40):
-        rest = replace(counted((groups != groups[row]).nonzero()[0]), usual_coverage=whole.usual_coverage)
+        rest = counted((groups != groups[row]).nonzero()[0])
         rest.__dict__["members"] = whole.members  # The sizes of the classes stay as they were.
         expected = rest.score(batch.take([row]))
         np.testing.assert_allclose(held_out.values[row], expected.values[0], atol=2e-3)
@@ -171,11 +171,16 @@ def test_an_exported_model_is_small_wordless_and_agrees(news, tmp_path, settings
 
 
 @pytest.mark.parametrize("method", ["auto", "multinomial"])
-@pytest.mark.parametrize("records", [40, 2000])
-def test_a_model_of_any_size_knows_what_share_of_new_terms_it_will_know(topics, method, records):
-    texts, _ = topics(500, seed=1)
+@pytest.mark.parametrize("edit", ["forwarded", "repeated", "doubled"])
+def test_learning_copies_does_not_make_ordinary_texts_unfamiliar(topics, method, edit):
+    texts, labels = topics(600)
+    model = textnb.train(texts, labels, method=method)
 
-    classifier = textnb.train(*topics(records), method=method).state.classifier
+    if edit == "doubled":
+        model = textnb.merge([model, model])
+    elif edit == "repeated":
+        model.learn(texts * 4, labels * 4)
+    else:
+        model.learn([f"Re: {text}" for text in texts], labels)
 
-    above_usual = classifier.score(Batch(count=500, texts=texts)).familiarity[:, 0]
-    assert above_usual.mean() == pytest.approx(0, abs=0.04)
+    assert model.classify(topics(1000, seed=1)[0]).unfamiliar.mean() <= 0.03

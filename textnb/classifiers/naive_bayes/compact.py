@@ -35,7 +35,6 @@ class CompactNaiveBayes(Value, LinearTerms, frozen=True, tag="frozen"):
     kinds: np.ndarray | None = None
     piece_length: int = 0
     pieces: PackedWeights | None = None
-    usual_coverage: float = 1.0  # the share of a new text's terms that it can expect to know
 
     def __post_init__(self) -> None:
         self._packed  # noqa: B018 (making it checks the arrays)
@@ -103,6 +102,4 @@ class Packer:
         counting = replace(source.counting, analyzer=replace(source.counting.analyzer, hash_bits=self._bits))
         buckets, sizes, classes, values, bases, kinds = astuple(terms)
         length = source.piece_length if isinstance(source, TunedNaiveBayes) else 0
-        return CompactNaiveBayes(
-            counting, buckets, sizes, classes, values, bases, source.bias, kinds, length, pieces, source.usual_coverage
-        )
+        return CompactNaiveBayes(counting, buckets, sizes, classes, values, bases, source.bias, kinds, length, pieces)

@@ -31,7 +31,7 @@ class _Sums(NamedTuple):
 
 
 class LinearTerms(Classifier):
-    """Subclasses have `counting`, `bias` and `usual_coverage`, and say how to weigh terms and any pieces."""
+    """Subclasses have `counting` and `bias`, and say how to weigh terms and any pieces."""
 
     if TYPE_CHECKING:
 
@@ -39,8 +39,6 @@ class LinearTerms(Classifier):
         def counting(self) -> Counting: ...
         @property
         def bias(self) -> np.ndarray: ...
-        @property
-        def usual_coverage(self) -> float: ...
 
     def cell_counts(self) -> tuple[int, int]:
         """Return how many (term, class) and (piece, class) pairs have a weight of their own."""
@@ -61,7 +59,7 @@ class LinearTerms(Classifier):
         for _, terms in self.counting.chunks(batch):
             sums = self._sums(terms, *self._terms.find(terms.keys, self.weigh_terms))
             values = sums.values / sums.lengths[:, None] + self.bias
-            signals = familiarity(sums.values, sums.known, terms.sizes, self.usual_coverage)
+            signals = familiarity(sums.values, sums.known, terms.sizes)
             parts.append(Scores(values, sums.evidence, signals))
         return Scores.join(parts)
 

@@ -72,9 +72,9 @@ class MemberScores:
     def evidence(self, class_counts: np.ndarray) -> np.ndarray:
         return self._evidence & self._holdout.has_peers(class_counts)
 
-    def mixed(self, mix: np.ndarray, class_counts: np.ndarray, usual_coverage: float) -> Scores:
+    def mixed(self, mix: np.ndarray, class_counts: np.ndarray) -> Scores:
         sums = np.tensordot(mix.astype(np.float32), self.sums, mix.ndim).astype(np.float64)
-        signals = familiarity(sums, self._known, self._occurrences, usual_coverage)
+        signals = familiarity(sums, self._known, self._occurrences)
         return Scores(sums / self.lengths[:, None], self.evidence(class_counts), signals)
 
     def _read(self, counting: Counting) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

@@ -43,16 +43,14 @@ class FittedMix(NamedTuple):
     held_out: Scores  # each row's, under the mix that was fitted without its group
 
 
-def fit_mix(
-    scores: MemberScores, default: np.ndarray, holdout: Holdout, class_counts: np.ndarray, usual_coverage: float
-) -> FittedMix:
+def fit_mix(scores: MemberScores, default: np.ndarray, holdout: Holdout, class_counts: np.ndarray) -> FittedMix:
     """First scale the default as a whole, then let each weight move.
 
     The best scale depends on the kind of text but hardly on its amount, so it still holds when the model has grown.
     """
     rows = _rows_to_fit(scores.evidence(class_counts), holdout, len(class_counts))
     if not len(rows):
-        return FittedMix(default, default, scores.mixed(default, class_counts, usual_coverage))
+        return FittedMix(default, default, scores.mixed(default, class_counts))
     used = scores.sums.any(axis=(3, 4))
     members = scores.sums.take(rows, axis=3)[used] / scores.lengths[rows, None]
     validation = _ValidationSet(holdout, rows, class_counts)
@@ -65,7 +63,7 @@ def fit_mix(
     step = _safe_step(expected, stacking.mix, scores.growth[used])
     tuned = default.copy()
     tuned[used] += step * (stacking.mix - expected)
-    held_out = scores.mixed(tuned, class_counts, usual_coverage)
+    held_out = scores.mixed(tuned, class_counts)
     held_out.values[rows] += np.einsum("mrc,rm->rc", members, step * validation.left_out_changes(stacking))
     return FittedMix(default, tuned, held_out)
 

@@ -34,7 +34,6 @@ class OneVsRestNaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="tag_bayes")
     max_features: int | None
     alpha: float
     saved_totals: np.ndarray | None = None
-    usual_coverage: float = 1.0  # the share of a new text's terms that it can expect to know
 
     budget = Budget(rows=20_000, characters=12_000_000)  # A record counts once for each of its classes.
 

@@ -10,7 +10,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from textnb.classifiers.base import Editable
-from textnb.classifiers.naive_bayes.familiarity import usual_coverage
 from textnb.classifiers.naive_bayes.linear_terms import LinearTerms
 from textnb.classifiers.naive_bayes.sparse_weights import Weights
 from textnb.data.records import Label
@@ -106,8 +105,7 @@ class LinearNaiveBayes(LinearTerms, TermClassifier):
 
     def with_statistic(self, statistic: TermCounts) -> Self:
         changed = replace(self, statistic=statistic, saved_totals=None)  # type: ignore[type-var]
-        coverage = usual_coverage(self.counting, statistic)
-        return replace(changed, saved_totals=changed.totals, usual_coverage=coverage)  # type: ignore[type-var]
+        return replace(changed, saved_totals=changed.totals)  # type: ignore[type-var]
 
     def cell_counts(self) -> tuple[int, int]:
         return len(self.tally.cells), 0

@@ -29,7 +29,6 @@ class NaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="textbook"):
     min_count: int | None
     max_features: int | None
     saved_totals: np.ndarray | None = None  # (2, classes): the weight that all terms share, and the bias
-    usual_coverage: float = 1.0  # the share of a new text's terms that it can expect to know
 
     calibrates = False
 

@@ -52,10 +52,9 @@ class TunedNaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="stack"):
     default_mix: np.ndarray | None = None  # scaled to the data; None for that of the first release
     piece_length: int = 0  # 0 if pieces of words do not count
     weight_step: float = 0  # Weights are rounded to a multiple of this.
-    # These three follow from the statistic. They are saved so that scoring one text need not work them out.
+    # These two follow from the statistic. They are saved so that scoring one text need not work them out.
     pieces: Tally | None = None
     saved_totals: np.ndarray | None = None  # (classes,) the sum of each class's counts
-    usual_coverage: float = 1.0  # the share of a new text's terms that it can expect to know
 
     budget = Budget(rows=12_000, characters=3_000_000)
 
@@ -114,7 +113,7 @@ class TunedNaiveBayes(Value, LinearNaiveBayes, frozen=True, tag="stack"):
         )
 
     def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
-        return self.member_scores(Holdout.of(sample, copies)).mixed(self.mix, class_counts, self.usual_coverage)
+        return self.member_scores(Holdout.of(sample, copies)).mixed(self.mix, class_counts)
 
     def member_scores(self, holdout: Holdout) -> MemberScores:
         from textnb.classifiers.naive_bayes.member_scores import MemberScores
@@ -170,5 +169,5 @@ def train(job: Job) -> Fit:
     default[PIECES] *= has_pieces
     model = replace(model, piece_length=PIECE_LENGTH * has_pieces).with_statistic(statistic)
     model.add_piece_scores(scores)
-    default, mix, held_out = fit_mix(scores, default, holdout, statistic.documents, model.usual_coverage)
+    default, mix, held_out = fit_mix(scores, default, holdout, statistic.documents)
     return Fit(replace(model, default_mix=default, tuned_mix=mix), summary, held_out)
