@@ -45,7 +45,7 @@ def decoded_text(content: bytes, charset: str) -> str:
     return text_of(content, charset)
 
 
-def header_pieces(value: str) -> list[tuple[bytes, str]]:
+def _header_pieces(value: str) -> list[tuple[bytes, str]]:
     """Return the stretches of a header's value, each with its charset if it was an encoded word."""
     from email.errors import HeaderParseError
     from email.header import decode_header
@@ -71,7 +71,7 @@ def decoded_headers(headers: Headers, charset: str) -> Headers:
 def _decoded_header(value: str, charset: str) -> str:
     if _is_plain(value):
         return value
-    return "".join([decoded_text(piece, declared or charset) for piece, declared in header_pieces(value)])
+    return "".join([decoded_text(piece, declared or charset) for piece, declared in _header_pieces(value)])
 
 
 def _is_plain(value: str) -> bool:

@@ -1,14 +1,11 @@
 """Reading rules 1: how models of the first release took text from mail and from HTML files.
 
-Such a model knows a message by a digest of this very text. Where today's parser decodes a message that the release
-could not, the digest differs, and so `forget` refuses the message and leaves the counts alone.
+Such a model knows a message by a digest of this very text, so nothing here may change.
 """
 
 import binascii
 import re
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 
 import webencodings
 from msgspec.structs import replace
@@ -17,22 +14,24 @@ from xxhash import xxh3_64
 
 from textnb.data.records import Batch
 from textnb.mail import fields
-from textnb.mail.decoding import header_pieces
 from textnb.mail.headers import header_span
-from textnb.mail.mime import Content, MimePart, UnreadableError
 from textnb.mail.original import unstored
 from textnb.mail.records import Row, batch_of
-from textnb.mail.sender_headers import FILTER_MARK, senders_headers
+from textnb.mail.released_mime import BrokenBase64Error, MalformedError, ReleasedPart
+from textnb.mail.sender_headers import FILTER_MARK, SENDER_HEADERS
 
 _FIELDS = ("subject", "from", "to", "id", "mailer", "mime", "header", "shape", "url")
 _MIME_HEADERS = ("content-transfer-encoding", "content-type")
 _BODY_BYTES = 512 * 1024
-_PARTS = 200
+_ENCODED_WORDS = 500
 _TAGS = 8_000
 _TEXT_CHARACTERS = 20_000
 _FIELD_CHARACTERS = 1_000
 
-_UNPRINTABLE = bytes(byte for byte in range(256) if not 32 <= byte < 127 and byte not in b"\t\r\n")
+_LONG_LINE = re.compile(rb"(?m)^[^\n]{4001,}+")
+_HEADER = re.compile(rb"(?m)^([^\s:]++)[ \t]*+:[^\n]*+\n(?:[ \t][^\n]*+\n)*+")
+_BASE64_NAME = re.compile(rb"(?im)^(content-transfer-encoding:\s*+)base64")
+_CHARSET = re.compile(r"""(?i)charset\s*+=\s*+["']?([\w:.-]+)""")
 _LINK = re.compile(r"""://([^\s"'<>]{1,200})""")
 _MAIL_INLINE = re.compile(
     r"<(?:/?+(?ai:[abisu]|font|big|code|em|nobr|s(?:mall|pan|trike|trong)|tt)\b[^>]*+>?|!--[^<>]*-->)"
@@ -40,6 +39,8 @@ _MAIL_INLINE = re.compile(
 _ATTRIBUTES = re.compile(r"""(?a)(</?[A-Za-z][^\t\n\f\r />]*+)(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+""")
 _FILE_INLINE = re.compile(r"(?i)</?(?:b|i|u|em|strong|font|mark|small|sub|sup|wbr)(?=[\s/>])")
 _FILE_BLOCK = re.compile(r"(?i)</?(?!(?:wbr|script|style)[\s/>])[a-z][^\s/<>]*")
+
+Contents = tuple[list[str], list[str], list[str]]  # the texts, the links and the kinds of the parts
 
 
 def as_released(batch: Batch) -> Batch:
@@ -55,11 +56,14 @@ def as_released(batch: Batch) -> Batch:
 
 def _row(raw: bytes) -> Row:
     raw = unstored(raw[: 2 * _BODY_BYTES])
-    end = header_span(raw + b"\n", 0)[1]
-    message = MimePart(senders_headers(raw[:end]), raw[end:].removeprefix(b"\n")[:_BODY_BYTES].rstrip() + b"\n")
-    headers = {name: _header(value) for name, value in sorted(message.headers.items())}
+    start, end = header_span(raw + b"\n", 0)
+    lines = _HEADER.finditer(raw + b"\n", start, end)
+    head = _few_encoded_words(b"".join([line[0] for line in lines if line[1].lower().decode() in SENDER_HEADERS]))
+    body = _few_encoded_words(raw[end:].removeprefix(b"\n")[:_BODY_BYTES].rstrip() + b"\n")
+    message, (texts, links, kinds) = _read(head, body)
+    names = sorted(message.raw_headers.keys() & SENDER_HEADERS)
+    headers = {name: " ".join(message.header(name)[:_FIELD_CHARACTERS].split()) for name in names}
     subject = headers["subject"] = FILTER_MARK.sub("", headers.get("subject", ""))
-    texts, links, kinds = _contents(message)
     row = (
         "\n".join([subject, *texts])[:_TEXT_CHARACTERS],
         subject,
@@ -70,45 +74,51 @@ def _row(raw: bytes) -> Row:
         " ".join(links)[: 2 * _FIELD_CHARACTERS],
     )
     digest = xxh3_64("\0".join([*row, *headers.values()]).encode(errors="surrogatepass"))
-    digest.update(message.body)
+    digest.update(body)
     return digest.intdigest(), *row
 
 
-def _header(value: str) -> str:
-    text = "".join([_decoded(*piece) for piece in header_pieces(value[: 8 * _FIELD_CHARACTERS])])
-    return " ".join(text[:_FIELD_CHARACTERS].split())
+def _few_encoded_words(source: bytes) -> bytes:
+    """Encoded words that came late, or on a very long line, were made plain text."""
+    if b"=?" not in source:
+        return source
+    source = _LONG_LINE.sub(lambda line: line[0].replace(b"=?", b"= ?"), source)
+    *first, rest = source.split(b"=?", _ENCODED_WORDS)
+    return b"=?".join([*first, rest.replace(b"=?", b"= ?")])
 
 
-def _contents(message: MimePart) -> tuple[list[str], list[str], list[str]]:
-    """Return the texts, the links and the kinds of the parts."""
+def _read(head: bytes, body: bytes) -> tuple[ReleasedPart, Contents]:
+    source = head + b"\n" + body
+    with suppress(MalformedError):
+        try:
+            return (message := ReleasedPart(source)), _contents(message)
+        except BrokenBase64Error:
+            message = ReleasedPart(_BASE64_NAME.sub(rb"\1x-loose-base64", source))
+            return message, _contents(message)
+    text = _decoded(body, "")
+    return ReleasedPart(head), ([text], _LINK.findall(text), ["malformed"])
+
+
+def _contents(message: ReleasedPart) -> Contents:
     texts = []
     links = []
     kinds: list[str] = []
-    with suppress(UnreadableError):
-        for part, content in filter(None, islice(_leaves(message), _PARTS)):
-            kinds += (content.media_type, content.charset, content.extension)
-            if content.media_type.startswith(("text/", "multipart/")):
-                text = _decoded(_body(part), content.charset)
-                links += _LINK.findall(text)
-                texts.append(_mail_text(text) if content.media_type == "text/html" else text)
+    pages = _Pages()
+    for part in message.leaves():
+        charset = declared[1] if (declared := _CHARSET.search(part.header("content-type"))) else ""
+        kinds += (part.media_type, charset, part.file_name().rpartition(".")[2][:8])
+        if part.media_type.startswith("text/") or "/" not in part.media_type:
+            text = _decoded(_body(part), charset)
+            links += _LINK.findall(text)
+            texts.append(pages.text(text) if part.media_type == "text/html" else text)
     return texts, links, kinds
 
 
-def _leaves(message: MimePart) -> Iterator[tuple[MimePart, Content] | None]:
-    """Go through the parts in order. Those that hold others give None, as they counted toward the limit too."""
-    pending = [message]
-    while pending:
-        part = pending.pop()
-        children = part.children(content := part.content())
-        pending += reversed(children)
-        yield None if children else (part, content)
-
-
-def _body(part: MimePart) -> bytes:
-    if part.headers.get("content-transfer-encoding", "").lower() != "quoted-printable":
-        return part.decoded()
-    lines = part.body.translate(None, _UNPRINTABLE).split(b"\n")
-    return binascii.a2b_qp(b"\r\n".join(map(bytes.rstrip, lines)))
+def _body(part: ReleasedPart) -> bytes:
+    if not part.header("content-transfer-encoding").startswith("x-loose-base64"):
+        return part.content()
+    digits = re.sub(rb"[^A-Za-z0-9+/]+", b"", re.split(rb"=|\n[-_]", part.body, maxsplit=1)[0])
+    return binascii.a2b_base64(digits + b"A" * (-len(digits) % 4))
 
 
 def _decoded(content: bytes, charset: str) -> str:
@@ -121,13 +131,22 @@ def _decoded(content: bytes, charset: str) -> str:
         return content.decode("cp1252", "replace")
 
 
-def _mail_text(html: str) -> str:
-    html = _MAIL_INLINE.sub("\0", html)
-    if html.count("<") > _TAGS:
-        html = "<".join(html.split("<", _TAGS + 1)[:-1])
-    page = LexborHTMLParser(html if len(html) <= 50_000 else _ATTRIBUTES.sub(r"\1", html))
-    page.strip_tags(["script", "style"])
-    return page.text(separator=" ", strip=True)
+class _Pages:
+    """The HTML parts of one message share the limits."""
+
+    def __init__(self) -> None:
+        self._tags_left = _TAGS
+        self._characters = 0
+
+    def text(self, html: str) -> str:
+        html = _MAIL_INLINE.sub("\0", html)
+        if (tags := html.count("<")) > self._tags_left:
+            html = "<".join(html.split("<", self._tags_left + 1)[:-1])
+        self._tags_left = max(self._tags_left - tags, 0)
+        self._characters += len(html)
+        page = LexborHTMLParser(html if self._characters <= 50_000 else _ATTRIBUTES.sub(r"\1", html))
+        page.strip_tags(["script", "style"])
+        return page.text(separator=" ", strip=True)
 
 
 def _file_text(html: str) -> str:
