@@ -1,7 +1,7 @@
 """Improve guesses in rounds: count the surest, and score every text by the counts of all the others.
 
 Leaving each text out of its own score is what lets a wrong guess be undone. `benchmarks/few_labels.py constants`
-shows what each constant is worth.
+varies the constants.
 """
 
 from __future__ import annotations

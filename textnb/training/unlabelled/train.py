@@ -31,7 +31,6 @@ from textnb.training.unlabelled.texts import Texts, read_pool
 # A test on a few labels is mostly luck. A pool of the same kind of text nearly always helps them, so it starts this
 # many records ahead, and a pool of another kind this many behind.
 _HEAD_START = 3
-_ENOUGH_TO_JUDGE = 100  # held-out records, from which neither has a start
 
 
 def train_with_pool(
@@ -100,12 +99,11 @@ def _compared(fit: PoolFit, alone: State) -> PoolFit:
     tested = np.intersect1d(fit.state.held_out.digests, alone.held_out.digests)
     with_pool, without = (_hits(state, tested) for state in (fit.state, alone))
     outcome = f"of {len(tested):,} held-out labelled records, {with_pool:,} were right with them, {without:,} without"
-    start = _HEAD_START if len(tested) < _ENOUGH_TO_JUDGE else 0
-    if with_pool + (-start if fit.is_foreign else start) <= without:
+    if with_pool + (-_HEAD_START if fit.is_foreign else _HEAD_START) <= without:
         cause = "are unlike the labelled ones and " if fit.is_foreign else ""
         return PoolFit(alone, [f"the unlabelled texts {cause}did not help ({outcome}); used the labels alone"], [])
     if with_pool <= without < len(tested):
-        fit.notes.append(f"the unlabelled texts did not help here ({outcome}); kept, as so few can mislead")
+        fit.notes.append(f"the unlabelled texts did not help here ({outcome}); kept, as that may be luck")
     return fit
 
 
