@@ -34,5 +34,6 @@ def _counts(texts: Sequence[str]) -> np.ndarray:
     is_spelled_out = is_split[:-4] & is_split[2:-2] & is_split[4:]
     masks = (is_letter, is_spelled_out, inner == _DIGIT, inner == _SIGN, inner == _SPACE)
     starts = np.array([0, *accumulate(map(len, encoded))])[:-1] // 8
-    eights = [np.bitwise_count(np.packbits(mask)) for mask in masks]  # Adding up a mask itself is far slower.
-    return np.array([np.add.reduceat(each, starts, dtype=np.int32) for each in eights])
+    # Adding up a mask itself is far slower than counting its bits.
+    eights = np.bitwise_count([np.packbits(mask[: len(is_spelled_out)]) for mask in masks])
+    return np.add.reduceat(eights, starts, axis=1, dtype=np.int32)
