@@ -21,7 +21,7 @@ _TYPICAL_MARGINS = 1.0, 6.0  # between the two best classes, in calibrated score
 _WIDEST_GAP = 100.0  # A class this far behind is out of the running, and must not set the temperature for the rest.
 _FINITE_GAP = 1e100  # Its square does not overflow.
 _LEAST_TAPER = 0.05  # So that overwhelming evidence can still overcome any prior.
-_TYPICAL_SPREAD = 2.0  # in units, where it comes to two thirds of the bound
+_TYPICAL_LEAD = 2.0  # in units, where it comes to two thirds of the bound
 _UNKNOWN_UNIT = 1e3  # so large that nearly every record reaches the bound
 _FEW_CLASSES = 8
 _EXPECTED = np.array([1.0, 0.0])
@@ -31,8 +31,8 @@ _ENOUGH_ROWS = 60  # to trust the fitted multiplier alone
 _ENOUGH_FOR_A_BIAS = 100  # rows for each class
 _CLEAR_MARGIN = 1.25  # Scores with this typical margin are not held back by noise.
 _MOST_FOR_MORE_CLASSES = 2.0
-_CAUTIOUS_BOUND = 0.15  # on the spread of two classes' scores, with no rows at all
-_BOUND_DOUBT = np.array([2.0])  # the standard deviation of its prior
+_CAUTIOUS_BOUND = 0.45  # on the best class's lead, over the log of the number of classes, with no rows at all
+_BOUND_DOUBT = np.array([4.0])  # the standard deviation of its prior
 
 
 class Calibration(Value, frozen=True, tag="Calibration"):
@@ -41,7 +41,7 @@ class Calibration(Value, frozen=True, tag="Calibration"):
     tapering: float  # the part that falls as a record's scores spread out
     biases: np.ndarray  # (classes,)
     shares: np.ndarray  # (classes,) of the records, which weigh each class in the spread
-    bounded: float = 0.0  # the part that never lets a record's scores spread further than this
+    bounded: float = 0.0  # the part that never lets a record's best class lead the others by more than this
     prior_weight: float = 1.0  # A mix of classes seen in a few records must not drown the cautious scores.
 
     @classmethod
@@ -136,15 +136,15 @@ def _among_more_classes(rows: HeldOut, weights: np.ndarray) -> float:
 
 
 def _from_few_rows(rows: HeldOut, weights: np.ndarray, worth: float, class_counts: np.ndarray) -> Calibration:
-    """A few rows cannot show a bias, nor even the size of new records' scores. So fit only a bound on their spread."""
+    """A few rows cannot show a bias, nor even the size of new records' scores. So fit only a bound on the lead."""
     classes = len(class_counts)
     trust = worth / _ENOUGH_ROWS
     # Among more classes, the best must stand further out to be the best at all.
-    bound = _CAUTIOUS_BOUND * math.sqrt(math.log2(classes))
+    bound = _CAUTIOUS_BOUND * math.log(classes)
     unit = _UNKNOWN_UNIT
     values = rows.scores.values
-    if typical := _median_above_zero(_spread(values, _even(classes)).ravel()):
-        unit = _TYPICAL_SPREAD / typical
+    if typical := _median_above_zero(_lead(values).ravel()):
+        unit = _TYPICAL_LEAD / typical
         members = (values * unit * _bounding(values * unit))[:, :, None]
         truth = rows.classes, weights, trust * np.log(class_counts)
         (fitted,), _ = fit_stack(members, *truth, np.array([bound]), _BOUND_DOUBT, worth, 1e-3)
@@ -154,7 +154,7 @@ def _from_few_rows(rows: HeldOut, weights: np.ndarray, worth: float, class_count
 
 def _as_for_a_typical_record(bounded: Calibration) -> Calibration:
     unit = 1.0 if bounded.unit == _UNKNOWN_UNIT else bounded.unit
-    return replace(bounded, unit=unit, steady=bounded.bounded / (1 + _TYPICAL_SPREAD), bounded=0.0)
+    return replace(bounded, unit=unit, steady=bounded.bounded / (1 + _TYPICAL_LEAD), bounded=0.0)
 
 
 def _median_above_zero(values: np.ndarray) -> float | None:
@@ -164,7 +164,12 @@ def _median_above_zero(values: np.ndarray) -> float | None:
 
 
 def _bounding(gaps: np.ndarray) -> np.ndarray:
-    return 1 / (1 + _spread(gaps, _even(gaps.shape[1])))
+    return 1 / (1 + _lead(gaps))
+
+
+def _lead(gaps: np.ndarray) -> np.ndarray:
+    """Return how far each row's best class is ahead of the mean of the others, as a column."""
+    return -gaps.sum(axis=1, keepdims=True) / (gaps.shape[1] - 1)
 
 
 def _gaps(values: np.ndarray, unit: float, widest: float = _WIDEST_GAP) -> np.ndarray:
@@ -183,7 +188,3 @@ def _spread(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Return how far each row's scores spread, as a column. For two classes it is half their gap."""
     variance = np.abs(np.square(values).dot(shares) - np.square(values.dot(shares)))
     return np.sqrt(variance / (2 - 2 * float(shares.dot(shares))))[:, None]
-
-
-def _even(classes: int) -> np.ndarray:
-    return np.full(classes, 1 / classes)
