@@ -10,7 +10,8 @@ from scipy.sparse.csgraph import connected_components
 from textnb import TextNBError
 from textnb.data.records import Batch
 from textnb.engine.partition import Partition
-from textnb.engine.related.near_texts import NEAR_COPY, FingerprintIndex, Fingerprints, Links
+from textnb.engine.related.fingerprints import Fingerprints
+from textnb.engine.related.near_texts import NEAR_COPY, FingerprintIndex, Links
 from textnb.engine.related.relations import Relations, components
 
 quick = settings(max_examples=60, deadline=None, derandomize=True)
@@ -24,9 +25,9 @@ def word_pairs(text):
 @quick
 @given(texts, texts)
 def test_a_near_copys_likeness_is_its_share_of_word_pairs(ours, theirs):
-    index = FingerprintIndex(Fingerprints.of_texts(ours))
+    index = FingerprintIndex(Fingerprints.of_texts(ours)[0])
 
-    for asked, links in ((ours, index.links()), (theirs, index.links_from(Fingerprints.of_texts(theirs)))):
+    for asked, links in ((ours, index.links()), (theirs, index.links_from(Fingerprints.of_texts(theirs)[0]))):
         for first, second, likeness in zip(*links.take(links.likeness >= NEAR_COPY), strict=True):
             one, other = word_pairs(asked[first]), word_pairs(ours[second])
             assert likeness == pytest.approx(len(one & other) / max(len(one), len(other)))

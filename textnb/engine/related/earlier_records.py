@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from textnb.engine.related.fingerprints import SKETCH_BYTES
 from textnb.engine.related.near_rows import SortedKeys
-from textnb.engine.related.near_texts import SKETCH_BYTES
 from textnb.engine.sampling import Sample, is_among
 
 _FEWEST_AGREEING = 9  # bytes

@@ -83,8 +83,11 @@ def _grouping(sample: Sample, copies: np.ndarray, relations: Relations, found: F
     own = own._replace(copies=np.where(leaving > 0, leaving, own.copies))
     others, separate = _outside(found.records, own, relations.separate)
     pool = Relatives.join([own, others])
-    links = Links.join([relations.record_links, found.links(others, relations, first=count)])
-    groups = grouped(pool.digests, pool.classes, pool.groups, np.append(relations.separate, separate), links)
+    if len(others.digests):
+        links = Links.join([relations.record_links, found.links(others, relations, first=count)])
+        groups = grouped(pool.digests, pool.classes, pool.groups, np.append(relations.separate, separate), links)
+    else:
+        groups = relations.groups
     _, numbers, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     relatives = pool._replace(groups=groups).take((sizes[numbers] > 1).nonzero()[0])
     sketches = relations.likeness.sketches()

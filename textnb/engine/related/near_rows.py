@@ -5,7 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from textnb.engine.related.equal_rows import MANY_VALUES, Rows
+from textnb.engine.related.fingerprints import Fingerprints
 from textnb.engine.related.near_texts import NEAR_COPY, Links
+from textnb.engine.related.twins import MOST_TWINS, twin_distances
 from textnb.util.arrays import row_blocks, run_offsets
 from textnb.util.scramble import scrambled
 
@@ -55,7 +57,7 @@ class OneCellApart:
 
     def _keys_of(self, rows: Rows) -> np.ndarray:
         """Hash each row without each column in turn."""
-        cells = np.array([_mixed(_mixed(keys) + np.uint64(at)) for at, keys in enumerate(rows.keys())], np.uint64)
+        cells = _cell_hashes(rows)
         return (cells.sum(axis=0) - cells[self._columns]).reshape(len(self._columns), rows.count)
 
 
@@ -106,6 +108,18 @@ class CloseTogether:
         return np.vstack(sides).view(">u4").T.astype(np.uint32)
 
 
+def cell_bags(rows: Rows) -> Fingerprints:
+    """Return each row's cells, but for the missing numbers."""
+    present = np.array([~np.isnan(column) for column in rows.columns], bool).reshape(len(rows.columns), rows.count)
+    return Fingerprints.of(_cell_hashes(rows).T[present.T], present.sum(axis=0))
+
+
+def _cell_hashes(rows: Rows) -> np.ndarray:
+    """Return (columns, rows) hashes, which differ for one value in two columns."""
+    hashes = [_mixed(_mixed(keys) + np.uint64(at)) for at, keys in enumerate(rows.keys())]
+    return np.array(hashes, np.uint64).reshape(len(hashes), rows.count)
+
+
 def _radius_of_copies(points: np.ndarray) -> float:
     """Return the distance within which rows are near copies, or 0 if some probes show that hardly any are.
 
@@ -120,6 +134,7 @@ def _radius_of_copies(points: np.ndarray) -> float:
     # Twice the rows lie within `growth` times the radius, so 1 / d is its logarithm.
     share = min((_BY_CHANCE / _NEIGHBOURHOOD) ** np.log2(max(growth, 1)), _WIDEST)
     radius = float(share * radii[len(radii) // 4])
+    radius = max(radius, twin_distances(nearest[:, 1 : MOST_TWINS + 2]).max())
     return radius if np.count_nonzero(nearest[:, 1] < radius) >= _FEWEST_PROBES_WITH_A_TWIN else 0.0
 
 

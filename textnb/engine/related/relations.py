@@ -11,9 +11,9 @@ import numpy as np
 
 from textnb.data.digests import digests_of
 from textnb.data.records import Batch
-from textnb.engine.related.equal_rows import Rows, recur_by_chance
-from textnb.engine.related.near_rows import CloseTogether, OneCellApart
-from textnb.engine.related.near_texts import NEAR_COPY, FingerprintIndex, Fingerprints, Links
+from textnb.engine.related.equal_rows import recur_by_chance
+from textnb.engine.related.near_duplicates import LARGEST_GROUP, NearDuplicateIndex
+from textnb.engine.related.near_texts import NEAR_COPY, Links
 from textnb.stats.tally import cells_of
 from textnb.util.arrays import ranks_within
 from textnb.util.scramble import scrambled
@@ -21,34 +21,8 @@ from textnb.util.scramble import scrambled
 # Links are followed from the strongest down, as long as a group stays small. A larger one is no leak but a template
 # that new records will follow too, or a chain of records that have little in common.
 _LIKENESSES = (1.0, 0.8, NEAR_COPY, 0.3, 0.2, 0.14, 0.1, 0.07, 0.0)
-_LARGEST_GROUP = 100
 _LARGEST_SHARE = 0.5  # of a class
 _LARGEST_JOINED_SHARE = 0.05  # for several of the user's groups, which one stray pair of records is enough to join
-
-
-class NearDuplicateIndex:
-    """Finds the near copies of some distinct records: by their texts if they have any, and else as rows."""
-
-    def __init__(self, batch: Batch) -> None:
-        self.rows = Rows(batch) if batch.texts is None else None
-        self._texts = None if batch.texts is None else FingerprintIndex(Fingerprints.of_texts(batch.texts))
-        self._row_indexes = (OneCellApart(self.rows), CloseTogether(self.rows)) if self.rows else ()
-
-    def sketches(self) -> np.ndarray | None:
-        return self._texts.prints.sketches() if self._texts else None
-
-    def links(self) -> Links:
-        """Return the related pairs among our records."""
-        return self._texts.links() if self._texts else Links.join([index.links() for index in self._row_indexes])
-
-    def links_from(self, batch: Batch, quotations: bool) -> Links:
-        """Return pairs of one of these records and one of ours."""
-        if not len(batch):
-            return Links.join([])
-        if self._texts:
-            return self._texts.links_from(Fingerprints.of_texts(batch.texts or ()), quotations)
-        rows = Rows(batch, like=self.rows)
-        return Links.join([index.links(rows) for index in self._row_indexes])
 
 
 class Relations:
@@ -65,7 +39,7 @@ class Relations:
         if self.likeness.rows:
             separate = recur_by_chance(self.likeness.rows, np.bincount(self.exact, copies))
         self.separate = separate[self.exact]  # the rows that chance repeats, which are no copies of anything
-        links = self.likeness.links()  # between distinct records, as `exact` numbers them
+        links = self.likeness.links  # between distinct records, as `exact` numbers them
         self.links = links.take(~separate[links.first] & ~separate[links.second])
 
     @classmethod
@@ -118,7 +92,7 @@ def grouped(
     links = Links(nodes[links.first], nodes[links.second], links.likeness)
     distinct = np.unique(cells + named, return_index=True)[1]
     share = _LARGEST_JOINED_SHARE if named.any() else _LARGEST_SHARE
-    room = (share * np.bincount(classes[distinct])).clip(2, _LARGEST_GROUP)
+    room = (share * np.bincount(classes[distinct])).clip(2, LARGEST_GROUP)
     return keys[_small_components(len(keys), links, nodes[distinct], classes[distinct], room)[nodes]]
 
 

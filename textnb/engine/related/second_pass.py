@@ -9,8 +9,9 @@ import numpy as np
 
 from textnb.data.digests import digests_of
 from textnb.data.records import Batch, Part
+from textnb.engine.related.near_duplicates import NearDuplicateIndex
 from textnb.engine.related.near_texts import Links
-from textnb.engine.related.relations import NearDuplicateIndex, Relations
+from textnb.engine.related.relations import Relations
 from textnb.engine.related.sample_groups import Relatives
 from textnb.engine.sampling import Budget, is_among
 from textnb.engine.summary import Summary, labelled
@@ -102,7 +103,7 @@ class RelativeSearch:
         self._ceiling = _HIGHEST
         sought = _worth_seeking(relations, len(sample.digests) / len(summary.ledger.cells), thorough)
         if named is None and sample.batch.texts is not None and sought < len(self._owners):
-            self._likeness = NearDuplicateIndex(sample.batch.take(relations.firsts[:sought]))
+            self._likeness = NearDuplicateIndex(sample.batch.take(relations.firsts[:sought]), like=relations.likeness)
             self._ceiling = self._owners[sought - 1]
         self._ledger = summary.ledger
         self._reading = summary.keys, summary.plan
