@@ -39,17 +39,19 @@ def train(job: Job) -> Fit:
     budget = ColumnClassifier.budget if is_table else FITTING
     summary = job.summarize(None, budget, again=True, in_workers=not job.data.vectors)
     embedding = fit_embedding(job, summary.sample.batch, summary.copies, summary.sample.classes)
-    classifier, cells, points = _stored(job, summary, embedding)
-    scored = int(np.clip(_HELD_OUT_PAIRS // len(classifier.points.rows), TUNING_ROWS, 10_000))
-    sample = summary.sample.within(Budget(rows=scored), classifier.classes)
-    # A text is stored once, however often it came.
-    copies = summary.ledger.at(cells_of(sample.digests, sample.classes))
-    holdout = Holdout.of(sample, copies)
-    if sample.batch.texts is not None:
+    rows, classes, cells = _read_all(job, summary, embedding)
+    cells, firsts = np.unique(cells, return_index=True)
+    scored = int(np.clip(_HELD_OUT_PAIRS // len(cells), TUNING_ROWS, 10_000))
+    sample = summary.sample.within(Budget(rows=scored), len(summary.keys))
+    holdout = Holdout.of(sample, summary.ledger.at(cells_of(sample.digests, sample.classes)))
+    if sample.batch.texts is not None:  # A text is stored once, as its copies would be its nearest neighbours.
         holdout = holdout._replace(copies=np.ones_like(holdout.copies))
-    held_out = HeldOutPoints(
-        classifier, holdout, points[cells.searchsorted(cells_of(holdout.digests, holdout.classes))]
-    )
+        rows = rows[firsts]
+        classes = classes[firsts]
+        firsts = np.arange(len(firsts))
+    places = firsts[cells.searchsorted(cells_of(holdout.digests, holdout.classes))]
+    classifier, points = _stored(job, embedding, rows, classes, len(summary.keys))
+    held_out = HeldOutPoints(classifier, holdout, points[places], rows[places])
     given = job.settings.neighbours or job.settings.bandwidth
     choice, scores = held_out.best([given] if given else _choices(classifier))
     classifier = replace(classifier, **{"neighbours" if classifier.neighbours else "bandwidth": choice})
@@ -58,8 +60,8 @@ def train(job: Job) -> Fit:
     return Fit(classifier, summary, scores, sample, not given, notes)
 
 
-def _stored(job: Job, summary: Summary, embedding: Embedding) -> tuple[NeighboursClassifier, np.ndarray, np.ndarray]:
-    """Return an untuned classifier of all the rows; their distinct ledger cells, ascending; and the point of each."""
+def _read_all(job: Job, summary: Summary, embedding: Embedding) -> list[np.ndarray]:
+    """Return every record's row, class and ledger cell."""
     width = embedding.rows(summary.sample.batch.slice(slice(1))).shape[1]
     if summary.class_counts.sum() * width > MOST_CELLS or not width:
         raise InputError(
@@ -68,19 +70,20 @@ def _stored(job: Job, summary: Summary, embedding: Embedding) -> tuple[Neighbour
         )
     workers = job.workers if embedding.in_workers and embedding.text is None else job.workers.alone()
     read = chain.from_iterable(workers.map(partial(_read, embedding, summary.keys, summary.plan), job.data))
-    rows, classes, cells = map(np.concatenate, zip(*read, strict=True))
-    cells, firsts = np.unique(cells, return_index=True)
-    if summary.sample.batch.texts is not None:  # Copies of a text would be its nearest neighbours.
-        rows = rows[firsts]
-        classes = classes[firsts]
-        firsts = np.arange(len(firsts))
+    return list(map(np.concatenate, zip(*read, strict=True)))
+
+
+def _stored(
+    job: Job, embedding: Embedding, rows: np.ndarray, classes: np.ndarray, count: int
+) -> tuple[NeighboursClassifier, np.ndarray]:
+    """Return an untuned classifier of these rows, and which of its points each became."""
     table = [c.numeric for c in embedding.schema.columns] if embedding.schema else []
     in_units = np.repeat([False] * embedding.given + table, np.diff(embedding.bounds)).astype(bool)
-    centre, scale = standardizing(rows, np.pad(in_units, (width - len(in_units), 0)))
+    centre, scale = standardizing(rows, np.pad(in_units, (rows.shape[1] - len(in_units), 0)))
     rows = np.concatenate([np.nan_to_num(scaled_rows(rows[block], centre, scale)) for block in row_blocks(rows)])
     points, own = Points.of(rows, classes)
     neighbours = 1 if job.settings.method == "knn" else None
-    return NeighboursClassifier(embedding, centre, scale, points, len(summary.keys), neighbours), cells, own[firsts]
+    return NeighboursClassifier(embedding, centre, scale, points, count, neighbours), own
 
 
 def _read(

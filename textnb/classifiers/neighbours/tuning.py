@@ -19,13 +19,16 @@ TUNING_ROWS = 1_000
 class HeldOutPoints:
     """Scores some of the stored points by the others, fold by fold."""
 
-    def __init__(self, classifier: NeighboursClassifier, holdout: Holdout, points: np.ndarray) -> None:
-        """`points` says which stored point each row of the holdout is."""
+    def __init__(
+        self, classifier: NeighboursClassifier, holdout: Holdout, points: np.ndarray, rows: np.ndarray
+    ) -> None:
+        """Take for each record of the holdout which stored point it is, and its row before it was scaled or filled."""
         self._classifier = classifier
         self._holdout = holdout
         self._points = points
         self._rows = classifier.points.rows[points] * classifier.scale + classifier.centre
-        self._unseen = classifier.embedding.as_if_new(self._rows)
+        self._unseen = classifier.embedding.as_if_new(rows)
+        self._evidence = classifier.embedding.evidence(self._unseen[: holdout.scored])
         self._folds = holdout.folds(holdout.fold_count(classifier.class_sizes))
 
     def best(self, choices: list[Any]) -> tuple[Any, Scores]:
@@ -36,7 +39,7 @@ class HeldOutPoints:
         trials = [self._scores(fold, choices, step) for fold in self._folds]
         judged = np.concatenate([fold.scored[::step] for fold in self._folds])
         classes = self._holdout.classes[judged]
-        weights = (self._holdout.weights(sizes) * self._holdout.has_peers(sizes))[judged]
+        weights = (self._holdout.weights(sizes) * self._holdout.has_peers(sizes) * self._evidence)[judged]
         best = np.argmin([squared_errors(values + np.log(sizes), classes) @ weights for values in np.hstack(trials)])
         if step == 1:
             return choices[best], self._joined([values[best] for values in trials])
@@ -51,7 +54,7 @@ class HeldOutPoints:
 
     def _joined(self, values: list[np.ndarray]) -> Scores:
         whole = self._classifier
-        parts = [Scores(part, np.ones(len(part), dtype=bool)) for part in values]
+        parts = [Scores(part, self._evidence[fold.scored]) for fold, part in zip(self._folds, values, strict=True)]
         scores = in_sample_order(self._holdout, whole.class_sizes, self._folds, parts)
         signals = held_out_familiarity(whole.centroids, whole.class_sizes, self._holdout, self._rows, self._unseen)
         return scores._replace(familiarity=signals)
