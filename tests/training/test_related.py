@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import textnb
+from textnb.data.records import Batch
+from textnb.engine.related.relations import Relations
 from textnb.engine.sampling import Budget
 
 TEXT_METHODS = ["auto", "multinomial", "blend", "logistic", "lda", "knn"]
@@ -32,6 +34,52 @@ def test_copies_of_texts_do_not_raise_the_accuracy(method, edit):
     texts, labels = noise(300)
 
     assert announced(texts + list(map(edit, texts)), labels * 2, method=method) < 0.6
+
+
+def shuffled(text):
+    return " ".join(np.random.default_rng(0).permutation(text.split()))
+
+
+def halved(text):
+    return text[: len(text) // 2] + "..."
+
+
+def every_other_word(text):
+    return " ".join(text.split()[::2])
+
+
+def misspelled(text):
+    return " ".join(word[1:] if at % 3 == 0 else word for at, word in enumerate(text.split()))
+
+
+@pytest.mark.parametrize("edit", [shuffled, halved, every_other_word, misspelled])
+@pytest.mark.parametrize("method", ["auto", "lda"])
+def test_copies_that_keep_few_word_pairs_do_not_raise_the_accuracy(method, edit):
+    texts, labels = noise(400, length=12)
+
+    assert announced(texts + list(map(edit, texts)), labels * 2, method=method) < 0.58
+
+
+def test_several_faint_copies_of_each_text_are_one_group():
+    texts, labels = noise(400, length=12)
+    copies = [edit(text) for edit in (shuffled, misspelled, every_other_word) for text in texts]
+
+    assert announced(texts + copies, labels * 4) < 0.58
+
+
+def test_shuffled_copies_are_found_outside_the_sample(monkeypatch):
+    monkeypatch.setattr("textnb.classifiers.naive_bayes.tuned.TunedNaiveBayes.budget", Budget(rows=800))
+    texts, labels = noise(2000)
+    texts, labels = texts + list(map(shuffled, texts)), labels * 2
+
+    assert announced(texts, labels) == announced(texts[::-1], labels[::-1]) < 0.58
+
+
+def test_texts_that_share_words_by_chance_are_not_related():
+    words = np.random.default_rng(0).zipf(1.2, size=(2000, 12)) % 2000
+    texts = [" ".join(f"w{word}" for word in row) for row in words]
+
+    assert len(set(Relations.of(Batch(count=2000, texts=texts)).groups)) > 1990
 
 
 def test_replies_that_quote_a_passage_do_not_raise_the_accuracy_and_get_a_note():
@@ -123,6 +171,44 @@ def test_a_group_leaves_whole_even_if_little_of_it_is_in_the_sample(monkeypatch)
     assert announced({"text": data["text"], "label": data["label"]}, "label", text="text") > 0.9
 
 
+@pytest.mark.parametrize("method", ["auto", "lda"])
+@pytest.mark.parametrize("groups", [["ann"] * 100, list("xy" * 50)])
+def test_groups_that_leave_no_class_anything_to_learn_from_are_refused(method, groups):
+    with pytest.raises(textnb.TextNBError, match="each class in one group"):
+        textnb.train(*noise(100), group=groups, method=method)
+
+
+def test_a_class_that_lies_in_one_group_gets_a_note():
+    model = textnb.train(*noise(100), group=["ann" if n % 2 else f"author{n}" for n in range(100)])
+
+    assert any("one --group" in note and note.endswith("'b'") for note in model.notes)
+
+
+@pytest.mark.parametrize("run", [textnb.train, textnb.make_report])
+def test_training_and_the_report_agree_on_whether_any_later_record_is_new(run):
+    data = authored(200, 20) | {"day": list(range(200))}
+    options = {"text": "text", "group": "author", "time": "day", "jobs": 1}
+
+    with pytest.raises(textnb.TextNBError, match="leave out --time or --group"):
+        run(data, "label", **options)
+    data["author"][110:150] = [f"newcomer{n % 10}" for n in range(40)]
+    run(data, "label", **options)
+
+
+def test_one_example_of_each_class_is_allowed_if_the_labels_are_names_and_not_ids(tmp_path):
+    texts, _ = noise(12)
+    names = [f"{verb}_{noun}" for verb in ("lost", "new", "block") for noun in ("card", "pin", "phone", "account")]
+
+    def trained(labels):
+        (tmp_path / "one.csv").write_text("\n".join(["text,intent_name", *map("{},{}".format, texts, labels)]))
+        return textnb.train(textnb.read(tmp_path / "one.csv", text="text", label="intent_name"))
+
+    assert trained(names).predict(texts) == names
+    for ids in ([f"T-{n}" for n in range(12)], range(12), [f"{name}@example.org" for name in names]):
+        with pytest.raises(textnb.TextNBError, match="holds ids"):
+            trained(ids)
+
+
 def test_equal_rows_of_one_customer_leave_together():
     random = np.random.default_rng(0)
     customers = np.arange(1500) % 150
@@ -170,6 +256,66 @@ def test_copies_of_measurements_do_not_raise_the_accuracy(method, edit):
     values, labels = rows()
 
     assert announced(table(np.vstack([values, edit(values)])), np.tile(labels, 2), method=method) < 0.6
+
+
+def two_cells_blanked(values):
+    return np.vstack([values, np.where(np.arange(6) < 2, np.nan, values)])
+
+
+def joined_to_two_columns(values):
+    return np.hstack([np.vstack([values, values]), np.random.default_rng(1).normal(size=(2 * len(values), 2))])
+
+
+def jittered_unevenly(values):
+    noise = np.random.default_rng(1).normal(size=values.shape)
+    return np.vstack([values, values + noise * [0.04, 0.04, 0.04, 0.04, 0.04, 0.3]])
+
+
+@pytest.mark.parametrize("doubled", [two_cells_blanked, joined_to_two_columns, jittered_unevenly])
+@pytest.mark.parametrize("method", ["tan", "knn"])
+def test_fainter_copies_of_rows_do_not_raise_the_accuracy(method, doubled):
+    values, labels = rows(600)
+
+    assert announced(table(doubled(values)), np.tile(labels, 2), method=method) < 0.57
+
+
+def test_the_many_rows_of_one_shop_are_not_copies():
+    random = np.random.default_rng(0)
+    shops = np.arange(1000) % 100
+    values = np.hstack([random.normal(size=(100, 6))[shops], random.normal(size=(1000, 2))])
+
+    assert announced(table(values), shops % 2, method="knn") > 0.8
+
+
+@pytest.mark.parametrize("method", [*TABLE_METHODS, "tan", "lda", "categorical"])
+def test_held_out_rows_with_every_cell_missing_have_no_evidence_as_new_ones_have_none(method):
+    data = {"region": [None, "Europe", "Asia"] * 60, "label": list("abb" * 60)}
+
+    model = textnb.train(data, "label", features=["region"], method=method)
+
+    right = np.mean(np.array(model.predict({"region": data["region"]})) == data["label"])
+    assert model.inspect()["held_out_accuracy"] == pytest.approx(right, abs=0.01)
+
+
+@pytest.mark.parametrize("method", [*TEXT_METHODS, "kernel"])
+def test_held_out_texts_with_no_words_have_no_evidence(method):
+    texts = [f"{text} {text.split()[0]}x same" for text in noise(120)[0]] + [" " * n for n in range(1, 61)]
+
+    model = textnb.train(texts, ["b"] * 120 + ["a"] * 60, method=method)
+
+    assert np.count_nonzero(~model.state.held_out.evidence) >= 60
+
+
+@pytest.mark.parametrize("method", TABLE_METHODS)
+def test_held_out_rows_with_some_cells_missing_are_scored_as_new_ones_are(method):
+    values = np.random.default_rng(0).normal(size=(1600, 3))
+    labels = np.arange(1600) % 2
+    values[:, 0] = np.where(labels, np.nan, np.sign(values[:, 0]) * 5 + values[:, 0])
+
+    model = textnb.train(table(values[:800]), labels[:800], method=method)
+
+    right = np.mean(np.array(model.predict(table(values[800:]))) == labels[800:])
+    assert model.inspect()["held_out_accuracy"] == pytest.approx(right, abs=0.07)
 
 
 @pytest.mark.parametrize("edit", [np.copy, jittered])

@@ -12,10 +12,11 @@ from textnb.classifiers.cross_validation import with_absent_classes_last
 from textnb.data.records import Batch
 from textnb.engine.folds import Holdout
 from textnb.engine.job import Job
-from textnb.engine.partition import group_starts, period_starts
+from textnb.engine.partition import NOTHING_NEW, TESTED_LATER, group_starts, period_starts
+from textnb.errors import InputError
 
 LATER = 0.2  # of the records
-_NOTHING_NEW = "--time could not be used for the accuracy, as the latest records all have relatives among earlier ones"
+_UNUSED = "--time could not be used for the accuracy, as the latest records all have relatives among earlier ones"
 
 
 def on_later_records(job: Job, fit: Fit, train: Callable[[Job], Fit]) -> Fit:
@@ -23,12 +24,17 @@ def on_later_records(job: Job, fit: Fit, train: Callable[[Job], Fit]) -> Fit:
     sample = fit.summary.sample
     if sample.batch.times is None:
         return fit
-    (start,) = period_starts(sample.batch.times, 1, LATER)
     holdout = Holdout.of(sample, fit.summary.copies)
     assert holdout.batch.times is not None
-    is_new = group_starts(holdout.groups, holdout.batch.times)[: holdout.scored] >= start
-    if not is_new.any():
-        return fit._replace(notes=[*fit.notes, _NOTHING_NEW])
+    starts = group_starts(holdout.groups, holdout.batch.times)[: holdout.scored]
+    for share in (LATER, TESTED_LATER):  # The report goes back that far, and what it can test must not be refused.
+        (start,) = period_starts(sample.batch.times, 1, share)
+        if (is_new := starts >= start).any():
+            break
+    else:
+        if job.fewest_classes > 1:
+            raise InputError(NOTHING_NEW)
+        return fit._replace(notes=[*fit.notes, _UNUSED])  # These are only a fold, or records to add to a model.
     earlier = train(Job(job.data.changed(partial(_before, start)), job.settings, job.workers, fewest_classes=1))
     later = sample.take(is_new.nonzero()[0])
     scores = earlier.classifier.score(later.batch)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import re
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -10,8 +11,9 @@ from itertools import chain
 
 import numpy as np
 
-from textnb.data.labels import Counted
+from textnb.data.labels import Counted, listed
 from textnb.data.records import Dataset, Part
+from textnb.engine.folds import Holdout
 from textnb.engine.related.group_sample import with_groups
 from textnb.engine.sampling import Budget
 from textnb.engine.summary import Counter, PassPlan, Summary, summarize
@@ -21,6 +23,8 @@ from textnb.readers.columns.names import LABEL, ends_among
 from textnb.settings import Settings
 
 _FEWEST_IDS = 10
+_MOST_NAMES = 500
+_MOST_WORDS_IN_A_NAME = 5
 _PIPE_BYTES_KEPT = 32_000_000  # in case the sample's relatives have to be looked for
 
 
@@ -63,6 +67,8 @@ class Job:
         """Put the related records of a summary's sample in groups."""
         workers = self.workers if in_workers else self.workers.alone()
         summary.sample, summary.notes = with_groups(summary, self.data if self._rereadable else None, workers)
+        if summary.sample.batch.groups is not None and self.fewest_classes > 1:
+            summary.notes += _check_groups(summary)
 
     def _keep_short_pipe(self) -> None:
         """Keep a pipe's parts in memory, so that it can be read twice, unless it is too long."""
@@ -90,11 +96,39 @@ class Job:
             raise InputError(f"{self.data.name} has no labelled records")
         if len(is_label) < self.fewest_classes:
             raise InputError(f"{source} has only one class, {summary.labels[0]!r}; a classifier needs at least two")
-        # Under a usual name for labels, one example of each class is what the user meant.
+        # Under a usual column name, or with labels that read as names, one example of each class is what was meant.
         column = self.data.columns.label
         may_be_ids = self.fewest_classes > 1 and column is not None and not ends_among(column, LABEL)
-        if may_be_ids and classes >= max(_FEWEST_IDS, 0.9 * records):
+        if may_be_ids and classes >= max(_FEWEST_IDS, 0.9 * records) and not _are_names(summary.labels):
             raise InputError(
                 f"{source} has {classes:,} different values in {records:,.0f} records, so it holds ids rather than "
                 'labels; choose another with --label. For one example of each class, call the column "label"'
             )
+
+
+def _are_names(labels: Sequence[object]) -> bool:
+    """Whether these are a few words each, and no numbers, addresses or sentences."""
+    return len(labels) <= _MOST_NAMES and all(
+        isinstance(label, str) and len(label.split()) <= _MOST_WORDS_IN_A_NAME and not re.search(r"\d|@|://", label)
+        for label in labels
+        if label is not Counted.EVERY_RECORD
+    )
+
+
+def _check_groups(summary: Summary) -> list[str]:
+    """Refuse the user's groups if no class can be tested under them, and return a note if some cannot."""
+    counts = summary.class_counts
+    has_peers = Holdout.of(summary.sample, summary.copies).has_peers(counts)
+    is_label = np.array([label is not Counted.EVERY_RECORD for label in summary.labels])
+    scored = np.bincount(summary.sample.classes, minlength=len(counts)) > 0
+    confined = is_label & scored & (np.bincount(summary.sample.classes, has_peers, len(counts)) == 0)
+    if (confined == is_label).all():
+        raise InputError(
+            "--group puts all the records of each class in one group, so none is left to learn from when it is held "
+            "out; the column has one value or follows the labels. Name one with several groups in a class, or none"
+        )
+    labels = [summary.labels[number] for number in (confined & (counts > 1)).nonzero()[0]]
+    note = (
+        f"each of these classes lies in one --group and cannot be tested, so the accuracy is too low: {listed(labels)}"
+    )
+    return [note] if labels else []

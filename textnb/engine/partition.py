@@ -8,7 +8,8 @@ from textnb.engine.folds import assign_folds, group_strata
 from textnb.errors import InputError
 from textnb.util.arrays import ranks_within
 
-_TESTED_LATER = 0.5  # of the records. The models for earlier ones would have too little to learn from.
+TESTED_LATER = 0.5  # of the records. The models for earlier ones would have too little to learn from.
+NOTHING_NEW = "every later record has a relative among the earlier ones; leave out --time or --group"
 
 
 class Partition:
@@ -42,11 +43,11 @@ class Partition:
 
 def _by_time(groups: np.ndarray, times: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each record's period, and its fold: -1 unless it is late, and no relative came in an earlier period."""
-    starts = period_starts(times, count, _TESTED_LATER)
+    starts = period_starts(times, count, TESTED_LATER)
     periods = starts.searchsorted(np.nan_to_num(times, nan=-np.inf), side="right")
     tested = (periods > 0) & (starts.searchsorted(group_starts(groups, times), side="right") == periods)
     if not tested.any():
-        raise InputError("every later record has a relative among the earlier ones; leave out --time or --group")
+        raise InputError(NOTHING_NEW)
     return periods, np.where(tested, np.unique(periods[tested]).searchsorted(periods), -1)
 
 
