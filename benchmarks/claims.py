@@ -4,7 +4,9 @@ import csv
 import random
 import resource
 import sys
+from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from harness import CORPORA, arguments, corpus, run, table
@@ -37,10 +39,39 @@ def reworded(text, draw):
     return gap.join(words) or text
 
 
-def jittered(row, rows, draw):
-    """Add noise of a hundredth of the difference between two rows."""
+def shuffled(text, draw):
+    return " ".join(draw.sample(text.split(), len(text.split())))
+
+
+def halved(text, draw):
+    return text[: len(text) // 2] + "..."
+
+
+def long_words(text, draw):
+    return " ".join(word for word in text.split() if len(word) > 3) or text
+
+
+def mistyped(text, draw):
+    return "".join(letter for letter in text if draw.random() > 0.05) or text
+
+
+FAINT = shuffled, halved, long_words, mistyped
+
+
+def blanked(row, rows, draw):
+    """Lose two cells, or one if the row has only three."""
+    lost = [place for place, cell in enumerate(row) if isinstance(cell, float)][: min(2, len(row) - 2)]
+    return [None if place in lost else cell for place, cell in enumerate(row)]
+
+
+def blurred(row, rows, draw):
+    return jittered(row, rows, draw, share=0.07)
+
+
+def jittered(row, rows, draw, share=0.01):
+    """Add noise of a share of the difference between two rows."""
     pairs = zip(row, draw.choice(rows), draw.choice(rows), strict=True)
-    return [cell + (one - other) / 100 if isinstance(cell, float) else cell for cell, one, other in pairs]
+    return [cell + (one - other) * share if isinstance(cell, float) else cell for cell, one, other in pairs]
 
 
 def nudged(row, rows, draw):
@@ -84,6 +115,12 @@ def texts(method):
     changes(f"`{method}`", cases, edits, lambda records, labels: announced(records, labels, method))
 
 
+def faint_texts():
+    edits = {edit.__name__.replace("_", " "): lambda _, edit=edit: edit for edit in FAINT}
+    cases = ((name, *drawn(name, 0)) for name in CORPORA)
+    changes("`auto`, fainter copies", cases, edits, lambda records, labels: announced(records, labels, "auto"))
+
+
 def read_table(file, label, features):
     with (options.data / "tables" / file).open() as lines:
         records = list(csv.DictReader(lines))[: 2 * RECORDS]
@@ -96,16 +133,74 @@ def read_table(file, label, features):
     return cells, [record[label] for record in records]
 
 
-def tables():
-    def train(rows, labels):
-        return announced({f"x{at}": list(cells) for at, cells in enumerate(zip(*rows, strict=True))}, labels, "auto")
+def announced_for_rows(rows, labels, method="auto"):
+    return announced({f"x{at}": list(cells) for at, cells in enumerate(zip(*rows, strict=True))}, labels, method)
 
-    edits = {
-        "exact": lambda _: lambda row, _: row,
-        "jittered": lambda rows: lambda row, draw: jittered(row, rows, draw),
-        "nudged": lambda rows: lambda row, draw: nudged(row, rows, draw),
+
+def among(edit):
+    return lambda rows: lambda row, draw: edit(row, rows, draw)
+
+
+def tables():
+    edits = {"exact": lambda _: lambda row, _: row}
+    edits |= {edit.__name__: among(edit) for edit in (jittered, blurred, nudged, blanked)}
+    changes("`auto` on tables", ((name, *read_table(*how)) for name, how in TABLES.items()), edits, announced_for_rows)
+
+
+THRESHOLDS = {
+    "texts": [
+        "NEAR_COPY",
+        "RARE",
+        "_FEWEST_QUOTED",
+        "_CONVINCING",
+        "_FAINTEST",
+        "_RAREST",
+        "_EQUALLY_RARE",
+        "_WORTH_FINDING",
+    ],
+    "rows": ["_BY_CHANCE", "_WIDEST", "_CONVINCING"],
+}
+FOR_BOTH = ["_FEWEST_COPIED", "_MOST_WITH_ANOTHER"]
+
+
+def scaled(name, factor):
+    """Patch a threshold in the modules of the search that use it."""
+    patches = ExitStack()
+    for part in ("near_texts", "near_rows", "near_bags", "near_duplicates", "twins", "relations"):
+        module = sys.modules[f"textnb.engine.related.{part}"]
+        if (value := getattr(module, name, None)) is not None:
+            patches.enter_context(patch.object(module, name, type(value)(value * factor)))
+    return patches
+
+
+def thresholds():
+    """A threshold can fail in two ways: copies raise the announced accuracy, or that of clean data falls."""
+    mr = drawn("mr", 0)
+    smarket = read_table(*TABLES["smarket"])
+    by_kind = {
+        "texts": (
+            lambda data: announced(*data, "auto"),
+            [mr, *(drawn(name, 0) for name in ("banking77", "trec_questions"))],
+            [with_copies(*mr, 0.4, edit, random.Random(0)) for edit in (reworded, *FAINT)],
+        ),
+        "rows": (
+            lambda data: announced_for_rows(*data, "knn"),
+            [smarket, *(read_table(*TABLES[name]) for name in ("vowel", "iris"))],
+            [with_copies(*smarket, 0.4, among(e)(smarket[0]), random.Random(0)) for e in (blurred, nudged, blanked)],
+        ),
     }
-    changes("`auto` on tables", ((name, *read_table(*how)) for name, how in TABLES.items()), edits, train)
+    rows = []
+    for kind, (train, clean, copied) in by_kind.items():
+        plain = np.array(list(map(train, clean)))
+
+        def worst(name, factor, train=train, clean=clean, copied=copied, plain=plain):
+            with scaled(name, factor):
+                return f"{max(map(train, copied)) - plain[0]:+.1f}", f"{min(list(map(train, clean)) - plain):+.1f}"
+
+        rows.append([kind, "All as they are", *worst("NEAR_COPY", 1) * 2])
+        rows += [[kind, f"`{name}`", *worst(name, 0.5), *worst(name, 2)] for name in THRESHOLDS[kind] + FOR_BOTH]
+    header = ["Data", "Threshold", "Half: copies", "Half: clean", "Double: copies", "Double: clean"]
+    table("Thresholds", header, rows)
 
 
 def false_positives(draws=20, rate=0.05):
@@ -180,7 +275,9 @@ if __name__ == "__main__":
         "auto": lambda: texts("auto"),
         "blend": lambda: texts("blend"),
         "lda": lambda: texts("lda"),
+        "faint": faint_texts,
         "tables": tables,
+        "thresholds": thresholds,
         "max-fpr": false_positives,
         "whole": whole_corpora,
         "timings": timings,
