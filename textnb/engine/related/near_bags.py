@@ -47,7 +47,7 @@ class BagIndex:
         nearest = _nearest(self._candidates(probes), probes)
         is_related = nearest[:, 0] <= twin_distances(nearest).clip(1 - NEAR_COPY)
         is_known = np.bincount(np.concatenate(known[:2]), minlength=probes)[:probes] > 0
-        return np.count_nonzero(is_related & ~is_known) > _WORTH_FINDING * probes
+        return bool(np.count_nonzero(is_related & ~is_known) > _WORTH_FINDING * probes)
 
     def links(self) -> Links:
         """Return the related pairs among the indexed records."""

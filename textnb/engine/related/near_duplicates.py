@@ -26,7 +26,7 @@ class NearDuplicateIndex:
         known = Links.join([index.links() for index in (self._pairs, *self._row_indexes) if index])
         # Many rows with the same cells describe one shop or product, which new rows will too.
         index = BagIndex(bags, most_holders=RARE if self.rows else LARGEST_GROUP)
-        self._bags = index if (like._bags if like else index.adds_to(known)) else None
+        self._bags: BagIndex | None = index if (like._bags if like else index.adds_to(known)) else None
         self.links = Links.join([known, index.links()]) if self._bags else known
 
     def sketches(self) -> np.ndarray | None:
