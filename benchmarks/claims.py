@@ -153,12 +153,12 @@ THRESHOLDS = {
         "RARE",
         "_FEWEST_QUOTED",
         "_CONVINCING",
-        "_FAINTEST",
+        "_FAINTEST_TEXT",
         "_RAREST",
         "_EQUALLY_RARE",
         "_WORTH_FINDING",
     ],
-    "rows": ["_BY_CHANCE", "_WIDEST", "_CONVINCING"],
+    "rows": ["_BY_CHANCE", "_WIDEST", "_CLOSE", "_EXCESS", "_FAINTEST_ROW", "_CONVINCING"],
 }
 FOR_BOTH = ["_FEWEST_COPIED", "_MOST_WITH_ANOTHER"]
 
@@ -173,6 +173,12 @@ def scaled(name, factor):
     return patches
 
 
+def chessboard():
+    """Independent rows, whose labels only their closest neighbours tell."""
+    points = np.random.default_rng(2).random((RECORDS, 2))
+    return points.tolist(), ((8 * points).astype(int).sum(axis=1) % 2).tolist()
+
+
 def thresholds():
     """A threshold can fail in two ways: copies raise the announced accuracy, or that of clean data falls."""
     mr = drawn("mr", 0)
@@ -185,7 +191,7 @@ def thresholds():
         ),
         "rows": (
             lambda data: announced_for_rows(*data, "knn"),
-            [smarket, *(read_table(*TABLES[name]) for name in ("vowel", "iris"))],
+            [smarket, *(read_table(*TABLES[name]) for name in ("vowel", "iris")), chessboard()],
             [with_copies(*smarket, 0.4, among(e)(smarket[0]), random.Random(0)) for e in (blurred, nudged, blanked)],
         ),
     }

@@ -279,6 +279,15 @@ def test_fainter_copies_of_rows_do_not_raise_the_accuracy(method, doubled):
     assert announced(table(doubled(values)), np.tile(labels, 2), method=method) < 0.57
 
 
+@pytest.mark.parametrize("columns", [2, 3, 6])
+@pytest.mark.parametrize("seed", range(5))
+def test_independent_rows_are_not_related(columns, seed):
+    random = np.random.default_rng(seed)
+
+    for values in (random.random((1000, columns)), random.integers(150, size=(1000, columns + 1))):
+        assert len(set(Relations.of(Batch(count=1000, features=table(values))).groups)) > 990
+
+
 def test_the_many_rows_of_one_shop_are_not_copies():
     random = np.random.default_rng(0)
     shops = np.arange(1000) % 100

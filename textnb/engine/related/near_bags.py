@@ -17,7 +17,6 @@ from textnb.util.arrays import locate, offsets, ranks_within, run_offsets, run_s
 from textnb.util.scramble import scrambled
 
 _CONVINCING = 5  # Records that share less weight than this many unique parts may do so by chance, and count for less.
-_FAINTEST = 0.12  # likeness
 _RAREST = 5  # parts of each record, of which every pair is a key
 _EQUALLY_RARE = 10  # holders. Ranked any finer, the parts that some copies lack would come first.
 _PROBES = 500
@@ -28,11 +27,12 @@ _RECORD = np.uint64(2**_RECORD_BITS - 1)
 
 
 class BagIndex:
-    def __init__(self, bags: Fingerprints, most_holders: int) -> None:
-        """A pair of parts that more records have than `most_holders` is no sign of copying."""
+    def __init__(self, bags: Fingerprints, most_holders: int, faintest: float) -> None:
+        """A pair of parts with more than `most_holders` is no sign of copying, nor a likeness under `faintest`."""
         self._bags = bags
         self._count = len(bags.sizes)
         self._most_holders = most_holders
+        self._faintest = faintest
         # Parts are counted by the first bits of their hashes, in a table so large that few collide.
         self._shift = 64 - int(np.clip(len(bags.hashes).bit_length(), 16, 20))
         slots = (bags.hashes >> self._shift).view(np.int64)
@@ -104,7 +104,7 @@ class BagIndex:
         own_totals = run_sums(self._weights[self._holders[own_places]], offsets(self._bags.sizes[second]))
         cosines = shared / np.sqrt(run_sums(weights, bounds) * own_totals).clip(1)
         likeness = cosines.clip(max=1) * (shared / (_CONVINCING * _UNIT)).clip(max=1)
-        return Links(first, second, likeness).take(likeness >= _FAINTEST)
+        return Links(first, second, likeness).take(likeness >= self._faintest)
 
 
 def _keys(bags: Fingerprints, holders: np.ndarray, fewest_holders: int) -> np.ndarray:

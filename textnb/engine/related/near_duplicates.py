@@ -12,6 +12,8 @@ from textnb.engine.related.near_rows import CloseTogether, OneCellApart, cell_ba
 from textnb.engine.related.near_texts import RARE, FingerprintIndex, Links
 
 LARGEST_GROUP = 100
+_FAINTEST_TEXT = 0.12  # likeness
+_FAINTEST_ROW = 0.3  # Rows have few cells, and share two by chance.
 
 
 class NearDuplicateIndex:
@@ -25,7 +27,7 @@ class NearDuplicateIndex:
         self._row_indexes = (OneCellApart(self.rows), CloseTogether(self.rows)) if self.rows else ()
         known = Links.join([index.links() for index in (self._pairs, *self._row_indexes) if index])
         # Many rows with the same cells describe one shop or product, which new rows will too.
-        index = BagIndex(bags, most_holders=RARE if self.rows else LARGEST_GROUP)
+        index = BagIndex(bags, RARE, _FAINTEST_ROW) if self.rows else BagIndex(bags, LARGEST_GROUP, _FAINTEST_TEXT)
         self._bags: BagIndex | None = index if (like._bags if like else index.adds_to(known)) else None
         self.links = Links.join([known, index.links()]) if self._bags else known
 

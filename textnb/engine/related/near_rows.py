@@ -12,6 +12,8 @@ from textnb.util.arrays import row_blocks, run_offsets
 from textnb.util.scramble import scrambled
 
 _BY_CHANCE = 1e-3  # the share of independent rows that may be taken for near copies
+_CLOSE = 0.05  # A distance is close if this share of independent rows would have a neighbour within it.
+_EXCESS = 3  # If so many times as many do, rows were copied, and the data may show how far the copies lie.
 _NEIGHBOURHOOD = 32  # rows
 _WIDEST = 0.4  # of a neighbourhood's radius. In many dimensions, chance alone would allow nearly all of it.
 _PROBES = 200
@@ -132,10 +134,11 @@ def _radius_of_copies(points: np.ndarray) -> float:
     radii = np.sort(nearest[:, -1])
     growth = np.sort(nearest[:, -1] / nearest[:, _NEIGHBOURHOOD // 2].clip(1e-30))[len(probes) // 2]
     # Twice the rows lie within `growth` times the radius, so 1 / d is its logarithm.
-    share = min((_BY_CHANCE / _NEIGHBOURHOOD) ** np.log2(max(growth, 1)), _WIDEST)
-    radius = float(share * radii[len(radii) // 4])
-    radius = max(radius, twin_distances(nearest[:, 1 : MOST_TWINS + 2]).max())
-    return radius if np.count_nonzero(nearest[:, 1] < radius) >= _FEWEST_PROBES_WITH_A_TWIN else 0.0
+    shares = (np.array([_BY_CHANCE, _CLOSE]) / _NEIGHBOURHOOD) ** np.log2(max(growth, 1))
+    radius, close = shares.clip(max=[_WIDEST, 1]) * radii[len(radii) // 4]
+    if np.mean(nearest[:, 1] < close) >= _EXCESS * _CLOSE:
+        radius = max(radius, twin_distances(nearest[:, 1 : MOST_TWINS + 2]).max())
+    return float(radius) if np.count_nonzero(nearest[:, 1] < radius) >= _FEWEST_PROBES_WITH_A_TWIN else 0.0
 
 
 def _squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ the close neighbours stop short after the copies. Fainter copies can then be tru
 import numpy as np
 
 MOST_TWINS = 4  # of one record
-_FEWEST_COPIED = 0.35  # of the records
+_FEWEST_COPIED = 0.15  # of the records
 _MOST_WITH_ANOTHER = 0.2  # of those
 
 
@@ -25,5 +25,6 @@ def _gap(last: np.ndarray, following: np.ndarray) -> float:
     distances = np.sort(last[np.isfinite(last)])
     copied = distances.searchsorted(distances, side="right")
     with_another = np.sort(following).searchsorted(distances, side="right")
-    is_gap = (copied >= _FEWEST_COPIED * len(last)) & (with_another <= _MOST_WITH_ANOTHER * copied)
+    # Chance too leaves the few closest pairs alone, so the fewer are copied, the cleaner the gap must be.
+    is_gap = with_another / copied < np.minimum(copied / len(last) - _FEWEST_COPIED, _MOST_WITH_ANOTHER)
     return float(distances[is_gap].max(initial=0))
