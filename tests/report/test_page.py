@@ -57,7 +57,8 @@ def test_the_matrix_of_many_classes_shows_every_count_under_its_headings(many_cl
     assert shown == {(labels[row], labels[at]): confusion[row, at] for row, at in np.argwhere(confusion)}
 
 
-def test_the_terminal_shows_the_weakest_few_of_many_classes(many_classes):
+def test_the_terminal_shows_the_weakest_few_of_many_classes(many_classes, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "120")
     block = next(block for block in str(many_classes).split("\n\n") if block.startswith("Classes"))
 
     scores = [many_classes["classes"][label]["f1"] for label in re.findall(r"balance\w+", block)]

@@ -38,6 +38,11 @@ HUB_MODEL = "Xenova/all-MiniLM-L6-v2"
 RECIPES = {
     "text-auto": {},
     "text-frozen": {},
+    "text-subwords": {"subwords": True, "group": [number // 2 for number in range(12)]},
+    "text-subwordsfrozen": {"subwords": True},
+    "text-subwordslogistic": {"subwords": True, "method": "logistic"},
+    "text-pool": {"unlabelled": [f"{text} {word}" for text in TEXTS for word in ("today", "again", "at last")]},
+    "text-encoderprefix": {"method": "lda", "embed": HUB_MODEL, "embed_prefix": "query: "},
     "text-multinomial": {"method": "multinomial", "ngrams": 2, "stop_words": ["the"]},
     "text-bernoulli": {"method": "bernoulli", "hash_bits": 10, "calibrate": True},
     "text-lda": {"method": "lda", "dimensions": 4},
@@ -85,7 +90,7 @@ def test_a_released_model_predicts_as_it_did_and_can_still_be_edited(path, reque
     assert model.inspect()["labels"] == ["politics", "tech"]
     assert str(model.explain(records[0]))
     if isinstance(model.state.classifier, Editable):
-        assert model.forget(records[1:-1]).records == 2
+        assert model.forget(records[1:-1]).records - model.state.guessed == 2
 
 
 def test_the_present_format_has_every_kind_of_model():

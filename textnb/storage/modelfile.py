@@ -23,7 +23,7 @@ from textnb.features.text.unicode import TOKENIZER_VERSION
 from textnb.storage.tags import classifier_type
 from textnb.util.files import AnyPath, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MAGIC = b"\x89TNB\r\n\x1a\n"
 _PREAMBLE = struct.Struct("<8sIIQQ")  # magic, format, tokenizer, bytes in the tree, bytes in the file
 _CHECKSUM = 8

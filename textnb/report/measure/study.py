@@ -116,7 +116,9 @@ def _labelled(data: Dataset, whole: Batch, settings: Settings) -> tuple[Truth | 
         return None, whole
     batch = whole if len(truth) == len(whole) else whole.take(truth.kept)
     batch = replace(batch, labels=truth.spelled())
-    if len(truth.labels) > len(truth) / 2 > 1 and not truth.multi:  # Training refuses labels that are really ids.
+    may_be_ids = len(truth.labels) > len(truth) / 2 > 1
+    is_confined = batch.groups is not None and len(np.unique(batch.groups)) <= len(truth.labels) > 1
+    if (may_be_ids or is_confined) and not truth.multi:  # Training refuses ids, and groups that leave nothing to test.
         Job(dataset_from_batch(batch, like=data), settings, make_workers(1)).summarize()
     return truth, batch
 
