@@ -160,7 +160,7 @@ THRESHOLDS = {
     ],
     "rows": ["_BY_CHANCE", "_WIDEST", "_CLOSE", "_EXCESS", "_FAINTEST_ROW", "_CONVINCING"],
 }
-FOR_BOTH = ["_FEWEST_COPIED", "_MOST_WITH_ANOTHER"]
+FOR_BOTH = ["_FEWEST_COPIED", "_MOST_WITH_ANOTHER", "_PENALTY"]
 
 
 def scaled(name, factor):

@@ -9,6 +9,7 @@ import numpy as np
 MOST_TWINS = 4  # of one record
 _FEWEST_COPIED = 0.15  # of the records
 _MOST_WITH_ANOTHER = 0.2  # of those
+_PENALTY = 2  # chance neighbours that are taken for copies, for each record that has another
 
 
 def twin_distances(nearest: np.ndarray) -> np.ndarray:
@@ -21,10 +22,11 @@ def twin_distances(nearest: np.ndarray) -> np.ndarray:
 
 
 def _gap(last: np.ndarray, following: np.ndarray) -> float:
-    """Return the greatest distance within which many records have one of these neighbours and few the other, or 0."""
+    """Return the distance within which most records have one of these neighbours and fewest the other, or 0."""
     distances = np.sort(last[np.isfinite(last)])
     copied = distances.searchsorted(distances, side="right")
     with_another = np.sort(following).searchsorted(distances, side="right")
     # Chance too leaves the few closest pairs alone, so the fewer are copied, the cleaner the gap must be.
     is_gap = with_another / copied < np.minimum(copied / len(last) - _FEWEST_COPIED, _MOST_WITH_ANOTHER)
-    return float(distances[is_gap].max(initial=0))
+    gains = np.where(is_gap, copied - _PENALTY * with_another, -np.inf)
+    return float(distances[gains.argmax()]) if is_gap.any() else 0.0
