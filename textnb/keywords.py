@@ -37,7 +37,7 @@ class TrainOptions(TypedDict, total=False):
     likelihoods: Mapping[str, str] | None
     neighbours: int | None
     bandwidth: float | None
-    edges: str | Iterable[tuple[str, str]] | None
+    edges: str | Iterable[str | tuple[str, str]] | None
     bins: int | None
 
 

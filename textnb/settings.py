@@ -67,9 +67,9 @@ class Settings(Value, frozen=True, kw_only=True, omit_defaults=True, tag="Settin
         """Return the settings that differ from the defaults."""
         return {name: value for name, value in msgspec.to_builtins(self).items() if name != "is"}
 
-    def with_method_chosen(self) -> Settings:
+    def with_method_chosen(self, method: str = "blend") -> Settings:
         """An embedding with no method means `blend`, which weighs it against the words on held-out scores."""
-        return msgspec.structs.replace(self, method="blend") if self.embed and self.method == "auto" else self
+        return msgspec.structs.replace(self, method=method) if self.embed and self.method == "auto" else self
 
     def check(self) -> None:
         """Refuse a value out of range, and a setting that the method would ignore."""

@@ -55,6 +55,8 @@ def open_with_pool(
         return open_training_data(sources, reading, settings, model=like, labels=labels), []
     of_file = {name: value for name, value in reading.items() if name in _ABOUT_THE_FILE}
     if not sources:
+        if unused := sorted(reading.keys() & {"vectors", "features", "time", "group"}):
+            raise SettingError(f"--{unused[0]} does not apply to --unlabelled texts")
         named = {name: reading[name] for name in reading.keys() & {"text", "id"}}
         return None, [open_data([source], of_file | named, labels="ignored") for source in unlabelled]
     text = Columns(text=reading["text"]) if "text" in reading else None

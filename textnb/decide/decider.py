@@ -65,7 +65,7 @@ class Decider:
         raise NotImplementedError
 
     def status_codes(self, predictions: Predictions) -> np.ndarray:
-        """Each status takes the place of those before it."""
+        """Return each record's status: no-evidence overrides unsure, which overrides unfamiliar."""
         codes = predictions.unfamiliar * UNFAMILIAR
         for unsure in self.doubts(predictions):
             codes[unsure] = UNSURE

@@ -16,7 +16,7 @@ from textnb.util.value import Value
 TO_SCORE_AFRESH = "to score it afresh, learn records of every label, or forget some and learn them again"
 _FRESH_ENOUGH = 0.44  # The model had between two thirds and one and a half times today's records.
 _MOST_GAINED = 1 / 3  # of a positive class's records: its new ones raise its score for negatives too
-_FORMS_OF_A_TEXT = 3  # A larger group is an author's or the like, and its highest would be far too cautious.
+_FORMS_OF_A_TEXT = 3  # rows of a group that count toward a threshold; more would make it too cautious for authors
 _MINOR_SHARE = 0.05  # of the records
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from textnb.decide.calibration import Calibration
 from textnb.decide.held_out import HeldOut
-from textnb.decide.metrics import wilson_interval
+from textnb.decide.metrics import ConfusionCounts, macro, wilson_interval
 
 # Held-out records are scored by models of one another, so their hits vary more than independent ones do.
 _DEPENDENCE = 2
@@ -35,13 +35,11 @@ def accuracy_of(
 
 
 def f1_of(truth: np.ndarray, chosen: np.ndarray) -> Quality:
-    """Both are (records, labels) bool. The macro-F1 is over the labels that some record has."""
+    """Both are (records, labels) bool."""
     if not truth.any():
         return Quality(None, {"held_out_micro_f1": None, "held_out_macro_f1": None})
-    hits = (chosen & truth).sum(axis=0)
-    sizes = chosen.sum(axis=0) + truth.sum(axis=0)
-    present = truth.any(axis=0)
-    micro = float(2 * hits.sum() / sizes.sum())
-    macro = float((2 * hits[present] / sizes[present]).mean())
-    sentence = f"micro-F1 {micro:.3f} and macro-F1 {macro:.3f} (on {len(truth):,} held-out records)"
-    return Quality(sentence, {"held_out_micro_f1": micro, "held_out_macro_f1": macro})
+    counts = ConfusionCounts.of_tags(truth, chosen)
+    micro_f1 = counts.micro_f1
+    macro_f1 = macro(counts.f1)
+    sentence = f"micro-F1 {micro_f1:.3f} and macro-F1 {macro_f1:.3f} (on {len(truth):,} held-out records)"
+    return Quality(sentence, {"held_out_micro_f1": micro_f1, "held_out_macro_f1": macro_f1})

@@ -13,6 +13,7 @@ import numpy as np
 
 from textnb.decide.calibration import Calibration
 from textnb.decide.held_out import HeldOut
+from textnb.decide.metrics import Z
 from textnb.decide.scores import Scores, softmax
 from textnb.engine.sampling import MOST_SCORES
 
@@ -20,7 +21,6 @@ _MOST_ROUNDS = 300
 _CLOSE_ENOUGH = 1e-5  # the largest change in a share from one round to the next
 _CLOSE_FOR_TRIALS = 1e-4
 _REPLICATES = 60
-_NORMAL_95 = 1.96
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 _RECORDS_TO_TRUST = 10  # besides one for each class
 
@@ -62,7 +62,7 @@ class ShareEstimator(NamedTuple):
             self._squared_errors(estimate, sampled, self._copies(scores, estimate))
             + estimate * (1 - estimate) * unsampled
         )
-        margin = _NORMAL_95 * np.sqrt(variance) + 1 / sampled
+        margin = Z * np.sqrt(variance) + 1 / sampled
         return Shares(estimate, (estimate - margin).clip(0), (estimate + margin).clip(max=1))
 
     @property

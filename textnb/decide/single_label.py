@@ -128,7 +128,7 @@ class SingleLabelDecider(Decider):
         if self.spam is not None:
             chance = predictions.probabilities[:, self.spam]
             yield cutoffs.is_unsure(chance, *self.cutoffs)
-            # Filler must not make ham of spam, unless the user has left no room for doubt.
+            # A message with a strongly spammy part is unsure rather than ham, so that padding cannot hide spam.
             if (suspected := predictions.scores.suspected) is not None and self.cutoffs[1] < 0.5:
                 yield suspected[:, self.spam] & (chance < self.cutoffs[0])
 

@@ -68,7 +68,8 @@ def rules(sheet: str) -> list[tuple[str, str]]:
     preludes: list[str] = []  # of the open blocks, but for those that always apply
     for text, brace in re.findall(r"([^{}]*+)([{}]|\Z)", _COMMENT.sub("", sheet)):
         if brace == "{":
-            preludes += [] if _ALWAYS.fullmatch(prelude := text.rpartition(";")[2].strip()) else [prelude]
+            prelude = text.rpartition(";")[2].strip()
+            preludes += [] if _ALWAYS.fullmatch(prelude) else [prelude]
         elif preludes:
             selectors = map(str.strip, preludes.pop().split(","))
             if not preludes and _MATTERS.search(text.lower()):

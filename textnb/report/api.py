@@ -120,7 +120,7 @@ def make_report(
         models=models,
         settings=settings,
         policy=policy,
-        compare=compare.split(",") if isinstance(compare, str) else compare,
+        compare=compare.replace(",", " ").split() if isinstance(compare, str) else compare,
         folds=folds,
         by=column,
         review=None if review is None else Path(review),

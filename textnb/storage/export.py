@@ -32,7 +32,8 @@ def freeze(state: State, megabytes: float) -> State:
     nothing = np.zeros(0, dtype=np.intp)
     held_out = replace(state.held_out.take(np.arange(rows)), digests=np.zeros(rows, dtype=np.uint8), sketches=None)
     packer = Packer(classifier)
-    bare = replace(state, ledger=state.ledger.take(nothing), held_out=held_out, guesses=None)
+    guesses = state.guesses and replace(state.guesses, ledger=state.guesses.ledger.take(nothing))
+    bare = replace(state, ledger=state.ledger.take(nothing), held_out=held_out, guesses=guesses)
     bare = replace(bare, classifier=packer.pack(0).classifier)
     frozen, worth_kept, terms_kept = packer.pack(size - _size(bare) - _SLACK)
     if not len(frozen.buckets):

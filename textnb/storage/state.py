@@ -30,8 +30,7 @@ from textnb.util.value import Value
 if TYPE_CHECKING:
     from textnb.decide.quality import Quality
 
-ClassSet = frozenset[int]  # the classes that one record is counted in; UNKNOWN stands for any that the model lacks
-UNKNOWN = -1
+ClassSet = frozenset[int]  # the classes that one record is counted in; -1 stands for any that the model lacks
 
 
 class Inputs(Value, frozen=True, tag="Inputs"):

@@ -73,7 +73,8 @@ def _edited(state: State, workers: Workers, add: Dataset | None = None, remove: 
     removed = _summary(state, remove, workers, held_out=False)
     if added is None and removed is None:
         return Edit(state, 0, 0, [])
-    if added and add and add.reviewed:  # They are the hardest, so only those that were in the test already stay in it.
+    if added and add and add.reviewed:
+        # These were picked for being hard and would bias the accuracy, so keep only those that were held out already.
         added.sample = added.sample.take(np.isin(added.sample.digests, state.held_out.digests).nonzero()[0])
     result, notes = _rebuilt(state, added, removed)
     notes += reading_notes(added) if added else []

@@ -20,7 +20,7 @@ def parse_settings(options: Mapping[str, Any]) -> Settings:
     if "priors" in given:
         given["priors"] = parse_priors(given["priors"])
     if isinstance(given.get("edges"), list | tuple):
-        given["edges"] = ",".join("->".join(edge) for edge in given["edges"])
+        given["edges"] = ",".join(edge if isinstance(edge, str) else "->".join(edge) for edge in given["edges"])
     if "stop_words" in given:
         given["stop_words"] = stop_words(options["stop_words"])
     try:

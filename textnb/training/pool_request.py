@@ -37,8 +37,10 @@ def pool_data(unlabelled: Any, labelled: Dataset | None, text: str | Iterable[st
 
 def descriptions(describe: Mapping[Any, str | Iterable[str]] | Iterable[str] | None) -> dict[Any, Any]:
     """A label alone describes itself, and a list of keywords is one description."""
+    if describe is None:
+        return {}
     if not isinstance(describe, Mapping):
-        return {name: name for name in ([describe] if isinstance(describe, str) else describe or ())}
+        return {name: name for name in ([describe] if isinstance(describe, str) else describe)}
     return {label: ", ".join(text) if isinstance(text, list | tuple) else text for label, text in describe.items()}
 
 

@@ -155,3 +155,9 @@ def row_blocks(rows: np.ndarray, cells: int = 1 << 19) -> list[slice]:
     """Cut a matrix into blocks of rows that are small enough to copy, and to stay in the processor's cache."""
     size = max(cells // max(rows.shape[1], 1), 64)
     return [slice(start, start + size) for start in range(0, len(rows), size)]
+
+
+def unit_length(vectors: np.ndarray) -> np.ndarray:
+    """Scale the rows in place. Rows of zeros stay so."""
+    vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-20)[:, None]
+    return vectors

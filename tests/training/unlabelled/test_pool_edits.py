@@ -80,7 +80,7 @@ def test_an_export_answers_alike_and_keeps_no_digests_of_the_pool(feed, later, d
 
     frozen = model.frozen()
 
-    assert frozen.state.guesses is None
+    assert frozen.state.guessed == 0
     np.testing.assert_allclose(frozen.predict_proba(later[0]), model.predict_proba(later[0]), atol=0.03)
 
 

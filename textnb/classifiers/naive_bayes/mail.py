@@ -9,7 +9,7 @@ import numpy as np
 
 from textnb.classifiers.base import Fit
 from textnb.classifiers.naive_bayes import mail_formulas
-from textnb.classifiers.naive_bayes.mail_counts import CountedTerms, MailClassifier, sums_by
+from textnb.classifiers.naive_bayes.mail_counts import CountedTerms, MailClassifier, weights_by_group
 from textnb.data.records import Batch
 from textnb.decide.scores import Contributions, Scores
 from textnb.errors import SettingError
@@ -72,7 +72,7 @@ class MailNaiveBayes(Value, MailClassifier, frozen=True, tag="mail_sections"):
         occurrences = found.occurrences.take(strong)
         sections = 2 * found.messages.take(strong) + (found.terms.fields_of(occurrences) > len(BODY_FIELDS))
         weights = ratios.take(strong, axis=1) * mail_formulas.trust(self.documents)
-        sums = sums_by(sections, weights, 2 * found.message_count).reshape(-1, 2, len(weights))
+        sums = weights_by_group(sections, weights, 2 * found.message_count).reshape(-1, 2, len(weights))
         counts = np.bincount(sections, minlength=2 * found.message_count).reshape(-1, 2, 1)
         return Clues(occurrences, sections, weights, sums, counts)
 

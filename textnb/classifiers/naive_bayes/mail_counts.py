@@ -106,7 +106,7 @@ class MailClassifier(TermClassifier):
         return Directory(tally, len(self.statistic.documents))
 
 
-def sums_by(groups: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
+def weights_by_group(groups: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
     """Add up (classes, terms) weights into (groups, classes)."""
     return np.array([np.bincount(groups, row, count) for row in weights], dtype=float).T
 

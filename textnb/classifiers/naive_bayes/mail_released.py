@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from textnb.classifiers.naive_bayes.mail_counts import CountedTerms, MailClassifier, sums_by
+from textnb.classifiers.naive_bayes.mail_counts import CountedTerms, MailClassifier, weights_by_group
 from textnb.data.records import Batch
 from textnb.decide.scores import Contributions, Scores
 from textnb.stats.term_counter import Counting
@@ -30,7 +30,7 @@ class ReleasedMailNaiveBayes(Value, MailClassifier, frozen=True, tag="mail"):
     def judge(self, found: CountedTerms) -> Scores:
         strong, shares = self._shares(found)
         known = np.bincount(found.messages, found.counts.any(axis=0), found.message_count)
-        return Scores(sums_by(found.messages[strong], shares, found.message_count), known > 0)
+        return Scores(weights_by_group(found.messages[strong], shares, found.message_count), known > 0)
 
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         for row in range(len(batch)):

@@ -14,7 +14,7 @@ from textnb.features.text.bag_of_words import BagOfWords, Fields
 from textnb.features.text.tfidf import damped, document_frequency, inverse_document_frequency, tf_idf
 from textnb.features.text.tokenizer import WORDS, Analyzer
 from textnb.features.text.vocabulary import spelled
-from textnb.util.arrays import commonest
+from textnb.util.arrays import commonest, unit_length
 from textnb.util.value import Value
 
 DIMENSIONS = 384
@@ -141,12 +141,6 @@ def _orthonormal(tall: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values, vectors = np.linalg.eigh((tall.T @ tall).astype(np.float64))
     kept = np.flatnonzero(values > values[-1] * 1e-6)[::-1]
     return tall @ (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32), values[kept]
-
-
-def unit_length(vectors: np.ndarray) -> np.ndarray:
-    """Scale the rows in place. Rows of zeros stay so."""
-    vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-20)[:, None]
-    return vectors
 
 
 def joined(pretrained: np.ndarray, lsa: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ import numpy as np
 
 from textnb.errors import ModelError, require
 from textnb.features.embeddings.hub import TOKENIZER, EncoderConfig
-from textnb.util.arrays import run_offsets
+from textnb.util.arrays import run_offsets, unit_length
 from textnb.util.threads import cores
 
 BATCH_TOKENS = 512
@@ -94,9 +94,7 @@ class OnnxNetwork:
         vectors = vectors.astype(np.float32, copy=False)
         if vectors.ndim == 3:
             vectors = np.hstack([POOLINGS[mode](vectors) for mode in self._recipe.pooling], dtype=np.float32)
-        if self._recipe.normalize:
-            vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-        return vectors
+        return unit_length(vectors) if self._recipe.normalize else vectors
 
 
 @contextmanager

@@ -101,7 +101,8 @@ class Encoder(Value, frozen=True, tag="Encoder"):
                 for start in range(0, len(pending), TEXTS_AT_ONCE):
                     some = dict(pending[start : start + TEXTS_AT_ONCE])
                     vectors = self._network.run([text.decode() for text in some.values()], bar.update)
-                    cache.put(computed := dict(zip(some, vectors, strict=True)))
+                    computed = dict(zip(some, vectors, strict=True))
+                    cache.put(computed)
                     known |= computed
         rows = np.stack([known[key] for key in keys]) if keys else self._pretrained([""], keep)[:0]
         rows[[not text.strip() for text in texts]] = 0

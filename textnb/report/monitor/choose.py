@@ -14,6 +14,7 @@ from textnb.features.text.bag_of_words import BagOfWords
 from textnb.features.text.tfidf import inverse_document_frequency, tf_idf
 from textnb.features.text.tokenizer import WORDS
 from textnb.report.measure.excerpts import content
+from textnb.util.arrays import unit_length
 
 _CANDIDATES_PER_PICK = 10
 _MOST_CANDIDATES = 3_000  # unless more picks are wanted
@@ -35,8 +36,7 @@ def worth_labelling(batch: Batch, predictions: Any, eligible: np.ndarray, size: 
 def _similarities(batch: Batch) -> np.ndarray:
     """Return the cosine of each pair of records."""
     if batch.texts is None and batch.vectors is not None:
-        rows = np.nan_to_num(batch.vectors - np.nanmean(batch.vectors, axis=0))
-        rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-30)
+        rows = unit_length(np.nan_to_num(batch.vectors - np.nanmean(batch.vectors, axis=0)))
         return (rows @ rows.T).clip(0).astype(np.float32)
     _, counts = BagOfWords.learn(WORDS, [content(batch, at, _CHARACTERS_COMPARED) for at in range(len(batch))])
     weights = tf_idf(counts, inverse_document_frequency(counts).astype(np.float32), sublinear=True)
@@ -48,7 +48,8 @@ def _covering(similarities: np.ndarray, weights: np.ndarray, size: int) -> list[
     gains = similarities @ weights
     picks = []
     for _ in range(size):
-        picks.append(pick := int(gains.argmax()))
+        pick = int(gains.argmax())
+        picks.append(pick)
         nearer = (similarities[pick] > covered).nonzero()[0]
         taken = similarities[nearer].clip(covered[nearer, None], similarities[pick, nearer, None])
         gains -= weights[nearer] @ (taken - covered[nearer, None])

@@ -39,7 +39,7 @@ def training_reference(judge: Judge) -> Scored | None:
     if not len(rows) or judge.state.guesses:  # The few labelled records are no sample of the pool.
         return None
     weights = rows.weights(judge.state.class_counts)
-    return Scored(judge.decider(rows.scores), weights, weights.sum() ** 2 / (weights @ weights))
+    return Scored(judge.decider(rows.scores), weights, rows.effective_rows(weights))
 
 
 def result(name: str, p_value: float, is_large: bool) -> Results:

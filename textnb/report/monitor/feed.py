@@ -40,7 +40,8 @@ class Observed:
 
     def __add__(self, other: Observed) -> Observed:
         shared = {value: self.slices[value] + other.slices[value] for value in self.slices.keys() & other.slices.keys()}
-        check_slice_count(slices := self.slices | other.slices | shared)
+        slices = self.slices | other.slices | shared
+        check_slice_count(slices)
         return Observed(self.totals + other.totals, slices, self.seen + other.seen, self.changes + other.changes)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_matrix
 
-from textnb.features.embeddings.lsa import unit_length
+from textnb.util.arrays import unit_length
 
 
 def sums_by(groups: np.ndarray, count: int, rows: Any, weights: np.ndarray | None = None) -> Any:

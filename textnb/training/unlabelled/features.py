@@ -10,17 +10,17 @@ from scipy.sparse import csr_matrix
 
 from textnb.classifiers.neighbours.search import Search
 from textnb.errors import InputError
-from textnb.features.embeddings.lsa import LSA, joined, needs_pairs, unit_length
+from textnb.features.embeddings.lsa import LSA, joined, needs_pairs
 from textnb.features.text.bag_of_words import BagOfWords
 from textnb.features.text.hashing import is_ngram
 from textnb.features.text.tfidf import document_frequency, inverse_document_frequency, tf_idf
+from textnb.features.text.tfidf_model import NGRAM_SCALE
 from textnb.features.text.tokenizer import NGRAMS, analyzer_for
 from textnb.settings import Settings
-from textnb.util.arrays import commonest
+from textnb.util.arrays import commonest, unit_length
 
 _MOST_TERMS = 30_000
 _MOST_WEIGHTS = 10_000_000  # terms times classes
-_NGRAM_SCALE = 0.6  # Being many and rare, n-grams would otherwise drown the words.
 _NEIGHBOURS = 10
 _DIMENSIONS = 100
 _TEXTS_PER_DIMENSION = 8
@@ -87,5 +87,5 @@ def _neighbours(vectors: np.ndarray) -> Any:
 
 def _weighted(counts: Occurrences, columns: np.ndarray) -> Any:
     matrix = counts.matrix[:, columns]
-    scales = inverse_document_frequency(matrix) * np.where(counts.is_word[columns], 1, _NGRAM_SCALE)
+    scales = inverse_document_frequency(matrix) * np.where(counts.is_word[columns], 1, NGRAM_SCALE)
     return tf_idf(matrix, scales.astype(np.float32), sublinear=True)

@@ -42,7 +42,7 @@ class Labelling(NamedTuple):
 
 
 class _BriefJob(Job):
-    """Occurrences every record, but tunes on fewer than usual: guesses are not worth fine tuning."""
+    """Counts every record, but tunes on fewer than usual: guesses are not worth fine tuning."""
 
     def summarize(self, counter: Any = None, budget: Budget | None = None, **options: Any) -> Summary:
         if counter and budget:

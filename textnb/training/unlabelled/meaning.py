@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from textnb.data.records import Label
-from textnb.features.embeddings.lsa import unit_length
 from textnb.features.text.vocabulary import spelled
 from textnb.training.unlabelled.clusters import sums_by
 from textnb.training.unlabelled.features import Occurrences, centred
 from textnb.training.unlabelled.texts import Texts
+from textnb.util.arrays import unit_length
 
 _TERMS = 8
 

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from textnb.features.embeddings.lsa import unit_length
 from textnb.training.unlabelled.clusters import k_means, sums_by
 from textnb.training.unlabelled.features import Features, centred
 from textnb.training.unlabelled.first_guess import examples
 from textnb.training.unlabelled.self_training import self_train
 from textnb.training.unlabelled.texts import UNKNOWN
+from textnb.util.arrays import unit_length
 
 _TOPICS = (0, 1, 2, 3, 4, 6, 9, 14, 20)
 _TEXTS_PER_TOPIC = (

@@ -39,7 +39,7 @@ def self_train(features: Features, known: np.ndarray, first: np.ndarray) -> np.n
 
 
 def _smoothed(scores: np.ndarray, neighbours: Any) -> np.ndarray:
-    """Give half of the say to each text's neighbours, who have done the same."""
+    """Average each text's scores with its neighbours', two steps deep."""
     return (scores + neighbours @ (scores + neighbours @ scores) / 2) / 2
 
 

@@ -11,7 +11,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
-from msgspec.structs import replace
 
 from textnb.data.labels import Labels
 from textnb.data.records import Dataset, Label
@@ -75,15 +74,11 @@ def _best_fit(
     alone = _alone(labelled, settings, workers, embed) if labelled and labels_suffice else None
     if alone and not given.texts.pool_size and not given.texts.descriptions:
         return PoolFit(alone, ["every one of the unlabelled texts has a label, so there was nothing to guess"], [])
-    chosen = _with_method(settings, "lda")
+    chosen = settings.with_method_chosen("lda")
     fit = fit_pool(given, chosen, workers, embed)
     if chosen.method != settings.method:
         fit.notes.append("--embed chose --method lda, which can learn and forget")
     return _compared(fit, alone) if alone else fit
-
-
-def _with_method(settings: Settings, method: str) -> Settings:
-    return replace(settings, method=method) if settings.embed and settings.method == "auto" else settings
 
 
 def _alone(labelled: Dataset, settings: Settings, workers: Workers, embed: Embed | None) -> State:
@@ -91,7 +86,7 @@ def _alone(labelled: Dataset, settings: Settings, workers: Workers, embed: Embed
     if embed:
         labelled = with_vectors(labelled, partial(embedded, embed=embed))
         workers = workers.alone()
-    return train(labelled, _with_method(settings, "blend"), workers, fewest_classes=1)[0]
+    return train(labelled, settings, workers, fewest_classes=1)[0]
 
 
 def _compared(fit: PoolFit, alone: State) -> PoolFit:
@@ -100,8 +95,8 @@ def _compared(fit: PoolFit, alone: State) -> PoolFit:
     with_pool, without = (_hits(state, tested) for state in (fit.state, alone))
     outcome = f"of {len(tested):,} held-out labelled records, {with_pool:,} were right with them, {without:,} without"
     if with_pool + (-_HEAD_START if fit.is_foreign else _HEAD_START) <= without:
-        cause = "are unlike the labelled ones and " if fit.is_foreign else ""
-        return PoolFit(alone, [f"the unlabelled texts {cause}did not help ({outcome}); used the labels alone"], [])
+        cause = "are unlike the labelled ones and did not clearly help" if fit.is_foreign else "did not help"
+        return PoolFit(alone, [f"the unlabelled texts {cause} ({outcome}); used the labels alone"], [])
     if with_pool <= without < len(tested):
         fit.notes.append(f"the unlabelled texts did not help here ({outcome}); kept, as that may be luck")
     return fit
