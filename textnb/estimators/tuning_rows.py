@@ -20,7 +20,7 @@ from textnb.engine.related.group_sample import grouped_alone
 from textnb.engine.sampling import Budget, Sample, pooled_sample
 from textnb.stats.moments import Moments
 from textnb.stats.tally import cells_of
-from textnb.util.arrays import locate, row_blocks
+from textnb.util.arrays import locate, row_blocks, run_offsets
 from textnb.util.scramble import scrambled
 
 BUDGET = Budget(rows=4_000)
@@ -36,7 +36,7 @@ class TuningRows(NamedTuple):
         rows = (weights > 0).nonzero()[0]
         digests = _digests(vectors)
         if at_once and len(rows) > BUDGET.rows:
-            keys = rank_keys(vectors, min(10 * BUDGET.rows, len(np.unique(digests))))
+            keys = rank_keys(vectors, min(10 * BUDGET.rows, len(run_offsets(np.sort(digests))) - 1))
             rows = rows[_chosen(keys[rows], classes[rows], BUDGET) >= 0]
         places = _chosen(digests[rows], classes[rows], None if at_once else BUDGET)
         rows = rows[places >= 0]
