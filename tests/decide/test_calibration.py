@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import textnb
+from textnb.decide.metrics import Reliability
 
 METHODS = ["auto", "logistic", "blend", "lda", "qda", "gaussian", "centroid", "knn", "kernel"]
 
@@ -72,3 +73,22 @@ def test_copies_widen_the_announced_range_but_authors_who_write_alike_do_not(top
     assert width(authors) < 1.5 * plain
     assert authors.classify(texts).probability.mean() > 0.8
     assert width(textnb.train(texts[:300] * 4, labels[:300] * 4)) > 1.7 * plain
+
+
+@pytest.mark.parametrize("method", ["centroid", "lda", "qda", "blend"])
+def test_one_record_of_each_class_in_a_pretrained_embedding_gives_modest_probabilities(news, hub_model, method):
+    texts, labels = news[0][20:80], news[1][20:80]
+
+    result = textnb.train(*first_of_each(*news, 1), method=method, embed=hub_model).classify(texts)
+
+    assert 0.5 < result.probability.mean() < np.mean(np.array(result.labels) == labels) + 0.1
+
+
+def test_fifty_merged_parts_of_many_classes_are_calibrated(public_data):
+    folder = public_data / "text" / "banking77"
+    training, test = (textnb.read(folder / f"{split}.jsonl.gz").collect() for split in ("train", "test"))
+    parts = np.array_split(np.random.default_rng(0).permutation(len(training)), 50)
+
+    result = textnb.merge(textnb.train(training.take(rows)) for rows in parts).classify(test)
+
+    assert Reliability.of(result.probability, np.array(result.labels) == test.labels).error < 0.06
