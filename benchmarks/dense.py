@@ -1,4 +1,4 @@
-"""Gaussian models beside scikit-learn's, and embedding beside fastembed. Sections: lsa, arrays, hub, embedding."""
+"""Dense models beside scikit-learn's, and embedding beside fastembed. Sections: lsa, arrays, hub, blend, embedding."""
 
 import json
 import os
@@ -133,6 +133,13 @@ def hub(options):
     table(f"banking77 on {MODEL}", ["Method", "Train, s", "Classify, s", "Accuracy, %"], rows)
 
 
+def blend(options):
+    """This embeds 26,000 long texts, which takes many minutes."""
+    flags = "--method", "blend", "--embed", MODEL
+    rows = [[name, train_and_test(options, name, *flags)[-1]] for name in ("reuters_r8", "20newsgroups")]
+    table(f"`blend` on {MODEL}", ["Corpus", "Accuracy, %"], rows)
+
+
 def embedding(options):
     """FASTEMBED_PYTHON may name another Python that has fastembed."""
     from textnb.features.embeddings.hub import cached_folder
@@ -160,6 +167,6 @@ def embedding(options):
 if __name__ == "__main__":
     parsed = harness.arguments(__doc__)
     parsed.repeats = min(parsed.repeats, 2)
-    for section in (lsa, arrays, hub, embedding):
+    for section in (lsa, arrays, hub, blend, embedding):
         if section.__name__ in parsed.sections or not parsed.sections:
             section(parsed)
