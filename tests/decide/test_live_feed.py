@@ -63,6 +63,24 @@ def test_the_cutoff_stays_right_as_a_model_is_edited(topics, tmp_path):
         assert flagged(edited, foreign(200)) > 0.9
 
 
+@pytest.mark.parametrize("method", ["auto", "multinomial"])
+def test_the_rate_holds_when_an_edit_changes_the_size_of_a_model_and_scores_nothing_afresh(topics, method):
+    texts, labels = topics(4000, length=8)
+    ordinary = topics(4000, seed=1, length=8)[0]
+
+    merged = textnb.merge([textnb.train(texts[start::8], labels[start::8], method=method) for start in range(8)])
+    shrunk = textnb.train(texts, labels, method=method).forget(texts[1000:])
+
+    assert 0.08 < flagged(merged, ordinary, unfamiliar_rate=0.2) < 0.3
+    assert 0.08 < flagged(shrunk, ordinary, unfamiliar_rate=0.2) < 0.3
+
+
+def test_a_model_that_grows_only_by_copies_does_not_expect_to_know_more_words(topics):
+    merged = textnb.merge([textnb.train(*topics(500, length=8))] * 8)
+
+    assert flagged(merged, topics(4000, seed=1, length=8)[0], unfamiliar_rate=0.2) < 0.2
+
+
 def test_a_multi_label_model_flags_foreign_text(topics):
     texts, labels = topics(1500, length=8)
     model = textnb.train(texts, [[label] for label in labels], multi_label=True)

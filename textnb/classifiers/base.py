@@ -46,6 +46,10 @@ class Classifier:
     def explain(self, batch: Batch) -> Iterator[Contributions]:
         raise NotImplementedError
 
+    def familiarity_after(self, signals: np.ndarray, gains: np.ndarray) -> np.ndarray:
+        """Return about what records' `Scores.familiarity` would be after each one's `Editable.gain_since`."""
+        return signals
+
     def headline(self) -> str:
         """Say in a line what this model is and what it chose."""
         raise NotImplementedError
@@ -78,6 +82,10 @@ class Editable(Classifier):
     def with_settings_of(self, models: Sequence[Self], records: Sequence[float]) -> Self:
         """Return this, the largest of the models being merged, with tuned settings that suit them all."""
         return self
+
+    def gain_since(self, earlier: Self) -> float:
+        """Return about how many times larger its scores are than those of the model before an edit."""
+        return 1.0
 
     def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
         """Score learned records without themselves: subtract a fold, at most a tenth of the data, and re-estimate."""

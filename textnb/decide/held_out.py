@@ -31,6 +31,7 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
     groups: np.ndarray | None = None  # (rows,) uint64, equal for related records; 0 for one with no relatives
     familiarity: np.ndarray | None = None  # (rows, signals) float32, the classifier's own
     sketches: np.ndarray | None = None  # (rows, bytes) uint8, by which near copies that are learned later are known
+    gains: np.ndarray | None = None  # (rows,) float32: about how many times larger each row's scores would be today
 
     def __post_init__(self) -> None:
         lengths = {len(column) for column in astuple(self) if column is not None}
@@ -61,6 +62,7 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
             model_size=size,
             groups=groups,
             familiarity=signals_of(scores.familiarity, None, len(classes)).astype(np.float32),
+            gains=np.ones(len(classes), dtype=np.float32),
         )
 
     @classmethod

@@ -83,7 +83,10 @@ class State(Value, frozen=True, tag="State"):
         rows = rows.take(rows.evidence)
         if self.inputs.mail or is_table or rows.familiarity is None or not len(rows) or len(self.classes) < 2:
             return self
-        signals = signals_of(rows.familiarity, self.default_decider(rows.scores).confidence, len(rows))
+        gains = np.ones(len(rows)) if rows.gains is None else rows.gains  # Rows may date from before an edit.
+        scores = rows.scores._replace(values=rows.scores.values * gains[:, None])
+        own = self.classifier.familiarity_after(rows.familiarity, gains)
+        signals = signals_of(own, self.default_decider(scores).confidence, len(rows))
         return replace(self, familiarity_scale=FamiliarityScale.fit(signals, rows.weights(self.class_counts)))
 
     @staticmethod

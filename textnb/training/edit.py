@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from textnb.classifiers.base import Editable
 from textnb.classifiers.cross_validation import held_out_rows
 from textnb.data.labels import Labels, listed
 from textnb.data.records import Dataset
@@ -24,7 +25,7 @@ from textnb.storage.state import State
 from textnb.training import ledger
 from textnb.training.as_learned import as_learned
 from textnb.training.notes import reading_notes
-from textnb.training.totals import Totals, editable, rebuilt
+from textnb.training.totals import Totals, carried_over, editable, rebuilt
 from textnb.training.train import learns_once
 from textnb.training.unlabelled.edit import weighted_counter, with_familiarity_of, without_guesses
 
@@ -86,16 +87,17 @@ def _edited(state: State, workers: Workers, add: Dataset | None = None, remove: 
 def _rebuilt(state: State, added: Summary | None, removed: Summary | None) -> tuple[State, list[str]]:
     names, total = _totals(state, added, removed)
     kept = state.held_out.take(~removed.ledger.has(state.held_out.digests)) if removed else state.held_out
-    held_out = [kept.reindex_classes(names.positions(state.classes), len(total.counts))]
+    classifier = editable(state).with_statistic(total.statistic)
+    held_out = [carried_over(kept, state, classifier, names)]
     notes = []
     if added and len(added.sample.digests):
         sample = _unrelated(state, kept, added.sample)
         if len(sample.digests):
-            held_out.append(_held_out(state, total, added, sample, names.positions(added.labels)))
+            held_out.append(_held_out(state, total, classifier, added, sample, names.positions(added.labels)))
         else:
             notes.append(_NOTHING_NEW)
     learned, forgotten = (state.records_in(summary.class_counts) if summary else 0 for summary in (added, removed))
-    result = rebuilt(state, total, held_out, learned, forgotten)
+    result = rebuilt(state, total, classifier, held_out, learned, forgotten)
     return with_familiarity_of(state, result) if state.guesses else result, notes
 
 
@@ -122,11 +124,13 @@ def _totals(state: State, added: Summary | None, removed: Summary | None) -> tup
     return names, total
 
 
-def _held_out(state: State, total: Totals, added: Summary, sample: Sample, positions: np.ndarray) -> HeldOut:
+def _held_out(
+    state: State, total: Totals, classifier: Editable, added: Summary, sample: Sample, positions: np.ndarray
+) -> HeldOut:
     """Score a sample of the new records under the edited model, each without itself and its relatives."""
     placed = sample.reindex_classes(positions)
     copies = total.ledger.at(cells_of(placed.digests, placed.classes)) * (state.guesses.weight if state.guesses else 1)
-    scores = editable(state).with_statistic(total.statistic).held_out(placed, copies, total.counts)
+    scores = classifier.held_out(placed, copies, total.counts)
     counts = reindex_rows(added.class_counts, positions, len(total.counts))
     rows = HeldOut.of(*held_out_rows(scores, sample, positions), counts, others=total.counts.sum() - counts.sum())
     return rows if state.inputs.mail else replace(rows, sketches=sample.sketches_of(rows.digests))

@@ -13,7 +13,7 @@ from textnb.errors import ModelError
 from textnb.settings import flag
 from textnb.storage import modelfile
 from textnb.storage.state import State
-from textnb.training.totals import Totals, editable, rebuilt
+from textnb.training.totals import Totals, carried_over, editable, rebuilt
 
 
 def merge(states: Sequence[State], names: Sequence[str]) -> State:
@@ -28,9 +28,9 @@ def merge(states: Sequence[State], names: Sequence[str]) -> State:
     classifier = (
         editable(states[0]).with_settings_of(list(map(editable, states)), sizes).with_statistic(total.statistic)
     )
-    base = replace(states[0], settings=replace(states[0].settings, exact_labels=exact), classifier=classifier)
-    held_out = [_held_out(state, labels) for state in states]
-    return rebuilt(base, total, held_out, learned=base.records_in(total.counts) - base.records)
+    base = replace(states[0], settings=replace(states[0].settings, exact_labels=exact))
+    held_out = [carried_over(_compared(state), state, classifier, labels) for state in states]
+    return rebuilt(base, total, classifier, held_out, learned=base.records_in(total.counts) - base.records)
 
 
 def _sum(states: Sequence[State], labels: Labels) -> Totals:
@@ -40,10 +40,9 @@ def _sum(states: Sequence[State], labels: Labels) -> Totals:
     return Totals.of(states[0]).among(labels)
 
 
-def _held_out(part: State, labels: Labels) -> HeldOut:
-    # The scores of a part with one class compare nothing.
-    rows = part.held_out.take(np.full(len(part.held_out), len(part.classes) > 1))
-    return rows.reindex_classes(labels.positions(part.classes), len(labels.names))
+def _compared(part: State) -> HeldOut:
+    """The scores of a part with one class compare nothing."""
+    return part.held_out.take(np.full(len(part.held_out), len(part.classes) > 1))
 
 
 def _check_alike(states: Sequence[State], names: Sequence[str]) -> None:

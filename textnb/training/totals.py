@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from textnb.classifiers.base import Editable
 from textnb.data.labels import Labels
@@ -60,8 +61,17 @@ class Totals(Struct):
         return Totals(self.labels, counts, ledger, self.statistic - other.statistic)
 
 
-def rebuilt(state: State, total: Totals, held_out: list[HeldOut], learned: int, forgotten: int = 0) -> State:
-    """Return the state with these totals, calibrated on these scores."""
+def carried_over(rows: HeldOut, earlier: State, classifier: Editable, labels: Labels) -> HeldOut:
+    """Return held-out rows of an earlier state, for the classifier and the labels that it has after an edit."""
+    if rows.gains is not None:
+        rows = replace(rows, gains=rows.gains * classifier.gain_since(editable(earlier)))
+    return rows.reindex_classes(labels.positions(earlier.classes), len(labels.names))
+
+
+def rebuilt(
+    state: State, total: Totals, classifier: Editable, held_out: list[HeldOut], learned: int, forgotten: int = 0
+) -> State:
+    """Return the state with these totals and their classifier, calibrated on these scores."""
     positions = Labels(total.labels, state.settings.exact_labels).positions(state.classes)
     return type(state).fitted(
         total.labels,
@@ -69,7 +79,7 @@ def rebuilt(state: State, total: Totals, held_out: list[HeldOut], learned: int, 
         inputs=state.inputs,
         class_counts=total.counts,
         ledger=total.ledger,
-        classifier=editable(state).with_statistic(total.statistic),
+        classifier=classifier,
         held_out=HeldOut.join(held_out, total.counts),
         calibrated=state.calibrated,
         learned=state.learned + learned,

@@ -76,6 +76,12 @@ class TextAndColumns(Value, Editable, frozen=True, tag="joint"):
         columns = self.columns.with_settings_of([model.columns for model in models], records)
         return replace(self, words=words, columns=columns, weights=tuple(weights.tolist()))
 
+    def gain_since(self, earlier: Self) -> float:
+        return self.words.gain_since(earlier.words)
+
+    def familiarity_after(self, signals: np.ndarray, gains: np.ndarray) -> np.ndarray:
+        return self.words.familiarity_after(signals, gains)
+
     def counter(self) -> Any:
         return Pair(self.words.counter(), self.columns.counter())
 

@@ -10,6 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from textnb.classifiers.base import Editable
+from textnb.classifiers.naive_bayes import familiarity
 from textnb.classifiers.naive_bayes.linear_terms import LinearTerms
 from textnb.classifiers.naive_bayes.sparse_weights import Weights
 from textnb.data.records import Label
@@ -106,6 +107,13 @@ class LinearNaiveBayes(LinearTerms, TermClassifier):
     def with_statistic(self, statistic: TermCounts) -> Self:
         changed = replace(self, statistic=statistic, saved_totals=None)  # type: ignore[type-var]
         return replace(changed, saved_totals=changed.totals)  # type: ignore[type-var]
+
+    def gain_since(self, earlier: Self) -> float:
+        now, then = ([model.statistic.documents.sum(), len(model.tally.keys)] for model in (self, earlier))
+        return familiarity.gain(*np.divide(now, then)) if all(now + then) else 1.0
+
+    def familiarity_after(self, signals: np.ndarray, gains: np.ndarray) -> np.ndarray:
+        return familiarity.after_gain(signals, gains)
 
     def cell_counts(self) -> tuple[int, int]:
         return len(self.tally.cells), 0
