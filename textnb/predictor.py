@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from textnb.data.records import Batch, Dataset, Part
+from textnb.decide.evidence import in_pieces
 from textnb.decide.policy import Policy
 from textnb.decide.predictions import Predictions
 from textnb.decide.scores import Scores
 from textnb.engine.workers import Workers
+from textnb.errors import SettingError
 from textnb.keywords import Embed, check_keywords
 from textnb.storage.state import State
 from textnb.training.prepare import prepared, usable_workers
@@ -54,6 +56,8 @@ class Predictor:
 
     def explain(self, batch: Batch, top: int | None) -> tuple[Predictions, list[Any]]:
         """Return the predictions, and for each record an explanation with its `top` terms (None: all)."""
+        if top is not None and top < 0:
+            raise SettingError(f"top is how many terms to show, or None for all; not {top}")
         if not len(batch):
             return self(batch), []
         batch = prepared(batch, self.state, self.embed)
@@ -61,10 +65,8 @@ class Predictor:
         decider = self.decider.adapted(scores)
         predictions = decider(scores)
         classifier = self.state.classifier
-        explanations = decider.explain(
-            classifier.explain(batch), classifier.exact_likelihoods, scores, predictions, top
-        )
-        return predictions, list(explanations)
+        pieces = in_pieces(classifier.explain, batch, scores.values.shape[1], classifier.fixed_parts)
+        return predictions, list(decider.explain(pieces, classifier.exact_likelihoods, scores, predictions, top))
 
     def adapted(self, data: Dataset, workers: Workers) -> tuple[Predictor, Dataset]:
         """Return the predictor for this data, and the data. `--priors estimate` reads it all once beforehand."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import msgspec
@@ -10,7 +10,8 @@ import numpy as np
 
 from textnb.classifiers.cross_validation import cross_validate
 from textnb.data.records import Batch, Label
-from textnb.decide.scores import Contributions, Scores
+from textnb.decide.contributions import Contributions
+from textnb.decide.scores import Scores
 from textnb.engine.folds import Fold, Holdout
 from textnb.engine.sampling import Budget, Sample
 
@@ -43,7 +44,12 @@ class Classifier:
     def score(self, batch: Batch) -> Scores:
         raise NotImplementedError
 
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
+    @property
+    def fixed_parts(self) -> int:
+        """How many contributions a record may have, however short it is."""
+        return 0
+
+    def explain(self, batch: Batch) -> Contributions:
         raise NotImplementedError
 
     def familiarity_after(self, signals: np.ndarray, gains: np.ndarray) -> np.ndarray:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
 
 from textnb.data.labels import Labels
+from textnb.decide.contributions import Explained
 from textnb.decide.familiarity import DEFAULT_RATE, FamiliarityScale, signals_of
 from textnb.decide.held_out import TO_SCORE_AFRESH
 from textnb.decide.policy import Policy
 from textnb.decide.predictions import NO_EVIDENCE, OK, UNFAMILIAR, UNSURE, Predictions
-from textnb.decide.scores import Contributions, Scores, sigmoid
+from textnb.decide.scores import Scores, sigmoid
 from textnb.decide.thresholds import threshold_for_accuracy
 from textnb.errors import ModelError
 
@@ -51,7 +52,7 @@ class Decider:
         raise NotImplementedError
 
     def explain(
-        self, contributions: Iterable[Contributions], exact: bool, scores: Scores, predictions: Any, top: int | None
+        self, pieces: Explained, exact: bool, scores: Scores, predictions: Any, top: int | None
     ) -> Iterator[Any]:
         """Yield each record's explanation. The contributions are `exact` if they are true log probabilities."""
         raise NotImplementedError

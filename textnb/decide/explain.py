@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from textnb.decide.calibration import Calibration
+from textnb.decide.contributions import Contributions, Explained
+from textnb.decide.evidence import Share, by_owner, heaviest
 from textnb.decide.predictions import SingleLabelPredictions
-from textnb.decide.scores import Contributions, Scores, log_sum_exp, softmax, without
+from textnb.decide.scores import Scores, log_sum_exp, softmax, without
 
 _SMALLEST_LOG = -700  # A probability below this is 0 as a float.
-
-
-class Share(msgspec.Struct, omit_defaults=True):
-    term: str
-    share: float  # of the log odds; negative speaks against the label
-    likelihood: dict[str, float] | None = None  # P(term | label), where the model has such a thing
 
 
 class BayesRule(msgspec.Struct):
@@ -86,7 +83,7 @@ def _by_label(probabilities: dict[str, float] | None) -> str:
 
 
 def explanations(
-    contributions: Iterable[Contributions],
+    pieces: Explained,
     exact_likelihoods: bool,
     scores: Scores,
     predictions: SingleLabelPredictions,
@@ -95,24 +92,22 @@ def explanations(
     top: int | None,
 ) -> Iterator[Explanation]:
     labels = predictions.decisions[: len(log_priors)]
+    names = list(map(str, labels))
     contrasts, runners_up = _contrasts(predictions)
     scaled = contrasts * calibration.multipliers(scores.values)
     raw = exact_likelihoods and calibration.is_none
-    are_plain = (scores.evidence & (scores.values.max(axis=1) > _SMALLEST_LOG) & raw).tolist()
-    figures = (
-        predictions.classes,
-        predictions.probability,
-        predictions.log_odds,
-        runners_up,
-        contrasts @ log_priors,
-    )
-    rows = zip(contributions, *(column.tolist() for column in figures), strict=True)
-    for row, (parts, label, probability, log_odds, against, prior) in enumerate(rows):
-        plain = are_plain[row]
-        evidence = _evidence(parts, scaled[row], top, labels if plain else None) if scores.evidence[row] else []
-        remainder = log_odds - prior - sum([item.share for item in evidence])
-        rule = _bayes_rule(labels, log_priors, scores.values[row]) if plain else None
-        yield Explanation(labels[label], probability, log_odds, labels[against], prior, evidence, remainder, rule)
+    are_plain = scores.evidence & (scores.values.max(axis=1) > _SMALLEST_LOG) & raw
+    evidence: list[list[Share]] = []
+    for rows, parts in pieces:
+        evidence += _evidence(parts, scaled[rows], top, are_plain[rows], names)
+    rules = _bayes_rules(names, log_priors, scores.values[are_plain])
+    figures = predictions.classes, predictions.probability, predictions.log_odds, runners_up, contrasts @ log_priors
+    columns = (column.tolist() for column in (*figures, scores.evidence, are_plain))
+    for shares, label, probability, log_odds, against, prior, known, plain in zip(evidence, *columns, strict=True):
+        shown = shares if known else []
+        remainder = log_odds - prior - sum([item.share for item in shown])
+        rule = next(rules) if plain else None
+        yield Explanation(labels[label], probability, log_odds, labels[against], prior, shown, remainder, rule)
 
 
 def columns(explanations: list[Explanation], exact_likelihoods: bool, flat: bool) -> dict[str, Any]:
@@ -142,32 +137,31 @@ def _contrasts(predictions: SingleLabelPredictions) -> tuple[np.ndarray, np.ndar
     return contrasts, rivals.argmax(axis=1)
 
 
-def heaviest(shares: np.ndarray, top: int | None) -> list[int]:
-    """Return the positions of the shares that weigh most, either way."""
-    return (-np.abs(shares)).argsort(kind="stable")[:top].tolist()
+def _evidence(
+    parts: Contributions, contrasts: np.ndarray, top: int | None, are_plain: np.ndarray, labels: list[str]
+) -> list[list[Share]]:
+    """The parts of the records that `are_plain` are log probabilities, which are shown too."""
+    shares = np.einsum("pc,pc->p", parts.values, contrasts.take(parts.records, axis=0))
+    places, sums, bounds = heaviest(parts.records, parts.keys, shares, len(contrasts), top)
+    evidence = list(map(Share, parts.names(places), sums.tolist()))
+    plain = are_plain.take(parts.records.take(places)).nonzero()[0]
+    for at, likelihood in zip(plain.tolist(), _named(labels, parts.values[places[plain]]), strict=True):
+        evidence[at].likelihood = likelihood
+    return by_owner(evidence, bounds)
 
 
-def _evidence(parts: Contributions, contrast: np.ndarray, top: int | None, labels: list[Any] | None) -> list[Share]:
-    """With `labels`, the parts are log probabilities to be shown."""
-    shares = parts.values @ contrast
-    places = heaviest(shares, top)
-    names = map(parts.names.__getitem__, places)
-    sizes = shares[places].tolist()
-    if labels is None:
-        return list(map(Share, names, sizes))
-    return list(map(Share, names, sizes, _named(labels, parts.values[places])))
-
-
-def _bayes_rule(labels: list[Any], log_priors: np.ndarray, log_likelihoods: np.ndarray) -> BayesRule:
+def _bayes_rules(labels: list[str], log_priors: np.ndarray, log_likelihoods: np.ndarray) -> Iterator[BayesRule]:
     joint = log_priors + log_likelihoods
-    evidence = log_sum_exp(joint[None])[0]
-    prior, likelihood, both, posterior = _named(
-        labels, np.array([log_priors, log_likelihoods, joint, joint - evidence])
-    )
-    return BayesRule(prior, likelihood, both, float(np.exp(min(evidence, -_SMALLEST_LOG))), posterior)
+    evidence = log_sum_exp(joint)
+    tables = np.broadcast_to(log_priors, joint.shape), log_likelihoods, joint, joint - evidence[:, None]
+    priors, likelihoods, joints, posteriors = (_named(labels, table) for table in tables)
+    yield from map(BayesRule, priors, likelihoods, joints, _probabilities(evidence), posteriors)
 
 
-def _named(labels: list[Any], logs: np.ndarray) -> list[dict[str, float]]:
+def _named(labels: list[str], logs: np.ndarray) -> Iterator[dict[str, float]]:
     """Return each row of log probabilities as probabilities by label."""
-    names = list(map(str, labels))
-    return [dict(zip(names, row, strict=True)) for row in np.exp(np.minimum(logs, -_SMALLEST_LOG)).tolist()]
+    return map(dict, map(zip, repeat(labels), _probabilities(logs)))
+
+
+def _probabilities(logs: np.ndarray) -> list[Any]:
+    return np.exp(np.minimum(logs, -_SMALLEST_LOG)).tolist()

@@ -64,10 +64,3 @@ def log_odds(scores: np.ndarray, classes: np.ndarray | int) -> np.ndarray:
     if scores.shape[1] < 2:
         return np.zeros(len(scores))
     return scores[np.arange(len(scores)), classes] - log_sum_exp(without(scores, classes))
-
-
-class Contributions(NamedTuple):
-    """The parts of one record's scores. Whatever they leave out is shown as the remainder."""
-
-    names: Sequence[str]
-    values: np.ndarray  # (names, classes)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from textnb.data.labels import Labels
 from textnb.decide.calibration import Calibration
+from textnb.decide.contributions import Explained
 from textnb.decide.costs import cheapest, loss_matrix
 from textnb.decide.decider import Decider
 from textnb.decide.familiarity import FamiliarityScale
@@ -20,7 +21,7 @@ from textnb.decide.held_out import TO_SCORE_AFRESH, HeldOut
 from textnb.decide.policy import Policy
 from textnb.decide.predictions import Predictions, SingleLabelPredictions
 from textnb.decide.priors import check_priors, log_priors, parse_priors
-from textnb.decide.scores import Contributions, Scores, log_odds, softmax, without
+from textnb.decide.scores import Scores, log_odds, softmax, without
 from textnb.decide.shares import ShareEstimator
 from textnb.decide.thresholds import threshold_for_rate
 from textnb.errors import ModelError, SettingError
@@ -94,11 +95,11 @@ class SingleLabelDecider(Decider):
         return SingleLabelPredictions(self, scores, log_posteriors, self._choose(log_posteriors))
 
     def explain(
-        self, contributions: Iterable[Contributions], exact: bool, scores: Scores, predictions: Any, top: int | None
+        self, pieces: Explained, exact: bool, scores: Scores, predictions: Any, top: int | None
     ) -> Iterator[Any]:
         from textnb.decide.explain import explanations
 
-        return explanations(contributions, exact, scores, predictions, self.calibration, self.log_priors, top)
+        return explanations(pieces, exact, scores, predictions, self.calibration, self.log_priors, top)
 
     def explanation_columns(self, explanations: list[Any], exact: bool, flat: bool) -> dict[str, Any]:
         from textnb.decide.explain import columns

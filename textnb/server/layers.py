@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,7 +11,8 @@ from msgspec.structs import replace
 from textnb.classifiers.naive_bayes.mail_counts import MailClassifier
 from textnb.data.records import Batch
 from textnb.decide.calibration import Calibration
-from textnb.decide.scores import Contributions, Scores
+from textnb.decide.contributions import Contributions
+from textnb.decide.scores import Scores
 from textnb.errors import ModelError
 from textnb.stats.tally import Tally
 from textnb.storage.modelfile import encode
@@ -52,8 +52,8 @@ class LayeredClassifier(MailClassifier):
                 scores.suspected[rows] = False
         return scores
 
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
-        yield from self._summed.explain(batch)
+    def explain(self, batch: Batch) -> Contributions:
+        return self._summed.explain(batch)
 
 
 def _summed_counts(layers: tuple[_Layer, ...], classes: int, prefixes: np.ndarray) -> np.ndarray:

@@ -68,7 +68,8 @@ def test_scoring_and_explaining_make_the_rows_that_training_made(most, subwords,
     assert len(design.blocks) == 1 + subwords
     expected = sparse.hstack(design.blocks) @ weights
     np.testing.assert_allclose(model.score(batch).values, expected, atol=2e-3)
-    np.testing.assert_allclose([parts.values.sum(axis=0) for parts in model.explain(batch)], expected, atol=2e-3)
+    parts = model.explain(batch)
+    np.testing.assert_allclose(np.eye(len(batch))[:, parts.records] @ parts.values, expected, atol=2e-3)
 
 
 def test_the_held_out_share_of_known_terms_is_that_under_a_model_without_the_group(topics):
@@ -176,7 +177,9 @@ def test_contributions_account_for_all_but_a_constant(method, topics):
     texts, labels = topics(300)
     classifier, batch = textnb.train(texts, labels, method=method).state.classifier, Batch(count=20, texts=texts[:20])
 
-    left = classifier.score(batch).values - [parts.values.sum(axis=0) for parts in classifier.explain(batch)]
+    parts = classifier.explain(batch)
+
+    left = classifier.score(batch).values - [parts.values[parts.records == row].sum(axis=0) for row in range(20)]
 
     np.testing.assert_allclose(left - left[0], 0, atol=1e-4)
 
@@ -280,9 +283,9 @@ def test_a_blend_stores_one_embedding_and_small_factors_but_scores_the_same(topi
     small, whole = textnb.load(tmp_path / "small.tnb"), train()
 
     np.testing.assert_allclose(*(model.state.classifier.score(data).values for model in (small, whole)), atol=0.02)
-    explained = [dict(zip(*next(model.state.classifier.explain(data)), strict=True)) for model in (small, whole)]
-    for name, shares in explained[1].items():
-        np.testing.assert_allclose(explained[0][name], shares, atol=0.02)
+    explained = [model.state.classifier.explain(data.slice(slice(1))) for model in (small, whole)]
+    for key in set(explained[1].keys):
+        np.testing.assert_allclose(*(parts.values[parts.keys == key].sum(axis=0) for parts in explained), atol=0.02)
     assert "logistic regression with QDA" in small.headline
     whole.save(tmp_path / "whole.tnb")
     assert (tmp_path / "small.tnb").stat().st_size < 0.7 * (tmp_path / "whole.tnb").stat().st_size

@@ -37,10 +37,11 @@ def test_an_explanation_names_only_the_texts_own_words_and_accounts_for_the_whol
     classifier = textnb.train(TEXTS, LABELS, method=method).state.classifier
     batch = Batch(count=3, texts=["please cancel the trasfer zzqx", "", "my password my pasword"])
 
-    explained = list(classifier.explain(batch))
+    parts = classifier.explain(batch)
 
-    assert set(explained[0].names) == {"please", "cancel", "the", "trasfer", "please cancel", "cancel the"}
-    biases = classifier.score(batch).values - [parts.values.sum(axis=0) for parts in explained]
+    names = parts.names(np.flatnonzero(parts.records == 0))
+    assert set(names) == {"please", "cancel", "the", "trasfer", "please cancel", "cancel the"}
+    biases = classifier.score(batch).values - [parts.values[parts.records == row].sum(axis=0) for row in range(3)]
     np.testing.assert_allclose(biases[0], biases[2], atol=1e-5)
 
 

@@ -31,9 +31,9 @@ def test_at_full_rank_the_angles_between_texts_are_those_of_tf_idf():
 def test_a_vector_is_the_sum_of_its_known_terms_parts():
     lsa = LSA.fit(TEXTS, {}, Analyzer())
 
-    terms, parts = lsa.parts("Cat zzqx cat bonds", {})
+    occurrences, parts = lsa.parts(terms := lsa.analyzer.terms(["Cat zzqx cat bonds"]))
 
-    assert sorted(terms) == ["bonds", "cat"]
+    assert sorted(terms.names(occurrences)) == ["bonds", "cat"]
     np.testing.assert_allclose(parts.sum(axis=0), lsa.embed(["Cat zzqx cat bonds"], {})[0], atol=1e-6)
 
 

@@ -17,7 +17,8 @@ from textnb.classifiers.columns.layout import Layout, Observed
 from textnb.classifiers.columns.passes import counting_pass, sampling_pass
 from textnb.data.categories import EMPTY, Categories
 from textnb.data.records import Batch, Label
-from textnb.decide.scores import Contributions, Scores
+from textnb.decide.contributions import Contributions
+from textnb.decide.scores import Scores
 from textnb.engine.job import Job
 from textnb.errors import InputError
 from textnb.stats.column_counts import ColumnCounts
@@ -51,13 +52,17 @@ class ColumnNaiveBayes(Value, ColumnClassifier, frozen=True, tag="mixed"):
             evidence |= known
         return Scores(values, evidence)
 
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
+    def explain(self, batch: Batch) -> Contributions:
         observed = self.layout.read(batch)
-        terms = {self.layout.variables[at].name: term(observed[at]) for at, term in self._by_variable.items()}
-        for row in range(len(batch)):
-            names = [name for name, term in terms.items() if term.filled[row]]
-            values = np.reshape([terms[name].logs[row] for name in names], (len(names), len(self.statistic.sizes)))
-            yield Contributions([f"{name}={shown(batch.features[name][row])}" for name in names], values)
+        names = [self.layout.variables[at].name for at in self._by_variable]
+        terms = [term(observed[at]) for at, term in self._by_variable.items()]
+        filled = np.array([term.filled for term in terms], dtype=bool).reshape(len(terms), len(batch)).T
+        logs = np.reshape([term.logs for term in terms], (len(terms), len(batch), len(self.statistic.sizes)))
+
+        def name(row: int, column: int) -> str:
+            return f"{names[column]}={shown(batch.features[names[column]][row])}"
+
+        return Contributions.of_cells(names, filled, logs.swapaxes(0, 1)[filled], name)
 
     def headline(self) -> str:
         kinds = Counter("binned" if variable.cuts is not None else variable.kind for variable in self.layout.variables)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +20,8 @@ from textnb.classifiers.columns.likelihoods import conditional
 from textnb.classifiers.columns.network_names import NetworkNames
 from textnb.classifiers.columns.passes import counting_pass, sampling_pass
 from textnb.data.records import Batch, Label
-from textnb.decide.scores import Contributions, Scores
+from textnb.decide.contributions import Contributions
+from textnb.decide.scores import Scores
 from textnb.engine.job import Job
 from textnb.errors import InputError
 from textnb.stats.column_counts import ColumnCounts
@@ -106,8 +107,8 @@ class BeliefNetwork(Value, ColumnClassifier, frozen=True, tag="network"):
         return np.log(np.maximum(self.statistic.sizes, 1) / max(self.statistic.sizes.sum(), 1))
 
     def score(self, batch: Batch) -> Scores:
-        blocks = (self.likelihoods(self.layout.read(block), len(block)) for block in self._blocks(batch, _BLOCK_CELLS))
-        scores = Scores.join(list(blocks))
+        blocks = batch.pieces(max(_BLOCK_CELLS // len(self.names), 1))
+        scores = Scores.join([self.likelihoods(self.layout.read(block), len(block)) for block in blocks])
         for row in np.flatnonzero(scores.values.max(axis=1) < -1e299)[:1].tolist():
             cells = ", ".join(f"{name}={shown(cells[row])}" for name, cells in batch.features.items())
             raise impossible(cells[:200] or "a text")
@@ -117,21 +118,26 @@ class BeliefNetwork(Value, ColumnClassifier, frozen=True, tag="network"):
     def exact_likelihoods(self) -> bool:
         return not self.layout.class_parents and not self._class_alpha
 
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
-        wording = self._wording(())
-        for block in self._blocks(batch, _BLOCK_CELLS // len(self.statistic.sizes)):
-            codes = self.codes(self.layout.read(block), len(block))
-            terms = dict(self.network.family_terms(0, codes))
-            if 0 in terms:
-                terms[0] -= self._log_priors
-            logs = np.reshape(list(terms.values()), (len(terms), len(block), len(self.statistic.sizes)))
-            for row_codes, values in zip(codes.T.tolist(), logs.swapaxes(0, 1), strict=True):
-                seen = ~np.isnan(values[:, 0])
-                names = [wording.entry(v, self.network.parents[v], row_codes) for v in itertools.compress(terms, seen)]
-                yield Contributions(names, values[seen].clip(IMPOSSIBLE))
+    @property
+    def fixed_parts(self) -> int:
+        return len(self.names)
 
-    def _blocks(self, batch: Batch, cells: int) -> Iterable[Batch]:
-        return batch.pieces(max(cells // len(self.names), 1))
+    def explain(self, batch: Batch) -> Contributions:
+        wording = self._wording(())
+        codes = self.codes(self.layout.read(batch), len(batch))
+        terms = dict(self.network.family_terms(0, codes))
+        if 0 in terms:
+            terms[0] -= self._log_priors
+        variables = list(terms)
+        logs = np.reshape(list(terms.values()), (len(terms), len(batch), len(self.statistic.sizes))).swapaxes(0, 1)
+        seen = ~np.isnan(logs[:, :, 0])
+        by_row = codes.T.tolist()
+
+        def name(row: int, column: int) -> str:
+            variable = variables[column]
+            return wording.entry(variable, self.network.parents[variable], by_row[row])
+
+        return Contributions.of_cells([self.names[v] for v in variables], seen, logs[seen].clip(IMPOSSIBLE), name)
 
     def _wording(self, labels: Sequence[Label]) -> NetworkNames:
         values = [self.values(labels, variable) for variable in range(len(self.names))]

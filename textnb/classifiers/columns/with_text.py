@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from textnb.classifiers.base import Editable, Fit
 from textnb.classifiers.naive_bayes import textbook, tuned
 from textnb.data.records import Batch, Label
-from textnb.decide.scores import Contributions, Scores
+from textnb.decide.contributions import Contributions
+from textnb.decide.scores import Scores
 from textnb.decide.stacking import fit_stack
 from textnb.engine.job import Job
 from textnb.engine.sampling import Sample
@@ -97,10 +98,9 @@ class TextAndColumns(Value, Editable, frozen=True, tag="joint"):
     def added(self, words: Scores, columns: Scores) -> Scores:
         return Scores(_members(words, columns) @ self.weights, words.evidence | columns.evidence, words.familiarity)
 
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
-        for words, columns in zip(self.words.explain(batch), self.columns.explain(batch), strict=True):
-            values = np.vstack([self.weights[0] * words.values, self.weights[1] * columns.values])
-            yield Contributions([*words.names, *columns.names], values)
+    def explain(self, batch: Batch) -> Contributions:
+        parts = zip((self.words, self.columns), self.weights, strict=True)
+        return Contributions.join([part.explain(batch).times(weight) for part, weight in parts])
 
     def headline(self) -> str:
         return f"{self.words.headline()}; plus {self.columns.headline()}"

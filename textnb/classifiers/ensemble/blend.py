@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
@@ -10,7 +10,8 @@ import numpy as np
 
 from textnb.classifiers.base import Classifier
 from textnb.data.records import Batch, Label
-from textnb.decide.scores import Contributions, Scores
+from textnb.decide.contributions import Contributions
+from textnb.decide.scores import Scores
 from textnb.util.value import Value
 
 _ON_TERMS = ("Naive Bayes", "linear SVM")
@@ -57,15 +58,9 @@ class Blend(Value, Classifier, frozen=True, tag="blend"):
         """Only the forms of Naive Bayes do not say what kind of model they are."""
         return [getattr(member, "kind", "Naive Bayes") for member in self.members]
 
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
-        for parts in zip(*(member.explain(batch) for member in self.members), strict=True):
-            places: dict[str, int] = {}
-            rows = [places.setdefault(name, len(places)) for part in parts for name in part.names]
-            values = np.zeros((len(places), len(self.biases)))
-            np.add.at(
-                values, rows, np.vstack([weight * part.values for weight, part in zip(self.mix, parts, strict=True)])
-            )
-            yield Contributions(list(places), values)
+    def explain(self, batch: Batch) -> Contributions:
+        members = zip(self.members, self.mix, strict=True)
+        return Contributions.join([member.explain(batch).times(weight) for member, weight in members])
 
     def headline(self) -> str:
         shares = zip(self._kinds, self.shares, strict=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -21,7 +21,8 @@ from textnb.classifiers.gaussian.shrinkage import best_shrinkage
 from textnb.classifiers.gaussian.units import share_a_unit
 from textnb.data.digests import DIGEST_RULE, identified
 from textnb.data.records import Batch, Label
-from textnb.decide.scores import Contributions, Scores
+from textnb.decide.contributions import Contributions
+from textnb.decide.scores import Scores
 from textnb.engine.folds import Holdout
 from textnb.engine.job import Job
 from textnb.engine.sampling import Budget, Sample, sample_positions
@@ -56,7 +57,7 @@ class DensityClassifier(Classifier):
         means = self.densities.centre + self.densities.means
         return means[:, : embedded_width(self.embedding, means.shape[1])]
 
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
+    def explain(self, batch: Batch) -> Contributions:
         return contributions(self.embedding, batch, self.row_scores, self.densities.centre)
 
     def row_scores(self, rows: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any, Literal
 
@@ -14,7 +14,8 @@ from textnb.classifiers.dense_explain import contributions
 from textnb.classifiers.gaussian.centroids import familiarity_by
 from textnb.classifiers.linear.term_weights import TermWeights
 from textnb.data.records import Batch, Label
-from textnb.decide.scores import Contributions, Scores
+from textnb.decide.contributions import Contributions
+from textnb.decide.scores import Scores
 from textnb.features.embeddings.embedding import Embedding
 from textnb.util.value import Value
 
@@ -38,7 +39,7 @@ class ColumnWeights(Value, frozen=True, tag="ColumnWeights"):
         familiarity = None if self.centroids is None else familiarity_by(self.centroids)
         return score_embedded(self.embedding, batch, self._scores, familiarity)
 
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
+    def explain(self, batch: Batch) -> Contributions:
         return contributions(self.embedding, batch, self._scores, self.centre)
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
@@ -67,10 +68,9 @@ class LinearClassifier(Value, Classifier, frozen=True, tag="linear"):
         evidence = reduce(np.logical_or, (part.evidence for part in parts))
         return Scores(self.by_class(values), evidence, parts[0].familiarity)
 
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
-        for parts in zip(*(part.explain(batch) for part in self._parts), strict=True):
-            names = [name for part in parts for name in part.names]
-            yield Contributions(names, self.by_class(np.vstack([part.values for part in parts])))
+    def explain(self, batch: Batch) -> Contributions:
+        parts = Contributions.join([part.explain(batch) for part in self._parts])
+        return parts._replace(values=self.by_class(parts.values))
 
     def headline(self) -> str:
         return f"{self.kind} on {' and '.join(map(str, self._parts))}, penalty {self.penalty:.2g}"

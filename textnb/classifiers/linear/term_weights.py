@@ -7,14 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from textnb.classifiers.naive_bayes.explain import Entries, as_written, contributions
+from textnb.classifiers.naive_bayes.explain import Entries, as_written
 from textnb.classifiers.naive_bayes.sparse_weights import padded, row_sums
 from textnb.data.records import Batch
-from textnb.decide.scores import Contributions, Scores
+from textnb.decide.contributions import Contributions
+from textnb.decide.scores import Scores
 from textnb.features.text.pieces import Pieces, WordCache
 from textnb.features.text.spellings import Spellings
 from textnb.features.text.terms import Terms
-from textnb.features.text.tfidf import damped
 from textnb.features.text.tfidf_model import TfIdf
 from textnb.util.arrays import distinct, locate, run_sizes, run_sums, selected
 from textnb.util.value import Value
@@ -59,11 +59,11 @@ class TermWeights(Value, frozen=True, tag="TermWeights"):
         return f"{len(self.weights):,} tf-idf terms{pieces}"
 
     def score(self, batch: Batch) -> Scores:
-        return Scores.join(list(map(self._score, self._chunks(batch))))
+        return Scores.join([self._score(terms) for _, terms in self._chunks(batch)])
 
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
-        explained = (parts for terms in self._chunks(batch) for parts in self._explain(terms))
-        return as_written(explained, batch.texts or [""] * len(batch), self.tf_idf.bag.analyzer.folding)
+    def explain(self, batch: Batch) -> Contributions:
+        parts = Contributions.join([self._explain(terms, rows.start) for rows, terms in self._chunks(batch)])
+        return as_written(parts, batch.texts, self.tf_idf.bag.analyzer.folding)
 
     def strongest(self, pulls: np.ndarray, top: int) -> list[str]:
         """Name the terms with the largest positive `pulls`, which has a number for each."""
@@ -71,8 +71,8 @@ class TermWeights(Value, frozen=True, tag="TermWeights"):
         best = np.argsort(-pulls, kind="stable")[:top]
         return self.tf_idf.names(best[pulls[best] > 0])
 
-    def _chunks(self, batch: Batch) -> Iterator[Terms]:
-        return (terms for _, terms in self.tf_idf.bag.analyzer.chunks(batch.texts or [""] * len(batch), batch.fields))
+    def _chunks(self, batch: Batch) -> Iterator[tuple[slice, Terms]]:
+        return self.tf_idf.bag.analyzer.chunks(batch.texts or [""] * len(batch), batch.fields)
 
     def _score(self, terms: Terms) -> Scores:
         columns, bounds, repeats = counts = self.tf_idf.bag.counted(terms)
@@ -86,22 +86,16 @@ class TermWeights(Value, frozen=True, tag="TermWeights"):
         known_share = run_sums(repeats, bounds) / np.maximum(terms.totals, 1)
         return Scores(sums[:, : self.weights.shape[1]], evidence, known_share[:, None])
 
-    def _explain(self, terms: Terms) -> Iterator[Contributions]:
-        numbers = self.tf_idf.bag.table.find(terms.keys)
-        _, lengths = self.tf_idf.weighted(self.tf_idf.bag.counted(terms), terms.totals)
-
-        def weigh(entries: Entries) -> np.ndarray:
-            values = np.zeros((len(entries.repeats), self.weights.shape[1]), dtype=np.float32)
-            known = numbers[entries.occurrences].nonzero()[0]
-            columns = numbers[entries.occurrences[known]] - 1
-            values[known] = self.weights[columns] * (damped(entries.repeats[known]) * self.tf_idf.idf[columns])[:, None]
-            if self.pieces:
-                table, rows = self.pieces.rows(terms)
-                single, words = entries.words(terms)
-                values[single] += table[rows[words], : values.shape[1]]
-            return values / lengths[entries.documents, None]
-
-        return contributions(terms, numbers != 0, self.weights.shape[1], weigh)
+    def _explain(self, terms: Terms, first_record: int) -> Contributions:
+        entries = Entries.of(terms, self.tf_idf.bag.table.find(terms.keys))
+        known, bounds = selected(entries.numbers != 0, entries.occurrences.searchsorted(terms.bounds))
+        columns = entries.numbers.take(known) - 1
+        amounts, lengths = self.tf_idf.weighted((columns, bounds, entries.repeats.take(known)), terms.totals)
+        values = np.zeros((len(entries.numbers), self._table.shape[1]), dtype=np.float32)
+        values[known] = self._table.take(columns, axis=0) * amounts[:, None]
+        if self.pieces:
+            values += entries.word_weights(*self.pieces.rows(terms)) / lengths.take(entries.documents)[:, None]
+        return entries.contributions(values[:, : self.weights.shape[1]], first_record)
 
     @cached_property
     def _table(self) -> np.ndarray:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from textnb.classifiers.base import Classifier
-from textnb.classifiers.naive_bayes.explain import Entries, as_written, contributions
+from textnb.classifiers.naive_bayes.explain import Entries, as_written
 from textnb.classifiers.naive_bayes.familiarity import familiarity
 from textnb.classifiers.naive_bayes.lookup import Lookup
 from textnb.classifiers.naive_bayes.sparse_weights import Weights, row_sums
 from textnb.data.records import Batch
-from textnb.decide.scores import Contributions, Scores
+from textnb.decide.contributions import Contributions
+from textnb.decide.scores import Scores
 from textnb.features.text.pieces import Pieces, WordCache
 from textnb.features.text.spellings import Spellings
 from textnb.features.text.terms import Terms
@@ -63,24 +63,21 @@ class LinearTerms(Classifier):
             parts.append(Scores(values, sums.evidence, signals))
         return Scores.join(parts)
 
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
-        explained = (parts for _, terms in self.counting.chunks(batch) for parts in self._explain(terms))
-        return as_written(explained, batch.texts or [""] * len(batch), self.counting.analyzer.folding)
+    def explain(self, batch: Batch) -> Contributions:
+        parts = Contributions.join([self._explain(terms, rows.start) for rows, terms in self.counting.chunks(batch)])
+        return as_written(parts, batch.texts, self.counting.analyzer.folding)
 
-    def _explain(self, terms: Terms) -> Iterator[Contributions]:
+    def _explain(self, terms: Terms, first_record: int) -> Contributions:
         numbers, weights = self._terms.find(terms.keys, self.weigh_terms)
-        lengths = self._sums(terms, numbers, weights).lengths
-
-        def weigh(entries: Entries) -> np.ndarray:
-            values = weights.of(numbers[entries.occurrences])
-            if self._pieces:
-                table, rows = self._words.rows(terms, self._weigh_words)
-                single, words = entries.words(terms)
-                values[single] += table[rows[words], : values.shape[1]]
-            amounts = entries.repeats if self.counting.weighting == "occurrences" else 1
-            return values * (amounts / lengths[entries.documents])[:, None]
-
-        return contributions(terms, numbers != 0, len(self.bias), weigh)
+        entries = Entries.of(terms, numbers)
+        values = weights.of(entries.numbers)
+        sizes = np.bincount(entries.documents, entries.numbers != 0)
+        if self._pieces:
+            values += entries.word_weights(*self._words.rows(terms, self._weigh_words))[:, : values.shape[1]]
+            sizes = np.maximum(sizes, np.bincount(entries.documents, entries.are_words))
+        amounts = entries.repeats if self.counting.weighting == "occurrences" else 1
+        values *= (amounts / self._lengths(sizes).take(entries.documents)).astype(values.dtype)[:, None]
+        return entries.contributions(values, first_record)
 
     def _sums(self, terms: Terms, numbers: np.ndarray, weights: Weights) -> _Sums:
         numbers, bounds, amounts, known = self.counting.summed(numbers, terms.bounds, terms.repeats)
@@ -93,8 +90,11 @@ class LinearTerms(Classifier):
             values += row_sums(table, rows, bounds)[:, : values.shape[1]]
             sizes = np.maximum(sizes, run_sizes(bounds))  # Unknown words now add to the sum too.
             evidence = evidence if evidence.all() else evidence | values.any(axis=1)
-        is_unit = self.counting.weighting == "unit"
-        return _Sums(values, known, np.sqrt(np.maximum(sizes, 1)) if is_unit else np.ones(len(sizes)), evidence)
+        return _Sums(values, known, self._lengths(sizes), evidence)
+
+    def _lengths(self, sizes: np.ndarray) -> np.ndarray:
+        """Take how many distinct terms each document adds up."""
+        return np.sqrt(np.maximum(sizes, 1)) if self.counting.weighting == "unit" else np.ones(len(sizes))
 
     def _weigh_words(self, words: Spellings) -> np.ndarray:
         assert self._pieces is not None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,7 +10,8 @@ from textnb.classifiers.base import Fit
 from textnb.classifiers.naive_bayes import mail_formulas
 from textnb.classifiers.naive_bayes.mail_counts import CountedTerms, MailClassifier, weights_by_group
 from textnb.data.records import Batch
-from textnb.decide.scores import Contributions, Scores
+from textnb.decide.contributions import Contributions
+from textnb.decide.scores import Scores
 from textnb.errors import SettingError
 from textnb.features.text.tokenizer import analyzer_for
 from textnb.mail.fields import BODY_FIELDS
@@ -50,18 +50,19 @@ class MailNaiveBayes(Value, MailClassifier, frozen=True, tag="mail_sections"):
         suspected |= np.maximum.reduce(probabilities, axis=1) > mail_formulas.LEANING
         return Scores(scores, known > 0, suspected=suspected)
 
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
+    def explain(self, batch: Batch) -> Contributions:
         """Share the score out between the sections, and then among their clues. With two classes this is exact."""
-        for row in range(len(batch)):
-            ((_, found),) = self.look_up(batch.take([row]))
-            clues = self._clues(found)
-            probabilities = mail_formulas.section_probabilities(clues.sums, clues.counts)
-            weights = mail_formulas.section_weights(clues.counts)
-            to_section = weights * _spread_ratio(probabilities, clues.sums)
-            scores = mail_formulas.pooled(probabilities, weights)
-            to_score = _spread_ratio(scores, (probabilities * weights).sum(axis=1))
-            shares = clues.weights.T * to_section[0, clues.sections] * to_score
-            yield Contributions(found.terms.names(clues.occurrences), shares)
+        return Contributions.join([self._explain(found, rows.start) for rows, found in self.look_up(batch)])
+
+    def _explain(self, found: CountedTerms, first_record: int) -> Contributions:
+        clues = self._clues(found)
+        probabilities = mail_formulas.section_probabilities(clues.sums, clues.counts)
+        weights = mail_formulas.section_weights(clues.counts)
+        to_section = weights * _spread_ratio(probabilities, clues.sums)
+        scores = mail_formulas.pooled(probabilities, weights)
+        to_score = _spread_ratio(scores, (probabilities * weights).sum(axis=1))
+        shares = clues.weights.T * (to_section * to_score[:, None]).reshape(-1, 1)[clues.sections]
+        return Contributions.of_terms(found.terms, clues.occurrences, clues.sections // 2 + first_record, shares)
 
     def headline(self) -> str:
         return f"Naive Bayes for mail on {len(self.live[0]):,} terms, by the strong clues in the headers and the body"

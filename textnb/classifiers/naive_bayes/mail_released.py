@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from textnb.classifiers.naive_bayes.mail_counts import CountedTerms, MailClassifier, weights_by_group
 from textnb.data.records import Batch
-from textnb.decide.scores import Contributions, Scores
+from textnb.decide.contributions import Contributions
+from textnb.decide.scores import Scores
 from textnb.stats.term_counter import Counting
 from textnb.stats.term_counts import TermCounts
 from textnb.util.value import Value
@@ -32,11 +31,13 @@ class ReleasedMailNaiveBayes(Value, MailClassifier, frozen=True, tag="mail"):
         known = np.bincount(found.messages, found.counts.any(axis=0), found.message_count)
         return Scores(weights_by_group(found.messages[strong], shares, found.message_count), known > 0)
 
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
-        for row in range(len(batch)):
-            ((_, found),) = self.look_up(batch.take([row]))
-            strong, shares = self._shares(found)
-            yield Contributions(found.terms.names(found.occurrences[strong]), shares.T)
+    def explain(self, batch: Batch) -> Contributions:
+        return Contributions.join([self._explain(found, rows.start) for rows, found in self.look_up(batch)])
+
+    def _explain(self, found: CountedTerms, first_record: int) -> Contributions:
+        strong, shares = self._shares(found)
+        records = found.messages[strong] + first_record
+        return Contributions.of_terms(found.terms, found.occurrences[strong], records, shares.T)
 
     def headline(self) -> str:
         return f"Naive Bayes for mail on {len(self.live[0]):,} terms, by the mean of the strong clues"

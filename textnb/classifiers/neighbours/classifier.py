@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,8 @@ from textnb.classifiers.dense_explain import contributions
 from textnb.classifiers.gaussian.centroids import class_sums, embedded_width, familiarity_by
 from textnb.classifiers.neighbours.votes import Points, vote_scores
 from textnb.data.records import Batch, Label
-from textnb.decide.scores import Contributions, Scores, softmax
+from textnb.decide.contributions import Contributions
+from textnb.decide.scores import Scores, softmax
 from textnb.features.embeddings.embedding import Embedding
 from textnb.util.value import Value
 
@@ -65,7 +66,7 @@ class NeighboursClassifier(Value, Classifier, frozen=True, tag="neighbours"):
             return with_absent_classes_last(self.points.log_densities(rows, choices, self.classes))
         return vote_scores(self.points.votes(rows, choices, self.classes), self.class_sizes)
 
-    def explain(self, batch: Batch) -> Iterator[Contributions]:
+    def explain(self, batch: Batch) -> Contributions:
         return contributions(self.embedding, batch, self._soft_votes if self.neighbours else self._scores, self.centre)
 
     def _soft_votes(self, rows: np.ndarray) -> np.ndarray:

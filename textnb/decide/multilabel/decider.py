@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from textnb.data.labels import Labels
+from textnb.decide.contributions import Explained
 from textnb.decide.decider import Decider
 from textnb.decide.familiarity import FamiliarityScale
 from textnb.decide.multilabel.calibration import MultiLabelCalibration, MultiLabelHeldOut
 from textnb.decide.multilabel.predictions import MultiLabelPredictions
 from textnb.decide.policy import Policy
 from textnb.decide.predictions import Predictions
-from textnb.decide.scores import Contributions, Scores
+from textnb.decide.scores import Scores
 from textnb.engine.multilabel import by_label
 from textnb.errors import SettingError
 from textnb.settings import flag
@@ -59,11 +60,11 @@ class MultiLabelDecider(Decider):
         return MultiLabelPredictions(self, scores, self.calibration.logits(scores), chosen)
 
     def explain(
-        self, contributions: Iterable[Contributions], exact: bool, scores: Scores, predictions: Any, top: int | None
+        self, pieces: Explained, exact: bool, scores: Scores, predictions: Any, top: int | None
     ) -> Iterator[Any]:
         from textnb.decide.multilabel.explain import explanations
 
-        return explanations(contributions, predictions, self.calibration, self.thresholds, top)
+        return explanations(pieces, predictions, self.calibration, self.thresholds, top)
 
     def explanation_columns(self, explanations: list[Any], exact: bool, flat: bool) -> dict[str, Any]:
         return {"evidence": [why.cell(flat) for why in explanations]}

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from textnb.decide.explain import Share, evidence_html, heaviest, in_one_cell, parts_of
+from textnb.decide.contributions import Contributions, Explained
+from textnb.decide.evidence import Share, by_owner, heaviest
+from textnb.decide.explain import evidence_html, in_one_cell, parts_of
 from textnb.decide.multilabel.calibration import MultiLabelCalibration
 from textnb.decide.multilabel.predictions import MultiLabelPredictions
-from textnb.decide.scores import Contributions
 from textnb.engine.multilabel import by_label
+from textnb.util.arrays import offsets, ranges, run_numbers, run_offsets
 
 
 class Reason(msgspec.Struct):
@@ -68,14 +70,13 @@ class MultiLabelExplanation(msgspec.Struct):
 
 
 def explanations(
-    contributions: Iterable[Contributions],
+    pieces: Explained,
     predictions: MultiLabelPredictions,
     calibration: MultiLabelCalibration,
     thresholds: np.ndarray,
     top: int | None,
 ) -> Iterator[MultiLabelExplanation]:
-    def reason(row: int, label: int, names: Sequence[str], shares: np.ndarray) -> Reason:
-        evidence = [Share(names[at], float(shares[at])) for at in heaviest(shares, top)]
+    def reason(row: int, label: int, evidence: list[Share]) -> Reason:
         log_odds = float(predictions.logits[row, label])
         prior = float(calibration.log_prior_odds[label])
         return Reason(
@@ -89,10 +90,34 @@ def explanations(
             remainder=log_odds - prior - sum(item.share for item in evidence),
         )
 
-    for row, parts in enumerate(contributions):
-        names = parts.names if predictions.evidence[row] else []
-        shares = calibration.own * by_label(parts.values[: len(names)])
-        ranked = np.argsort(-predictions.logits[row], kind="stable")
-        shown = ranked[predictions.chosen[row, ranked]].tolist() or ranked[:1].tolist()
-        reasons = [reason(row, label, names, shares[:, label]) for label in shown]
-        yield MultiLabelExplanation(predictions.labels[row], reasons)
+    for rows, parts in pieces:
+        records, labels = _to_explain(predictions.chosen[rows], predictions.logits[rows])
+        evidence = _evidence(parts, records, labels, predictions.evidence[rows], calibration.own, top)
+        reasons = list(map(reason, (records + rows.start).tolist(), labels.tolist(), evidence))
+        yield from map(MultiLabelExplanation, predictions.labels[rows], by_owner(reasons, run_offsets(records)))
+
+
+def _to_explain(chosen: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return pairs of a record and a label: each that it was given, likeliest first, or else just its likeliest."""
+    shown = chosen.copy()
+    shown[np.arange(len(shown)), logits.argmax(axis=1)] |= ~chosen.any(axis=1)
+    records, labels = shown.nonzero()
+    return records, labels[np.lexsort((-logits[records, labels], records))]
+
+
+def _evidence(
+    parts: Contributions,
+    records: np.ndarray,
+    labels: np.ndarray,
+    known: np.ndarray,
+    slopes: np.ndarray,
+    top: int | None,
+) -> list[list[Share]]:
+    """Return the evidence for each pair of a record and a label. A record that is not `known` has none."""
+    counts = np.bincount(parts.records, minlength=len(known))
+    sizes = (counts * known)[records]
+    own = parts.records.argsort(kind="stable")[ranges(offsets(counts)[records], sizes)]
+    pairs = run_numbers(sizes)
+    shares = slopes[labels][pairs] * by_label(parts.values)[own, labels[pairs]]
+    places, sums, bounds = heaviest(pairs, parts.keys[own], shares, len(records), top)
+    return by_owner(list(map(Share, parts.names(own[places]), sums.tolist())), bounds)

@@ -11,6 +11,7 @@ import numpy as np
 
 from textnb.errors import InputError
 from textnb.features.text.bag_of_words import BagOfWords, Fields
+from textnb.features.text.terms import Terms
 from textnb.features.text.tfidf import damped, document_frequency, inverse_document_frequency, tf_idf
 from textnb.features.text.tokenizer import WORDS, Analyzer
 from textnb.features.text.vocabulary import spelled
@@ -95,13 +96,12 @@ class LSA(Value, frozen=True, tag="LSA"):
         assert self.strengths is not None
         return unit_length(vectors * (1 - 1 / (self.strengths + _CHANCE_STRENGTH)).clip(0).astype(vectors.dtype))
 
-    def parts(self, text: str, fields: Fields) -> tuple[list[str], np.ndarray]:
-        """Return one text's known terms, and a row for each; the rows add up to the text's vector."""
-        found = self.analyzer.terms([text], fields)
+    def parts(self, found: Terms) -> tuple[np.ndarray, np.ndarray]:
+        """Return where each known term of one text occurs, and a row for each; the rows add up to the text's vector."""
         numbers, firsts, counts = np.unique(self._bag.table.find(found.keys), return_index=True, return_counts=True)
         known = numbers > 0
         parts = damped(counts[known])[:, None] * self._directions[numbers[known] - 1]
-        return found.names(firsts[known]), parts / max(float(np.linalg.norm(parts.sum(axis=0))), 1e-20)
+        return firsts[known], parts / max(float(np.linalg.norm(parts.sum(axis=0))), 1e-20)
 
     def _weighted_terms(self, texts: Sequence[str], fields: Fields) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for _, found in self.analyzer.chunks(texts, fields) if len(texts) else ():

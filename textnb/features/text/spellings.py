@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -63,23 +62,3 @@ class Spellings(Value, frozen=True, tag="Spellings"):
         if len(ngrams):
             names[ngrams] = np.array(self.spell(heads, heads_of), dtype=object) + " " + names[ngrams]
         return names.tolist()
-
-
-class Names(Sequence[str]):
-    """Runs of words, joined only when asked for: an explanation shows few of a document's terms."""
-
-    def __init__(self, words: list[str], starts: np.ndarray, stops: np.ndarray) -> None:
-        self._words = words
-        self._starts = starts
-        self._stops = stops
-
-    def __len__(self) -> int:
-        return len(self._starts)
-
-    def __getitem__(self, at: Any) -> Any:
-        if isinstance(at, slice):
-            return Names(self._words, self._starts[at], self._stops[at])
-        return " ".join(self._words[self._starts[at] : self._stops[at]])
-
-    def __iter__(self) -> Iterator[str]:
-        return map(" ".join, map(self._words.__getitem__, map(slice, self._starts.tolist(), self._stops.tolist())))

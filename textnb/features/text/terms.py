@@ -1,7 +1,7 @@
 """The occurrences of terms in a few documents, and how to spell them."""
 
 from functools import lru_cache
-from itertools import count
+from itertools import count, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from textnb.features.text import scanner
 from textnb.features.text.edges import edge_terms
 from textnb.features.text.hashing import EDGE_BIT, bucketed, head_share, word_keys
-from textnb.features.text.spellings import Names, Spellings
+from textnb.features.text.spellings import Spellings
 from textnb.util.arrays import offsets, ranges
 from textnb.util.scramble import scrambled
 
@@ -112,19 +112,16 @@ class Terms:
         extra_words = occurrences - self._places.take(last)
         return last, extra_words * (extra_words <= self.reach.take(last))
 
-    def credited_to(self, occurrences: np.ndarray) -> np.ndarray:
-        """Return the occurrence that an explanation shows for each: itself or, for an edge term, its last word."""
+    def name_keys(self, occurrences: np.ndarray) -> np.ndarray:
+        """Return the key of each occurrence's name, never hashed into a bucket. An edge term has its last word's."""
         last, extra_words = self.last_words(occurrences)
-        return occurrences if self._places is None else self._places.take(last) + extra_words
+        return self._unhashed.take(occurrences if self._places is None else self._places.take(last) + extra_words)
 
     def names(self, occurrences: np.ndarray) -> list[str]:
         """Spell these occurrences."""
-        return list(self.lazy_names(occurrences))
-
-    def lazy_names(self, occurrences: np.ndarray) -> Names:
         last, extra_words = self.last_words(occurrences)
-        bounds = offsets(extra_words + 1)
-        return Names(self.spell_words(ranges(last - extra_words, extra_words + 1)).words(), bounds[:-1], bounds[1:])
+        words = self.spell_words(ranges(last - extra_words, extra_words + 1)).words()
+        return [" ".join(words[start:end]) for start, end in pairwise(offsets(extra_words + 1).tolist())]
 
     def spell_words(self, words: np.ndarray) -> Spellings:
         """Take positions in `word_keys`."""
