@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from textnb.predictor import Predictor
 
 _json = msgspec.json.Encoder(enc_hook=str).encode
-_REPETITIVE = ("label", "status")
+_REPETITIVE = ("label", "status", "against")
 _WIDTHS = {"id": 6, "probability": 11, "log_odds": 9, "status": 11}
 _PREVIEW = 60
 _SCORES_AT_ONCE = 200_000  # however many classes there are

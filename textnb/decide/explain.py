@@ -112,11 +112,14 @@ def explanations(
 
 def columns(explanations: list[Explanation], exact_likelihoods: bool, flat: bool) -> dict[str, Any]:
     """Return what `classify --explain` prints."""
-    names = ["against", "prior", "evidence", "remainder", *["bayes_rule"] * exact_likelihoods]
-    result = {name: [getattr(why, name) for why in explanations] for name in names}
-    result["against"] = list(map(str, result["against"]))
-    if flat:
-        result["evidence"] = list(map(in_one_cell, result["evidence"]))
+    result: dict[str, Any] = {
+        "against": [str(why.against) for why in explanations],
+        "prior": np.array([why.prior for why in explanations]),
+        "evidence": [in_one_cell(why.evidence) if flat else why.evidence for why in explanations],
+        "remainder": np.array([why.remainder for why in explanations]),
+    }
+    if exact_likelihoods:
+        result["bayes_rule"] = [why.bayes_rule for why in explanations]
     return result
 
 
