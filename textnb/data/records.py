@@ -39,6 +39,7 @@ class Batch(msgspec.Struct, kw_only=True):
     digests: np.ndarray | None = None  # uint64; set when a record's identity is not its content, as in mail
     raw: Sequence[bytes | str | None] | None = None  # what each text was taken from: a message, or a page's HTML
     partly_read: np.ndarray | None = None  # bool: some of the record was left unread, so it could be of any class
+    surely_shown: Sequence[tuple[str, str] | None] | None = None  # mail's text and links without what may be hidden
     groups: np.ndarray | None = None  # uint64: a digest of each record's thread, author or the like; 0 for none
     times: np.ndarray | None = None  # float64, later is larger; NaN for none
     vectors: np.ndarray | None = None  # (records, dimensions)
@@ -90,7 +91,8 @@ def remarks(counts: Mapping[str, int]) -> list[str]:
 def _combined(batches: Sequence[Batch], combine: Callable[[list[Any]], Any], count: int) -> Batch:
     result = Batch(count=count)
     batches = [batch for batch in batches if len(batch)] or batches[:1]
-    for name in ("texts", "labels", "ids", "digests", "raw", "partly_read", "groups", "times", "vectors"):
+    of_mail = "raw", "partly_read", "surely_shown"
+    for name in ("texts", "labels", "ids", "digests", "groups", "times", "vectors", *of_mail):
         columns = [getattr(batch, name) for batch in batches]
         if all(column is not None for column in columns):
             setattr(result, name, combine(columns))
