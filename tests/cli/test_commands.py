@@ -226,6 +226,13 @@ def test_an_option_given_twice_is_refused_rather_than_overridden(command_line, c
     assert f"{flag} takes one value, and was given 2 times" in result.stderr
 
 
+@pytest.mark.parametrize(
+    "option", ["--priors=tech=0.2,tech=0.5", "--priors=tech=0.2,Tech=0.5", "--likelihood=x=gaussian,x=poisson"]
+)
+def test_a_name_given_twice_within_an_option_is_refused(command_line, write_jsonl, news, option):
+    assert "twice" in command_line("train", write_jsonl("a.jsonl", *news), "-o", "m.tnb", option, code=2).stderr
+
+
 def test_a_flag_and_its_opposite_are_refused(command_line):
     assert "takes one value" in command_line("train", "--calibrate", "--no-calibrate", code=2).stderr
 

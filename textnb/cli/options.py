@@ -64,6 +64,8 @@ def _pairs(context: click.Context, parameter: click.Parameter, values: tuple[str
     pairs = [pair.rpartition("=") for value in values for pair in value.split(",")]
     if not all(name and kind for name, _, kind in pairs):
         raise click.BadParameter("write it as COLUMN=KIND")
+    if len({name.strip() for name, _, _ in pairs}) < len(pairs):
+        raise click.BadParameter("a column is given twice")
     return {name.strip(): kind.strip() for name, _, kind in pairs} or None
 
 

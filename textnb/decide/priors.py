@@ -9,6 +9,7 @@ from textnb.errors import SettingError
 from textnb.settings import Priors
 
 _ROUNDING = 0.011  # "a=0.33,b=0.33,c=0.33" means thirds.
+_NAMED_TWICE = "the priors name a label twice"
 
 
 def parse_priors(given: str | Mapping[Any, float]) -> Priors:
@@ -22,6 +23,8 @@ def parse_priors(given: str | Mapping[Any, float]) -> Priors:
         priors = {str(label): float(probability) for label, probability in pairs}
     except (ValueError, TypeError, AttributeError):
         raise SettingError(f"priors must be 'uniform' or like spam=0.1,ham=0.9, not {given!r}") from None
+    if len(priors) < len(pairs):
+        raise SettingError(_NAMED_TWICE)
     if not all(0 < probability < 1 for probability in priors.values()) or sum(priors.values()) > 1 + _ROUNDING:
         raise SettingError("each prior must be above 0 and below 1, and together they must not exceed 1")
     return priors
@@ -32,6 +35,8 @@ def check_priors(priors: Priors | None, find: Callable[[str], int], classes: int
     if isinstance(priors, dict):
         named = {find(label) for label in priors}
         total = sum(priors.values())
+        if len(named) < len(priors):
+            raise SettingError(_NAMED_TWICE)
         if len(named) == classes and total < 1 - _ROUNDING:
             raise SettingError(f"the priors name every label but add up to {total:g}, not 1")
         if len(named) < classes and total > 1 - 1e-9:
