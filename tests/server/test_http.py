@@ -203,6 +203,18 @@ def test_what_is_not_a_plain_request_is_refused(server, sent):
         assert connection.recv(12) == b"HTTP/1.1 400"
 
 
+def test_replies_without_a_body_and_pipelined_ones_come_whole_and_in_order(server):
+    body = b'{"texts": ["cheap pills"], "ids": ["mine"]}'
+    with server.connect("HTTP") as connection, connection.makefile("rb") as replies:
+        connection.sendall(b"POST /classify HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n" % len(body))
+        assert replies.readline().startswith(b"HTTP/1.1 100")
+
+        connection.sendall(body + b"HEAD /health HTTP/1.1\r\n\r\nGET /none HTTP/1.1\r\nConnection: close\r\n\r\n")
+
+        seen = re.findall(rb'HTTP/1.1 \d+|"mine"|"labels"|"error"', replies.read())
+    assert seen == [b"HTTP/1.1 200", b'"mine"', b"HTTP/1.1 200", b"HTTP/1.1 404", b'"error"']
+
+
 def test_requests_that_arrive_together_get_the_answers_that_they_get_alone(model, letter):
     answerer = Answerer(textnb.load(model).predictor(), True, False, None)
     batches = list(map(as_batch, [["casino prize", ""], [letter("ham")], [], ["agenda"], [[1.0]], [[2.0]]]))

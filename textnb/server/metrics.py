@@ -1,7 +1,6 @@
 """The figures at /metrics. No client can add a series at will, so their number is bounded."""
 
 from collections import Counter as Tally
-from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -23,12 +22,12 @@ class Metrics:
         ours: dict[str, Any] = {"namespace": "textnb", "registry": registry}
         requests = Counter("requests", "Requests answered.", ["protocol", "operation", "code"], **ours)
         seconds = Histogram("request_seconds", "Time to answer.", ["protocol", "operation"], buckets=_SECONDS, **ours)
-        predictions = Counter("predictions", "Records classified.", ["label", "status"], **ours)
         # Looking a series up takes several times as long as adding to it.
         self._requests = cache(requests.labels)
         self._seconds = cache(seconds.labels)
-        self._predictions = cache(predictions.labels)
+        self._predictions = Counter("predictions", "Records classified.", ["label", "status"], **ours)
         self._labels: set[str] = set()
+        self.predictions = Tally[tuple[str, str]]()  # by label and status, since the last scrape
         self._learned = Counter("learned_records", "Records that clients taught.", **ours)
         self._forgotten = Counter("forgotten_records", "Records that clients had forgotten.", **ours)
         self._model = Info("model", "The shared model in use.", **ours)
@@ -41,19 +40,20 @@ class Metrics:
         self._requests(protocol, operation, code).inc()
         self._seconds(protocol, operation).observe(seconds)
 
-    def count_predictions(self, pairs: Iterable[tuple[str, str]]) -> None:
-        """Take the label and the status of each."""
-        for (label, status), count in Tally(pairs).items():
-            if len(self._labels) < _MOST_LABELS:
-                self._labels.add(label)
-            self._predictions(label if label in self._labels else _OTHER_LABELS, status).inc(count)
-
     def count_lesson(self, learned: int, forgotten: int) -> None:
         self._learned.inc(learned)
         self._forgotten.inc(forgotten)
 
     def exposition(self, accepted_types: str) -> tuple[bytes, str]:
         """Return the reply to a scrape, and its content type."""
+        self._publish_predictions()
         self._model.info({"fingerprint": self._resident.current.fingerprint or ""})
         encode, content_type = choose_encoder(accepted_types)
         return encode(self._registry), content_type
+
+    def _publish_predictions(self) -> None:
+        for (label, status), count in self.predictions.items():
+            if len(self._labels) < _MOST_LABELS:
+                self._labels.add(label)
+            self._predictions.labels(label if label in self._labels else _OTHER_LABELS, status).inc(count)
+        self.predictions.clear()

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Hashable, Sized
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -26,8 +27,8 @@ class Answerer(NamedTuple):
         predictions, explanations = (
             self.predictor.explain(batch, self.top) if self.explain else (self.predictor(batch), ())
         )
-        ids = chain.from_iterable([each.ids or map(repr, range(1, each.count + 1)) for each in batches])
-        labels = map(label_text, predictions.labels)
+        ids = chain.from_iterable([each.ids or _default_ids(each.count) for each in batches])
+        labels = map(label_text if self.predictor.state.settings.multi_label else str, predictions.labels)
         numbers = predictions.probability.tolist(), predictions.log_odds.tolist()
         rows = list(map(Result, ids, labels, *numbers, predictions.status))
         if self.probabilities:
@@ -43,6 +44,11 @@ class Answerer(NamedTuple):
     def judges_each_alone(self) -> bool:
         """Under estimated priors, each record's result depends on the others in its batch."""
         return not self.predictor.decider.policy.estimates_priors
+
+
+@lru_cache(maxsize=4)
+def _default_ids(count: int) -> list[str]:
+    return list(map(str, range(1, count + 1)))
 
 
 class Batcher:

@@ -3,7 +3,7 @@
 import hmac
 import time
 import zlib
-from collections.abc import Awaitable, Callable, Iterable, Sized
+from collections.abc import Awaitable, Callable, Iterable, Sequence, Sized
 from operator import attrgetter
 from typing import Any
 
@@ -13,7 +13,7 @@ from textnb.errors import TextNBError
 from textnb.server.bodies import BusyError, TooLargeError
 from textnb.server.http import api
 from textnb.server.http.answers import Batcher
-from textnb.server.http.messages import HttpError, HttpReply, HttpRequest, Receive, Send, json_reply
+from textnb.server.http.messages import JSON, HttpError, HttpReply, HttpRequest, Receive, Send, json_reply
 from textnb.server.http.openapi import openapi
 from textnb.server.http.requests import Query, lesson_of, query_of
 from textnb.server.log import log, log_message
@@ -50,6 +50,7 @@ class Application:
         finally:
             self._service.buffers.release(request)
         await reply.send(send)
+        self._metrics.predictions.update(_labels_and_statuses(reply.results))
         operation = request.path if request.path in self._routes else "unknown"
         self._metrics.count_request("http", operation, reply.status, time.perf_counter() - started)
 
@@ -70,24 +71,14 @@ class Application:
         else:
             query = query_of(self._service.resident.current, request, body)
             results = await self._batcher.results(query.answerer, query.batch)
-        self._record(query, results)
-        return json_reply(api.Results(results))
+        if self._config.log_verdicts:
+            for message, row in zip(query.messages, results, strict=False):
+                log_message(f"verdict={row.label!r} status={row.status} probability={row.probability:.4f}", message)
+        return HttpReply(msgspec.json.encode(api.Results(results)), 200, JSON, results)
 
     def _answer_alone(self, request: HttpRequest, body: bytes) -> tuple[Query, list[api.Result]]:
         query = query_of(self._service.resident.current, request, body)
         return query, query.answerer(query.batch)[0]
-
-    def _record(self, query: Query, results: list[api.Result]) -> None:
-        """Count the results, and log those of raw messages."""
-        if results and isinstance(results[0].label, list):
-            pairs: Iterable[Any] = [(label, result.status) for result in results for label in result.label or [""]]
-        else:
-            pairs = map(attrgetter("label", "status"), results)
-        self._metrics.count_predictions(pairs)
-        for message, result in zip(query.messages if self._config.log_verdicts else (), results, strict=False):
-            log_message(
-                f"verdict={result.label!r} status={result.status} probability={result.probability:.4f}", message
-            )
 
     async def _edit(self, request: HttpRequest) -> HttpReply:
         resident = self._service.resident
@@ -112,6 +103,12 @@ class Application:
 
     async def _openapi(self, _: HttpRequest) -> HttpReply:
         return json_reply(openapi())
+
+
+def _labels_and_statuses(results: Sequence[api.Result]) -> Iterable[Any]:
+    if results and isinstance(results[0].label, list):
+        return [(label, result.status) for result in results for label in result.label or [""]]
+    return map(attrgetter("label", "status"), results)
 
 
 def _check_token(request: HttpRequest, token: str) -> None:

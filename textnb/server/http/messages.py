@@ -1,7 +1,7 @@
 """Requests and replies as ASGI carries them. A framework's router and objects would slow every small request."""
 
 import codecs
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
@@ -13,7 +13,7 @@ Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Any], Awaitable[None]]
 Headers = tuple[tuple[bytes, bytes], ...]
 
-_JSON = ((b"content-type", b"application/json"),)
+JSON = ((b"content-type", b"application/json"),)
 _COMPRESSIONS = (b"gzip", b"x-gzip", b"deflate")
 
 
@@ -61,6 +61,7 @@ class HttpReply(NamedTuple):
     body: bytes
     status: int
     headers: Headers
+    results: Sequence[Any] = ()  # in the body; they are counted once it is sent, so that the client need not wait
 
     async def send(self, send: Send) -> None:
         headers = [*self.headers, (b"content-length", b"%d" % len(self.body))]
@@ -69,4 +70,4 @@ class HttpReply(NamedTuple):
 
 
 def json_reply(value: Any, status: int = 200, headers: Headers = ()) -> HttpReply:
-    return HttpReply(msgspec.json.encode(value), status, _JSON + headers)
+    return HttpReply(msgspec.json.encode(value), status, JSON + headers)

@@ -1,5 +1,6 @@
-"""uvicorn's quick HTTP protocol, with what it lacks: a deadline, a limit on headers, and declining an upgrade."""
+"""uvicorn's HTTP protocol, and what it lacks: a deadline, a limit on headers, declining an upgrade, joined writes."""
 
+import asyncio
 from typing import Any
 
 from httptools import HttpParserUpgrade, HttpRequestParser
@@ -9,6 +10,8 @@ _MOST_HEAD_BYTES = 1 << 20  # well above what one read of a socket brings
 
 
 class GuardedProtocol(HttpToolsProtocol):
+    transport: Any
+
     def __init__(self, seconds: float, open_connections: set["GuardedProtocol"], **arguments: Any) -> None:
         super().__init__(**arguments)
         self.parser = _Parser(self)
@@ -18,6 +21,7 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
+        self.transport = _JoinedWrites(transport, self.loop)
         self._open_connections.add(self)
         self._timer = self.loop.call_later(self._seconds, transport.abort)
 
@@ -46,6 +50,7 @@ class GuardedProtocol(HttpToolsProtocol):
             super().on_message_complete()
 
     def on_response_complete(self) -> None:
+        self.transport.flush()
         self._timer.cancel()
         self._timer = self.loop.call_later(self._seconds, self.transport.abort)
         self._bytes_since_body = 0
@@ -60,6 +65,31 @@ class GuardedProtocol(HttpToolsProtocol):
         first = b"%b %b HTTP/%b\r\n" % (self.parser.get_method(), self.url, self.parser.get_http_version().encode())
         self.parser = _Parser(self)
         self.parser.feed_data(b"".join([first, *lines, b"\r\n", rest]))
+
+
+class _JoinedWrites:
+    """uvicorn writes a reply's headers and its body apart, which costs a second packet and wakes the client twice."""
+
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+        self._transport = transport
+        self._loop = loop
+        self._pending: list[bytes] = []
+        self.is_closing = transport.is_closing
+        self.abort = transport.abort
+
+    def write(self, data: bytes) -> None:
+        if not self._pending:
+            self._loop.call_soon(self.flush)
+        self._pending.append(data)
+
+    def flush(self) -> None:
+        if self._pending and not self.is_closing():
+            self._transport.writelines(self._pending)
+        self._pending = []
+
+    def close(self) -> None:
+        self.flush()
+        self._transport.close()
 
 
 class _Parser(HttpRequestParser):

@@ -115,7 +115,7 @@ class _Connection(asyncio.Protocol):
         if self._config.log_verdicts:
             log_message(f"verdict={verdict.word} probability={verdict.probability:.4f}", request.message, request.user)
         if self._service.metrics:
-            self._service.metrics.count_predictions([(verdict.kind, "unsure" if verdict.kind == "unsure" else "ok")])
+            self._service.metrics.predictions[verdict.kind, "unsure" if verdict.kind == "unsure" else "ok"] += 1
 
     def _refuse(self, error: Exception) -> None:
         refusal = _refusal_for(error)
