@@ -25,7 +25,13 @@ CLIENTS = 16
 BATCH = 2000
 SECONDS = 0.1
 NAMES = {".sk": "scikit-learn", ".ft": "fastText", ".vw": "Vowpal Wabbit", ".bogo": "bogofilter"}
-REQUEST_OPTIONS = {"probabilities": True, "top": 3, "target_accuracy": 0.95, "priors": "estimate"}
+REQUEST_OPTIONS = {
+    "`probabilities`": {"probabilities": True},
+    "`top`": {"top": 3},
+    "`target_accuracy`": {"target_accuracy": 0.95},
+    "given `priors`": {"priors": {"World": 0.4}},
+    "estimated `priors`": {"priors": "estimate"},  # Each request is a sample of its own, so none is joined to another.
+}
 _HEAD = re.compile(rb"HTTP/1.1 200 .*?content-length: (\d+)\r\n.*?(?<=\r\n)\r\n", re.DOTALL)
 
 
@@ -100,8 +106,8 @@ class Bench:
         training, asked = self.news
         model = textnb.train(*training)
         peers = [self.fast_text("pairs", training, "-wordNgrams", 2)]
-        for option, value in REQUEST_OPTIONS.items():
-            yield self.compare(f"`auto`, with `{option}`", model, peers, "texts", asked, **{option: value})
+        for name, option in REQUEST_OPTIONS.items():
+            yield self.compare(f"`auto`, with {name}", model, peers, "texts", asked, **option)
 
     @cached_property
     def news(self):

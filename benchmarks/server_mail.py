@@ -50,7 +50,7 @@ def milliseconds(command, message):
     started = time.perf_counter()
     marked = subprocess.run(list(map(str, command)), input=message, capture_output=True).stdout
     elapsed = time.perf_counter() - started
-    assert b"\nX-TextNB: " in marked or b"\nX-Bogosity: " in marked
+    assert b"\nX-TextNB: " in marked or b"\nX-Bogosity: " in marked or marked.startswith(b"SPAMD/1.5 0")
     return 1000 * elapsed
 
 
@@ -63,6 +63,7 @@ def spamc():
         commands = {
             "`spamc`, by TCP": ["spamc", "-x", "-s", 9_000_000, "-d", "127.0.0.1", "-p", port],
             "`spamc`, by a Unix socket": ["spamc", "-x", "-s", 9_000_000, "-U", path],
+            "`spamc -K`, which only pings": ["spamc", "-K", "-U", path],
             "`bogofilter -p`": ["bogofilter", "-C", "-d", bogofilter_database(), "-p"],
         }
         times = defaultdict(list)
