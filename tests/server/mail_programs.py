@@ -31,7 +31,7 @@ default_transport = error:nothing leaves this test
 relay_transport = error:nothing leaves this test
 """
 POSTFIX_SERVICES = """
-127.0.0.1:{port} inet n - n - - smtpd
+pickup unix n - n 60 1 pickup
 cleanup unix n - n - 0 cleanup
 qmgr unix n - n 300 1 qmgr
 rewrite unix - - n - - trivial-rewrite
@@ -142,23 +142,41 @@ class Recipes:
             yield port
 
     @contextmanager
-    def postfix(self):
-        """Yield its SMTP port. It delivers to Dovecot."""
-        postfix, milter = installed("/usr/sbin/postfix"), installed("/usr/sbin/spamass-milter")
-        port, meeting = free_port(), self.folder / "queue" / "spamass" / "spamass.sock"
+    def postfix_with_milter(self):
+        """Yield its SMTP port."""
+        milter, meeting = installed("/usr/sbin/spamass-milter"), self.folder / "queue" / "spamass" / "spamass.sock"
         self.write("/etc/postfix/header_checks")
-        self.write("/etc/postfix/master.cf", POSTFIX_SERVICES.format(port=port))
-        settings = self.write("/etc/postfix/main.cf", POSTFIX.format(folder=self.folder)).parent
-        os.utime(settings / "main.cf", (0, 0))  # Postfix waits for a file that was just written.
         meeting.parent.mkdir(parents=True)
-        subprocess.run([postfix, "-c", settings, "check"], check=True)
         options = shlex.split(re.search('OPTIONS="(.*)"', self.blocks["/etc/default/spamass-milter"])[1])
         with running(milter, "-p", meeting, *options):
             until(meeting.exists)
             meeting.chmod(0o666)
-            with running("/usr/lib/postfix/sbin/master", "-d", "-c", settings):
-                until(lambda: answers(port))
-                try:
-                    yield port
-                finally:
-                    print((self.folder / "maillog").read_text())  # pytest shows it if the test fails.
+            with self._postfix("smtp inet n - y - - smtpd", self.blocks["/etc/postfix/main.cf"]) as port:
+                yield port
+
+    def postfix_with_content_filter(self):
+        """`sendmail` heeds only /etc/postfix, so Postfix gets a mount namespace in which that is the test's folder."""
+        if subprocess.run(["unshare", "--mount", "true"]).returncode:
+            pytest.skip("mount namespaces are not allowed")
+        script = f'mount --bind {self.folder}/etc/postfix /etc/postfix && exec "$1" -d'
+        services = self.blocks["/etc/postfix/master.cf"].replace("user=textnb", "user=nobody")
+        return self._postfix(services, "", "unshare", "--mount", "sh", "-c", script, "sh")
+
+    @contextmanager
+    def _postfix(self, services, options, *wrapper):
+        """Yield its SMTP port. It delivers to Dovecot."""
+        postfix, port, settings = installed("/usr/sbin/postfix"), free_port(), self.folder / "etc" / "postfix"
+        services, replaced = re.subn(r"(?m)^smtp +inet +n +- +y", f"127.0.0.1:{port} inet n - n", services)
+        assert replaced == 1
+        for folder in (settings, self.folder / "queue"):
+            folder.mkdir(parents=True, exist_ok=True)
+        (settings / "master.cf").write_text(POSTFIX_SERVICES + services + "\n")
+        (settings / "main.cf").write_text(POSTFIX.format(folder=self.folder) + options)
+        os.utime(settings / "main.cf", (0, 0))  # Postfix waits for a file that was just written.
+        subprocess.run([postfix, "-c", settings, "check"], check=True)
+        with running(*wrapper, "/usr/lib/postfix/sbin/master", "-d", "-c", settings):
+            until(lambda: answers(port))
+            try:
+                yield port
+            finally:
+                print((self.folder / "maillog").read_text())  # pytest shows it if the test fails.

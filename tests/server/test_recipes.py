@@ -56,7 +56,11 @@ def lessons_of(folder, user):
 def test_postfix_rejects_spam_and_lets_in_ham_with_only_a_true_verdict(recipes, spamd, folder, letter):
     recipes.blocks["/etc/dovecot/textnb/file.sieve"] = "keep;"  # so that the headers are the milter's alone
 
-    with recipes.dovecot(), recipes.postfix() as port, smtplib.SMTP("127.0.0.1", port, "client.test", 60) as smtp:
+    with (
+        recipes.dovecot(),
+        recipes.postfix_with_milter() as port,
+        smtplib.SMTP("127.0.0.1", port, "client.test", 60) as smtp,
+    ):
 
         def send(kind):
             smtp.sendmail("someone@example.org", "Ann@example.test", (FORGED + letter(kind)).replace(b"\n", b"\r\n"))
@@ -73,6 +77,30 @@ def test_postfix_rejects_spam_and_lets_in_ham_with_only_a_true_verdict(recipes, 
     assert not re.search(rb"(?im)^x-", unjudged)
     assert "verdict=Spam" in spamd.log.read_text()
     assert spamd.log.read_text().count("user=ann ") == 2
+
+
+@as_root
+def test_postfix_marks_mail_through_a_content_filter_and_changes_nothing_else(recipes, spamd, folder, letter):
+    recipes.blocks["/etc/dovecot/textnb/file.sieve"] = "keep;"
+    ending = b".\nFrom here on\n..\n"
+    postfix = recipes.postfix_with_content_filter()
+
+    with recipes.dovecot(), postfix as port, smtplib.SMTP("127.0.0.1", port, "client.test", 60) as smtp:
+
+        def send(sender, users, message):
+            smtp.sendmail(sender, [f"{user}@example.test" for user in users], message.replace(b"\n", b"\r\n"))
+            return [delivered(folder, f"{user}/Maildir")[0] for user in users]
+
+        spam = send("someone@example.org", ["ann", "bob"], FORGED + letter("spam"))
+        (bounce,) = send("", ["cy"], FORGED + letter("ham") + ending)
+        spamd.stop()
+        (unjudged,) = send("someone@example.org", ["di"], letter("spam"))
+
+    assert all(b"X-Spam-Flag: YES" in copy and b"forged" not in copy for copy in spam)
+    assert re.findall(rb"Return-Path: <>|X-TextNB: \w+|forged", bounce) == [b"Return-Path: <>", b"X-TextNB: Ham"]
+    assert bounce.endswith(letter("ham").partition(b"\n\n")[2] + ending)
+    assert not re.search(rb"(?im)^x-", unjudged)
+    assert spamd.log.read_text().count("verdict=") == 2
 
 
 @as_root
