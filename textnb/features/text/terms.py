@@ -31,7 +31,7 @@ class Terms:
 
     def __init__(self, words: scanner.Words, keys: np.ndarray, tags: tuple[str, ...]) -> None:
         """Take the words of a text per tag for each document. The first tag is empty: that of the text itself."""
-        self._words = words
+        self.words = words
         self._tags = tags
         if len(tags) > 1:
             sizes = words.bounds[1:] - words.bounds[:-1]
@@ -51,7 +51,7 @@ class Terms:
             return
         counts = np.add(reach, 1, dtype=np.intp)
         if opening_words:
-            text_ends = self._words.bounds[1 :: len(self._tags)]
+            text_ends = self.words.bounds[1 :: len(self._tags)]
             edges, last = edge_terms(self.word_keys, self.word_bounds[:-1], text_ends, opening_words)
             edge_places = counts.cumsum().take(last) + np.arange(len(last))
             counts += np.bincount(last, minlength=len(counts))
@@ -125,9 +125,9 @@ class Terms:
 
     def spell_words(self, words: np.ndarray) -> Spellings:
         """Take positions in `word_keys`."""
-        data = self._words.data
-        starts = self._words.starts[words]
-        lengths = self._words.lengths[words]
+        data = self.words.data
+        starts = self.words.starts[words]
+        lengths = self.words.lengths[words]
         total = lengths
         if len(self._tags) > 1:
             tags = _spelled(self._tags)
