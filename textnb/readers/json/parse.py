@@ -35,7 +35,7 @@ class JsonLayout(msgspec.Struct, frozen=True):
         decode = decoder.decode if self.array else decoder.decode_lines
         if self.array:
             data = b"".join((b"[", memoryview(data)[1:], b"" if last else b"]"))
-        for repair in (bytes, _standardized):  # Few files need the repair, and it costs more than decoding.
+        for repair in (bytes, standardized):  # Few files need the repair, and it costs more than decoding.
             try:
                 data = repair(data)
                 return decode(data), data
@@ -95,7 +95,7 @@ def _problem(text: bytes, failure: Exception) -> str:
     return f"this is not valid JSON ({failure}); repair or remove the record that starts here"
 
 
-def _standardized(data: bytes) -> bytes:
+def standardized(data: bytes) -> bytes:
     """Replace what programs write but JSON forbids: half an emoji, NaN, infinity, joined files' byte-order marks."""
     data = re.sub(ESCAPE, lambda escape: rb"\ufffd" if escape[1] else escape[0], data)
     return re.sub(STRAY, lambda token: b"null" if token[1] else b"" if token[2] else token[0], data)
