@@ -25,6 +25,9 @@ class Learner:
 
     async def teach(self, lesson: Lesson) -> Outcome:
         """Return once the lesson is on disk and in use. Raise TextNBError if it is refused, OSError if not saved."""
+        if lesson.path == self._config.model_path and self._resident.current.model.labels and not lesson.path.exists():
+            # The lesson would start a new file, and that would take the place of all that the server knows.
+            raise OSError(f"{lesson.path} is gone; restore it, or restart the server to begin a new model")
         future = asyncio.get_running_loop().create_future()
         self._waiting.setdefault(lesson.path, []).append((lesson, future))
         if self._working is None or self._working.done():

@@ -44,7 +44,7 @@ def _lesson(request: Request, judge: MailFilter, config: Config) -> Lesson | Non
     if setting and removing:
         raise RefusalError(wire.EX_PROTOCOL, "cannot both set and remove local")
     if setting:
-        return Lesson(_model_path(request, config), "learn", [request.message], [_label(request, judge)])
+        return Lesson(_model_path(request, config), "learn", [request.message], [_label(request, judge, config)])
     return Lesson(_model_path(request, config), "forget", [request.message], None) if removing else None
 
 
@@ -56,7 +56,7 @@ def _model_path(request: Request, config: Config) -> Path:
     return user_model_path(config.users, request.user)
 
 
-def _label(request: Request, judge: MailFilter) -> object:
+def _label(request: Request, judge: MailFilter, config: Config) -> object:
     """Return the model's own name for the class of message that is told."""
     kind = request.headers.get("message-class", "").lower()
     labels = judge.model.labels
@@ -67,4 +67,6 @@ def _label(request: Request, judge: MailFilter) -> object:
         number = 1 - judge.spam
     if number is None and len(labels) > 1:
         raise RefusalError(wire.EX_UNAVAILABLE, f"the model has no label {kind}; see --positive")
-    return kind if number is None else labels[number]
+    if number is None:
+        return config.policy.get("positive", "spam") if kind == "spam" else "ham"
+    return labels[number]
