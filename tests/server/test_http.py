@@ -1,6 +1,7 @@
 import asyncio
 import gzip
 import json
+import lzma
 import re
 import signal
 import zlib
@@ -12,6 +13,7 @@ import pytest
 import textnb
 from textnb.errors import InputError
 from textnb.readers.from_python import as_batch
+from textnb.server.http import answers
 from textnb.server.http.answers import Answerer, Batcher
 
 
@@ -62,6 +64,10 @@ def test_a_raw_message_is_read_as_mail(server, shared_model, letter):
         ("/classify", b"""'{"texts": ["confidential"]}'""", 422),
         ("/classify", '{"texts": ["confidential"]}'.encode("utf-16"), 422),
         ("/classify", gzip.compress(b'{"texts": ["confidential"]}', mtime=0), 422),
+        ("/classify", zlib.compress(b"Subject: confidential\n\nplans\n"), 422),
+        ("/classify", lzma.compress(b"Subject: confidential\n\nplans\n"), 422),
+        ("/classify", b"%PDF-1.7\nconfidential\n", 422),
+        ("/classify", b"From: a@example.orgSubject: confidentialsent by curl -d", 422),
         ("/classify", {"vectors": [[1, 2], [3]]}, 422),
         ("/classify", {"vectors": [[1, 2]]}, 422),
         ("/classify", None, 405),
@@ -76,6 +82,52 @@ def test_a_bad_request_is_told_why_and_not_logged(server, path, body, expected):
 
     assert (status, list(reply)) == (expected, ["error"])
     assert "confidential" not in server.log.read_text()
+
+
+def test_a_table_is_not_taken_for_a_message_but_a_line_of_text_is(server):
+    assert server.http("/classify", b"text\ncheap pills\nagenda\n", **{"Content-Type": "text/csv"})[0] == 422
+    assert server.http("/classify", b"cheap pills casino")[1]["results"][0]["label"] == "spam"
+
+
+def test_nan_is_an_empty_cell_and_half_an_emoji_is_no_word(serve, tmp_path):
+    rows = [{"text": f"word{n % 2} NaN", "size": n % 2 + n / 100} for n in range(40)]
+    textnb.train(rows, ["a", "b"] * 20, text="text").save(tmp_path / "m.tnb")
+    server = serve(tmp_path / "m.tnb", "--http", 0)
+
+    sloppy = server.http("/classify", {"rows": [{"text": "word1 NaN \ud83d", "size": float("nan")}]})
+
+    assert sloppy == server.http("/classify", {"rows": [{"text": "word1 NaN", "size": None}]})
+    assert sloppy[0] == 200
+
+
+def test_the_url_of_a_lesson_is_heeded_or_refused(serve, tmp_path, monkeypatch):
+    monkeypatch.setenv("TEXTNB_TOKEN", "sesame")
+    textnb.train(["red", "blue"], ["warm", "cold"], method="multinomial").save(path := tmp_path / "m.tnb")
+    server = serve(path, "--http", 0, "--learn")
+
+    def taught(url, **body):
+        status, _ = server.http(url, {"texts": ["pink", "rose"], **body}, Authorization="Bearer sesame")
+        return status, textnb.load(path).label_counts["warm"]
+
+    assert taught("/learn?label=warm&user=ann") == (400, 1)
+    assert taught("/learn?label=warm&label=cold") == taught("/learn?label=warm", labels=["cold"] * 2) == (422, 1)
+    assert taught("/learn?label=warm") == (200, 3)
+    assert taught("/forget?label=cold") == (422, 3)
+    assert taught("/learn?label=cold&relabel=true") == (200, 1)
+
+
+@pytest.mark.parametrize("policy", [{}, {"priors": "estimate"}])
+def test_a_batch_is_scored_in_pieces_with_the_same_results(topics, policy, monkeypatch):
+    predictor = textnb.train(*topics(300), jobs=1).predictor(**policy)
+    batches = [as_batch(topics(count, shares=(8, 1, 1), seed=count)[0]) for count in (30, 41)]
+    whole = Answerer(predictor, False, False, None)(*batches)
+    monkeypatch.setattr(answers, "_SCORES_AT_ONCE", 20)
+
+    in_pieces = Answerer(predictor, False, False, None)(*batches)
+
+    for rows, expected in zip(in_pieces, whole, strict=True):
+        assert [row.id for row in rows] == [row.id for row in expected]
+        assert [row.log_odds for row in rows] == pytest.approx([row.log_odds for row in expected], abs=1e-4)
 
 
 def test_an_uploaded_form_is_not_taken_for_a_message(server, letter):

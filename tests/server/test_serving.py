@@ -158,6 +158,25 @@ def test_the_first_lesson_starts_the_model(serve, training, letter, tmp_path):
     assert textnb.load(tmp_path / "new.tnb").label_counts == {"ham": 15, "spam": 15}
 
 
+def test_a_new_model_calls_spam_what_the_flags_do(serve, letter, tmp_path):
+    server = serve(tmp_path / "new.tnb", "--spamd", 0, "--learn", "--positive", "junk")
+
+    for kind in ("spam", "ham"):
+        server.tell(b"ann", kind, letter(kind))
+
+    assert textnb.load(tmp_path / "new.tnb").label_counts == {"junk": 1, "ham": 1}
+
+
+def test_a_lesson_does_not_replace_a_model_whose_file_was_moved_away(learning, model, letter):
+    moved = model.rename(model.with_suffix(".old"))
+
+    refusal = learning.ask(b"TELL", letter("mixed"), b"Set: local\r\nMessage-class: spam\r\n")
+
+    assert (b"is gone" in refusal, model.exists(), learning.verdict(b"ann", letter("spam"))) == (True, False, "spam")
+    moved.rename(model)
+    assert learning.tell(b"ann", "spam", letter("mixed"))
+
+
 def test_texts_can_start_the_model_too(serve, tmp_path, monkeypatch):
     monkeypatch.setenv("TEXTNB_TOKEN", "sesame")
     server = serve(tmp_path / "new.tnb", "--http", 0, "--learn")
@@ -216,3 +235,19 @@ def test_stalled_large_requests_share_one_bound_and_do_not_shut_out_small_ones(s
     server.until(lambda: buffered() == 0)
     assert (server.verdict(b"ann", large), server.http("/classify", large)[0]) == ("spam", 200)
     server.until(lambda: buffered() == 0)
+
+
+def test_large_replies_that_are_never_read_share_that_bound(serve, model):
+    server = serve(model, "--http", 0, "--max-size", 1)
+    body = b'{"probabilities": true, "texts": [%b""]}' % (b'"",' * 80_000)
+    statuses = []
+
+    with ExitStack() as stalled:
+        for _ in range(5):
+            connection = stalled.enter_context(server.connect("HTTP"))
+            connection.sendall(b"POST /classify HTTP/1.1\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body))
+            statuses.append(connection.recv(12)[-3:])
+
+    assert statuses == [b"200"] * 4 + [b"503"]
+    server.until(lambda: b"textnb_buffered_bytes 0.0" in server.http("/metrics")[1])
+    assert len(server.http("/classify", body)[1]["results"]) == 80_001

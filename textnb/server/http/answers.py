@@ -1,16 +1,19 @@
 """Results for HTTP requests. Much of what a small batch costs is fixed, so those that arrive together are joined."""
 
 import asyncio
-from collections.abc import Hashable, Sized
+from collections.abc import Hashable, Iterator, Sized
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import chain, islice, repeat
+from typing import Any, NamedTuple
 
 from textnb.data.labels import label_text
-from textnb.data.records import Batch
+from textnb.data.records import Batch, Dataset, HeldPart
+from textnb.engine.scheduling import make_workers
 from textnb.predictor import Predictor
 from textnb.server.http.api import Result
+
+_SCORES_AT_ONCE = 1_000_000  # however many classes there are
 
 
 class Answerer(NamedTuple):
@@ -24,21 +27,27 @@ class Answerer(NamedTuple):
     def __call__(self, *batches: Batch) -> list[list[Result]]:
         """Return the results for each batch."""
         batch = batches[0] if len(batches) == 1 else Batch.join(batches)
-        predictions, explanations = (
-            self.predictor.explain(batch, self.top) if self.explain else (self.predictor(batch), ())
-        )
         ids = chain.from_iterable([each.ids or _default_ids(each.count) for each in batches])
-        labels = map(label_text if self.predictor.state.settings.multi_label else str, predictions.labels)
+        most = _SCORES_AT_ONCE // len(self.predictor.decider.decisions) + 1
+        pieces = list(batch.pieces(most))
+        predictor = self.predictor
+        if len(pieces) > 1:  # Estimated priors go by all of them.
+            predictor, _ = predictor.adapted(Dataset(lambda: map(HeldPart, pieces, repeat(0))), make_workers(1))
+        rows = chain.from_iterable([self._results(predictor, piece, ids) for piece in pieces])
+        return [list(islice(rows, each.count)) for each in batches]
+
+    def _results(self, predictor: Predictor, batch: Batch, ids: Iterator[Any]) -> list[Result]:
+        predictions, explanations = predictor.explain(batch, self.top) if self.explain else (predictor(batch), ())
+        labels = map(label_text if predictor.state.settings.multi_label else str, predictions.labels)
         numbers = predictions.probability.tolist(), predictions.log_odds.tolist()
-        rows = list(map(Result, ids, labels, *numbers, predictions.status))
+        rows = list(map(Result, islice(ids, len(batch)), labels, *numbers, predictions.status))
         if self.probabilities:
-            names = list(map(str, self.predictor.state.labels))
+            names = list(map(str, predictor.state.labels))
             for row, shares in zip(rows, predictions.probabilities.tolist(), strict=True):
                 row.probabilities = dict(zip(names, shares, strict=True))
         for row, why in zip(rows, explanations, strict=False):
             row.evidence = why.evidence
-        remaining = iter(rows)
-        return [list(islice(remaining, each.count)) for each in batches]
+        return rows
 
     @property
     def judges_each_alone(self) -> bool:

@@ -64,6 +64,13 @@ class Examples(Records):
     relabel: bool = False
 
 
+class LessonParameters(msgspec.Struct, forbid_unknown_fields=True):
+    """What the URL of a lesson may have. Ignoring anything else, such as a user's name, would misplace the lesson."""
+
+    label: str | None = None
+    relabel: bool = False
+
+
 class Result(msgspec.Struct, omit_defaults=True, gc=False):
     id: str | int
     label: str | list[str]

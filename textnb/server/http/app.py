@@ -45,11 +45,13 @@ class Application:
         request = HttpRequest(scope, receive)
         try:
             reply = await self._handler(request)(request)
+            self._service.buffers.hold(request, min(len(reply.body), self._config.max_bytes))
         except Exception as error:
             reply = _refusal(error, request.path)
+        try:
+            await reply.send(send)
         finally:
             self._service.buffers.release(request)
-        await reply.send(send)
         self._metrics.predictions.update(_labels_and_statuses(reply.results))
         operation = request.path if request.path in self._routes else "unknown"
         self._metrics.count_request("http", operation, reply.status, time.perf_counter() - started)

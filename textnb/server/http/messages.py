@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 
 import msgspec
 
-from textnb.server.bodies import Buffers, TooLargeError, decompressed
+from textnb.server.bodies import SMALL_BYTES, Buffers, TooLargeError, decompressed
 
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Any], Awaitable[None]]
@@ -66,7 +66,10 @@ class HttpReply(NamedTuple):
     async def send(self, send: Send) -> None:
         headers = [*self.headers, (b"content-length", b"%d" % len(self.body))]
         await send({"type": "http.response.start", "status": self.status, "headers": headers})
-        await send({"type": "http.response.body", "body": self.body})
+        is_large = len(self.body) > SMALL_BYTES
+        await send({"type": "http.response.body", "body": self.body, "more_body": is_large})
+        if is_large:  # This returns once the client has read the body, which counts among the buffers until then.
+            await send({"type": "http.response.body"})
 
 
 def json_reply(value: Any, status: int = 200, headers: Headers = ()) -> HttpReply:

@@ -30,7 +30,8 @@ def openapi() -> dict[str, Any]:
 
     options = schemas["Question"]["properties"]
     flags = [_in_query(name, schema) for name, schema in options.items() if name not in _ONLY_IN_BODY]
-    editing = {"security": [{"token": []}], "parameters": [_in_query("label", {"type": "string"})]}
+    in_url = [_in_query("label", {"type": "string"}), _in_query("relabel", {"type": "boolean"})]
+    editing = {"security": [{"token": []}], "parameters": in_url}
     metrics = {"200": {"description": "Done", "content": {"text/plain": {}}}}
     return {
         "openapi": "3.1.0",

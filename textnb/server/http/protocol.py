@@ -50,7 +50,6 @@ class GuardedProtocol(HttpToolsProtocol):
             super().on_message_complete()
 
     def on_response_complete(self) -> None:
-        self.transport.flush()
         self._timer.cancel()
         self._timer = self.loop.call_later(self._seconds, self.transport.abort)
         self._bytes_since_body = 0
@@ -78,17 +77,19 @@ class _JoinedWrites:
         self.abort = transport.abort
 
     def write(self, data: bytes) -> None:
-        if not self._pending:
-            self._loop.call_soon(self.flush)
         self._pending.append(data)
+        if len(self._pending) > 1:
+            self._flush()
+        else:
+            self._loop.call_soon(self._flush)
 
-    def flush(self) -> None:
+    def _flush(self) -> None:
         if self._pending and not self.is_closing():
-            self._transport.writelines(self._pending)
+            self._transport.write(b"".join(self._pending))
         self._pending = []
 
     def close(self) -> None:
-        self.flush()
+        self._flush()
         self._transport.close()
 
 
