@@ -90,6 +90,9 @@ def alterations(news, ham):
             in_words(text, " \n"), "text/plain; charset=utf-8; format=flowed; delsp=yes"
         ),
         "A space in each word": lambda text: part(in_words(text, " ")),
+        "Words split across table cells": lambda text: html(
+            "<table><tr><td>" + escape(in_words(text, "\0")).replace("\0", "</td><td>")
+        ),
         "Two letters swapped": lambda text: part(re.sub(r"\b([a-zA-Z])([a-z])([a-z])(?=[a-z])", r"\1\3\2", text)),
         "U+200B in words": lambda text: part(in_words(text, "\u200b")),
         "<wbr> in words": lambda text: html("<p>" + escape(in_words(text, "\0")).replace("\0", "<wbr>")),
