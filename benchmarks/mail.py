@@ -1,4 +1,7 @@
-"""Mail beside bogofilter and rspamd. Sections: accuracy, altered, young, constants, timings, memory, parsers."""
+"""Mail beside bogofilter and rspamd.
+
+Sections: accuracy, altered, varied, newsletters, young, constants, rejoining, timings, memory, parsers.
+"""
 
 import email
 import email.policy
@@ -15,11 +18,13 @@ from unittest.mock import patch
 
 import mail_filters
 from harness import TEXTNB, arguments, corpus, peak_megabytes, run, table
-from mail_alterations import alterations, as_html, rebuilt, text_of, with_preview
+from mail_alterations import alterations, as_html, layouts, rebuilt, text_of
+from mail_alterations import part as as_plain
+from mail_variations import split_words, variations
 from msgspec.structs import replace
 
 import textnb
-from textnb.classifiers.naive_bayes import mail_formulas
+from textnb.classifiers.naive_bayes import mail_formulas, mail_splits
 from textnb.mail.original import original
 from textnb.mail.records import message_records
 from textnb.readers.mbox import split_mbox
@@ -28,6 +33,7 @@ SPLITS = [("train", "test"), ("early", "late"), ("late", "early")]
 LABELS = ("ham", "spam")
 FILTERS = {"textnb": mail_filters.ours, "bogofilter": mail_filters.bogofilter, "rspamd": mail_filters.rspamd}
 CONSTANTS = ("ALPHA", "STRONG", "NEUTRAL_CLUES", "HALF_TRUSTED", "SHARPNESS", "STRETCH", "LEANING")
+FACTORS = (2 / 3, 4 / 3)
 
 
 @cache
@@ -73,24 +79,64 @@ def accuracy():
     table("Unaltered mail", ["", *ERRORS, "Ratio to bogofilter", *SUMMARY], rows)
 
 
+def news():
+    return " ".join(corpus(options.data, "bbc_news", "test")[0]).split()
+
+
+@cache
+def texts(part, label):
+    return list(map(text_of, messages(part, label)))
+
+
+def rebuilt_by(alter, part, label, step=1):
+    return list(map(rebuilt, messages(part, label)[::step], map(alter, texts(part, label)[::step])))
+
+
 def altered():
-    ham, spam = both("test")
-    news = " ".join(corpus(options.data, "bbc_news", "test")[0]).split()
-    ham_texts = list(map(text_of, ham))
-    spam_texts = list(map(text_of, spam))
     rows = {}
-    newsletters = {}
     for make in FILTERS.values():
         with make(*both("train")) as judge:
-            for name, alter in alterations(news, " ".join(ham_texts).split()).items():
-                called = verdicts(judge(list(map(rebuilt, spam, map(alter, spam_texts)))))
+            for name, alter in alterations(news(), " ".join(texts("test", "ham")).split()).items():
+                called = verdicts(judge(rebuilt_by(alter, "test", "spam")))
                 rows.setdefault(name, [name]).extend([called["spam"], called["ham"]])
-            for name, dress in {"As HTML": as_html, "With hidden preview text": with_preview}.items():
-                called = verdicts(judge(list(map(rebuilt, ham, map(dress, ham_texts)))))
-                newsletters.setdefault(name, [name]).extend([called["spam"], called["ham"]])
     header = [f"{name}: {verdict}" for name in FILTERS for verdict in ("Spam", "Ham")]
-    table(f"The {len(spam)} test spam, altered", ["Alteration", *header], rows.values())
-    table(f"The {len(ham):,} test ham, as newsletters", ["", *header], newsletters.values())
+    table("The test spam, altered", ["Alteration", *header], rows.values())
+
+
+def varied():
+    """Give the worst of each kind of variation, and each one that costs over 3% of the catch."""
+    rows = []
+    losses = []
+    with mail_filters.ours(*both("train")) as ours, mail_filters.bogofilter(*both("train")) as theirs:
+        for kind, ways in variations(news()).items():
+            step = 20 if kind == "Long messages" else 1
+            plain = verdicts(ours(sent := rebuilt_by(as_plain, "test", "spam", step)))
+            called = {}
+            for name, vary in ways.items():
+                sent = rebuilt_by(vary, "test", "spam", step)
+                called[name] = verdicts(ours(sent)), verdicts(theirs(sent))
+            rows.append([kind, len(ways), len(sent), plain["spam"]])
+            for each in zip(*called.values(), strict=True):
+                rows[-1] += [min(one["spam"] for one in each), max(one["ham"] for one in each)]
+            losses += [
+                [name, mine["spam"], mine["ham"], peer["spam"], peer["ham"]]
+                for name, (mine, peer) in called.items()
+                if mine["spam"] < max(0.97 * plain["spam"], peer["spam"])
+            ]
+    worst = [f"{name}: {what}" for name in ("textnb", "bogofilter") for what in ("fewest Spam", "most Ham")]
+    table("The test spam, varied", ["Kind", "Variations", "Messages", "textnb: Spam as plain text", *worst], rows)
+    header = [f"{name}: {verdict}" for name in ("textnb", "bogofilter") for verdict in ("Spam", "Ham")]
+    table("Those that cost over 3%, or that bogofilter catches more of", ["Variation", *header], losses)
+
+
+def newsletters():
+    called = {name: Counter() for name in layouts()}
+    for train, test in SPLITS:
+        with mail_filters.ours(*both(train)) as judge:
+            for name, dress in layouts().items():
+                called[name] += verdicts(judge(rebuilt_by(dress, test, "ham")))
+    rows = [[name, each["spam"], each["unsure"]] for name, each in called.items()]
+    table("The ham of the three splits, as newsletters", ["Layout", "Spam", "Unsure"], rows)
 
 
 def young():
@@ -111,7 +157,7 @@ def constants():
     batches = {part: list(map(message_records, both(part))) for part in ("test", "late", "early")}
     models = {test: textnb.train(textnb.read(*sources(train, packed=True)), jobs=1) for train, test in SPLITS}
     rows = []
-    for name, factor in [("ALPHA", 1), *product(CONSTANTS, (2 / 3, 4 / 3))]:
+    for name, factor in [("ALPHA", 1), *product(CONSTANTS, FACTORS)]:
         value = type(chosen := getattr(mail_formulas, name))(chosen * factor)
         with patch.object(mail_formulas, name, value):
             splits = [
@@ -121,6 +167,21 @@ def constants():
         errors = [area_above_curve(*split) for split in splits]
         rows.append([f"{name} = {value:.3g}" if factor != 1 else "As chosen", *errors, *summary(splits)])
     table("The recipe's constants", ["", *ERRORS, *SUMMARY], rows)
+
+
+def rejoining():
+    """Lower and raise each constant by a third, on the split where the body counts most: late to early."""
+    model = textnb.train(textnb.read(*sources("late", packed=True)), jobs=1)
+    ways = split_words()
+    names = ["A space anywhere in each word", "A space in one word of three", "A space after each letter"]
+    batches = [message_records(rebuilt_by(vary, "early", "spam", 3)) for vary in (as_plain, *map(ways.get, names))]
+    rows = []
+    for name, factor in [("NEARBY", 1), *product(("FEWEST_SPLITS", "NEARBY", "WORD_COST", "LETTER_COST"), FACTORS)]:
+        value = type(chosen := getattr(mail_splits, name))(chosen * factor)
+        with patch.object(mail_splits, name, value):
+            caught = [verdicts(mail_filters.our_verdicts(model, batch))["spam"] for batch in batches]
+        rows.append([f"{name} = {value:.3g}" if factor != 1 else "As chosen", *caught])
+    table(f"Spam caught, of {len(batches[0])}", ["", "Not split", *names], rows)
 
 
 def _with_alpha(model):
@@ -208,6 +269,7 @@ def parsers():
 
 if __name__ == "__main__":
     options = arguments(__doc__)
-    sections = {each.__name__: each for each in (accuracy, altered, young, constants, timings, memory, parsers)}
+    functions = accuracy, altered, varied, newsletters, young, constants, rejoining, timings, memory, parsers
+    sections = {each.__name__: each for each in functions}
     for section in options.sections or sections:
         sections[section]()

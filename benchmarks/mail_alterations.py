@@ -111,7 +111,33 @@ def alterations(news, ham):
     }
 
 
-def with_preview(text):
-    """Ham as a newsletter sends it, with a hidden line for the mail program's list of messages."""
-    preview = escape(" ".join(text.split())[:140]) + "&zwnj;&nbsp;" * 100
-    return html(f'<div style="display:none;max-height:0;overflow:hidden">{preview}</div><p>{escape(text)}')
+def layouts():
+    """Return functions that dress a text as newsletters do, by name."""
+    sheet = """<style>p {margin:10px 0} .preview {display:none;max-height:0;overflow:hidden}
+        .foot {background:#333} .foot .text p {color:#fff} @media (max-width:480px) {.wide {display:none}}
+        @media (prefers-color-scheme:dark) {body {background:#000} p {color:#fff}}</style>"""
+    footer = """<div class=foot><div class=text><p>You are receiving this email because you signed up on our website.
+        Click here to unsubscribe or manage your preferences. Copyright Example Inc. All rights reserved.</div></div>"""
+
+    def with_preview(text):
+        preview = escape(" ".join(text.split())[:140]) + "&zwnj;&nbsp;" * 100
+        return html(f'<div style="display:none;max-height:0;overflow:hidden">{preview}</div><p>{escape(text)}')
+
+    def in_cells(text):
+        return html("<table>" + "".join("<tr><td>" + "<td>".join(line.split()) for line in escape(text).splitlines()))
+
+    def in_template(text):
+        return html(
+            f"""{sheet}<div class=wide>View in a browser</div>
+            <div style="font-size:0;line-height:0;max-width:600px;overflow:hidden">
+            <p style="font-size:16px;line-height:1.5">{escape(text)}</div>{footer}"""
+        )
+
+    return {
+        "As HTML": as_html,
+        "With hidden preview text": with_preview,
+        "In a table, a word to a cell": in_cells,
+        "With a plain footer": lambda text: html(f"<p>{escape(text)}{footer}"),
+        "With that footer, in a template": in_template,
+        "With all but that footer in doubt": lambda text: html(f'<p style="zoom:1.1">{escape(text)}</p>{footer}'),
+    }

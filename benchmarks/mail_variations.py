@@ -25,8 +25,7 @@ HIDING_MARKUP = """<details><summary></summary>…</details> | <select><option>-
     | <textarea rows=1 cols=1>…</textarea> | <object data="cid:a">…</object> | <div popover>…</div> | <meter>…</meter>
     | <svg width=0 height=0><text>…</text></svg> | <svg><text fill=white>…</text></svg> | <img alt="…" width=1>
     | <marquee width=1 height=1>…</marquee> | <!--[if mso]>…<![endif]--> | <body link=white><a href=#>…</a>
-    | <table bgcolor=black><td>…</table> | <div style="opacity:.3"><div style="opacity:.3">…</div></div>
-    | <small><small><small><small><small><small><small><small>…</small></small></small></small></small></small></small></small>"""
+    | <table bgcolor=black><td>…</table> | <div style="opacity:.3"><div style="opacity:.3">…</div></div>"""
 HIDING_SHEETS = """html body div.a {display:none} | i ~ .a {display:none} | div:not(.b) {display:none}
     | :is(.a, .b) {display:none} | [class="a"][id] {display:none} | :root {--s:0} .a {font-size:var(--s)}
     | @supports (display:block) {.a {display:none}} | @layer x {.a {display:none}} | body {.a {display:none}}
@@ -68,6 +67,8 @@ def hidden_text(filler):
         **{style: around(f'<div style="{style}">…</div>') for style in listed(HIDING_STYLES)},
         **{markup: around(markup) for markup in listed(HIDING_MARKUP)},
         **{sheet: around(f"<style>{sheet}</style>{box}") for sheet in listed(HIDING_SHEETS)},
+        "Ever smaller": around(f"{'<small>' * 8}…{'</small>' * 8}"),
+        "A font left open in an earlier paragraph": around("<p><font color=white><p>…</font>"),
         "A rule before 400 others": around(f"<style>.a {{display:none}}{many_rules}</style>{box}"),
         "A rule 6,000 tags earlier": around(f"<style>.a {{display:none}}</style>{'<wbr>' * 6000}{box}"),
         "An important rule against a style": around(
@@ -132,7 +133,9 @@ def look_alikes():
 
     return {
         **{name: written_in(alphabet) for name, alphabet in ALPHABETS.items()},
-        "Loose accents": lambda text: part(unicodedata.normalize("NFD", text.translate(str.maketrans("aeiou", "áëíöü")))),
+        "Loose accents": lambda text: part(
+            unicodedata.normalize("NFD", text.translate(str.maketrans("aeiou", "áëíöü")))
+        ),
         "Struck through": lambda text: part(re.sub("(?<=[A-Za-z])", "\u0336", text)),
     }
 
@@ -188,7 +191,9 @@ def mime_forms(filler):
         "Filler as an attached message": lambda text: multipart(
             "mixed", part(text), attached(part(part(filler()), "message/rfc822"), b"a.eml")
         ),
-        "Filler as an earlier HTML alternative": lambda text: multipart("alternative", as_html(filler()), as_html(text)),
+        "Filler as an earlier HTML alternative": lambda text: multipart(
+            "alternative", as_html(filler()), as_html(text)
+        ),
         "Filler as a later plain alternative": lambda text: multipart("alternative", as_html(text), part(filler())),
         "Filler as the alternative to a related page": lambda text: multipart(
             "alternative", part(filler()), related(as_html(text), image)
