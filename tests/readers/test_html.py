@@ -19,6 +19,7 @@ def words(html):
         "<table><tr><td><B>Via</B><a href=x>gra</a><td>now</table>",
         "Vi<div style='display:inline'>ag</div>ra<span style='display:block'>now</span>",
         "Vi<div style='display:none'>x</div>a<span style='font-size:0'>y</span>g<br hidden>ra now",
+        "Vi<bdo dir=rtl><b>rga</b></bdo>a <i dir=rtl>now</i>",
         "<style>p {}</style><script>x()</script><template>no</template>&#86;iagra&nbsp;now",
     ],
 )
@@ -63,11 +64,17 @@ def test_only_what_parts_words_on_screen_parts_them_in_files_and_in_mail(html, t
         "<div style='transform:scale(0.01)'>",
         "<div style='filter:opacity(0%)'>",
         "<div><dialog>",
+        "<div style='color:red;background:currentcolor'>",
+        "<div style='color:white;background:none repeat scroll 0 0'>",
+        "<style>i ~ :is(.a, b):not(.c) {display:none}</style><div><i></i><b>",
+        "<style>.a {display:none}" + ".b {color:red}" * 1000 + "</style><div class=a>",
+        "<style>.a {display:none}</style>" + "<wbr>" * 30_000 + "<div class=a>",
         "<style>@media screen and (min-width: 1px) { i + b:last-child {display:none} }</style><div><i></i><b>",
         "<style>h1, .a {display:none}</style><div class='b a'>",
         "<style><!-- @media screen { #a b { font-size: 0 } } --></style><div id=a><b>",
         "<style>.a {display:none} div {display:block}</style><div class=a>",
     ],
+    ids=lambda opening: opening[:80],
 )
 def test_text_that_styles_hide_is_set_apart(opening):
     page = Page(f"before {opening}filler</div> after")
@@ -100,11 +107,58 @@ def test_text_that_can_be_seen_is_kept(opening):
     assert words(f"{opening}offer") == ["offer"]
 
 
+@pytest.mark.parametrize(
+    "opening",
+    [
+        *(
+            f"<div style='{style}'><b>"
+            for style in (
+                *("background:#000", "color:var(--c)", "color:#bbb", "color:rgba(0,0,0,.2)", "d\\69splay:none"),
+                *("font-size:calc(2px - 2px)", "font-size:6px", "line-height:0", "letter-spacing:-1em", "zoom:.1"),
+                *("height:18px;overflow:hidden", "-webkit-transform:rotateY(90deg)", "padding-left:9999px"),
+                *("position:absolute", "display:table-column", "display:none;" + "top:0;" * 1000),
+            )
+        ),
+        "<div><details>",
+        "<div><svg><text>",
+        "<style>html body div.a {display:none}</style><div class=a>",
+        "<style>@supports (top:0) { .a {display:none} }</style><div class=a>",
+        "<style>body { .a {color:white} }</style><div class=a>",
+    ],
+    ids=lambda opening: opening[:60],
+)
+def test_text_that_may_be_hidden_is_kept_but_in_doubt(opening):
+    page = Page(f"before {opening}filler</div> after")
+
+    assert (page.text.split(), page.sure_text.split()) == (["before", "filler", "after"], ["before", "after"])
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "<div style='font-size:0;line-height:0'><p style='font-size:14px;line-height:1.4'>",
+        "<div style='max-width:600px;width:calc(28000% - 167400px);overflow:hidden;margin:0 auto;padding:0 5%'>",
+        "<div style='color:#757575;text-transform:uppercase;transform:none;opacity:1;font-family:var(--f)'>",
+        "<style>.footer .text p {color:#fff} a:hover {opacity:.5}</style><div class=text><p><a href=x>",
+        "<style>@media (prefers-color-scheme: dark) { p {color:#fff} }</style><p>",
+        "<style>@media (max-width:480px) { p {font-size:16px;width:100%} }</style><p>",
+        "<body background=paper.gif>",
+    ],
+)
+def test_the_usual_layouts_of_newsletters_leave_no_doubt(opening):
+    assert Page(f"{opening}offer").sure_text.split() == ["offer"]
+
+
 @pytest.mark.parametrize("markup", ["<div>", "<p><b x=%d></p>", "<i></i>", "<table><td>", "<body a%d b%d c%d d%d>"])
 def test_endless_markup_is_read_to_its_end(markup):
-    html = "".join(markup.replace("%d", str(number)) for number in range(20_000))
+    html = "".join(markup.replace("%d", str(number)) for number in range(30_000))
 
     assert words(f"start {html} end") == ["start", "end"]
+
+
+@pytest.mark.parametrize(("selector", "markup"), [("div:has(p) div", "<div>"), ("i:nth-child(9999) ~ i", "<i></i>")])
+def test_a_selector_that_would_take_minutes_is_not_followed(selector, markup):
+    assert words(f"<style>{selector} {{display:none}}</style>{markup * 3000}end") == ["end"]
 
 
 def test_endless_attributes_are_passed_over():

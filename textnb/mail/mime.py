@@ -38,7 +38,7 @@ class Content(NamedTuple):
     extension: str  # of its file name
     is_attachment: bool
     joins_lines: bool  # A space at the end of a line is a soft break, even within a word (RFC 3676).
-    names_root: bool  # A related multipart says which of its parts to show. Otherwise that is the first.
+    start: bytes  # the Content-ID of the part that a related multipart shows, if that is not the first
 
 
 class MimePart(NamedTuple):
@@ -65,13 +65,16 @@ class MimePart(NamedTuple):
         return transfer_decoded(self.body, _encoding_name(self.headers.get("content-transfer-encoding", "")))
 
     def children(self, content: Content) -> list["MimePart"]:
-        """Return the parts directly inside a multipart, or the attached message."""
+        """Return the parts directly inside a multipart, with its `start` first; or the attached message."""
         if content.media_type in ("message/rfc822", "message/global"):
             return [MimePart.of(self.decoded().replace(b"\r\n", b"\n"))]
         if not (content.boundary and content.media_type.startswith("multipart/")):
             return []
         default_type = "message/rfc822" if content.media_type == "multipart/digest" else "text/plain"
-        return [MimePart.of(source, default_type) for source in _between(self.body, b"\n--" + content.boundary)]
+        sources = _between(self.body, b"\n--" + content.boundary)
+        if content.start:
+            sources.sort(key=lambda source: content.start not in source.partition(b"\n\n")[0])
+        return [MimePart.of(source, default_type) for source in sources]
 
 
 def _between(body: bytes, delimiter: bytes) -> list[bytes]:
@@ -121,7 +124,7 @@ def _interpreted(content_type: str, disposition: str) -> Content:
         name.rpartition(".")[2][:8],
         message.get_content_disposition() == "attachment",
         parameters.get("format", "").lower() == "flowed" and parameters.get("delsp", "").lower() == "yes",
-        "start" in parameters,
+        parameters.get("start", "").encode("latin-1", "replace"),
     )
 
 

@@ -7,7 +7,7 @@ from textnb.mail.mime import MAX_PARTS, Content, MimePart, UnreadableError
 
 MAX_TEXT_BYTES = 4 << 20  # of all the text and HTML parts, as they are sent
 MAX_CUT_BYTES = 256 << 20  # A part's bytes are gone through once for each multipart around it.
-ATTACHMENT_BYTES = 200_000  # of an attached text file
+ATTACHMENT_BYTES = 200_000  # of attached text files
 SHORT_TEXT = 300  # Characters in a covering note, or in the preview that a newsletter hides for the list of messages.
 
 _LINK = re.compile(r"""://([^\s"'<>]{1,200})""")
@@ -22,6 +22,8 @@ class Shown:
     def __init__(self, message: MimePart) -> None:
         self.texts: list[str] = []
         self.links: list[str] = []  # without their schemes
+        self.sure_texts: list[str] = []  # the same two, without what only may be shown
+        self.sure_links: list[str] = []
         self.attached: list[str] = []  # the media type and file extension of each attachment
         self.charset = ""  # the first that is declared
         self.hidden_letters = 0
@@ -30,9 +32,8 @@ class Shown:
         self._attached_texts: list[tuple[MimePart, Content]] = []
         try:
             self._walk(message)
-            if self._attached_texts and sum(map(len, self.texts)) < SHORT_TEXT:  # The attachment is the message.
-                part, content = self._attached_texts[0]
-                self._read(part._replace(body=part.body[:ATTACHMENT_BYTES]), content)
+            if sum(map(len, self.texts)) < SHORT_TEXT:  # The attachments may be the message.
+                self._read_attached()
         except UnreadableError:
             self._is_whole = False
 
@@ -49,11 +50,11 @@ class Shown:
         return is_all_attached or is_mostly_hidden or not self._is_whole
 
     def _walk(self, message: MimePart) -> None:
-        pending = [message]
+        pending = [(message, True)]  # and whether each is sure to be shown
         parts = 0
         cut_bytes = 0
         while pending:
-            part = pending.pop()
+            part, is_sure = pending.pop()
             content = part.content()
             children = part.children(content)
             parts += len(children)
@@ -61,45 +62,57 @@ class Shown:
             if parts > MAX_PARTS or cut_bytes > MAX_CUT_BYTES:
                 raise UnreadableError
             if not children:
-                self._take(part, content)
-            elif content.media_type == "multipart/related" and not content.names_root:
-                pending += [*map(_as_attachment, reversed(children[1:])), children[0]]
+                self._take(part, content, is_sure)
+            elif content.media_type == "multipart/alternative":
+                preferred, *others = _chosen(children)
+                pending += [*((other, False) for other in others), (preferred, is_sure)]
             else:
-                pending += reversed(_chosen(children) if content.media_type == "multipart/alternative" else children)
+                if content.media_type == "multipart/related":
+                    children[1:] = map(_as_attachment, children[1:])
+                pending += [(child, is_sure and not content.is_attachment) for child in reversed(children)]
 
-    def _take(self, part: MimePart, content: Content) -> None:
+    def _take(self, part: MimePart, content: Content, is_sure: bool) -> None:
         self.charset = self.charset or content.charset
         if _is_displayed(content) and not content.is_attachment:
-            self._read(part, content)
+            self._read(part, content, is_sure)
             return
         self.attached += (content.media_type, content.extension)
         if _is_markup(content) or content.media_type.startswith("text/") or content.extension.lower() == "txt":
             self._attached_texts.append((part, content))
 
-    def _read(self, part: MimePart, content: Content) -> None:
+    def _read_attached(self) -> None:
+        room = ATTACHMENT_BYTES
+        for part, content in self._attached_texts:
+            if room > 0:
+                self._read(part._replace(body=part.body[:room]), content, is_sure=False)
+            room -= len(part.body)
+
+    def _read(self, part: MimePart, content: Content, is_sure: bool) -> None:
         self._text_bytes += len(part.body)
         if self._text_bytes > MAX_TEXT_BYTES:
             raise UnreadableError
         if _is_markup(content):
-            self._read_html(part.decoded(), content.charset)
+            text, sure_text, addresses = self._read_html(part.decoded(), content.charset)
         else:
             text = decoded_text(part.decoded(), content.charset)
-            self._add(_SOFT_BREAK.sub("", text) if content.joins_lines else text)
+            text = sure_text = _SOFT_BREAK.sub("", text) if content.joins_lines else text
+            addresses = []
+        links = addresses + _LINK.findall(text)
+        self.texts.append(text)
+        self.links += links
+        if is_sure:
+            self.sure_texts.append(sure_text)
+            self.sure_links += links if sure_text is text else addresses + _LINK.findall(sure_text)
 
-    def _read_html(self, html: bytes, charset: str) -> None:
+    def _read_html(self, html: bytes, charset: str) -> tuple[str, str, list[str]]:
         from textnb.readers.html import Page
 
         if not charset and (meta := _META_CHARSET.search(html, 0, 4096)):
             charset = meta[1].decode()
         page = Page(decoded_text(html, charset))
-        self.links += _LINK.findall(" ".join(page.addresses))
         self.hidden_letters += _letters(page.hidden)
         self._is_whole &= page.is_exact
-        self._add(page.text)
-
-    def _add(self, text: str) -> None:
-        self.texts.append(text)
-        self.links += _LINK.findall(text)
+        return page.text, page.sure_text, _LINK.findall(" ".join(page.addresses))
 
 
 def _letters(texts: list[str]) -> int:

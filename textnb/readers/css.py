@@ -1,25 +1,41 @@
-"""As much of CSS as decides whether text can be seen."""
+"""As much of CSS as decides whether text can be seen.
+
+There are endless ways to hide text, but few properties that they can use. So the usual ways are worked out, and any
+other use of those properties leaves the text in doubt.
+"""
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
-from textnb.readers.html_values import LEAST_OPACITY, Colour, alike, colour_of, pixels
+from msgspec import Struct
+
+from textnb.readers.html_values import LEAST_OPACITY, Colour, colour_of, contrast, lengths, pixels
 
 SMALLEST_FONT = 5  # pixels
+CLEAR_FONT = 8
+LEAST_CONTRAST = 40  # of 255, in the channel that differs most
+CLEAR_CONTRAST = 100
 OFF_SCREEN = 500  # pixels above or to the left
 FAR = 5_000  # pixels below or to the right
+NEAR = 200  # pixels either way
+LONGEST_STYLE = 2_000  # characters
 
-_COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|\Z)|<!--|-->")
+COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|\Z)|<!--|-->")
+IN_DOUBT = "mask:unknown;"  # a declaration that stands for whatever else may hide an element
+
 _NO_VALUE = ("", "inherit", "unset", "currentcolor")
+_NO_EFFECT = ("none", "normal", "auto", "initial", "inherit", "1", "100%")
 _SHRUNK = re.compile(
     r"rect\((?:[01](?:px)?[ ,]*){4}\)|inset\((?:50|100)%\)|(?:scale[xy]?|circle|opacity)\(0?(?:\.0\d*)?[,)%]"
 )
-_COMPOUND = r"(?:[\w.#*-]++(?:\[[^\]]*+\])?|\[[^\]]*+\])(?::(?:first|last|only|nth)-[\w-]++(?:\([\w+ -]*+\))?)?"
-# Selectors of one element, or of one within or after another. Longer ones can take very long to match.
-_SELECTOR = re.compile(rf"{_COMPOUND}(?:[\s>+]++{_COMPOUND})?")
-_ALWAYS = re.compile(r"@media\b(?:only|all|screen|and|\s|\(\s*min-width:\s*[12]?\d?\dpx\s*\))*+")
-_MATTERS = re.compile(r"display|visib|font|color|background|opacity|overflow|position|indent|margin|clip|transform")
+_EFFECT = re.compile(
+    r"(?:-\w+-)?(?:animation|clip|contain|fill|filter|font-size-adjust|mask|mix-blend|mso-hide|offset|opacity|rotate"
+    r"|scale|text-security|transform|translate|z-index|zoom)\b"
+)
+_OFFSET = re.compile(r"(?:bottom|inset|left|margin|padding|right|text-indent|top)\b")
+_COMPUTED = re.compile(r"(?:var|calc|min|max|clamp|env|attr)\(|\\")
+_INHERITED = frozenset(("color", "font", "letter-spacing", "line-height"))
+_READ = _INHERITED | {"background", "display", "overflow", "position", "visibility"}
 _SYNONYMS = {  # as far as hiding goes
     "font-size": "font",
     "background-color": "background",
@@ -30,61 +46,69 @@ _SYNONYMS = {  # as far as hiding goes
 _SIZES = ("height", "max-height", "width", "max-width")
 
 
-class Look(NamedTuple):
+class Look(Struct, frozen=True, cache_hash=True):
     """What an element passes on to those inside it."""
 
-    colour: Colour = "default"  # never faint: a rule that was passed over may have set another
+    colour: Colour = "default"  # never too faint: a rule that was passed over may have set another
     background: Colour = (255, 255, 255)
     font_size: float = 16
     visible: bool = True  # by the property `visibility`, which an inner element can turn back on
     removed: bool = False  # which no inner element can undo
+    doubts: frozenset[str] = frozenset()  # the properties whose effect is not worked out
     hides_text: bool = False  # for any of these reasons
+    may_hide_text: bool = False
+    is_reversed: bool = False  # Its letters run from right to left.
 
 
 PAGE = Look()
 
 
+def shortened(declarations: str) -> str:
+    return declarations if len(declarations) <= LONGEST_STYLE else IN_DOUBT + declarations[-LONGEST_STYLE:]
+
+
 @lru_cache(maxsize=4096)
 def styled(outer: Look, declarations: str) -> tuple[Look, str]:
     """Return the look of an element, and its property `display`."""
-    style = _properties(declarations)
-    colour = style.get("color", "")
-    background = colour_of(style.get("background-image", "").removeprefix("none") or style.get("background", ""))
-    look = Look(
-        outer.colour if colour in _NO_VALUE else colour_of(colour),
-        outer.background if background in (*_NO_VALUE, "none", "transparent") else background,
-        pixels(style.get("font", ""), outer.font_size, default=outer.font_size),
-        style.get("visibility", "visible" if outer.visible else "hidden") not in ("hidden", "collapse"),
-        outer.removed or any(_removes(name, value, style) for name, value in style.items()),
-    )
-    is_faint = look.colour == "transparent" or alike(look.colour, look.background)
-    hides_text = look.removed or not look.visible or look.font_size < SMALLEST_FONT or is_faint
-    return look._replace(hides_text=hides_text), style.get("display", "")
+    style, removes, doubts = _declared(declarations)
+    colour = outer.colour if style.get("color", "") in _NO_VALUE else colour_of(style["color"])
+    background = _background(style, colour) or outer.background
+    font_size = pixels(style["font"], outer.font_size, default=outer.font_size) if "font" in style else outer.font_size
+    visible = style.get("visibility", "visible" if outer.visible else "hidden") not in ("hidden", "collapse")
+    removed = outer.removed or removes
+    doubts |= outer.doubts - _INHERITED.intersection(style)
+    is_faint = colour == "transparent" or contrast(colour, background) < LEAST_CONTRAST
+    hides = removed or not visible or font_size < SMALLEST_FONT or is_faint
+    may_hide = hides or bool(doubts) or font_size < CLEAR_FONT or _may_be_faint(colour, background)
+    is_reversed = style.get("direction") == "rtl" if "override" in style.get("unicode-bidi", "") else outer.is_reversed
+    look = Look(colour, background, font_size, visible, removed, doubts, hides, may_hide, is_reversed)
+    return look, style.get("display", "")
 
 
-def rules(sheet: str) -> list[tuple[str, str]]:
-    """Return the selectors and declarations that can hide or show text on any screen, the most specific last."""
-    found = []
-    preludes: list[str] = []  # of the open blocks, but for those that always apply
-    for text, brace in re.findall(r"([^{}]*+)([{}]|\Z)", _COMMENT.sub("", sheet)):
-        if brace == "{":
-            prelude = text.rpartition(";")[2].strip()
-            preludes += [] if _ALWAYS.fullmatch(prelude) else [prelude]
-        elif preludes:
-            selectors = map(str.strip, preludes.pop().split(","))
-            if not preludes and _MATTERS.search(text.lower()):
-                found += [(selector, text) for selector in selectors if _SELECTOR.fullmatch(selector)]
-    return sorted(found, key=lambda rule: (rule[0].count("#"), rule[0].count(".") + rule[0].count("[")))
-
-
-def _properties(declarations: str) -> dict[str, str]:
-    """The last declaration of a property wins, unless an earlier one is important."""
+@lru_cache(maxsize=4096)
+def _declared(declarations: str) -> tuple[dict[str, str], bool, frozenset[str]]:
+    """Return the properties, whether they take an element out of sight, and those of them that may."""
     style = {}
-    for declaration in sorted(_COMMENT.sub("", declarations).lower().split(";"), key=lambda each: "!" in each):
+    # The last declaration of a property wins, unless an earlier one is important.
+    for declaration in sorted(COMMENT.sub("", declarations).lower().split(";"), key=lambda each: "!" in each):
         name, _, value = declaration.partition(":")
-        name = name.strip()
-        style[_SYNONYMS.get(name, name)] = value.partition("!")[0].strip()
-    return style
+        if name := name.strip():
+            style[_SYNONYMS.get(name, name)] = value.partition("!")[0].strip()
+    removes = any(_removes(name, value, style) for name, value in style.items())
+    return style, removes, frozenset(name for name, value in style.items() if _may_remove(name, value, style))
+
+
+def _background(style: dict[str, str], colour: Colour) -> Colour | None:
+    value = style.get("background-image", "").removeprefix("none") or style.get("background", "")
+    background = colour if value == "currentcolor" else colour_of(value)
+    return None if background in (*_NO_VALUE, "none", "transparent") else background
+
+
+def _may_be_faint(colour: Colour, background: Colour) -> bool:
+    """Text is black unless it says otherwise, and a picture behind it may be white."""
+    colour = (0, 0, 0) if colour in ("default", "link") else colour
+    background = PAGE.background if isinstance(background, str) else background
+    return isinstance(colour, str) or contrast(colour, background) < CLEAR_CONTRAST
 
 
 def _removes(name: str, value: str, style: dict[str, str]) -> bool:
@@ -95,7 +119,7 @@ def _removes(name: str, value: str, style: dict[str, str]) -> bool:
         case "opacity":
             return pixels(value, 1, default=1) < LEAST_OPACITY
         case "overflow" if value != "visible":
-            return any(pixels(style.get(size, ""), 16, default=16) <= 1 for size in _SIZES)
+            return any(pixels(style.get(size, ""), 16, default=16) < SMALLEST_FONT for size in _SIZES)
         case "text-indent" | "margin" | "margin-left" | "margin-top":
             return _is_off_screen(value)
         case "left" | "top" | "right" if style.get("position") in ("absolute", "fixed", "relative"):
@@ -104,6 +128,26 @@ def _removes(name: str, value: str, style: dict[str, str]) -> bool:
             function, _, arguments = value.partition("(")
             return _is_off_screen(arguments) if function.startswith("translate") else bool(_SHRUNK.match(value))
     return False
+
+
+def _may_remove(name: str, value: str, style: dict[str, str]) -> bool:
+    if "\\" in name or (_COMPUTED.search(value) and (name in _READ or _OFFSET.match(name))):
+        return True
+    match name:
+        case "display":
+            return "column" in value
+        case "position":
+            return value in ("absolute", "fixed")
+        case "overflow" if value != "visible":  # Layouts often clip a wide box that grows with its text.
+            is_narrow = any(pixels(style.get(size, ""), FAR, default=FAR) < NEAR for size in _SIZES)
+            return is_narrow or not style.keys().isdisjoint(("height", "max-height", "white-space"))
+        case "line-height":
+            return pixels(value, 16, default=16) < (CLEAR_FONT if value[-1:].isalpha() or "%" in value else 0.5)
+        case "letter-spacing":
+            return pixels(value, 16, default=0) < -2
+    if _OFFSET.match(name):
+        return any(abs(length) > NEAR for length in lengths(value, OFF_SCREEN))
+    return bool(_EFFECT.match(name)) and value not in _NO_EFFECT
 
 
 def _is_off_screen(offset: str) -> bool:

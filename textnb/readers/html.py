@@ -1,16 +1,10 @@
 """The text that HTML shows, in a file or in mail. It takes time in proportion to the length."""
 
-import re
-from contextlib import suppress
-
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from textnb.readers import css
-from textnb.readers.html_limits import renamed_selector, safe_pieces
-
-MAX_STYLE_RULES = 300  # Each is matched against the whole tree.
-_LONGEST_STYLE = 2_000
-_IS_COSTLY = re.compile(r"[\s:]")
+from textnb.readers.html_limits import safe_pieces
+from textnb.readers.html_sheets import StyleSheets
 
 _BLOCKS = frozenset(
     """address article aside blockquote body br button caption center dd details dialog dir div dl dt fieldset
@@ -20,8 +14,17 @@ _BLOCKS = frozenset(
 _NOT_SHOWN = frozenset(
     "-comment datalist desc iframe metadata noembed noframes rp script style template title".split()  # noqa: SIM905
 )
-# Some mail programs drop these tags and show what is in them, so that counts as hidden text and not as nothing.
-_HIDDEN = frozenset(("audio", "dialog", "video"))
+# The styles that some tags have unless they are open.
+_TAG_STYLES = {
+    # Some mail programs drop these tags and show what is in them, so that counts as hidden text and not as nothing.
+    **dict.fromkeys(("audio", "dialog", "video"), "display:none;"),
+    "bdo": "unicode-bidi:bidi-override;",
+    **dict.fromkeys(("x-small", "sub", "sup"), "font-size:83%;"),
+    **dict.fromkeys(
+        "applet canvas details marquee math meter noscript object progress rt select svg textarea xml".split(),  # noqa: SIM905
+        css.IN_DOUBT,
+    ),
+}
 # Old attributes, and the declarations that they stand for. A link has a colour of its own.
 _AS_STYLE = {
     "href": "color:link;",
@@ -29,7 +32,9 @@ _AS_STYLE = {
     "text": "color:{};",
     "bgcolor": "background:{};",
     "background": "background-image:url({});",
+    "dir": "direction:{};",
     "hidden": "display:none;",
+    "popover": css.IN_DOUBT,
 }
 _STYLING = frozenset((*_AS_STYLE, "src", "style"))
 
@@ -42,13 +47,17 @@ class Page:
         self.addresses: list[str] = []  # of the links and images that are shown
         self.hidden: list[str] = []  # the text that styles hide
         self._shown: list[str] = []
-        self._rules_left = MAX_STYLE_RULES
+        self._doubted: list[int] = []  # the positions in `_shown` of text that may be hidden too
+        sheets = StyleSheets()
         pieces = safe_pieces(html)
-        self.is_exact = len(pieces) == 1  # Styles and comments do not carry over from one piece to the next.
+        self.is_exact = len(pieces) == 1  # Elements and comments do not carry over from one piece to the next.
         for piece in pieces:
             tree = LexborHTMLParser(piece)
-            self._read(tree, self._matched_rules(tree, piece.count("<")))
+            self._read(tree, sheets.styles(tree, _sheet(tree), piece.count("<")))
         self.text = "".join(self._shown)
+        for position in self._doubted:
+            self._shown[position] = ""
+        self.sure_text = "".join(self._shown) if self._doubted else self.text
 
     def _read(self, tree: LexborHTMLParser, from_sheets: dict[int, str]) -> None:
         """Go through the tree in order, without recursion, as it may be thousands deep."""
@@ -62,7 +71,10 @@ class Page:
                 node, look, gap = unfinished.pop()
                 shown.append(gap)
             elif (tag := node.tag) == "-text":
-                (self.hidden if look.hides_text else shown).append(node.text_content or "")
+                text = node.text_content or ""
+                if look.may_hide_text and not look.hides_text and text.strip():
+                    self._doubted.append(len(shown))
+                (self.hidden if look.hides_text else shown).append(text[::-1] if look.is_reversed else text)
                 node = node.next
             elif tag in _NOT_SHOWN:
                 node = node.next
@@ -71,8 +83,8 @@ class Page:
                 is_block = tag in _BLOCKS
                 attributes = node.attributes
                 style = from_sheets.get(node.mem_id, "") if from_sheets else ""
-                if tag in _HIDDEN and "open" not in attributes:
-                    style = "display:none;" + style
+                if tag in _TAG_STYLES and "open" not in attributes:
+                    style = _TAG_STYLES[tag] + style
                 if style or not _STYLING.isdisjoint(attributes):
                     look, is_block = self._styled(look, is_block, attributes, style)
                 gap = "\n" if is_block and not look.removed else ""
@@ -88,25 +100,17 @@ class Page:
             if name in _AS_STYLE:
                 style = _AS_STYLE[name].format(attributes[name]) + style
         if style := style + (attributes.get("style") or ""):
-            look, display = css.styled(look, style)
+            look, display = css.styled(look, css.shortened(style))
             is_block = not display.startswith(("inline", "contents")) if display else is_block
         if not look.removed and (address := attributes.get("href") or attributes.get("src")):
             self.addresses.append(address)
         return look, is_block
 
-    def _matched_rules(self, tree: LexborHTMLParser, tags: int) -> dict[int, str]:
-        """Return the declarations that the style sheets give each element."""
-        matched: dict[int, str] = {}
-        for selector, declarations in reversed(css.rules("".join([sheet.text() for sheet in tree.tags("style")]))):
-            # A selector such as ".a b" may search every ancestor of every element, and ":last-child" every sibling.
-            cost = 1 + (tags // 500) ** 2 if _IS_COSTLY.search(selector) else 1
-            if cost > self._rules_left:
-                continue
-            self._rules_left -= cost
-            with suppress(SelectolaxError):
-                for node in tree.css(renamed_selector(selector)):
-                    matched[node.mem_id] = f"{declarations};{matched.get(node.mem_id, '')}"[-_LONGEST_STYLE:]
-        return matched
+
+def _sheet(tree: LexborHTMLParser) -> str:
+    """Return the page's style sheets, after the rule that an old attribute of its body stands for."""
+    link = tree.body and tree.body.attributes.get("link")
+    return "".join([f"[href] {{color:{link}}}" if link else "", *(sheet.text() for sheet in tree.tags("style"))])
 
 
 def visible_text(html: str) -> str:

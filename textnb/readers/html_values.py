@@ -6,7 +6,6 @@ from functools import lru_cache
 
 Colour = tuple[float, ...] | str  # red, green and blue from 0 to 255; or a name, which is only like itself
 
-LEAST_CONTRAST = 40  # of 255, in the channel that differs most
 LEAST_OPACITY = 0.1
 
 _LENGTH = re.compile(r"([-+]?(?:\d{1,9}(?:\.\d*)?|\.\d+))([a-z%]*)")
@@ -17,23 +16,28 @@ _HEXADECIMAL = re.compile(r"#?([0-9a-f]{6}|[0-9a-f]{3})")  # Attributes may leav
 _WORD = re.compile(r"[#\w-]++(?:\([^()]{0,100}\))?")
 
 
-def pixels(value: str, outer: float, default: float) -> float:
-    """Read the first length that has a unit, or else the first number: `font` may start with a weight."""
+def lengths(value: str, outer: float) -> list[float]:
+    """Read the lengths in pixels, those with a unit first: `font` may start with a weight."""
     value = _ONE_TERM.sub(r"\1", value)
-    lengths = _LENGTH.findall(value.partition("/")[0]) if "(" not in value else []
-    for number, unit in sorted(lengths, key=lambda length: not length[1]):
-        if unit in _PIXELS or unit in _RELATIVE:
-            return float(number) * (_PIXELS.get(unit) or _RELATIVE[unit] * outer)
-    return default
+    found = _LENGTH.findall(value.partition("/")[0]) if "(" not in value else []
+    return [
+        float(number) * (_PIXELS.get(unit) or _RELATIVE[unit] * outer)
+        for number, unit in sorted(found, key=lambda length: not length[1])
+        if unit in _PIXELS or unit in _RELATIVE
+    ]
 
 
-def colour_of(value: str) -> Colour:
-    """Read the first colour: `background` may have other words too. An image or a gradient has no one colour."""
-    words = [] if "url(" in value or "gradient(" in value else _WORD.findall(value)
-    return next(filter(None, map(_colour, words[:10])), value)
+def pixels(value: str, outer: float, default: float) -> float:
+    return next(iter(lengths(value, outer)), default)
 
 
 @lru_cache(maxsize=1024)
+def colour_of(value: str) -> Colour:
+    """Read the first colour: `background` may have other words too. An image or a gradient has no one colour."""
+    words = [] if "url(" in value or "gradient(" in value else _WORD.findall(value)
+    return next(filter(None, map(_colour, words[:10])), "none" if "none" in words else value)
+
+
 def _colour(word: str) -> Colour | None:
     if found := _HEXADECIMAL.fullmatch(word):
         return tuple(bytes.fromhex(found[1] if len(found[1]) == 6 else "".join(digit * 2 for digit in found[1])))
@@ -42,11 +46,12 @@ def _colour(word: str) -> Colour | None:
     with suppress(NotImplementedError, ValueError):  # The colour is in a rare space, or its numbers are endless.
         if isinstance(colour := parse_color(word), Color):
             channels = tuple(255 * (channel or 0) for channel in colour.to("srgb").coordinates)
-            return "transparent" if colour.alpha < LEAST_OPACITY else channels
+            return "transparent" if colour.alpha < LEAST_OPACITY else word if colour.alpha < 0.5 else channels
     return None
 
 
-def alike(first: Colour, second: Colour) -> bool:
+def contrast(first: Colour, second: Colour) -> float:
+    """Return the difference in the channel that differs most."""
     if isinstance(first, str) or isinstance(second, str):
-        return first == second
-    return all(abs(one - other) < LEAST_CONTRAST for one, other in zip(first, second, strict=True))
+        return 0 if first == second else 255
+    return max(abs(one - other) for one, other in zip(first, second, strict=True))

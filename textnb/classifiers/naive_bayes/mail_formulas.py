@@ -50,6 +50,15 @@ def pooled(probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return SHARPNESS * np.log((probabilities * weights).sum(axis=1) + _TINY)
 
 
+def is_better_reading(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """Say where a part of the body leans to the headers' class, and more than the whole does.
+
+    Both are `section_probabilities`.
+    """
+    favoured = np.arange(len(whole)), 0, whole[:, 1].argmax(axis=1)
+    return part[favoured] > np.maximum(whole[favoured], LEANING)
+
+
 def strong_stretches(weights: np.ndarray, messages: np.ndarray, count: int) -> np.ndarray:
     """Say for which classes each message has a run of clues whose mean is itself strong, (messages, classes).
 
