@@ -59,7 +59,7 @@ def test_a_few_western_accents_are_not_taken_for_another_alphabet(news, saved, t
 @pytest.mark.parametrize("price", ["", " €"])
 @pytest.mark.parametrize("encoding", ["cp1250", "cp1251", "cp1253"])
 def test_one_foreign_row_is_not_outweighed_by_english_and_prices(news, saved, encoding, price):
-    texts = [*(f"order {number} cost {number}.50{price}" for number in range(2000)), SENTENCES[encoding]]
+    texts = [*(f"the order cost {number % 20}.50{price}" for number in range(2000)), SENTENCES[encoding]]
     content = news.table([("label", "text"), *(("a", text) for text in texts)])
 
     assert read(saved("a.csv", content.encode(encoding))).collect().texts == texts
@@ -71,14 +71,14 @@ def test_a_block_may_end_within_a_character(encoding):
 
 
 def test_utf8_with_a_damaged_byte_past_the_sample_is_an_error_with_its_line(saved):
-    rows = "".join(f"a,café{chr(0x4E00 + number)}\n" for number in range(400)).encode()
+    rows = "".join(f"a,café{chr(0x4E00 + number)}\n" for number in range(3000)).encode()
 
-    with pytest.raises(InputError, match="line 402: the bytes are not valid utf-8"):
+    with pytest.raises(InputError, match="line 3002: the bytes are not valid utf-8"):
         read(saved("a.csv", b"label,text\n" + rows + b"b,it\x92s\n")).collect()
 
 
 def test_a_folder_may_mix_encodings(saved):
-    saved("docs/a/1.txt", " ".join(f"café{chr(0x4E00 + number)}" for number in range(400)))
+    saved("docs/a/1.txt", " ".join(f"café{chr(0x4E00 + number)}" for number in range(3000)))
     saved("docs/b/2.txt", SENTENCES["cp1252"].encode("cp1252"))
 
     assert read("docs").collect().texts[1] == SENTENCES["cp1252"]

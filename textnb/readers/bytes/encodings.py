@@ -16,7 +16,8 @@ COMMON = (
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
     *("cp932", "euc_jp", "cp949", "gb18030", "big5hkscs", "iso8859-2", "koi8-r", "mac-roman"),
 )
-SAMPLE_BYTES = 2048  # as much as chardet reads to tell a language; with more, plain words outweigh accented ones
+SAMPLE_BYTES = 1 << 14  # as much as chardet reads to tell code pages apart
+_ASCII_BYTES = bytes(range(128))
 _TO_SPACES = bytes.maketrans(bytes(range(32)) + b',;"', b" " * 35)  # None of these is ever part of a wider character.
 
 
@@ -33,11 +34,11 @@ def encoding_of(data: bytes, max_bytes: int | None = SAMPLE_BYTES) -> str | None
 def _sample(data: bytes) -> bytes:
     """Return the words of the lines that are not ASCII, with the accented ones first.
 
-    Each comes once, whatever its digits, so that a price in every row does not outweigh the language of the texts.
+    One word stands for all that have its accents, so that a "€" in every row does not outweigh the language.
     """
     lines = b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
     *words, last = lines.translate(_TO_SPACES).split(b" ")  # The last may end within a character, so it stays last.
-    distinct = {word.translate(None, b"0123456789."): word for word in dict.fromkeys(words) if word}
+    distinct = {word.translate(None, _ASCII_BYTES) or word: word for word in dict.fromkeys(words) if word}
     return b" " + b" ".join([*sorted(distinct.values(), key=bytes.isascii), last])
 
 
