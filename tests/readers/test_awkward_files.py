@@ -96,3 +96,25 @@ def test_places_in_sheets_parquet_folders_and_pipes(news, saved, piped):
         *("b.parquet, record 1", "b.parquet, record 2", "posts/tech/one.txt"),
     ]
     assert read(piped(news.csv())).places is None
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.txt", '<?xml version="1.0"?>\n<rows><row>a, b</row></rows>', "is XML"),
+        ("a.xls", "<table>\n<tr><td>a</td></tr>\n</table>", "is HTML"),
+        ("a.yaml", "- text: one two\n  label: a\n", "is YAML"),
+        ("a.sql", "INSERT INTO t VALUES ('one two','a');\n" * 3, "is SQL"),
+        ("a.csv", "text•label\none two three•a\nfour five six•b\n", "--delimiter"),
+        ("a.jsonl", '"a heading"\n' + '{"text": "one two", "label": "a"}\n' * 3, "line 1: "),
+    ],
+)
+def test_other_formats_are_refused_by_their_names(saved, name, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(saved(name, content))
+
+
+def test_quotes_that_stay_in_the_cells_are_pointed_out(news, saved):
+    (note,) = read(saved("a.csv", "text,label\n" + "`one two three`,`a`\n`four five six`,`b`\n")).notes
+
+    assert "every row starts with `" in note

@@ -138,3 +138,28 @@ def test_labels_that_are_also_names_of_columns_stay_labels():
     table = {"red": [0.5, 0.1], "blue": [0.2, 0.9]}
 
     assert training(table, ["red", "blue"]).collect().labels == ["red", "blue"]
+
+
+SCORES = [{"a": 1.0, "b": 0.0}, {"a": 0.0, "b": 1.0}, {"a": 0.0, "b": 1.0}, {"a": True, "b": True}]
+
+
+@pytest.mark.parametrize(("cells", "counts"), [(MATRIX, {0: 2, 1: 2, 2: 1}), (SCORES, {"a": 2, "b": 3})])
+def test_a_named_column_may_hold_vectors_or_scores(cells, counts):
+    assert textnb.train(pd.DataFrame({"text": TEXTS, "tags": cells}), "tags").label_counts == counts
+
+
+def test_scores_that_give_each_record_one_label():
+    assert as_dataset(TEXTS[:3], SCORES[:3]).collect().labels == ["a", "b", "b"]
+
+
+def test_columns_may_go_by_number():
+    data = training(pd.DataFrame(zip(TEXTS, "abab", strict=True)), 1, text=0)
+
+    assert (data.collect().texts, data.collect().labels) == (TEXTS, list("abab"))
+
+
+def test_prodigy_rejects_are_not_learned_from_a_frame():
+    data = training({"text": TEXTS, "label": list("abab"), "answer": ["accept", "reject", "ignore", "accept"]})
+
+    assert (data.collect().labels, data.columns.features) == (["a", "b"], ())
+    assert data.notes == ['skipped 2 records whose "answer" is not accept']

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from textnb.errors import InputError
+from textnb.readers.columns.labels import perhaps_several
 from textnb.readers.open import read
 
 INPUTS = Path(__file__).parents[1] / "inputs" / "labels"
@@ -73,6 +74,18 @@ PRINTED = [
     "[late parcel, café]",
     "'late parcel', 'café'",
     json.dumps({"choices": BOTH}),
+    "ARRAY['late parcel', 'café']",
+    "@('late parcel', 'café')",
+    '#{"late parcel" "café"}',
+    '[1] "late parcel" "café"',
+    "[“late parcel”, “café”]",
+    "[late parcel][café]",
+    "---\n- late parcel\n- café\n",
+    "['late parcel', None, 'café']",
+    repr(dict.fromkeys(BOTH).keys()),
+    json.dumps(json.dumps(BOTH)),
+    json.dumps([{"taxonomy": [[name] for name in BOTH]}]),
+    str([{"id": 1, "name": name} for name in BOTH]),
     str({"late parcel": 1.0, "other": 0.0, "café": True}),
 ]
 
@@ -89,6 +102,9 @@ PRINTED = [
         ("Food, Drink; Travel", ["Food, Drink", "Travel"]),
         (str(["it's", "a, b", 'say "no"']), ["it's", "a, b", 'say "no"']),
         ("[3 17]", ["3", "17"]),
+        ("[:a, :b]", ["a", "b"]),
+        ("Drink (tea, coffee), Travel", ["Drink (tea, coffee)", "Travel"]),
+        ("Other(misc)", ["Other(misc)"]),
     ],
 )
 def test_a_list_however_it_is_printed(news, saved, cell, expected):
@@ -97,13 +113,66 @@ def test_a_list_however_it_is_printed(news, saved, cell, expected):
     assert sorted(read(path, multi_label=True).collect().labels[1]) == sorted(expected)
 
 
+@pytest.mark.parametrize("joint", [" ", "/", " & ", "::", "\x02"])
+@pytest.mark.parametrize("brackets", ["{}", "[{}]"])
+def test_any_separator_between_labels_that_also_occur_alone(news, saved, joint, brackets):
+    sets = [("a",), ("b",), ("a", "b"), ("b", "c")]
+    rows = [("text", "labels"), *(("some text", brackets.format(joint.join(labels))) for labels in sets)]
+
+    assert read(saved("a.csv", news.table(rows)), multi_label=True).collect().labels == sets
+
+
+@pytest.mark.parametrize("names", [["web", "web/css", "TCP/IP"], ["10", "11"], ["late parcel", "late bill"]])
+def test_names_are_not_taken_apart_without_such_evidence(news, saved, names):
+    path = saved("a.csv", news.table([("text", "labels"), *(("some text", name) for name in names)]))
+
+    assert read(path, multi_label=True).collect().labels == [(name,) for name in names]
+
+
 @pytest.mark.parametrize(
-    "spelt", [str, json.dumps, np.array, lambda v: np.array(v, float), lambda v: np.array(v, bool)]
+    ("classes", "found"),
+    [
+        (["a", "b", "a|b"], "a|b"),
+        (["[0]", "[2]", "[0, 2]"], "[0, 2]"),
+        (["a", "b", "a b"], "a b"),
+        (["a", "a, b"], None),
+    ],
+)
+def test_a_class_that_is_made_of_others_is_found(classes, found):
+    assert perhaps_several(classes) == found
+
+
+@pytest.mark.parametrize(
+    "spelt",
+    [
+        str,
+        np.array,
+        lambda vector: np.array(vector, float),
+        lambda vector: np.array(vector, bool),
+        lambda vector: list(np.array(vector)),
+        lambda vector: list(np.array(vector, bool)),
+        lambda vector: [2 * bit - 1 for bit in vector],
+        lambda vector: "{" + ",".join("ft"[bit] for bit in vector) + "}",
+    ],
 )
 def test_vectors_however_they_are_printed(news, saved, spelt):
     rows = [("text", "labels"), *(("some text", spelt(vector)) for vector in ([1, 0, 1], [0, 0, 0], [0, 1, 0]))]
 
     assert read(saved("a.csv", news.table(rows))).collect().labels == [("0", "2"), (), ("1",)]
+
+
+@pytest.mark.parametrize("cells", [["101", "010"], ["1.00e+00 0.00e+00 1.00e+00", "0.00e+00 1.00e+00 0.00e+00"]])
+def test_vectors_with_no_brackets(news, saved, cells):
+    path = saved("a.csv", news.table([("text", "labels"), *(("some text", cell) for cell in cells)]))
+
+    assert read(path, multi_label=True).collect().labels == [("0", "2"), ("1",)]
+
+
+def test_vectors_of_unequal_length_are_not_learned_as_the_labels_0_and_1(saved):
+    path = saved("a.jsonl", lines({"text": "a", "label": label} for label in ([1, 0, 1], [0, 1], [0, 0, 1])))
+
+    with pytest.raises(InputError, match=r"line 1: .*vector"):
+        read(path).collect()
 
 
 def test_lists_of_label_numbers_are_not_vectors(saved):
@@ -220,3 +289,75 @@ def test_spacy_cats_with_several_labels(saved, pairs):
     records = [["some more words", {"cats": one}] if pairs else {"text": "some words", "cats": one} for one in cats]
 
     assert read(saved("a.json", json.dumps(records))).collect().labels == [("a",), ("a", "b"), ()]
+
+
+SETS = [("a",), ("b",), ("a", "b")]
+
+
+def chosen(labels):
+    return annotation(*labels)["result"]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        lambda text, labels: [text, {name: float(name in labels) for name in "ab"}],
+        lambda text, labels: {"text": text, "cats": [{"label": name, "value": name in labels} for name in "ab"]},
+        lambda text, labels: {"text": text, "labels": [{"id": 7, "name": name} for name in labels]},
+        lambda text, labels: {"text": text, "annotations": [{"label": name, "user": 1} for name in labels]},
+        lambda text, labels: {"text": text, "topic": [{"taxonomy": [[name] for name in labels]}]},
+        lambda text, labels: {"result": chosen(labels), "was_cancelled": False, "task": {"data": {"text": text}}},
+        lambda text, labels: {
+            "data": {"text": text},
+            "annotations": [{"result": [*chosen(labels), {"from_name": "q", "value": {"start": 0, "choices": ["c"]}}]}],
+        },
+    ],
+)
+def test_labels_in_objects(saved, record):
+    path = saved("a.json", json.dumps([record("a few more words", labels) for labels in SETS]))
+
+    assert read(path).collect().labels == SETS
+
+
+def test_label_studio_ratings_and_tasks_with_nothing_to_learn(saved):
+    rated = tasks(*([{"result": [{"from_name": "stars", "value": {"rating": stars}}]}] for stars in (1, 5)))
+
+    assert read(saved("a.json", rated)).collect().labels == ["1", "5"]
+    with pytest.raises(InputError, match="none of its first tasks has a finished annotation"):
+        read(saved("a.json", tasks([], [])))
+
+
+def test_prodigy_answers_about_a_later_label_are_not_mixed_with_the_first(saved, small_parts):
+    answers = [(label, answer) for label in "XY" for answer in ["accept", "reject"] * 50]
+    path = saved("a.jsonl", lines({"text": "a", "label": label, "answer": answer} for label, answer in answers))
+
+    assert counted(read(path, label="label")) == (100, {"X": 50, "Y": 50})
+    with pytest.raises(InputError, match=r"line 101: .*--label label"):
+        read(path).collect()
+
+
+def test_texts_listed_under_their_labels(saved):
+    content = {"a": ["the first of two texts", "the second of two texts"], "b": ["the only text of its kind"]}
+
+    assert read(saved("a.json", json.dumps(content))).collect().labels == ["a", "a", "b"]
+
+
+def test_label_columns_may_hold_names(saved):
+    path = saved("a.csv", "text,tag1,tag2\none,a,\ntwo,,b\nthree,a,b\n")
+
+    assert read(path, label=["tag1", "tag2"]).collect().labels == SETS
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        lambda labels: "__label__" + ",".join(labels) + " some text",
+        lambda labels: "__label__" + "|".join(labels) + " some text",
+        lambda labels: " ".join(f"__label__{name}" for name in labels) + ": some text",
+        lambda labels: '"' + " ".join(f"__label__{name}" for name in labels) + ' some text"',
+    ],
+)
+def test_fasttext_as_people_write_it(saved, line):
+    batch = read(saved("a.txt", "".join(line(labels) + "\n" for labels in SETS))).collect()
+
+    assert (batch.texts, batch.labels) == (["some text"] * 3, SETS)

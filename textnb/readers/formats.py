@@ -8,7 +8,16 @@ from textnb.readers import limits
 from textnb.readers.bytes.sources import Source
 from textnb.readers.bytes.textfile import TextFile
 from textnb.readers.request import ReadOptions
-from textnb.readers.signatures import BINARY, FOREIGN_SUFFIXES, JSON_START, MAIL_START, SUFFIXES, refuse_foreign
+from textnb.readers.signatures import (
+    BINARY,
+    FASTTEXT_LINE,
+    FOREIGN_SUFFIXES,
+    JSON_START,
+    MAIL_START,
+    SUFFIXES,
+    refuse_foreign,
+    refuse_unread_markup,
+)
 
 
 def read_file(source: Source, request: ReadOptions) -> Dataset:
@@ -60,6 +69,8 @@ def _read_text(source: Source, request: ReadOptions) -> Dataset:
             raise InputError(f"{source.name} is empty")
         return lines.read(file, request.but(keep=(), features=(), remembered=None))
     kind = request.input_format or _text_kind(file, request)
+    if request.needs_labels and kind is None:
+        refuse_unread_markup(source.name, source.suffix, file.head)
     if kind == "fasttext":
         return lines.read(file, request, fasttext=True)
     if kind in ("json", "jsonl"):
@@ -78,7 +89,7 @@ def _text_kind(file: TextFile, request: ReadOptions) -> str | None:
     if JSON_START.match(file.head) or by_name == "json":
         return "json"
     first = file.head[: limits.SAMPLE_BYTES].lstrip().partition(b"\n")[0]
-    if re.search(rb"(^|\s)__label__\S", first) and not (by_name == "csv" and re.match(rb"\S+,(?!__label__)\S", first)):
+    if FASTTEXT_LINE.search(first) and not (by_name == "csv" and re.match(rb"\S+,(?!__label__)\S", first)):
         return "fasttext"
     asks_for_columns = request.text or request.features or (request.remembered and request.remembered.features)
     return "csv" if by_name == "csv" or asks_for_columns or not request.needs_text else None

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from textnb.data.datasets import dataset_from_batch
 from textnb.data.frames import Table, checked_texts, column_of, listed_values, table_batch, table_of
-from textnb.data.records import Batch, Columns, Dataset
+from textnb.data.records import Batch, Columns, Dataset, remarks
 from textnb.errors import InputError
 from textnb.readers.columns.cells import groups
+from textnb.readers.columns.exports import Verdicts, verdicts_for
 from textnb.readers.columns.times import times
 from textnb.readers.python_columns import training_columns
 from textnb.readers.python_labels import GivenLabels, given_labels
@@ -76,14 +77,27 @@ def as_training_data(
             raise InputError("features= names columns of a table; for a file, pass it to textnb.read")
         return as_dataset(data, labels, group=group, time=time)
     given = None if labels is None else given_labels(labels, table)
+    verdicts = _verdicts(table, given)
     asked = Columns(text=_names(text), features=_names(features or ()), group=_name(group), time=_name(time))
-    columns, notes, hints = training_columns(table, given, asked, needs_features, all_features=features is None)
+    offered = {name: cells for name, cells in table.items() if name not in verdicts.columns} if verdicts else table
+    columns, notes, hints = training_columns(offered, given, asked, needs_features, all_features=features is None)
     used = {name: column_of(table, name) for name in (*columns.text, *columns.features)}
-    dataset = _described(_placed(_labelled(table_batch(used, columns), given), table, group, time), columns)
+    batch = _placed(_labelled(table_batch(used, columns), given), table, group, time)
+    if verdicts:
+        batch = verdicts.applied(batch, table)
+        notes += remarks(batch.remarks)
+    dataset = _described(batch, columns)
     dataset.multi_label = bool(given and given.multi_label)
     dataset.notes = notes
     dataset.hints = hints
     return dataset
+
+
+def _verdicts(table: Table, labels: GivenLabels | None) -> Verdicts | None:
+    """Return what says which labels were rejected, if the table is an export of Prodigy."""
+    if labels is None or "answer" not in table or labels.names not in (("label",), ("accept",)):
+        return None
+    return verdicts_for({name: table[name] for name in ("answer", *labels.names) if name in table}, labels.names)
 
 
 def _opened(data: Any) -> tuple[Any, Table | None]:
@@ -132,7 +146,7 @@ def _name(column: Any) -> str | None:
 
 
 def _names(columns: str | Iterable[str]) -> tuple[str, ...]:
-    return (columns,) if isinstance(columns, str) else tuple(map(str, columns))
+    return (str(columns),) if isinstance(columns, str | int) else tuple(map(str, columns))
 
 
 def _described(batch: Batch, columns: Columns) -> Dataset:

@@ -8,27 +8,34 @@ from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.bytes.text_parts import Parser, Remarks
 from textnb.readers.bytes.textfile import TextFile
+from textnb.readers.columns.lists import items
 from textnb.readers.columns.names import quoted
 from textnb.readers.columns.plan import Plan
 from textnb.readers.request import ALL, ReadOptions
 
 PREFIX = "__label__"
 # A label ends at a space or at punctuation that separates it from the text or the next label.
-LABEL = re.compile(rf"{PREFIX}(?<![^\s,;|]{PREFIX})([^\s,;|]+)[,;|]*[ \t]*")
+LABEL = re.compile(rf"{PREFIX}(?<![^\s,;|]{PREFIX})([^\s,;|]*[^\s,;|:])[,;|:]*[ \t]*")
+LABEL_LIST = re.compile(rf"{PREFIX}(?<!\S{PREFIX})(\S+)[ \t]*")  # in a file that has "__label__a,b some text"
+QUOTED_LINE = re.compile(rf'^"({PREFIX}[^\s"]++[ \t].*)"$')  # as a program that writes CSV leaves it
 
 
 class LineParser(Parser, frozen=True):
-    labelled: bool
+    label: re.Pattern[str] | None  # None for plain lines
     blanks: bool  # whether a blank line is a record
 
     def columns(self, data: bytes, last: bool, remarks: Remarks) -> dict[str, Any]:
         lines = _lines(data)
         if not self.blanks:
             lines = list(filter(str.strip, lines))
-        if not self.labelled:
+        if self.label is None:
             return {"text": lines}
-        pieces = list(map(LABEL.split, lines))
+        if f'"{PREFIX}'.encode() in data:
+            lines = [QUOTED_LINE.sub(lambda found: found[1].replace('""', '"'), line) for line in lines]
+        pieces = list(map(self.label.split, lines))
         labels = [piece[1] if len(piece) == 3 else piece[1::2] or "" for piece in pieces]
+        if self.label == LABEL_LIST:
+            labels = [list(items(",".join(piece[1::2]).replace(PREFIX, ""))) for piece in pieces]
         return {"text": ["".join(piece[::2]) for piece in pieces], "label": labels}
 
     def lines(self, data: bytes, last: bool) -> list[int]:
@@ -52,20 +59,25 @@ def read(file: TextFile, request: ReadOptions, *, fasttext: bool = False) -> Dat
     if column := request.group or request.time:
         raise InputError(f"{file.name} is not a table, so it has no column {quoted(column)} for --group or --time")
     labelled = fasttext and request.reads_labels
+    head = file.head[: limits.SAMPLE_BYTES].decode(errors="replace") if fasttext else ""
+    has_lists = _has_label_lists(head)
+    several = has_lists or any(len(LABEL.findall(line.lstrip('"'))) > 1 for line in head.split("\n"))
     plan = Plan(
         text=("text",),
         label="label" if labelled else None,
         keep=kept_columns(file.name, request, ("text", "label") if fasttext else ("text",)),
-        multi_label=labelled and (_has_several_labels(file) if request.multi_label is None else request.multi_label),
+        multi_label=labelled and (several if request.multi_label is None else request.multi_label),
         named=False,
     )
-    parser = LineParser(fasttext, blanks=request.labels == "ignored")
+    parser = LineParser((LABEL_LIST if has_lists else LABEL) if fasttext else None, blanks=request.labels == "ignored")
     return file.dataset("fastText lines" if fasttext else "one document a line", parser, plan, _after_last_line)
 
 
-def _has_several_labels(file: TextFile) -> bool:
-    lines = file.head[: limits.SAMPLE_BYTES].decode(errors="replace").split("\n")
-    return any(len(LABEL.findall(line)) > 1 for line in lines)
+def _has_label_lists(head: str) -> bool:
+    """Tell "__label__a,b some text" from "__label__a,some text": what follows the comma is mostly another label."""
+    names = set(LABEL.findall(head))
+    following = [name for found in LABEL_LIST.findall(head) for name in items(found)[1:] if PREFIX not in name]
+    return 2 * sum(name in names for name in following) > len(following)
 
 
 def kept_columns(name: str, request: ReadOptions, available: tuple[str, ...]) -> tuple[str, ...]:

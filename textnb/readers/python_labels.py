@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from textnb.data.frames import Table, column_of, listed_values, table_of
 from textnb.data.labels import class_key
 from textnb.data.records import Batch, Dataset
-from textnb.readers.columns.labels import is_yes_or_no, label_sets, layout, ticked
+from textnb.readers.columns.labels import LabelLayout
+from textnb.readers.columns.ticks import hold_names, is_yes_or_no, named, ticked
 
 _CELLS_COMPARED_FIRST = 100
 
@@ -24,17 +25,33 @@ class GivenLabels(NamedTuple):
 
 
 def given_labels(labels: Any, table: Table | None) -> GivenLabels:
-    if table is not None and isinstance(labels, str):
-        return GivenLabels(_each(column_of(table, labels)), (labels,))
+    if table is not None and isinstance(labels, str | int):
+        return _of_column(column_of(table, str(labels)), (str(labels),))
     if table is not None and _are_names(labels, table):
         return _of_columns({name: column_of(table, name) for name in labels})
     if hasattr(labels, "columns"):
-        return _of_columns(table_of(labels) or {}, named=all(isinstance(name, str) for name in _header(labels)))
-    values = _each(labels.toarray() if hasattr(labels, "toarray") else labels)
-    if _are_indicators(values, is_array=getattr(labels, "ndim", 1) == 2):
-        return GivenLabels([tuple(compress(range(len(row)), row)) for row in values], multi_label=True)
+        return _of_columns(table_of(labels) or {}, has_names=all(isinstance(name, str) for name in _header(labels)))
     name = getattr(labels, "name", None)
-    return GivenLabels(values, (name,) if isinstance(name, str) else ())
+    column = labels.toarray() if hasattr(labels, "toarray") else labels
+    return _of_column(column, (name,) if isinstance(name, str) else ())
+
+
+def _of_column(labels: Any, names: tuple[str, ...]) -> GivenLabels:
+    values = _each(labels)
+    if _are_indicators(values, is_array=getattr(labels, "ndim", 1) == 2):
+        return GivenLabels([tuple(compress(range(len(row)), row)) for row in values], names, multi_label=True)
+    if _has_objects(values):
+        cells = [list(cell) if isinstance(cell, tuple) else cell for cell in values]
+        layout = LabelLayout.of(cells, None)
+        sets = layout.label_sets(cells)
+        return GivenLabels(sets if layout.several else ["".join(one) for one in sets], names, layout.several)
+    return GivenLabels(values, names)
+
+
+def _has_objects(values: list[Any]) -> bool:
+    """Whether any record has a dictionary, such as spaCy's scores, or a list of them."""
+    kinds = set(map(type, values))
+    return dict in kinds or (tuple in kinds and any(dict in map(type, one) for one in values if type(one) is tuple))
 
 
 def with_label_sets(data: Dataset, multi_label: bool | None) -> Dataset:
@@ -52,7 +69,7 @@ def _split_labels(batch: Batch) -> Batch:
     if not all(isinstance(cell, str) or class_key(cell, exact=True) is None for cell in cells) or not any(cells):
         return batch
     texts = [cell if isinstance(cell, str) else "" for cell in cells]
-    return replace(batch, labels=label_sets(texts, by_position=layout(texts, multi_label=True)[1]))
+    return replace(batch, labels=LabelLayout.of(texts, multi_label=True).label_sets(texts))
 
 
 def column_equal_to(labels: GivenLabels, table: Table) -> str | None:
@@ -74,22 +91,23 @@ def _are_names(labels: Any, table: Table) -> bool:
         return False
     if not 0 < len(labels) <= len(table) or not all(isinstance(name, str) for name in labels):
         return False
-    named = [listed_values(table[name]) for name in set(labels) if name in table]
-    if not named or len(labels) != len(named[0]):
-        return bool(named)
-    return len(named) == len(labels) > 1 and all(map(is_yes_or_no, named))
+    found = [listed_values(table[name]) for name in set(labels) if name in table]
+    if not found or len(labels) != len(found[0]):
+        return bool(found)
+    return len(found) == len(labels) > 1 and all(map(is_yes_or_no, found))
 
 
 def _header(frame: Any) -> Any:
     return getattr(frame, "column_names", frame.columns)
 
 
-def _of_columns(columns: Table, named: bool = True) -> GivenLabels:
-    """Columns that have only numbers are not `named`: the data's columns of those numbers are other columns."""
-    names = tuple(columns) if named else ()
+def _of_columns(columns: Table, has_names: bool = True) -> GivenLabels:
+    """A frame's columns may go by number. Then they must not be mistaken for the data's columns of those numbers."""
+    names = tuple(columns) if has_names else ()
     if len(columns) == 1:
-        return GivenLabels(_each(*columns.values()), names)
-    return GivenLabels(ticked({name: listed_values(cells) for name, cells in columns.items()}), names, True)
+        return _of_column(next(iter(columns.values())), names)
+    cells = {name: listed_values(cells) for name, cells in columns.items()}
+    return GivenLabels(named(cells) if hold_names(cells) else ticked(cells), names, True)
 
 
 def _are_indicators(rows: list[Any], is_array: bool) -> bool:

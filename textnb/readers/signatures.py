@@ -28,6 +28,16 @@ FOREIGN = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "an archive or office document; save it as plain text",
 }
 FOREIGN_START = re.compile(b"|".join(b"(%s)" % magic for magic in FOREIGN))
+# Text in which records and their labels are marked up in a way that no reader here knows.
+UNREAD_SUFFIXES = {
+    **dict.fromkeys((".yaml", ".yml"), "YAML"),
+    **dict.fromkeys((".svm", ".libsvm", ".svmlight"), "in the format of LIBSVM"),
+    ".xml": "XML",
+    ".sql": "SQL",
+    ".toml": "TOML",
+}
+MARKUP_START = re.compile(rb"(?i)\s*<(?:(?P<XML>\?xml)|(?P<HTML>!doctype html|html|table))\b")
+FASTTEXT_LINE = re.compile(rb'(^|\s)__label__\S|^"__label__[^\s"]+\s')
 JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*(\{\s*["}]|"[^\n]*",|\[\s*"|\]\s*\Z))')
 MAIL_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(From |[\w-]+:)")
 
@@ -37,3 +47,10 @@ def refuse_foreign(name: str, head: bytes) -> None:
         raise InputError(f"{name} is {list(FOREIGN.values())[(match.lastindex or 1) - 1]}")
     if head.find(bytes(8), 0, 1024) >= 0:
         raise InputError(f"{name} is binary data; give text or a table")
+
+
+def refuse_unread_markup(name: str, suffix: str, head: bytes) -> None:
+    """Call this only where labels are needed. Otherwise such a file may be meant as lines of text."""
+    found = MARKUP_START.match(head)
+    if kind := found.lastgroup if found else UNREAD_SUFFIXES.get(suffix):
+        raise InputError(f"{name} is {kind}, whose records cannot be read; save them as CSV or JSON Lines")

@@ -9,12 +9,14 @@ from typing import Any
 import msgspec
 
 from textnb.data.records import Batch
-from textnb.readers.columns.cells import string, strings
-from textnb.readers.columns.names import words
+from textnb.readers.columns.cells import BadRecordError, string, strings
+from textnb.readers.columns.label_objects import chosen_in, object_labels
+from textnb.readers.columns.names import quoted, words
 
 Sample = Mapping[str, Sequence[Any]]
 ANSWERS = {"accept", "reject", "ignore"}  # Prodigy's
-ANNOTATIONS = ("annotations", "completions")  # where Label Studio has a task's; before version 1, the second
+# Where Label Studio has a task's annotations: in exports, in those before version 1, and in its cloud storage.
+ANNOTATIONS = ("annotations", "completions", "result")
 BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 
 
@@ -24,6 +26,11 @@ class Verdicts(msgspec.Struct, frozen=True):
     column: str
     answers: tuple[str, ...] | None  # those that are kept; None for any
     note: str
+    offered: str | None = None  # the label of every record, if the answers to it are the classes
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,) if self.offered is None else (self.column, "label")
 
     def accepted(self, columns: Sample) -> list[bool]:
         cells = columns[self.column]
@@ -32,15 +39,21 @@ class Verdicts(msgspec.Struct, frozen=True):
         return [answer in self.answers for answer in map(cache(_answer), strings(cells))]
 
     def applied(self, batch: Batch, columns: Sample) -> Batch:
+        for record, label in enumerate(() if self.offered is None else strings(columns["label"])):
+            if label != self.offered:
+                problem = f"the records before this one were all asked about {quoted(str(self.offered))}"
+                raise BadRecordError(record, f"{problem}; pass --label label to learn the labels that were accepted")
         kept = batch.take(list(compress(range(len(batch)), self.accepted(columns))))
         kept.remarks = batch.remarks | ({self.note: len(batch) - len(kept)} if len(kept) < len(batch) else {})
         return kept
 
 
 def label_candidates(sample: Sample) -> list[str]:
-    """Return the columns in which Prodigy or Label Studio would have put the labels, if one of them wrote these."""
+    """Return the columns in which a labelling tool would have put the labels, if one wrote these."""
     if not _is_prodigy(sample):
-        return [name for name in sample if _is_question(name)]
+        # Before version 1.3, doccano wrote a list of objects such as {"label": 2}.
+        listed = [object_labels(cell) for cell in sample.get("annotations", ()) if isinstance(cell, list) and cell]
+        return ["annotations"] if listed and all(listed) else [name for name in sample if _is_question(name, sample)]
     if "accept" in sample:
         return ["accept"]
     # If one label was offered for every text, the answers are the two classes.
@@ -49,12 +62,18 @@ def label_candidates(sample: Sample) -> list[str]:
 
 def verdicts_for(sample: Sample, labels: Sequence[str]) -> Verdicts | None:
     if _is_prodigy(sample) and labels == ["answer"]:
-        return Verdicts("answer", ("accept", "reject"), 'skipped {} records whose "answer" is ignore')
+        offered = set(strings(sample.get("label", ())))
+        note = 'skipped {} records whose "answer" is ignore'
+        return Verdicts("answer", ("accept", "reject"), note, offered.pop() if len(offered) == 1 else None)
     if _is_prodigy(sample) and labels:
         return Verdicts("answer", ("accept", ""), 'skipped {} records whose "answer" is not accept')
-    if len(labels) == 1 and _is_question(labels[0]):
+    if len(labels) == 1 and _is_question(labels[0], sample):
         return Verdicts(labels[0], None, "skipped {} tasks that were cancelled or have no annotation")
     return None
+
+
+def is_label_studio(sample: Sample) -> bool:
+    return "annotations" in sample and any(name.startswith("data.") for name in sample)
 
 
 def bookkeeping(sample: Sample) -> list[str]:
@@ -67,6 +86,8 @@ def choices(annotations: list[Any]) -> dict[str, list[str]] | None:
 
     Among several annotations, the ground truth counts, else the commonest, else the last.
     """
+    if any(isinstance(one, dict) and "from_name" in one for one in annotations):  # the results of one annotation
+        annotations = [{"result": annotations}]
     finished = [
         one for one in annotations if _is_annotation(one) and not (one.get("was_cancelled") or one.get("skipped"))
     ]
@@ -81,21 +102,20 @@ def choices(annotations: list[Any]) -> dict[str, list[str]] | None:
 
 
 def _choices_in(results: list[Any]) -> dict[str, tuple[str, ...]]:
-    found = {}
-    for result in results:
-        value = result.get("value") if isinstance(result, dict) else None
-        if isinstance(value, dict) and isinstance(chosen := value.get("choices", value.get("taxonomy")), list):
-            paths = ("/".join(map(string, path)) if isinstance(path, list) else string(path) for path in chosen)
-            found[string(result.get("from_name"))] = tuple(sorted(paths))
-    return found
+    """A rating is taken as the label only where nothing was chosen."""
+    answered = (one for one in results if isinstance(one, dict) and isinstance(one.get("value"), dict))
+    values = {string(one.get("from_name")): one["value"] for one in answered}
+    chosen = {name: tuple(sorted(made)) for name, value in values.items() if (made := chosen_in(value)) is not None}
+    return chosen or {name: (string(value["rating"]),) for name, value in values.items() if "rating" in value}
 
 
 def _is_annotation(value: Any) -> bool:
     return isinstance(value, dict) and isinstance(value.get("result"), list)
 
 
-def _is_question(name: str) -> bool:
-    return "." in name and name.partition(".")[0] in ANNOTATIONS
+def _is_question(name: str, sample: Sample) -> bool:
+    is_nested = "." in name and name.partition(".")[0] in ANNOTATIONS
+    return is_nested and all(cell is None or isinstance(cell, list) for cell in sample[name])
 
 
 def _is_prodigy(sample: Sample) -> bool:

@@ -11,8 +11,9 @@ from textnb.errors import InputError
 from textnb.readers.bytes.sources import Source
 from textnb.readers.columns.cells import BadRecordError, first_of_type, groups, strings
 from textnb.readers.columns.exports import Verdicts
-from textnb.readers.columns.labels import check_no_late_lists, label_sets, single_labels, ticked
+from textnb.readers.columns.labels import LabelLayout, check_no_late_lists
 from textnb.readers.columns.names import TOTALS, folded, listed
+from textnb.readers.columns.ticks import named, ticked
 from textnb.readers.columns.times import times
 
 
@@ -37,7 +38,8 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 
     text: tuple[str, ...] = ()
     label: str | None = None
-    label_columns: tuple[str, ...] = ()  # a yes or no for each label, in place of `label`
+    label_columns: tuple[str, ...] = ()  # in place of `label`
+    names_in_columns: bool = False  # whether those hold labels' names, and not a yes or no for their own
     id: str | None = None
     group: str | None = None
     time: str | None = None
@@ -46,7 +48,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     keep: tuple[str, ...] = ()
     multi_label: bool = False
     presumed_single: bool = False  # whether only the first records say that it is not multi-label
-    by_position: bool = False  # whether a label cell is a vector such as [1, 0, 0]
+    label_layout: LabelLayout = LabelLayout()
     verdicts: Verdicts | None = None  # which records an annotator did not accept
     notes: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()
@@ -64,8 +66,8 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def _as_lists(self) -> tuple[str | None, ...]:
-        verdicts = self.verdicts.column if self.verdicts else None
-        return *self.text, self.label, *self.label_columns, self.id, self.group, self.time, verdicts, *self.keep
+        verdicts = self.verdicts.columns if self.verdicts else ()
+        return *self.text, self.label, *self.label_columns, self.id, self.group, self.time, *verdicts, *self.keep
 
     def batch(self, columns: dict[str, Any], remarks: dict[str, int] | None = None) -> Batch:
         """Raise BadRecordError, or return the records."""
@@ -127,13 +129,13 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 
     def _labels(self, columns: dict[str, Any]) -> Sequence[Any] | None:
         if self.label_columns:
-            return ticked({name: columns[name] for name in self.label_columns})
+            return (named if self.names_in_columns else ticked)({name: columns[name] for name in self.label_columns})
         if self.label is None:
             return None
         cells = columns[self.label]
         if self.multi_label:
-            return label_sets(cells, self.by_position)
-        labels = _flat(single_labels(cells, self.by_position), self.label, "--label")
+            return self.label_layout.label_sets(cells)
+        labels = _flat(self.label_layout.single_labels(cells), self.label, "--label")
         if self.presumed_single:
             check_no_late_lists(labels)
         return labels

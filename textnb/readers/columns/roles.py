@@ -8,12 +8,13 @@ from textnb.data.records import Columns
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.columns import exports, guess
-from textnb.readers.columns.labels import is_yes_or_no, layout
+from textnb.readers.columns.labels import LabelLayout
 from textnb.readers.columns.names import folded, listed, typed
 from textnb.readers.columns.nesting import Path, column_paths, dug
 from textnb.readers.columns.plan import Plan
 from textnb.readers.columns.profiles import Profile
 from textnb.readers.columns.sample import ColumnSample
+from textnb.readers.columns.ticks import hold_names, is_yes_or_no
 from textnb.readers.columns.times import checked_order
 from textnb.readers.request import ALL, ReadOptions, names
 from textnb.readers.review import ReviewPlan, is_review
@@ -74,20 +75,21 @@ class _Chooser(ColumnSample):
             raise self.unclear(f"{listed(label)} cannot be both the label and the group or time", "another column")
         if label == ["label"] and self.profiles.keys() >= _WRITTEN_BY_CLASSIFY:
             self.notes.append(f"{self.name} is from `classify`: its labels are a model's, unless you corrected them")
-        several, by_position = layout(self.sample[label[0]], request.multi_label) if len(label) == 1 else (False, False)
+        layout = LabelLayout.of(self.sample[label[0]] if len(label) == 1 else (), request.multi_label)
         return Plan(
             text=tuple(text),
             label=next(iter(_only(label)), None),
             label_columns=tuple(label) if len(label) > 1 else (),
+            names_in_columns=len(label) > 1 and hold_names({name: self.sample[name] for name in label}),
             id=next(iter(ids), None),
             group=group,
             time=time,
             day_first=None if time is None else self._day_first(time),
             features=features,
             keep=tuple(self.profiles if request.keep == ALL else self.asked(request.keep, "--keep")),
-            multi_label=bool(request.multi_label) or several or len(label) > 1,
+            multi_label=layout.several or len(label) > 1,
             presumed_single=request.multi_label is None,
-            by_position=by_position,
+            label_layout=layout,
             verdicts=exports.verdicts_for(self.sample, label),
             notes=tuple(self.notes),
             hints=() if request.labels != "required" else guess.hints(self.free, group, time),
@@ -161,6 +163,9 @@ class _Chooser(ColumnSample):
         return found
 
     def _evident_label(self) -> list[str]:
+        if self.request.needs_labels and exports.is_label_studio(self.sample):
+            remedy = "--label COLUMN if the labels are elsewhere"
+            raise self.unclear("none of its first tasks has a finished annotation that classifies the text", remedy)
         found = guess.labels(self.free, self.request.needs_labels) if self.request.infers_label else []
         if len(found) > 1 and self.request.remembered and not self.request.needs_labels:
             return []

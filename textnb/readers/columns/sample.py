@@ -51,4 +51,6 @@ class ColumnSample:
         columns = listed(list(self.profiles))
         if len(self.unnamed) == len(self.profiles):
             columns += " (it has no header, so they go by number)"
+        if len(self.profiles) == 1:
+            remedy = f"--delimiter if that is several columns, or else {remedy}"
         return InputError(f"{self.name}: {problem}.\nIts columns are {columns}; pass {remedy}.")

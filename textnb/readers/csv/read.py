@@ -19,6 +19,7 @@ from textnb.readers.csv.quoting import Dialect
 from textnb.readers.csv.records import DelimitedParser
 from textnb.readers.request import ReadOptions
 
+QUOTE_LIKE = ("'", "`", "~", "^", "“", "‘", "«", "„", "('", '("')
 LONGEST_TRIAL = 1 << 20  # A wrong delimiter splits a very long text into countless cells.
 
 
@@ -44,7 +45,7 @@ def read(file: TextFile, request: ReadOptions, *, only_if_evident: bool = False)
     usual = Counter([len(row) for row in rows[heading.start :] if row] or [1]).most_common(1)[0][0]
     parser = DelimitedParser(dialect, grid, plan, min(usual, limits.COLUMNS), heading.start)
     dataset = file.dataset(_kind(dialect, heading), parser, plan, dialect.cut, start)
-    dataset.notes += title_note(file.name, heading)
+    dataset.notes += title_note(file.name, heading) + _quotes_note(file.name, rows[heading.start :])
     return dataset
 
 
@@ -97,6 +98,14 @@ def _offset(name: str, sample: bytes, dialect: Dialect, row: int) -> int:
     except BadLineError as error:
         raise error.located(name) from None
     return len(above)
+
+
+def _quotes_note(name: str, rows: Rows) -> list[str]:
+    """Point out cells that are all in quotes that were not read as quotes."""
+    starts = [row[0].lstrip() for row in rows if len(row) > 1]
+    mark = next((mark for mark in QUOTE_LIKE if starts and all(cell.startswith(mark) for cell in starts)), None)
+    remedy = "if it is a quote, save the file with double quotes around its cells"
+    return [f"{name}: every row starts with {mark}, which is kept as text; {remedy}"] if mark else []
 
 
 def _kind(dialect: Dialect, heading: Heading) -> str:

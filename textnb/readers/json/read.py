@@ -1,6 +1,7 @@
 """JSON Lines, and JSON arrays of records."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -70,7 +71,7 @@ def _leading(head: bytes, layout: JsonLayout, whole: bool) -> list[Any]:
             raise
         return []  # The cut fell within a first object that holds all the records.
     if records:
-        check_alike(layout, data, whole, records, type(records[0]))
+        check_alike(layout, data, whole, records, Counter(map(type, records)).most_common(1)[0][0])
     return _telling(records)
 
 

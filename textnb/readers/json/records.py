@@ -93,5 +93,5 @@ def decoded(layout: JsonLayout, data: bytes, last: bool, kind: type) -> list[Any
 def check_alike(layout: JsonLayout, data: bytes, last: bool, records: list[Any], kind: type) -> None:
     for number, record in enumerate(records):
         if type(record) is not kind or kind not in KINDS:
-            expected = f"{KINDS[kind]}, as the first is" if kind in KINDS else 'an object, such as {"text": "..."}'
+            expected = f"{KINDS[kind]}, as the others are" if kind in KINDS else 'an object, such as {"text": "..."}'
             raise BadLineError(layout.lines(data, last)[number], f"a record must be {expected}")

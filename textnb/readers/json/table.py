@@ -8,8 +8,10 @@ from textnb.readers import limits
 from textnb.readers.bytes.encodings import encoding_note
 from textnb.readers.bytes.textfile import TextFile
 from textnb.readers.columns.cells import string
+from textnb.readers.columns.label_objects import object_labels
 from textnb.readers.columns.names import TEXT, distinct, ends_among, listed, quoted
 from textnb.readers.columns.nesting import dug
+from textnb.readers.columns.profiles import Profile
 from textnb.readers.columns.roles import plan_for_records
 from textnb.readers.csv.header import expected_names, named_cells
 from textnb.readers.parts import held_parts, whole_batch
@@ -25,7 +27,8 @@ def read(file: TextFile, whole: dict[str, Any], request: ReadOptions) -> Dataset
 def read_rows(file: TextFile, rows: list[list[Any]], request: ReadOptions) -> Dataset:
     """Open rows such as ["some text", "label"]. Their columns go by number, unless the first row names them."""
     if all(list(map(type, row)) == [str, dict] for row in rows):  # spaCy's pairs of a text and its annotations
-        return _dataset(file, "JSON pairs", [{**annotations, "text": text} for text, annotations in rows], request)
+        pairs = [{"text": text, **(more if object_labels(more) is None else {"cats": more})} for text, more in rows]
+        return _dataset(file, "JSON pairs", pairs, request)
     first = list(map(string, rows[0]))
     headed = named_cells(first, expected_names(request)) >= 2
     names = distinct([*(first if headed else []), *[""] * max(map(len, rows))])
@@ -62,9 +65,17 @@ def _records(name: str, whole: dict[str, Any]) -> tuple[str, list[dict[str, Any]
         raise InputError(f"{name} has several lists of records, {listed(tables)}; save the one you want by itself")
     if tables:
         return f"JSON records under {quoted(tables[0])}", whole[tables[0]]
+    if len(whole) > 1 and all(_are_examples(key, value) for key, value in whole.items()):
+        return "JSON texts by label", [{"text": text, "label": key} for key, texts in whole.items() for text in texts]
     columns = [dict(enumerate(value)) if isinstance(value, list) else value for value in whole.values()]
     if not columns or not all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
         return "", []
     if all(key.isdecimal() for key in whole) or not all(str(row).isdecimal() for row in columns[0]):
         return "JSON records by key", [{"id": key, **record} for key, record in zip(whole, columns, strict=True)]
     return "JSON columns", [{key: cells[row] for key, cells in zip(whole, columns, strict=True)} for row in columns[0]]
+
+
+def _are_examples(key: str, value: Any) -> bool:
+    """Whether it is a list of texts under a label, and not a column under its name."""
+    is_texts = isinstance(value, list) and set(map(type, value)) == {str} and Profile(value[: limits.SAMPLE_ROWS]).prose
+    return is_texts and not ends_among(key, TEXT)
