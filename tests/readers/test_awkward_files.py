@@ -8,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet
 import pytest
 
 from textnb.errors import InputError
@@ -118,3 +119,11 @@ def test_quotes_that_stay_in_the_cells_are_pointed_out(news, saved):
     (note,) = read(saved("a.csv", "text,label\n" + "`one two three`,`a`\n`four five six`,`b`\n")).notes
 
     assert "every row starts with `" in note
+
+
+def test_a_parquet_column_that_python_cannot_hold_is_named_when_it_is_used(tmp_path):
+    days = pyarrow.array([[4_000_000]] * 2, pyarrow.list_(pyarrow.date32()))
+    pyarrow.parquet.write_table(pyarrow.table({"text": ["a", "b"], "days": days}), tmp_path / "a.parquet")
+
+    with pytest.raises(InputError, match='the column "days" has values that Python cannot hold'):
+        read(tmp_path / "a.parquet", labels="ignored", keep="all").collect()

@@ -3,6 +3,7 @@ from datetime import date
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
@@ -163,3 +164,9 @@ def test_prodigy_rejects_are_not_learned_from_a_frame():
 
     assert (data.collect().labels, data.columns.features) == (["a", "b"], ())
     assert data.notes == ['skipped 2 records whose "answer" is not accept']
+
+
+def test_a_date_that_python_cannot_hold_does_no_harm():
+    table = pyarrow.table({"text": TEXTS, "label": list("abab"), "day": pyarrow.array([4_000_000] * 4, "date32")})
+
+    assert training(table, features=[]).collect().texts == TEXTS

@@ -11,7 +11,7 @@ from unicodedata import normalize
 import numpy as np
 
 from textnb.data.number_columns import Cells, code_points
-from textnb.data.numbers import MISSING, SPREADSHEET_ERRORS
+from textnb.data.numbers import ANY_ERROR, MISSING, SPREADSHEET_ERROR
 from textnb.errors import InputError
 from textnb.util.hash_table import KeyTable
 from textnb.util.scramble import scrambled
@@ -23,7 +23,10 @@ UNSEEN = -2
 _TRUTH_TWINS = {"true": "1", "1": "true", "false": "0", "0": "false"}
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 _ANSWERS = frozenset(("TRUE", "FALSE", "YES", "NO"))
-_ABBREVIATION = re.compile(r"[A-Z][A-Z0-9]{1,4}|[A-Za-z][a-z]")  # EU, LATAM, Fe, de
+# What shows that NA beside it is a code too: EU, LATAM, EU-West, Fe, de, or the name of a continent.
+_PEER_OF_NA = re.compile(
+    r"[A-Z][A-Z0-9]{1,4}([-_].+)?|[A-Za-z][a-z]|(?i:europe|asia|africa|oceania|emea|apac|latam)\b.*"
+)
 
 
 class Categories(NamedTuple):
@@ -65,15 +68,18 @@ def category(cell: Any, missing: Collection[str] = MISSING, digits: int = 0) -> 
     text = "" if cell is None else " ".join(normalize("NFKC", str(cell)).casefold().split())
     if "." in text and (whole := _WHOLE.fullmatch(text)):
         text = whole[1]
-    return text.zfill(digits) if text.isdigit() else "" if text in missing else text
+    if text in missing or (SPREADSHEET_ERROR.fullmatch(text) and ANY_ERROR in missing):
+        return ""
+    return text.zfill(digits) if text.isdigit() else text
 
 
 def missing_words(distinct: Collection[Any]) -> tuple[str, ...]:
     """Return the words that mean a missing value in a column with these cells. Beside EU and APAC, NA is a place."""
-    words = MISSING + SPREADSHEET_ERRORS
-    others = [text for cell in distinct if cell is not None and (text := str(cell).strip()).lower() not in words]
-    abbreviations = sum(bool(_ABBREVIATION.fullmatch(text)) and text.upper() not in _ANSWERS for text in others)
-    return tuple(word for word in words if word != "na") if abbreviations >= max(len(others) / 2, 1) else words
+    words = (*MISSING, ANY_ERROR)
+    texts = (str(cell).strip() for cell in distinct if cell is not None)
+    others = [text for text in texts if text.lower() not in words and not SPREADSHEET_ERROR.fullmatch(text.lower())]
+    peers = sum(bool(_PEER_OF_NA.fullmatch(text)) and text.upper() not in _ANSWERS for text in others)
+    return tuple(word for word in words if word != "na") if peers >= max(len(others) / 2, 1) else words
 
 
 def _spellings(cells: list[Any], forms: list[str], counts: np.ndarray) -> dict[str, str]:

@@ -29,14 +29,23 @@ def listed_values(column: Any) -> list[Any]:
         for row in np.flatnonzero(column.isna()).tolist():
             items[row] = None
         return items
-    for converter in ("to_pylist", "to_list"):
-        if hasattr(column, converter):
-            return getattr(column, converter)()
+    if hasattr(column, "to_pylist"):
+        return arrow_values(column)
+    if hasattr(column, "to_list"):
+        return list(column.to_list())
     items = column.tolist() if hasattr(column, "tolist") else list(column)
     # pandas.NA cannot even be compared.
     if odd := {kind for kind in set(map(type, items)) if issubclass(kind, np.generic) or kind.__name__ == "NAType"}:
         return [item if type(item) not in odd else item.item() if hasattr(item, "item") else None for item in items]
     return items
+
+
+def arrow_values(column: Any) -> list[Any]:
+    """Return a column of Arrow as Python values, or as strings if Python has none, as for a year after 9999."""
+    try:
+        return list(column.to_pylist())
+    except (OverflowError, ValueError):
+        return list(column.cast("string").to_pylist())
 
 
 def checked_texts(items: list[Any]) -> list[str]:

@@ -8,12 +8,14 @@ import numpy as np
 from textnb.data.categories import factorized
 from textnb.data.labels import listed
 from textnb.data.number_columns import Cells, decimal_marks, leniently
+from textnb.data.numbers import have_units
 
 _CELLS_GLANCED_AT = 50
 _CELLS_JUDGED = 20_000
 _FEWEST_ROWS = 20  # In a shorter table, distinct or consecutive values are no surprise.
-_SMALL = 200
-_LONG_SERIAL = 1e9
+_FEWEST_STEPS = 7  # Eight numbers in no order rise by chance once in 40,000 tables.
+_SMALL = 200  # Ages and percentages stay below it.
+_LONG_SERIAL = 1e9  # Timestamps and the ids of large services lie above it.
 # What pandas, Polars, Arrow and R call a row index that was written out as a column.
 _INDEX_NAME = re.compile(r"(?i)|#|unnamed: ?[\d.]+|level_0|__index_level_\d+__|\.\.\.1|row_?(n[or]|num|number|names?)")
 _ID_NAME = re.compile(
@@ -21,9 +23,10 @@ _ID_NAME = re.compile(
 )
 
 
-def identifiers(table: Mapping[str, Cells]) -> list[str]:
-    """Return the names of such columns."""
-    return [name for name, cells in table.items() if _is_identifier(name.strip(), cells[:_CELLS_JUDGED])]
+def identifiers(table: Mapping[str, Cells], beside_text: bool = False) -> list[str]:
+    """Return the names of such columns. Beside a text, less evidence will do, as the model does not depend on them."""
+    tests = (_is_identifier, _follows_rows) if beside_text else (_is_identifier,)
+    return [name for name, cells in table.items() if any(test(name.strip(), cells[:_CELLS_JUDGED]) for test in tests)]
 
 
 def left_out(names: Sequence[str]) -> str:
@@ -47,8 +50,17 @@ def _is_identifier(name: str, cells: Cells) -> bool:
     if _ID_NAME.fullmatch(name) and share > 0.4:  # An id comes twice if rows were copied, or two tables stacked.
         return True
     if np.isinf(values).sum() > filled.sum() / 2:
-        return share > 0.99 and max(str(cell).count(" ") for cell in distinct) < 3
+        return share > 0.99 and max(str(cell).count(" ") for cell in distinct) < 3 and not have_units(distinct)
     return _are_serial(values[np.isfinite(values)])
+
+
+def _follows_rows(name: str, cells: Cells) -> bool:
+    """Say whether the column is simply called "id", or its numbers keep rising down the table."""
+    if name.lower() == "id":
+        return True
+    values = _numbers(cells)
+    steps = np.diff(values[np.isfinite(values)])
+    return bool(len(steps) >= _FEWEST_STEPS and (steps >= 0).all() and 3 * np.count_nonzero(steps) > len(steps))
 
 
 def _numbers(cells: Cells) -> np.ndarray:

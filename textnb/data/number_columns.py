@@ -22,6 +22,7 @@ _COMMON_BLANKS: dict[Any, float] = dict.fromkeys([None, "", "NA", "N/A", "NULL",
 _TO_JSON = {".": bytes.maketrans(b"\0\xff,", b" ,?"), ",": bytes.maketrans(b"\0\xff,.", b" ,.?")}
 _AMBIGUOUS = r"[^\d\n.,]*[1-9]\d{0,2}[%s]\d{3}[^\d\n.,]*$"  # "1,234": the mark may be decimal or group thousands
 _UNAMBIGUOUS = re.compile(rf"^(?!{_AMBIGUOUS % '.,'})[^.,\n]*[.,].*", re.MULTILINE)
+_FEWEST_WHOLE_NUMBERS = 4  # that are not all placeholders, as 0, -1 and 99 could be
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -99,14 +100,18 @@ def _mark_implied(cells: Cells) -> str | None:
     text = marked_text(cells)
     if not (mark := _agreed(mark for mark in ".," if mark in text)):
         return None
+    if re.search(r"(?m)^\W*[$£¥₹] ?\d+,", text):  # Where these come before an amount, the decimal mark is a point.
+        return "."
     sizes = np.abs(leniently(cells, mark))
     has_mark = np.array([not isinstance(cell, str | int) or mark in str(cell) for cell in cells])
     whole = sizes[~has_mark & np.isfinite(sizes)]
     marked = sizes[has_mark & np.isfinite(sizes)]
-    if len(np.unique(whole[whole >= 100])) < 2 or not len(marked):
+    hundreds = len(np.unique(whole[whole >= 100]))  # One alone may be a placeholder such as 999.
+    if not len(marked) or (hundreds < 2 and len(np.unique(whole)) < _FEWEST_WHOLE_NUMBERS):
         return None
-    grouped = re.search(rf"[{mark}]\d\d0", text) or np.median(whole[whole > 0]) > np.median(marked)
-    return _OTHER_MARK[mark] if grouped else None
+    keeps_zeros = re.search(rf"[{mark}]\d\d0", text)
+    dwarfed = hundreds >= 2 and np.median(whole[whole > 0]) > np.median(marked)
+    return _OTHER_MARK[mark] if keeps_zeros or dwarfed else None
 
 
 def _refuse_ambiguous(name: str, cells: Cells, marks: str) -> None:

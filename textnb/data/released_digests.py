@@ -5,6 +5,7 @@ Nothing here may change its results. Rule 1 knows no schema, so it confuses the 
 
 import re
 from collections.abc import Callable, Iterable
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,19 @@ from xxhash import xxh3_64_intdigest
 
 from textnb.data.categories import category, factorized
 from textnb.data.number_columns import Cells, decimal_marks, leniently, mostly_words
-from textnb.data.numbers import MISSING, MISSING_AMONG_NUMBERS, is_word
+from textnb.data.numbers import MISSING, is_word
 from textnb.data.records import Batch
 from textnb.util.utf8 import utf8
 
-_NUMERAL_CHARACTERS = re.compile(r"[-−+\d\s.,'’()eE%$€£¥₹₩₽]*")
+# The cells that textnb 0.1 read as a blank or a number. Today's grammar reads these alike, and more.
+_BLANKS = (*MISSING, "none", "nil", "missing", "-", "--", "–", "—", ".")
+_NUMERALS = [
+    re.compile(
+        rf"(\()?[-+]?[$€£¥₹₩₽]? ?-?(?=[{mark}]?\d)(?:\d*|[1-9]\d{{0,2}}([{other}'’ ])(?:\d{{2,3}}\2)*\d{{3}})"
+        rf"(?:[{mark}]\d*)?(?:e[-+]?\d+)? ?[%$€£¥₹₩₽]?(?(1)\))"
+    )
+    for mark, other in (".,", ",.")
+]
 
 
 def hashes(contents: Iterable[bytes], count: int) -> np.ndarray:
@@ -46,13 +55,12 @@ def _masked(cells: Cells) -> Cells:
     """Put a word in place of each cell that only a later grammar reads as a number or a blank, such as "5 USD"."""
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "fiub":
         return cells
-    return ["word" if isinstance(cell, str) and _is_newly_read(cell) else cell for cell in _listed(cells)]
+    return ["word" if isinstance(cell, str | timedelta) and _is_newly_read(cell) else cell for cell in _listed(cells)]
 
 
-def _is_newly_read(cell: str) -> bool:
-    if _NUMERAL_CHARACTERS.fullmatch(cell) or cell.strip().lower() in MISSING + MISSING_AMONG_NUMBERS:
-        return False
-    return not is_word(cell)
+def _is_newly_read(cell: str | timedelta) -> bool:
+    text = " ".join(str(cell).lower().replace("−", "-").split())
+    return not (text in _BLANKS or any(numeral.fullmatch(text) for numeral in _NUMERALS) or is_word(cell))
 
 
 def _listed(cells: Cells) -> Any:

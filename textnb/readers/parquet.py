@@ -9,16 +9,19 @@ import numpy as np
 import pyarrow
 import pyarrow.parquet
 
+from textnb.data.frames import arrow_values
 from textnb.data.records import Batch, Dataset, Part
 from textnb.errors import InputError
 from textnb.readers import limits
 from textnb.readers.bytes.sources import Source
+from textnb.readers.columns.names import quoted
 from textnb.readers.columns.nesting import Path, dug
 from textnb.readers.columns.plan import Plan
 from textnb.readers.columns.roles import plan_for_records
 from textnb.readers.parts import whole_batch
 from textnb.readers.request import ReadOptions
 
+UNREPRESENTABLE = (pyarrow.ArrowException, OverflowError, ValueError)
 SMALL_GROUP = 4  # parts' worth: a row group up to this size is left for a worker to read
 
 
@@ -32,11 +35,16 @@ class ParquetLayout(msgspec.Struct, frozen=True):
         return list(dict.fromkeys(path[0] for path in self.paths.values()))
 
     def batch(self, table: Any, before: int) -> Batch:
-        arrays = self.plan.only_features
-        with _decoding(self.name):
-            top = {name: _cells(table.column(name), name in arrays) for name in self.stored}
+        top = {name: self._column(table, name) for name in self.stored}
         columns = {name: dug(top[path[0]], path[1:]) for name, path in self.paths.items()}
         return whole_batch(self.name, self.plan, columns, before)
+
+    def _column(self, table: Any, name: str) -> Any:
+        try:
+            return _cells(table.column(name), name in self.plan.only_features)
+        except UNREPRESENTABLE as error:
+            problem = f"the column {quoted(name)} has values that Python cannot hold ({_reason(error)})"
+            raise InputError(f"{self.name}: {problem}; leave it out, or save it as text") from error
 
 
 class RowGroups(msgspec.Struct, frozen=True):
@@ -120,21 +128,16 @@ def _cells(column: Any, may_be_array: bool) -> Any:
         chunks = getattr(column, "chunks", [column])
         return np.concatenate([np.from_dlpack(chunk) for chunk in chunks]) if chunks else []
     kind = column.type
-    if not pyarrow.types.is_temporal(kind):
-        return column.to_pylist()
     if pyarrow.types.is_timestamp(kind) and kind.unit == "ns":  # which only pandas can represent
         column = column.cast(pyarrow.timestamp("us", kind.tz), safe=False)
-    try:
-        return column.to_pylist()
-    except (OverflowError, ValueError):  # such as a year after 9999
-        return column.cast(pyarrow.string()).to_pylist()
+    return arrow_values(column)
 
 
 def _sample_cells(column: Any) -> Any:
     """Most columns will not be used, so one that Python cannot represent must do no harm."""
     try:
         return _cells(column, may_be_array=False)
-    except (pyarrow.ArrowException, OverflowError, ValueError):
+    except UNREPRESENTABLE:
         return [None] * len(column)
 
 
@@ -150,5 +153,8 @@ def _decoding(name: str) -> Iterator[None]:
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         if isinstance(error, InputError):
             raise
-        reason = ascii(str(error).partition("\n")[0][:120])
-        raise InputError(f"{name} is not a whole, valid Parquet file ({reason}); get a fresh copy") from error
+        raise InputError(f"{name} is not a whole, valid Parquet file ({_reason(error)}); get a fresh copy") from error
+
+
+def _reason(error: Exception) -> str:
+    return ascii(str(error).partition("\n")[0][:120])

@@ -25,7 +25,7 @@ def training_columns(
         raise InputError(f"{listed(both)} cannot be both the label and what predicts it")
     taken = {*label_names, *asked.text, *asked.features, asked.group, asked.time}
     free = {name: cells for name, cells in table.items() if name not in taken}
-    ids = identifiers(free) if all_features else []
+    ids = identifiers(free, beside_text=bool(asked.text) or "text" in free) if all_features else []
     text = asked.text or (() if asked.features else _evident_text(free, ids, needs_features))
     ids = [name for name in ids if name not in text]
     if len(ids) == len(free) and not text:  # With nothing else to learn from, the caller must mean them.

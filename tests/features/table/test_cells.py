@@ -110,3 +110,11 @@ def test_a_thousand_is_not_forgotten_in_place_of_one(method):
     with pytest.raises(textnb.TextNBError, match="never learned"):
         model.forget({"x": ["1.000"]}, ["p"])
     assert model.learn({"x": ["1.000"]}, ["p"]).forget({"x": [1000]}).forget({"x": ["2.000"]}).records == 5
+
+
+def test_amounts_with_units_are_pointed_out_and_not_called_ids():
+    table = {"weight": [f"{row}.5 kg" for row in range(60)], "kind": ["u", "v"] * 30}
+
+    model = textnb.train(table, ["p", "q"] * 30, method="mixed")
+
+    assert model.notes == ["the cells of 'weight' are taken as categories; if they are amounts, remove their units"]

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -35,6 +37,12 @@ def read(**table):
         (["1,5", 1.234, 7, np.float32(0.5)], [1.5, 1.234, 7, 0.5]),
         (["1", "", " ", "NA", "n/a", "#N/A", "NaN", "null", "None", "-", "?", None, nan], [1] + [nan] * 12),
         (np.array([1, 2]), [1, 2]),
+        (["1.234,-", "530,- €", "7,50-", "–2,5"], [1234, 530, -7.5, -2.5]),
+        (["Fr. 1'234.–", "$ (5.00)", " $-   "], [1234, -5, 0]),
+        (["٧٬١٥٩٫٥", "\u200f12\xa0\u200f₪"], [7159.5, 12]),
+        (["$71,594", "$8,449"], [71594, 8449]),
+        (["7.160", "8", "6.985", "12", "5", "30"], [7160, 8, 6985, 12, 5, 30]),
+        ([timedelta(minutes=1), timedelta(days=-1), None], [60, -86400, nan]),
     ],
 )
 def test_numbers_are_read_as_their_writer_meant(cells, expected):
@@ -88,7 +96,10 @@ def test_a_slip_among_numbers_is_named(slip):
         read(x=[*map(str, range(30)), slip])
 
 
-@pytest.mark.parametrize("cells", [["2", "3", "4", "5more"] * 9, [True, False], ["", None], ["1.2.3", "1.2.4"]])
+@pytest.mark.parametrize(
+    "cells",
+    [["2", "3", "4", "5more"] * 9, [True, False], ["", None], ["1.2.3", "1.2.4"], ["RS232", "RS485"], ["1-", "2+"]],
+)
 def test_other_columns_are_categorical(cells):
     assert not Schema.infer({"x": cells}).columns[0].numeric
 
@@ -143,7 +154,24 @@ def test_different_rows_have_different_digests():
 
 @pytest.mark.parametrize(
     "cell",
-    ["¥500", "500円", "￥５００", "₺500", "R$ 500", "US$500.00", "500 EUR", "CHF 500", "500,00 zł", "500\u00a0kr"],
+    [
+        "USD500",
+        "Rp500",
+        "Rs. 500",
+        "kr. 500",
+        "500 руб.",
+        "500 TL",
+        "¥500",
+        "500円",
+        "￥５００",
+        "₺500",
+        "R$ 500",
+        "US$500.00",
+        "500 EUR",
+        "CHF 500",
+        "500,00 zł",
+        "500\u00a0kr",
+    ],
 )
 def test_an_amount_in_any_currency_is_a_number_both_to_find_and_to_read(cell):
     assert is_number(cell)
@@ -185,6 +213,8 @@ def test_points_that_nothing_settles_are_remarked_on():
         (["EU", "LATAM"], "NA", True),
         (["Cl", "Fe", "K"], "Na", True),
         (["de", "fr"], "na", True),
+        (["EU-West", "EU-East"], "NA", True),
+        (["Europe", "Asia Pacific"], "NA", True),
         (["EU", "LATAM"], "N/A", False),
         (["sunny", "rain"], "NA", False),
         (["TRUE", "FALSE"], "NA", False),
@@ -218,3 +248,33 @@ def test_rule_1_gives_the_digests_of_the_first_release():
         41579,
         33909,
     ]  # as that release computed them
+
+
+def test_rule_1_takes_what_only_a_later_grammar_reads_as_a_word():
+    cells = ["5,-", "5.00-", "$ (5)", "$-", "#WERT!", "..", timedelta(seconds=5)]
+
+    found = [with_digests(Batch(count=1, features={"x": [cell]}), rule=1).digests[0] for cell in cells]
+
+    assert [int(digest) >> 48 for digest in found] == [
+        56950,
+        8421,
+        39749,
+        56848,
+        12375,
+        30913,
+        8971,
+    ]  # as that release computed them
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#WERT!", "#NV", "#¿NOMBRE?", "#Н/Д", "#ДЕЛ/0!", "Err:502", "#####"])
+def test_a_spreadsheets_error_in_any_language_is_missing(error):
+    assert_allclose(read(x=["1.5", error])["x"], [1.5, nan])
+    assert Schema.infer({"x": ["#news", "#1", error]}).columns[0].categories == ("#1", "#news")
+    assert Column("x", False).category(error) == error.casefold()  # A released model counted it as a category.
+
+
+@pytest.mark.parametrize(("placeholder", "is_missing"), [(-999_999, True), (3.4e38, True), (999, False)])
+def test_a_far_placeholder_is_missing_however_often_it_comes(placeholder, is_missing):
+    cells = np.r_[np.random.default_rng(0).normal(50, 10, 180), [placeholder] * 20]
+
+    assert np.isnan(read(x=cells)["x"]).tolist() == [False] * 180 + [is_missing] * 20

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from textnb.data.categories import EMPTY, Categories, category, factorized, missing_words
 from textnb.data.digests import number_keys
 from textnb.data.number_columns import Cells, has_undecided_points
-from textnb.data.numbers import MISSING
+from textnb.data.numbers import MISSING, have_units
 from textnb.errors import InputError
 from textnb.features.table.codes import MOST_LEVELS, padded_width
 from textnb.util.value import Value
@@ -76,9 +76,20 @@ class Column(Value, frozen=True, omit_defaults=True, tag="Column"):
         """
         return number_keys(values) ^ (self.outliers(values) * np.uint64(2**62))
 
-    def remarks(self, cells: Cells, values: np.ndarray) -> dict[str, int]:
+    def category_remarks(self, found: Categories) -> dict[str, int]:
+        """Warn of amounts that were taken for categories, as `Batch.remarks` has it."""
+        remark = (
+            f"the cells of {self._name_in_remarks} are taken as categories; if they are amounts, remove their units"
+        )
+        return {remark: 1} if len(found.values) > MOST_LEVELS and have_units(found.values) else {}
+
+    @property
+    def _name_in_remarks(self) -> str:
+        return repr(self.name).replace("{", "{{").replace("}", "}}")
+
+    def number_remarks(self, cells: Cells, values: np.ndarray) -> dict[str, int]:
         """Return what the user should know of how these cells were read, as `Batch.remarks` has it."""
-        name = repr(self.name).replace("{", "{{").replace("}", "}}")
+        name = self._name_in_remarks
         counts = {
             f"numbers in {name} that lie far from the rest are taken as missing: {{}}": self.outliers(values).sum()
         }

@@ -12,6 +12,7 @@ _HEADROOM = 1_000
 _HEADROOM_OF_LARGE_SAMPLE = 50
 _LARGE_SAMPLE = 2_000
 _GAP = 20  # An outlier is this many times as far from the median as any ordinary number.
+_GAP_OF_PLACEHOLDER = 100  # A number such as -999999 may fill many cells, so it must lie farther out.
 _ROWS_PER_OUTLIER = 8
 
 
@@ -23,7 +24,9 @@ def limits_of(values: np.ndarray, classes: np.ndarray | None) -> tuple[float, fl
     distances = np.abs(values - centre)
     if np.count_nonzero(distances) < _ROWS_PER_OUTLIER:
         return None
-    outlying = distances > _ordinary_reach(np.sort(distances[distances > 0]))
+    ascending = np.sort(distances[distances > 0])
+    reach = min(_ordinary_reach(ascending, _GAP), _ordinary_reach(np.unique(ascending), _GAP_OF_PLACEHOLDER))
+    outlying = distances > reach
     if classes is not None and _are_a_class(outlying, classes[filled]):
         outlying[:] = False
     headroom = _HEADROOM if np.count_nonzero(distances) < _LARGE_SAMPLE else _HEADROOM_OF_LARGE_SAMPLE
@@ -31,11 +34,11 @@ def limits_of(values: np.ndarray, classes: np.ndarray | None) -> tuple[float, fl
     return float(centre - radius), float(centre + radius)
 
 
-def _ordinary_reach(distances: np.ndarray) -> float:
+def _ordinary_reach(distances: np.ndarray, gap: float) -> float:
     """Return the last of the ascending distances before a wide gap that only a few lie beyond."""
     most = min(max(len(distances) // 100, 3), len(distances) // _ROWS_PER_OUTLIER)
     farthest = distances[-most - 1 :]
-    gaps = np.flatnonzero(farthest[1:] > _GAP * farthest[:-1])
+    gaps = np.flatnonzero(farthest[1:] > gap * farthest[:-1])
     return float(farthest[gaps[0] if len(gaps) else -1])
 
 

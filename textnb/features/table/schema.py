@@ -99,11 +99,17 @@ class Schema(Value, frozen=True, tag="Schema"):
         read = self._as_written(batch.features)
         if rule != DIGEST_RULE:
             return replace(batch, digests=released_row_digests(self._with_commas_read(batch, read)))
-        keys = {c.name: category_keys(c.read(batch.features[c.name])) for c in self.columns if not c.numeric}
+        keys = {}
         remarks = dict(batch.remarks)
-        for column in (column for column in self.columns if column.numeric):
-            keys[column.name] = column.number_keys(read[column.name])
-            remarks |= column.remarks(batch.features[column.name], read[column.name])
+        for column in self.columns:
+            cells = batch.features[column.name]
+            if column.numeric:
+                keys[column.name] = column.number_keys(read[column.name])
+                remarks |= column.number_remarks(cells, read[column.name])
+            else:
+                found = column.read(cells)
+                keys[column.name] = category_keys(found)
+                remarks |= column.category_remarks(found)
         return replace(self._without_outliers(batch, read), digests=row_digests(batch, keys), remarks=remarks)
 
     def _without_outliers(self, batch: Batch, read: Mapping[str, np.ndarray]) -> Batch:

@@ -139,4 +139,4 @@ def _are_vectors(lists: set[LabelSet]) -> bool:
 def _is_fragment(name: str) -> bool:
     pairs = ("[]", "{}", "()") if "'" in name or '"' in name else ("[]", "{}")  # "1)" and ":)" are names.
     unmatched = any(name.count(pair[0]) != name.count(pair[1]) for pair in pairs)
-    return unmatched or name.startswith((': "', ": '", ": ["))
+    return unmatched or bool(re.match(r""": ["'\[]|\w+\(\[""", name))

@@ -68,7 +68,7 @@ class _Chooser(ColumnSample):
             text = self.take(self._remembered_text() or self._evident_text())
         label = (label or self.take(self._evident_label())) if request.reads_labels else []
         if request.features == ALL and not features:
-            features = {name: name for name in self.take(self._other_columns())}
+            features = {name: name for name in self.take(self._other_columns(beside_text=bool(text)))}
         if not set(label).isdisjoint([*text, *features.values()]):
             raise self.unclear(f"{listed(label)} cannot be both the label and what predicts it", "another --label")
         if not set(label).isdisjoint([group, time]):
@@ -119,11 +119,11 @@ class _Chooser(ColumnSample):
             )
         return {name: self.take(self.find(name))[0] for name in self.known.features}
 
-    def _other_columns(self) -> list[str]:
+    def _other_columns(self, beside_text: bool) -> list[str]:
         # In a table with a header, a column with no name is a row index or a margin.
         headed = len(self.unnamed) < len(self.profiles)
         named = {name: self.sample[name] for name in self.free if not (headed and name in self.unnamed)}
-        if ids := identifiers(named):
+        if ids := identifiers(named, beside_text):
             self.notes.append(f"{self.name}: {left_out(ids)}")
         if columns := [name for name in named if name not in ids]:
             return columns
