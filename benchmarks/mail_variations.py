@@ -185,7 +185,7 @@ def mime_forms(filler):
             "mixed", attached(part(""), b"a.txt"), attached(as_html(text), b"b.html")
         ),
         "Filler before and after the parts": lambda text: (
-            multipart("mixed", part(text)).replace(b"\n\n", f"\n\n{filler()}\n".encode(), 1) + filler().encode()
+            multipart("mixed", part(text)).replace(b"\n\n", f"\n\n{filler()}\n".encode(), 1) + f"{filler()}\n".encode()
         ),
         "Filler as an attached text": lambda text: multipart("mixed", part(text), attached(part(filler()), b"a.txt")),
         "Filler as an attached message": lambda text: multipart(

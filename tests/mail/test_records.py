@@ -289,6 +289,10 @@ def test_a_message_past_a_limit_says_so(make):
     assert message_records([make()]).partly_read[0]
 
 
+def test_both_ends_of_a_text_past_the_limit_are_read():
+    assert words(b"\nfirst%blast" % (b" " * shown.MAX_TEXT_BYTES)) == ["first", "last"]
+
+
 @pytest.mark.parametrize(("note", "is_partial"), [(b" ", True), (b"The photo.", False)])
 def test_a_message_that_is_only_a_picture_has_not_been_read(note, is_partial):
     message = multipart(b"\n" + note, single(b"image/png", b"base64", b"AAAA"))

@@ -46,7 +46,7 @@ def test_only_what_parts_words_on_screen_parts_them_in_files_and_in_mail(html, t
         "<div style='color:transparent'>",
         "<div style='color:rgba(0,0,0,0)'>",
         "<div style='color:rgb(255, 255, 250)'>",
-        "<div><font color=WHITE>",
+        "<div style=color:WHITE>",
         "<div style='background-color:#036'><font color=003366>",
         "<div style='background:teal'><i style='color:teal'>",
         "<div style='max-height:0;overflow:hidden'>",
@@ -64,6 +64,7 @@ def test_only_what_parts_words_on_screen_parts_them_in_files_and_in_mail(html, t
         "<div style='transform:scale(0.01)'>",
         "<div style='filter:opacity(0%)'>",
         "<div><dialog>",
+        "<style>div b.a {display:none}</style>" + "<i></i>" * 500 + "<div><b class=a>",
         "<div style='color:red;background:currentcolor'>",
         "<div style='color:white;background:none repeat scroll 0 0'>",
         "<style>i ~ :is(.a, b):not(.c) {display:none}</style><div><i></i><b>",
@@ -159,6 +160,13 @@ def test_endless_markup_is_read_to_its_end(markup):
 @pytest.mark.parametrize(("selector", "markup"), [("div:has(p) div", "<div>"), ("i:nth-child(9999) ~ i", "<i></i>")])
 def test_a_selector_that_would_take_minutes_is_not_followed(selector, markup):
     assert words(f"<style>{selector} {{display:none}}</style>{markup * 3000}end") == ["end"]
+
+
+@pytest.mark.parametrize(
+    "html", ["<p><font color=white><p>filler</font>offer", "<font color=white><p>filler</font>offer"]
+)
+def test_badly_nested_fonts_reach_as_far_as_in_a_browser(html):
+    assert words(html) == ["offer"]
 
 
 def test_endless_attributes_are_passed_over():

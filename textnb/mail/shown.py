@@ -5,7 +5,7 @@ import re
 from textnb.mail.decoding import decoded_text
 from textnb.mail.mime import MAX_PARTS, Content, MimePart, UnreadableError
 
-MAX_TEXT_BYTES = 4 << 20  # of all the text and HTML parts, as they are sent
+MAX_TEXT_BYTES = 4 << 20  # of all the text and HTML parts
 MAX_CUT_BYTES = 256 << 20  # A part's bytes are gone through once for each multipart around it.
 ATTACHMENT_BYTES = 200_000  # of attached text files
 SHORT_TEXT = 300  # Characters in a covering note, or in the preview that a newsletter hides for the list of messages.
@@ -28,7 +28,7 @@ class Shown:
         self.charset = ""  # the first that is declared
         self.hidden_letters = 0
         self._is_whole = True  # False if a limit left something unread
-        self._text_bytes = 0
+        self._room = MAX_TEXT_BYTES
         self._attached_texts: list[tuple[MimePart, Content]] = []
         try:
             self._walk(message)
@@ -88,13 +88,11 @@ class Shown:
             room -= len(part.body)
 
     def _read(self, part: MimePart, content: Content, is_sure: bool) -> None:
-        self._text_bytes += len(part.body)
-        if self._text_bytes > MAX_TEXT_BYTES:
-            raise UnreadableError
+        body = self._within_limit(part.decoded())
         if _is_markup(content):
-            text, sure_text, addresses = self._read_html(part.decoded(), content.charset)
+            text, sure_text, addresses = self._read_html(body, content.charset)
         else:
-            text = decoded_text(part.decoded(), content.charset)
+            text = decoded_text(body, content.charset)
             text = sure_text = _SOFT_BREAK.sub("", text) if content.joins_lines else text
             addresses = []
         links = addresses + _LINK.findall(text)
@@ -103,6 +101,15 @@ class Shown:
         if is_sure:
             self.sure_texts.append(sure_text)
             self.sure_links += links if sure_text is text else addresses + _LINK.findall(sure_text)
+
+    def _within_limit(self, body: bytes) -> bytes:
+        """Of a body that passes the limit, return both ends: padding may stand before the text or after it."""
+        if len(body) > self._room:
+            self._is_whole = False
+            half = min(self._room, ATTACHMENT_BYTES) // 8 * 4  # whole characters, also in UTF-32
+            body = body[:half] + body[len(body) - half :]
+        self._room -= len(body)
+        return body
 
     def _read_html(self, html: bytes, charset: str) -> tuple[str, str, list[str]]:
         from textnb.readers.html import Page

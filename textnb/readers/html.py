@@ -19,7 +19,7 @@ _TAG_STYLES = {
     # Some mail programs drop these tags and show what is in them, so that counts as hidden text and not as nothing.
     **dict.fromkeys(("audio", "dialog", "video"), "display:none;"),
     "bdo": "unicode-bidi:bidi-override;",
-    **dict.fromkeys(("x-small", "sub", "sup"), "font-size:83%;"),
+    **dict.fromkeys(("small", "x-small", "sub", "sup"), "font-size:83%;"),
     **dict.fromkeys(
         "applet canvas details marquee math meter noscript object progress rt select svg textarea xml".split(),  # noqa: SIM905
         css.IN_DOUBT,
