@@ -1,8 +1,10 @@
 """Whether probabilities are sound with a handful of records, and after merging many parts.
 
-Sections: few, embedded (slow: it embeds 400 texts a corpus and the draws with MiniLM), merged. `few` is judged on other
-training records, and so is `tuning`, which repeats `merged`. The constants in decide/calibration.py come from those.
+Sections: few, embedded (slow: it embeds 400 texts a corpus and the draws with MiniLM), merged, resized. `few` is judged on
+other training records, and so is `tuning`, which repeats `merged`. The constants in decide/calibration.py come from those.
 """
+
+from itertools import product
 
 import numpy as np
 from harness import CORPORA, arguments, corpus, table
@@ -80,12 +82,29 @@ def merged(options, held_back=False):
     table("Calibration error of `auto`", header, rows)
 
 
+def resized(options):
+    """Parts are trained `like` the whole, so they have settings that suit far more records than their own."""
+    rows = []
+    for name, method in product(EMBEDDED, ("auto", "lda")):
+        texts, labels = (column[:5000] for column in shuffled(options, name))
+        whole = textnb.train(texts, labels, method=method)
+        merger = textnb.merge(textnb.train(texts[at::12], labels[at::12], like=whole, jobs=1) for at in range(12))
+        rest = whole.forget(texts[len(texts) // 12 :])
+        test, truth = corpus(options.data, name, "test")
+        results = merger.classify(test), rest.classify(test)
+        gaps = (result.probability.mean() - np.mean(np.array(result.labels) == truth) for result in results)
+        rows.append([name, f"`{method}`", *(f"{100 * gap:+.0f}" for gap in gaps)])
+    table(
+        "Mean probability less accuracy, in points", ["Corpus", "Method", "12 parts merged", "11 in 12 forgotten"], rows
+    )
+
+
 def tuning(options):
     merged(options, held_back=True)
 
 
 if __name__ == "__main__":
     options = arguments(__doc__)
-    for section in (few, embedded, merged, tuning):
-        if section.__name__ in (options.sections or ["few", "embedded", "merged"]):
+    for section in (few, embedded, merged, resized, tuning):
+        if section.__name__ in (options.sections or ["few", "embedded", "merged", "resized"]):
             section(options)

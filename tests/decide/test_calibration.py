@@ -92,3 +92,28 @@ def test_fifty_merged_parts_of_many_classes_are_calibrated(public_data):
     result = textnb.merge(textnb.train(training.take(rows)) for rows in parts).classify(test)
 
     assert Reliability.of(result.probability, np.array(result.labels) == test.labels).error < 0.06
+
+
+def noisy_vectors(count, seed):
+    """Five classes in 60 dimensions, so that a hundred rows give a poor covariance."""
+    random = np.random.default_rng(seed)
+    classes = random.choice(5, count, p=[0.3, 0.25, 0.2, 0.15, 0.1])
+    return np.random.default_rng(0).normal(0, 0.25, (5, 60))[classes] + random.normal(size=(count, 60)), classes
+
+
+@pytest.mark.parametrize("method", ["lda", "gaussian", "centroid"])
+@pytest.mark.parametrize("edit", ["merge", "forget"])
+def test_a_gaussian_model_stays_calibrated_when_an_edit_changes_its_size_many_times_over(method, edit):
+    rows, classes = noisy_vectors(3000, seed=1)
+    test, truth = noisy_vectors(3000, seed=2)
+    model = textnb.train(rows, classes, method=method, shrinkage=None if method == "centroid" else 0.05)
+
+    if edit == "merge":
+        model = textnb.merge(textnb.train(rows[start::30], classes[start::30], like=model) for start in range(30))
+    else:
+        model.forget(rows[150:])
+    result = model.classify(test)
+
+    accuracy = np.mean(result.labels == truth)
+    assert accuracy - 0.12 < result.probability.mean() < accuracy + 0.07
+    assert accuracy > 0.72 or edit == "forget"

@@ -11,6 +11,7 @@ import numpy as np
 from textnb.classifiers.cross_validation import cross_validate
 from textnb.data.records import Batch, Label
 from textnb.decide.contributions import Contributions
+from textnb.decide.held_out import HeldOut
 from textnb.decide.scores import Scores
 from textnb.engine.folds import Fold, Holdout
 from textnb.engine.sampling import Budget, Sample
@@ -53,7 +54,7 @@ class Classifier:
         raise NotImplementedError
 
     def familiarity_after(self, signals: np.ndarray, gains: np.ndarray) -> np.ndarray:
-        """Return about what records' `Scores.familiarity` would be after each one's `Editable.gain_since`."""
+        """Return about what records' `Scores.familiarity` would be now, given their `HeldOut.gains`."""
         return signals
 
     def headline(self) -> str:
@@ -89,9 +90,9 @@ class Editable(Classifier):
         """Return this, the largest of the models being merged, with tuned settings that suit them all."""
         return self
 
-    def gain_since(self, earlier: Self) -> float:
-        """Return about how many times larger its scores are than those of the model before an edit."""
-        return 1.0
+    def carried_over(self, rows: HeldOut, earlier: Self, positions: np.ndarray) -> HeldOut:
+        """Bring held-out rows of the model before an edit up to date. Its class i is now `positions[i]`, or -1."""
+        return rows
 
     def held_out(self, sample: Sample, copies: np.ndarray, class_counts: np.ndarray) -> Scores:
         """Score learned records without themselves: subtract a fold, at most a tenth of the data, and re-estimate."""

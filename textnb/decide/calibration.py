@@ -110,7 +110,7 @@ def _from_many_rows(
         mix = np.zeros(2)
         mix[kept], biases = fit_stack(members[:, :, kept], *truth, np.ones(1), _SPREAD[kept], worth, bias_spread)
     mix = mix.clip((1e-3, 0))
-    growth = class_counts.sum() / np.average(rows.model_size, weights=weights)
+    growth = class_counts.sum() / np.average(rows.unit_size, weights=weights)
     mix *= _outgrown(growth, margin * unit * mix.sum()) * _among_more_classes(rows, weights)
     steady, tapering = mix.tolist()
     return Calibration(unit, steady, tapering, biases, shares)
@@ -122,6 +122,8 @@ def _outgrown(growth: float, margin: float) -> float:
     The smaller one's typical calibrated `margin` tells how much of its scores was signal. The rest was noise in its
     estimates, which its multiplier had to allow for, and which falls with the square root of the growth.
     """
+    if growth < 1:  # Today's is the smaller model, and has the smaller margin.
+        return 1 / _outgrown(1 / growth, margin * math.sqrt(growth))
     signal = min(margin / _CLEAR_MARGIN, 1.0)
     return 1 / (signal + (1 - signal) / math.sqrt(growth))
 

@@ -32,6 +32,7 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
     familiarity: np.ndarray | None = None  # (rows, signals) float32, the classifier's own
     sketches: np.ndarray | None = None  # (rows, bytes) uint8, by which near copies that are learned later are known
     gains: np.ndarray | None = None  # (rows,) float32: about how many times larger each row's scores would be today
+    scaled_to: np.ndarray | None = None  # (rows,) the size of model that `values` are in the units of, if another
 
     def __post_init__(self) -> None:
         lengths = {len(column) for column in astuple(self) if column is not None}
@@ -88,6 +89,15 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
         """The scores, with a class that the model did not yet have as each row's least likely."""
         least = np.fmin.reduce(self.values, axis=1, keepdims=True, initial=0)
         return Scores(np.fmax(self.values, least, dtype=np.float64), self.evidence, self.familiarity)
+
+    @property
+    def unit_size(self) -> np.ndarray:
+        """The size of the model that each row's scores are in the units of."""
+        return self.model_size if self.scaled_to is None else self.scaled_to
+
+    def rescaled(self, factor: float, growth: float) -> HeldOut:
+        """Multiply the scores, so that they are in the units of a model with `growth` times the records."""
+        return replace(self, values=self.values * np.float32(factor), scaled_to=self.unit_size * np.float32(growth))
 
     def take(self, rows: np.ndarray) -> HeldOut:
         return HeldOut(*(taken(column, rows) for column in astuple(self)))
@@ -184,9 +194,9 @@ class HeldOut(Value, frozen=True, tag="HeldOut"):
 
     def _padded(self, sketch_bytes: int) -> HeldOut:
         """Zeros stand for a group or a sketch that is not known, and match nothing."""
-        if self.sketches is None and sketch_bytes:
-            return replace(self, groups=self._groups, sketches=np.zeros((len(self), sketch_bytes), dtype=np.uint8))
-        return replace(self, groups=self._groups)
+        lacks_sketches = self.sketches is None and sketch_bytes
+        sketches = np.zeros((len(self), sketch_bytes), dtype=np.uint8) if lacks_sketches else self.sketches
+        return replace(self, groups=self._groups, sketches=sketches, scaled_to=self.unit_size)
 
     def _unusual_margins(self, weights: np.ndarray) -> np.ndarray:
         """Return how far each row's true class leads the others, less what is usual in that class."""

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from textnb.classifiers.base import Editable
 from textnb.data.labels import Labels
@@ -63,9 +62,8 @@ class Totals(Struct):
 
 def carried_over(rows: HeldOut, earlier: State, classifier: Editable, labels: Labels) -> HeldOut:
     """Return held-out rows of an earlier state, for the classifier and the labels that it has after an edit."""
-    if rows.gains is not None:
-        rows = replace(rows, gains=rows.gains * classifier.gain_since(editable(earlier)))
-    return rows.reindex_classes(labels.positions(earlier.classes), len(labels.names))
+    positions = labels.positions(earlier.classes)
+    return classifier.carried_over(rows, editable(earlier), positions).reindex_classes(positions, len(labels.names))
 
 
 def rebuilt(

@@ -12,6 +12,7 @@ from textnb.classifiers.base import Editable, Fit
 from textnb.classifiers.naive_bayes import textbook, tuned
 from textnb.data.records import Batch, Label
 from textnb.decide.contributions import Contributions
+from textnb.decide.held_out import HeldOut
 from textnb.decide.scores import Scores
 from textnb.decide.stacking import fit_stack
 from textnb.engine.job import Job
@@ -77,8 +78,8 @@ class TextAndColumns(Value, Editable, frozen=True, tag="joint"):
         columns = self.columns.with_settings_of([model.columns for model in models], records)
         return replace(self, words=words, columns=columns, weights=tuple(weights.tolist()))
 
-    def gain_since(self, earlier: Self) -> float:
-        return self.words.gain_since(earlier.words)
+    def carried_over(self, rows: HeldOut, earlier: Self, positions: np.ndarray) -> HeldOut:
+        return self.words.carried_over(rows, earlier.words, positions)
 
     def familiarity_after(self, signals: np.ndarray, gains: np.ndarray) -> np.ndarray:
         return self.words.familiarity_after(signals, gains)

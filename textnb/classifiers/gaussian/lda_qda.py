@@ -17,11 +17,13 @@ from textnb.classifiers.gaussian.covariance import FORMS, Covariances, Family, S
 from textnb.classifiers.gaussian.densities import Densities
 from textnb.classifiers.gaussian.describe import column_facts, strongest_terms
 from textnb.classifiers.gaussian.held_out import HeldOutRows
+from textnb.classifiers.gaussian.rescaling import scale_between
 from textnb.classifiers.gaussian.shrinkage import best_shrinkage
 from textnb.classifiers.gaussian.units import share_a_unit
 from textnb.data.digests import DIGEST_RULE, identified
 from textnb.data.records import Batch, Label
 from textnb.decide.contributions import Contributions
+from textnb.decide.held_out import HeldOut
 from textnb.decide.scores import Scores
 from textnb.engine.folds import Holdout
 from textnb.engine.job import Job
@@ -36,6 +38,7 @@ from textnb.stats.moment_counter import MomentCounter, RowMoments, moments_of
 from textnb.stats.moments import Form
 from textnb.util.value import Value
 
+_SAME_SIZE = 1.2  # An edit that changes the number of rows by less than this leaves the scale of the scores.
 _TITLES = {"lda": "LDA", "qda": "QDA", "gaussian": "Gaussian Naive Bayes", "centroid": "nearest centroid"}
 
 
@@ -112,6 +115,17 @@ class GaussianClassifier(Value, DensityClassifier, Editable, frozen=True, tag="g
         evidence = scores.evidence & self.embedding.evidence(rows.unseen[: rows.holdout.scored])
         signals = held_out_familiarity(means, moments.counts, rows.holdout, rows.vectors, rows.unseen)
         return Scores(scores.values, evidence, signals)
+
+    def carried_over(self, rows: HeldOut, earlier: Self, positions: np.ndarray) -> HeldOut:
+        now, then = (model.statistic.moments.counts.sum() for model in (self, earlier))
+        if not len(rows) or not now or 1 / _SAME_SIZE < now / then < _SAME_SIZE:
+            return rows
+        in_earlier = np.flatnonzero(positions >= 0)
+        in_this = positions[in_earlier]
+        larger, in_larger = (self, in_this) if now > then else (earlier, in_earlier)
+        classes = np.array([in_earlier, in_this, in_larger])
+        factor = scale_between(earlier.densities, self.densities, larger.covariances, classes)
+        return rows.rescaled(factor, now / then)
 
     def with_settings_of(self, models: Sequence[Self], records: Sequence[float]) -> Self:
         if self.embedding.schema is None:

@@ -14,6 +14,7 @@ from textnb.classifiers.naive_bayes import familiarity
 from textnb.classifiers.naive_bayes.linear_terms import LinearTerms
 from textnb.classifiers.naive_bayes.sparse_weights import Weights
 from textnb.data.records import Label
+from textnb.decide.held_out import HeldOut
 from textnb.features.text.vocabulary import spelled
 from textnb.stats.sparse_counts import SparseCounts
 from textnb.stats.tally import Tally
@@ -108,9 +109,11 @@ class LinearNaiveBayes(LinearTerms, TermClassifier):
         changed = replace(self, statistic=statistic, saved_totals=None)  # type: ignore[type-var]
         return replace(changed, saved_totals=changed.totals)  # type: ignore[type-var]
 
-    def gain_since(self, earlier: Self) -> float:
+    def carried_over(self, rows: HeldOut, earlier: Self, positions: np.ndarray) -> HeldOut:
         now, then = ([model.statistic.documents.sum(), len(model.tally.keys)] for model in (self, earlier))
-        return familiarity.gain(*np.divide(now, then)) if all(now + then) else 1.0
+        if rows.gains is None or not all(now + then):
+            return rows
+        return replace(rows, gains=rows.gains * familiarity.gain(*np.divide(now, then)))
 
     def familiarity_after(self, signals: np.ndarray, gains: np.ndarray) -> np.ndarray:
         return familiarity.after_gain(signals, gains)
