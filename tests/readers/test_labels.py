@@ -303,6 +303,7 @@ def chosen(labels):
     [
         lambda text, labels: [text, {name: float(name in labels) for name in "ab"}],
         lambda text, labels: {"text": text, "cats": [{"label": name, "value": name in labels} for name in "ab"]},
+        lambda text, labels: {"text": text, "cats": {name: str(float(name in labels)) for name in "ab"}},
         lambda text, labels: {"text": text, "labels": [{"id": 7, "name": name} for name in labels]},
         lambda text, labels: {"text": text, "annotations": [{"label": name, "user": 1} for name in labels]},
         lambda text, labels: {"text": text, "topic": [{"taxonomy": [[name] for name in labels]}]},

@@ -51,6 +51,6 @@ class ColumnSample:
         columns = listed(list(self.profiles))
         if len(self.unnamed) == len(self.profiles):
             columns += " (it has no header, so they go by number)"
-        if len(self.profiles) == 1:
+        if len(self.profiles) == 1 and not folded(*self.profiles).replace(" ", "").isalpha():
             remedy = f"--delimiter if that is several columns, or else {remedy}"
         return InputError(f"{self.name}: {problem}.\nIts columns are {columns}; pass {remedy}.")
