@@ -1,11 +1,9 @@
 import gzip
-import subprocess
-import sys
 
 import pytest
 
 from textnb.errors import InputError
-from textnb.readers.bytes.encodings import encoding_of, text_of
+from textnb.readers.bytes.encodings import text_of
 from textnb.readers.open import read
 
 SENTENCES = {
@@ -54,41 +52,6 @@ def test_a_few_western_accents_are_not_taken_for_another_alphabet(news, saved, t
     content = news.table([("label", "text"), *(("a", text) for text in texts)])
 
     assert read(saved("a.csv", content.encode("cp1252"))).collect().texts == texts
-
-
-@pytest.mark.parametrize("price", ["", " €"])
-@pytest.mark.parametrize("encoding", ["cp1250", "cp1251", "cp1253"])
-def test_one_foreign_row_is_not_outweighed_by_english_and_prices(news, saved, encoding, price):
-    texts = [*(f"the order cost {number % 20}.50{price}" for number in range(2000)), SENTENCES[encoding]]
-    content = news.table([("label", "text"), *(("a", text) for text in texts)])
-
-    assert read(saved("a.csv", content.encode(encoding))).collect().texts == texts
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "cp932"])
-def test_a_block_may_end_within_a_character(encoding):
-    assert encoding_of(f"{SENTENCES['cp932']}\nplain 予算".encode(encoding)[:-1]) == encoding
-
-
-def test_utf8_with_a_damaged_byte_past_the_sample_is_an_error_with_its_line(saved):
-    rows = "".join(f"a,café{chr(0x4E00 + number)}\n" for number in range(3000)).encode()
-
-    with pytest.raises(InputError, match="line 3002: the bytes are not valid utf-8"):
-        read(saved("a.csv", b"label,text\n" + rows + b"b,it\x92s\n")).collect()
-
-
-def test_a_folder_may_mix_encodings(saved):
-    saved("docs/a/1.txt", " ".join(f"café{chr(0x4E00 + number)}" for number in range(3000)))
-    saved("docs/b/2.txt", SENTENCES["cp1252"].encode("cp1252"))
-
-    assert read("docs").collect().texts[1] == SENTENCES["cp1252"]
-
-
-def test_ascii_is_read_without_loading_the_detector(saved):
-    path = saved("a.csv", "text,label\nplain words,a\n")
-    probe = f"import sys, textnb; textnb.read({path!r}).collect(); sys.exit('chardet' in sys.modules)"
-
-    assert subprocess.run([sys.executable, "-c", probe], check=False).returncode == 0
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "cp932"])

@@ -69,7 +69,7 @@ class Files(msgspec.Struct, frozen=True):
 
 def _documents(names: list[str], contents: list[bytes], kind: str | None, encoding: str | None) -> Batch:
     # Asking the detector costs more than opening a small file, so it is first asked about all of them together.
-    if encoding is None and encoding_of(b"\n".join(contents), max_bytes=None) in (None, UTF8):
+    if encoding is None and encoding_of(b"\n".join(contents)) in (None, UTF8):
         encoding = UTF8
     texts = []
     encodings = []

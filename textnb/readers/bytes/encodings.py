@@ -16,30 +16,12 @@ COMMON = (
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
     *("cp932", "euc_jp", "cp949", "gb18030", "big5hkscs", "iso8859-2", "koi8-r", "mac-roman"),
 )
-SAMPLE_BYTES = 1 << 14  # as much as chardet reads to tell code pages apart
-_ASCII_BYTES = bytes(range(128))
-_TO_SPACES = bytes.maketrans(bytes(range(32)) + b',;"', b" " * 35)  # None of these is ever part of a wider character.
 
 
-def encoding_of(data: bytes, max_bytes: int | None = SAMPLE_BYTES) -> str | None:
+def encoding_of(data: bytes) -> str | None:
     """Name the encoding of these bytes. None if they leave it open, as plain ASCII does."""
-    # UTF-16 and ISO-2022 cannot be split into words before they are decoded, and a byte-order mark must stay first.
-    if b"\0" in data or b"\x1b" in data or data.startswith((codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE)):
-        found = _detected(data, COMMON)
-    else:
-        found = None if data.isascii() else _detected(_sample(data), COMMON, max_bytes)
+    found = _detected(data, COMMON)
     return None if found in (None, ASCII) else codecs.lookup(found).name.removesuffix("-sig")
-
-
-def _sample(data: bytes) -> bytes:
-    """Return the words of the lines that are not ASCII, with the accented ones first.
-
-    One word stands for all that have its accents, so that a "€" in every row does not outweigh the language.
-    """
-    lines = b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
-    *words, last = lines.translate(_TO_SPACES).split(b" ")  # The last may end within a character, so it stays last.
-    distinct = {word.translate(None, _ASCII_BYTES) or word: word for word in dict.fromkeys(words) if word}
-    return b" " + b" ".join([*sorted(distinct.values(), key=bytes.isascii), last])
 
 
 def text_of(data: bytes, charset: str | None = None) -> str:
@@ -49,12 +31,11 @@ def text_of(data: bytes, charset: str | None = None) -> str:
     return data.decode(encoding or declared or UTF8, "replace")
 
 
-def _detected(data: bytes, among: Sequence[str], max_bytes: int | None = None) -> str | None:
+def _detected(data: bytes, among: Sequence[str]) -> str | None:
     import chardet
 
     candidates = (*SELF_EVIDENT, *among)
-    max_bytes = max_bytes or len(data) + 1
-    found = chardet.detect(data, max_bytes=max_bytes, include_encodings=candidates, no_match_encoding=among[0])
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=candidates, no_match_encoding=among[0])
     return found["encoding"]
 
 
@@ -69,7 +50,10 @@ def _known_name(charset: str) -> str | None:
 
 
 class Transcoder:
-    """Turns consecutive blocks into UTF-8. Unless it is given, the first block that is not ASCII tells the encoding."""
+    """Turns consecutive blocks into UTF-8. Unless it is given, the encoding is that of the first block.
+
+    If that is ASCII, the first block that is not decides.
+    """
 
     def __init__(self, name: str, encoding: str | None) -> None:
         self.name = name
