@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from textnb.classifiers.base import Fit
 from textnb.classifiers.naive_bayes import mail_formulas
 from textnb.classifiers.naive_bayes.mail_counts import CountedTerms, MailClassifier, weights_by_group
-from textnb.classifiers.naive_bayes.mail_splits import rejoined, split_messages
+from textnb.classifiers.naive_bayes.mail_readings import Readings
 from textnb.data.records import Batch
 from textnb.decide.contributions import Contributions
 from textnb.decide.scores import Scores
@@ -18,7 +17,6 @@ from textnb.errors import SettingError
 from textnb.features.text.tokenizer import analyzer_for
 from textnb.mail.fields import BODY_FIELDS
 from textnb.settings import Settings
-from textnb.stats.directory import prefixes_of
 from textnb.stats.term_counter import Counting
 from textnb.stats.term_counts import TermCounts
 from textnb.util.value import Value
@@ -45,48 +43,17 @@ class MailNaiveBayes(Value, MailClassifier, frozen=True, tag="mail_sections"):
     alpha: float
 
     def score(self, batch: Batch) -> Scores:
-        return self._chosen_readings(batch)[1]
+        return Readings(batch, self).scores()
 
     def judge(self, found: CountedTerms) -> Scores:
-        return self._judged(found)[0]
+        return self.judge_sections(found)[0]
 
     def explain(self, batch: Batch) -> Contributions:
         """Share the score out between the sections, and then among their clues. With two classes this is exact."""
-        if any(batch.surely_shown or ()):
-            batch = _with_second_readings(batch)[0].take(self._chosen_readings(batch)[0])
-        return Contributions.join([self._explain(found, rows.start) for rows, found in self.look_up(batch)])
+        as_scored = Readings(batch, self).chosen()
+        return Contributions.join([self._explain(found, rows.start) for rows, found in self.look_up(as_scored)])
 
-    def look_up(self, batch: Batch) -> Iterator[tuple[slice, CountedTerms]]:
-        analyzer = self.counting.analyzer
-        can_rejoin = not (analyzer.hash_bits or analyzer.token_pattern)
-        for rows, found in super().look_up(batch):
-            if can_rejoin and (split := split_messages(found, self._rates)):
-                chunk = batch.slice(rows)
-                texts = list(chunk.texts or ())
-                for row in split:
-                    texts[row] = rejoined(texts[row], analyzer.folding, self._rates)
-                yield rows, self.counted(analyzer.terms(texts, chunk.fields))
-            else:
-                yield rows, found
-
-    def _rates(self, keys: np.ndarray) -> np.ndarray:
-        return np.add.reduce(self.counts_of(prefixes_of(keys))) / max(self.documents.sum(), 1)
-
-    def _chosen_readings(self, batch: Batch) -> tuple[np.ndarray, Scores]:
-        """Return which row of `_with_second_readings` stands for each message, and the messages' scores."""
-        readings, doubted = _with_second_readings(batch)
-        parts, probabilities = zip(*[self._judged(found) for _, found in self.look_up(readings)], strict=True)
-        scores = Scores.join(parts)
-        chosen = np.arange(len(batch))
-        if not doubted:
-            return chosen, scores
-        sections = np.concatenate(probabilities)
-        is_better = mail_formulas.is_better_reading(sections[len(batch) :], sections[doubted])
-        chosen[doubted] = np.where(is_better, np.arange(len(batch), len(readings)), doubted)
-        # Text that may be hidden may also be shown, so whatever the whole message is suspected of still stands.
-        return chosen, scores.take(np.arange(len(batch)))._replace(values=scores.values[chosen])
-
-    def _judged(self, found: CountedTerms) -> tuple[Scores, np.ndarray]:
+    def judge_sections(self, found: CountedTerms) -> tuple[Scores, np.ndarray]:
         """Return the scores, and the sections' probabilities."""
         clues = self._clues(found)
         probabilities = mail_formulas.section_probabilities(clues.sums, clues.counts)
@@ -118,16 +85,6 @@ class MailNaiveBayes(Value, MailClassifier, frozen=True, tag="mail_sections"):
         sums = weights_by_group(sections, weights, 2 * found.message_count).reshape(-1, 2, len(weights))
         counts = np.bincount(sections, minlength=2 * found.message_count).reshape(-1, 2, 1)
         return Clues(occurrences, sections, weights, sums, counts)
-
-
-def _with_second_readings(batch: Batch) -> tuple[Batch, list[int]]:
-    """Append what is surely shown of each message that may hide some text. Also return which messages those are."""
-    doubted = {row: reading for row, reading in enumerate(batch.surely_shown or ()) if reading}
-    if not doubted:
-        return batch, []
-    second = batch.take(list(doubted))
-    second.texts, second.fields["url"] = zip(*doubted.values(), strict=True)
-    return Batch.join([batch, second]), list(doubted)
 
 
 def _spread_ratio(after: np.ndarray, before: np.ndarray) -> np.ndarray:

@@ -67,13 +67,14 @@ class MailClassifier(TermClassifier):
     def look_up(self, batch: Batch) -> Iterator[tuple[slice, CountedTerms]]:
         """Yield the terms of a few messages at a time, with the rows that they come from."""
         for rows, terms in self.counting.chunks(batch):
-            yield rows, self.counted(terms)
+            messages = run_numbers(terms.sizes)
+            keys, firsts, numbers = _distinct_terms(terms.keys, messages)
+            counts = self.counts_of(prefixes_of(keys)).take(numbers, axis=1)
+            yield rows, CountedTerms(terms, firsts, messages.take(firsts), counts)
 
-    def counted(self, terms: Terms) -> CountedTerms:
-        messages = run_numbers(terms.sizes)
-        keys, firsts, numbers = _distinct_terms(terms.keys, messages)
-        counts = self.counts_of(prefixes_of(keys)).take(numbers, axis=1)
-        return CountedTerms(terms, firsts, messages.take(firsts), counts)
+    def rates(self, keys: np.ndarray) -> np.ndarray:
+        """Return the share of the learned messages that have each term."""
+        return np.add.reduce(self.counts_of(prefixes_of(keys))) / max(self.documents.sum(), 1)
 
     def log_ratios(self, counts: np.ndarray, alpha: float) -> np.ndarray:
         """Return the log of each term's rate in each class, over its rate in the class where it is commonest."""

@@ -1,10 +1,8 @@
 """The labels in a JSON value: a list of names, a score for each name, or the objects of a labelling tool."""
 
-import math
 from numbers import Real
 from typing import Any
 
-from textnb.data.numbers import number
 from textnb.readers.columns.cells import string
 
 CHOICES = ("choices", "taxonomy")  # Label Studio's names for a list of labels
@@ -40,14 +38,6 @@ def _named(item: dict[str, Any]) -> tuple[str, ...] | None:
 
 def _scored(scores: dict[Any, Any]) -> tuple[str, ...] | None:
     """Read a score from 0 to 1 for each label, as in spaCy."""
-    values = {name: _score(score) for name, score in scores.items()}
-    if not all(math.isnan(value) or 0 <= value <= 1 for value in values.values()):
+    if not all(score is None or (isinstance(score, Real) and 0 <= float(score) <= 1) for score in scores.values()):
         return None
-    return tuple(string(name) for name, value in values.items() if value >= 0.5)
-
-
-def _score(cell: Any) -> float:
-    """Return NaN for a blank, and infinity for what is no score."""
-    if isinstance(cell, str):
-        return number(cell, ".")
-    return math.nan if cell is None else float(cell) if isinstance(cell, Real) and -1 < cell < 2 else math.inf
+    return tuple(string(name) for name, score in scores.items() if (score or 0) >= 0.5)
