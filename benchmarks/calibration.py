@@ -1,7 +1,8 @@
 """Whether probabilities are sound with a handful of records, and after merging many parts.
 
-Sections: few, embedded (slow: it embeds 400 texts a corpus and the draws with MiniLM), merged, resized. `few` is judged on
-other training records, and so is `tuning`, which repeats `merged`. The constants in decide/calibration.py come from those.
+Sections: few, embedded (slow: it embeds 400 texts a corpus and the draws with MiniLM), merged, resized. `few` is
+judged on other training records, and so is `tuning`, which repeats `merged`. The constants in
+decide/calibration.py come from those.
 """
 
 from itertools import product

@@ -219,7 +219,7 @@ def options_of_one_value():
                 yield pytest.param(command.name, option.opts[-1], id=f"{command.name} {option.opts[-1]}")
 
 
-@pytest.mark.parametrize(("command", "flag"), options_of_one_value())
+@pytest.mark.parametrize(("command", "flag"), list(options_of_one_value()))
 def test_an_option_given_twice_is_refused_rather_than_overridden(command_line, command, flag):
     result = command_line(command, flag, "1", f"{flag}=2", stdin="", code=3 if command == "filter" else 2)
 

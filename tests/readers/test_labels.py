@@ -64,7 +64,9 @@ def test_label_columns_hold_only_yes_or_no(saved):
 
 BOTH = ["late parcel", "café"]
 PRINTED = [
-    *(str(kind(BOTH)) for kind in (list, tuple, set, frozenset, np.array, json.dumps)),
+    *(str(kind(BOTH)) for kind in (list, tuple, np.array, json.dumps)),
+    "{'late parcel', 'café'}",
+    "frozenset({'late parcel', 'café'})",
     repr(np.array(BOTH, object)),
     str(list(np.array(BOTH))),
     *(separator.join(BOTH) for separator in [",", ", ", ";", " | ", "#", "\n", "、"]),

@@ -47,15 +47,26 @@ def test_the_keyword_multi_label_reads_strings_as_the_flag_does(tmp_path, printe
 
 @pytest.mark.parametrize(
     ("cell", "cause"),
-    [("[0.9, 0.05, 0.05]", "probabilities"), ('[{"name": "a"}]', "piece of"), ("f([0, 1])", "piece of")],
+    [("[0.9, 0.05, 0.05]", "probabilities"), ("f([0, 1])", "piece of")],
 )
 def test_what_is_no_list_of_names_is_refused(cell, cause):
     with pytest.raises(InputError, match=cause):
         textnb.train(TEXTS, [cell] * 5, multi_label=True)
 
 
-def test_labels_joined_by_an_unknown_sign_are_pointed_out():
-    model = textnb.train(TEXTS, list(map("/".join, SETS)), multi_label=True)
+def test_classes_that_are_made_of_others_are_pointed_out():
+    model = textnb.train(TEXTS, list(map("|".join, SETS)))
+
+    assert "if 'shipping|billing' is several labels, pass --multi-label" in " ".join(model.notes)
+
+
+def test_labels_joined_by_a_sign_that_shows_late_in_a_file_are_pointed_out():
+    labels = [*["shipping", "billing"] * 150, "shipping/billing"]
+    pd.DataFrame({"text": [f"ticket {row} is here" for row in range(301)], "label": labels}).to_csv(
+        "a.csv", index=False
+    )
+
+    model = textnb.train(textnb.read("a.csv", multi_label=True))
 
     assert "if 'shipping/billing' is several" in " ".join(model.notes)
 

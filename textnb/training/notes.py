@@ -6,6 +6,7 @@ from textnb.classifiers.base import Fit
 from textnb.data.labels import listed, spelling_notes
 from textnb.data.records import remarks
 from textnb.engine.summary import Summary
+from textnb.readers.columns.labels import perhaps_several
 from textnb.storage.state import State
 
 _HANDFUL = 25  # labelled records for each class
@@ -23,6 +24,8 @@ def model_notes(state: State, fit: Fit) -> list[str]:
         notes.append(f"only one example of {listed(lonely)}; expect little of such a class")
     if state.settings.multi_label and (joined := _perhaps_joined(state)):
         notes.append(f"no record has two labels; if {listed(joined[:1])} is several, separate them with commas")
+    if not state.settings.multi_label and (several := perhaps_several(list(map(str, state.labels)))):
+        notes.append(f"if {several!r} is several labels, pass --multi-label")
     is_text = not (state.inputs.mail or state.inputs.columns.features or state.settings.multi_label)
     if is_text and fit.summary.sample.batch.texts and state.records < _HANDFUL * len(state.labels):
         notes.append("with so few labels, unlabelled texts of the same kind usually help much: see --unlabelled")

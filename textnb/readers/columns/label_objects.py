@@ -3,6 +3,7 @@
 from numbers import Real
 from typing import Any
 
+from textnb.data.numbers import number
 from textnb.readers.columns.cells import string
 
 CHOICES = ("choices", "taxonomy")  # Label Studio's names for a list of labels
@@ -38,6 +39,7 @@ def _named(item: dict[str, Any]) -> tuple[str, ...] | None:
 
 def _scored(scores: dict[Any, Any]) -> tuple[str, ...] | None:
     """Read a score from 0 to 1 for each label, as in spaCy."""
+    scores = {name: number(score, ".") if isinstance(score, str) else score for name, score in scores.items()}
     if not all(score is None or (isinstance(score, Real) and 0 <= float(score) <= 1) for score in scores.values()):
         return None
     return tuple(string(name) for name, score in scores.items() if (score or 0) >= 0.5)
