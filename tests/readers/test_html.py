@@ -184,3 +184,17 @@ def test_any_style_shows_a_word_or_hides_it(style):
     page = Page(f"<style>{style}</style><p style='{style}'>word")
 
     assert page.text.split() + page.hidden == ["word"]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<style media=print>.a {display:none}</style><p class=a>one<p class=a>two",
+        "<style media='(prefers-color-scheme: dark)'>p {color:#fff}</style><p>one<p>two",
+        "<style>html body div {background:#222} p {color:#fff}</style><div><p>one<p>two",
+        "<style>.a {font-size:0} .a .b p {font-size:15px}</style><div class=a><div class=b><p>one<p>two",
+        "<style>.a {display:none} @media (min-width:600px) { .a {display:block} }</style><div class=a><p>one<p>two",
+    ],
+)
+def test_text_is_not_dropped_if_a_rule_that_is_not_followed_may_show_it(html):
+    assert words(html) == ["one", "two"]

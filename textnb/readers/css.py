@@ -8,6 +8,7 @@ import re
 from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from textnb.readers.html_values import LEAST_OPACITY, Colour, colour_of, contrast, lengths, pixels
 
@@ -22,6 +23,7 @@ LONGEST_STYLE = 2_000  # characters
 
 COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|\Z)|<!--|-->")
 IN_DOUBT = "mask:unknown;"  # a declaration that stands for whatever else may hide an element
+_PERHAPS = "~"  # before the name of a property that may or may not apply
 
 _NO_VALUE = ("", "inherit", "unset", "currentcolor")
 _NO_EFFECT = ("none", "normal", "auto", "initial", "inherit", "1", "100%")
@@ -58,6 +60,12 @@ class Look(Struct, frozen=True, cache_hash=True):
     hides_text: bool = False  # for any of these reasons
     may_hide_text: bool = False
     is_reversed: bool = False  # Its letters run from right to left.
+    otherwise: "Look | None" = None  # if the declarations that may apply all do
+
+    @property
+    def is_gone(self) -> bool:
+        """Whether it takes no room, whichever declarations apply."""
+        return self.removed and self.hides_text
 
 
 PAGE = Look()
@@ -67,9 +75,22 @@ def shortened(declarations: str) -> str:
     return declarations if len(declarations) <= LONGEST_STYLE else IN_DOUBT + declarations[-LONGEST_STYLE:]
 
 
+def perhaps(declarations: str) -> str:
+    """Mark declarations that may or may not apply."""
+    return "".join([f"{_PERHAPS}{declaration.strip()};" for declaration in declarations.split(";")])
+
+
 @lru_cache(maxsize=4096)
 def styled(outer: Look, declarations: str) -> tuple[Look, str]:
-    """Return the look of an element, and its property `display`."""
+    """Return the look of an element, and its property `display`. Text that is hidden only perhaps is in doubt."""
+    look, display = _surely_styled(outer, declarations)
+    if outer.otherwise or _PERHAPS in declarations:
+        other, _ = _surely_styled(outer.otherwise or outer, declarations.replace(_PERHAPS, ""))
+        look = replace(look, otherwise=other, hides_text=look.hides_text and other.hides_text)
+    return look, display
+
+
+def _surely_styled(outer: Look, declarations: str) -> tuple[Look, str]:
     style, removes, doubts = _declared(declarations)
     colour = outer.colour if style.get("color", "") in _NO_VALUE else colour_of(style["color"])
     background = _background(style, colour) or outer.background

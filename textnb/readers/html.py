@@ -1,5 +1,7 @@
 """The text that HTML shows, in a file or in mail. It takes time in proportion to the length."""
 
+import re
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from textnb.readers import css
@@ -87,7 +89,7 @@ class Page:
                     style = _TAG_STYLES[tag] + style
                 if style or not _STYLING.isdisjoint(attributes):
                     look, is_block = self._styled(look, is_block, attributes, style)
-                gap = "\n" if is_block and not look.removed else ""
+                gap = "\n" if is_block and not look.is_gone else ""
                 shown.append(gap)
                 unfinished.append((node.next, outer, gap))
                 node = node.first_child
@@ -102,7 +104,7 @@ class Page:
         if style := style + (attributes.get("style") or ""):
             look, display = css.styled(look, css.shortened(style))
             is_block = not display.startswith(("inline", "contents")) if display else is_block
-        if not look.removed and (address := attributes.get("href") or attributes.get("src")):
+        if not look.is_gone and (address := attributes.get("href") or attributes.get("src")):
             self.addresses.append(address)
         return look, is_block
 
@@ -110,7 +112,12 @@ class Page:
 def _sheet(tree: LexborHTMLParser) -> str:
     """Return the page's style sheets, after the rule that an old attribute of its body stands for."""
     link = tree.body and tree.body.attributes.get("link")
-    return "".join([f"[href] {{color:{link}}}" if link else "", *(sheet.text() for sheet in tree.tags("style"))])
+    return "".join([f"[href] {{color:{link}}}" if link else "", *map(_under_its_media, tree.tags("style"))])
+
+
+def _under_its_media(sheet: LexborNode) -> str:
+    media = re.sub(r"[^\w\s(:)-]", "_", sheet.attributes.get("media") or "")
+    return f"@media {media} {{{sheet.text()}}}" if media else sheet.text()
 
 
 def visible_text(html: str) -> str:

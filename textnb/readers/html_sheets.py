@@ -56,7 +56,7 @@ class StyleSheets:
 
 
 def _rules(sheet: str) -> Iterator[Rule]:
-    """Yield the rules that can hide or show text. One that is not followed in full puts in doubt all it may reach."""
+    """Yield the rules that can hide or show text. One that is not followed in full may apply to all it can reach."""
     for conditions, selectors, declarations in islice(_blocks(sheet), MAX_MATCHES // _LEAST_MATCHES):
         may_hide = css.styled(css.PAGE, declarations)[0].may_hide_text
         if not (may_hide or _MAY_SHOW.search(declarations)):
@@ -64,8 +64,9 @@ def _rules(sheet: str) -> Iterator[Rule]:
         for selector in map(str.strip, _LISTED.findall(selectors)):
             if not conditions and _SHORT.fullmatch(selector):
                 yield Rule(selector, declarations)
-            elif may_hide and "dark" not in conditions:  # A dark theme changes the background too.
-                yield Rule(_widened(selector[-_LONGEST_SELECTOR:]), css.IN_DOUBT)
+            else:
+                doubt = css.IN_DOUBT if may_hide and "dark" not in conditions else ""  # A theme sets both colours.
+                yield Rule(_widened(selector[-_LONGEST_SELECTOR:]), doubt + css.perhaps(declarations))
 
 
 def _widened(selector: str) -> str:
