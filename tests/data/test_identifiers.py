@@ -51,7 +51,7 @@ def test_random_amounts_are_hardly_ever_taken_for_ids():
 
 def test_beside_a_text_less_evidence_will_do():
     rising = {"n": np.cumsum(random.integers(1, 900, 12)), "pair": np.arange(12) // 2, "id": np.arange(12) // 4}
-    others = {"stars": np.arange(12) // 6, "size": random.permutation(12) * 7 + 3}
+    others = {"stars": np.arange(12) // 6, "size": random.permutation(12) * 7 + 3, "price": np.arange(12) * 1.25}
 
     assert identifiers(rising | others) == []
     assert identifiers(rising | others, beside_text=True) == list(rising)

@@ -138,6 +138,8 @@ def test_names_are_not_taken_apart_without_such_evidence(news, saved, names):
         (["[0]", "[2]", "[0, 2]"], "[0, 2]"),
         (["a", "b", "a b"], "a b"),
         (["a", "a, b"], None),
+        (["1", "5", "1.5", "1-5"], None),
+        (["01", "10", "11"], None),
     ],
 )
 def test_a_class_that_is_made_of_others_is_found(classes, found):
@@ -356,7 +358,6 @@ def test_label_columns_may_hold_names(saved):
     [
         lambda labels: "__label__" + ",".join(labels) + " some text",
         lambda labels: "__label__" + "|".join(labels) + " some text",
-        lambda labels: " ".join(f"__label__{name}" for name in labels) + ": some text",
         lambda labels: '"' + " ".join(f"__label__{name}" for name in labels) + ' some text"',
     ],
 )
@@ -364,3 +365,50 @@ def test_fasttext_as_people_write_it(saved, line):
     batch = read(saved("a.txt", "".join(line(labels) + "\n" for labels in SETS))).collect()
 
     assert (batch.texts, batch.labels) == (["some text"] * 3, SETS)
+
+
+def test_a_fasttext_label_keeps_its_colons(saved):
+    assert read(saved("a.txt", "__label__:smile: one\n__label__:cry: two\n")).collect().labels == [":smile:", ":cry:"]
+
+
+@pytest.mark.parametrize("name", ["label", "category"])
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"result": {"tags": ["x", "y"]}},
+        {"result": {"error": None}},
+        {"annotations": [{"name": "x"}]},
+        {"annotations": [{"label": "PER", "begin": 0, "end": 3}]},
+    ],
+)
+def test_a_column_of_labels_comes_before_keys_that_a_tool_might_have_written(saved, name, extra):
+    path = saved("a.jsonl", lines({"text": "a few more words", name: label, **extra} for label in "abab"))
+
+    assert read(path).collect().labels == list("abab")
+
+
+def test_lists_of_sentences_that_are_equally_long_are_columns(saved):
+    labels = ["a problem with a late delivery", "a question about the last bill"] * 2
+    content = {"complaint": [f"this is complaint number {number}" for number in range(4)], "label": labels}
+
+    assert read(saved("a.json", json.dumps(content))).collect().labels == labels
+
+
+@pytest.mark.parametrize("more", [lambda bit: {"label": bit}, lambda bit: {"label": bit, "weight": 1}])
+def test_a_pair_may_hold_a_label_of_zero_or_one(saved, more):
+    path = saved("a.json", json.dumps([["a few more words", more(bit)] for bit in (0, 1)]))
+
+    assert read(path).collect().labels == ["0", "1"]
+
+
+def test_a_numbered_name_is_one_label(news, saved):
+    labels = ["Room", "Room #1", "Room #2"]
+    path = saved("a.csv", news.table([("text", "label"), *(("some text", label) for label in labels)]))
+
+    assert read(path).collect().labels == labels
+
+
+def test_a_table_may_start_with_a_text_in_html(saved):
+    path = saved("a.txt", "<html>the first of the pages</html>\ta\n<html>the second of the pages</html>\tb\n" * 2)
+
+    assert read(path).collect().labels == list("abab")

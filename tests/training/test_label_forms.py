@@ -60,13 +60,12 @@ def test_classes_that_are_made_of_others_are_pointed_out():
     assert "if 'shipping|billing' is several labels, pass --multi-label" in " ".join(model.notes)
 
 
-def test_labels_joined_by_a_sign_that_shows_late_in_a_file_are_pointed_out():
+def test_labels_joined_by_a_sign_that_shows_late_in_a_file_are_pointed_out(tmp_path):
     labels = [*["shipping", "billing"] * 150, "shipping/billing"]
-    pd.DataFrame({"text": [f"ticket {row} is here" for row in range(301)], "label": labels}).to_csv(
-        "a.csv", index=False
-    )
+    texts = [f"ticket {row} is here" for row in range(len(labels))]
+    pd.DataFrame({"text": texts, "label": labels}).to_csv(tmp_path / "a.csv", index=False)
 
-    model = textnb.train(textnb.read("a.csv", multi_label=True))
+    model = textnb.train(textnb.read(tmp_path / "a.csv", multi_label=True))
 
     assert "if 'shipping/billing' is several" in " ".join(model.notes)
 

@@ -11,7 +11,7 @@ from unicodedata import normalize
 import numpy as np
 
 from textnb.data.number_columns import Cells, code_points
-from textnb.data.numbers import ANY_ERROR, MISSING, SPREADSHEET_ERROR
+from textnb.data.numbers import MISSING, SPREADSHEET_ERRORS
 from textnb.errors import InputError
 from textnb.util.hash_table import KeyTable
 from textnb.util.scramble import scrambled
@@ -68,16 +68,16 @@ def category(cell: Any, missing: Collection[str] = MISSING, digits: int = 0) -> 
     text = "" if cell is None else " ".join(normalize("NFKC", str(cell)).casefold().split())
     if "." in text and (whole := _WHOLE.fullmatch(text)):
         text = whole[1]
-    if text in missing or (SPREADSHEET_ERROR.fullmatch(text) and ANY_ERROR in missing):
+    if text in missing:
         return ""
     return text.zfill(digits) if text.isdigit() else text
 
 
 def missing_words(distinct: Collection[Any]) -> tuple[str, ...]:
     """Return the words that mean a missing value in a column with these cells. Beside EU and APAC, NA is a place."""
-    words = (*MISSING, ANY_ERROR)
+    words = MISSING + SPREADSHEET_ERRORS
     texts = (str(cell).strip() for cell in distinct if cell is not None)
-    others = [text for text in texts if text.lower() not in words and not SPREADSHEET_ERROR.fullmatch(text.lower())]
+    others = [text for text in texts if text.lower() not in words]
     peers = sum(bool(_PEER_OF_NA.fullmatch(text)) and text.upper() not in _ANSWERS for text in others)
     return tuple(word for word in words if word != "na") if peers >= max(len(others) / 2, 1) else words
 

@@ -55,10 +55,12 @@ def _is_identifier(name: str, cells: Cells) -> bool:
 
 
 def _follows_rows(name: str, cells: Cells) -> bool:
-    """Say whether the column is simply called "id", or its numbers keep rising down the table."""
+    """Say whether the column is simply called "id", or its whole numbers keep rising down the table."""
     if name.lower() == "id":
         return True
     values = _numbers(cells)
+    if _has_fractions(values):
+        return False
     steps = np.diff(values[np.isfinite(values)])
     return bool(len(steps) >= _FEWEST_STEPS and (steps >= 0).all() and 3 * np.count_nonzero(steps) > len(steps))
 

@@ -22,7 +22,6 @@ _COMMON_BLANKS: dict[Any, float] = dict.fromkeys([None, "", "NA", "N/A", "NULL",
 _TO_JSON = {".": bytes.maketrans(b"\0\xff,", b" ,?"), ",": bytes.maketrans(b"\0\xff,.", b" ,.?")}
 _AMBIGUOUS = r"[^\d\n.,]*[1-9]\d{0,2}[%s]\d{3}[^\d\n.,]*$"  # "1,234": the mark may be decimal or group thousands
 _UNAMBIGUOUS = re.compile(rf"^(?!{_AMBIGUOUS % '.,'})[^.,\n]*[.,].*", re.MULTILINE)
-_FEWEST_WHOLE_NUMBERS = 4  # that are not all placeholders, as 0, -1 and 99 could be
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -106,11 +105,10 @@ def _mark_implied(cells: Cells) -> str | None:
     has_mark = np.array([not isinstance(cell, str | int) or mark in str(cell) for cell in cells])
     whole = sizes[~has_mark & np.isfinite(sizes)]
     marked = sizes[has_mark & np.isfinite(sizes)]
-    hundreds = len(np.unique(whole[whole >= 100]))  # One alone may be a placeholder such as 999.
-    if not len(marked) or (hundreds < 2 and len(np.unique(whole)) < _FEWEST_WHOLE_NUMBERS):
+    if len(np.unique(whole[whole >= 100])) < 2 or not len(marked):  # One alone may be a placeholder such as 999.
         return None
     keeps_zeros = re.search(rf"[{mark}]\d\d0", text)
-    dwarfed = hundreds >= 2 and np.median(whole[whole > 0]) > np.median(marked)
+    dwarfed = np.median(whole[whole > 0]) > np.median(marked)
     return _OTHER_MARK[mark] if keeps_zeros or dwarfed else None
 
 

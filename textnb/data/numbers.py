@@ -9,9 +9,10 @@ from datetime import timedelta
 from typing import Any
 
 MISSING = ("", "na", "n/a", "n.a.", "nan", "null", "?", "#n/a", "#na", "<na>", "\\n")
-ANY_ERROR = "#error!"  # In a list of missing words, this stands for every error of a spreadsheet.
+SPREADSHEET_ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#error!")
 # Excel translates its errors: #VALUE! is #WERT! or #¡VALOR!, and #N/A is #N/D or #NV. LibreOffice numbers some.
-SPREADSHEET_ERROR = re.compile(r"#[¡¿]?[^\W\d][\w/.]*[!?]|#[^\W\d]/[^\W\d](?: .*)?|#nv|#getting_data|#{3,}|err:\d{3}")
+# A category may look the same, so these are missing only among numbers.
+_ANY_ERROR = re.compile(r"#[¡¿]?[^\W\d][\w/.]*[!?]|#[^\W\d]/[^\W\d](?: .*)?|#nv|#getting_data|#{3,}|err:\d{3}")
 # In a column of categories these are real answers.
 _MISSING_AMONG_NUMBERS = ("none", "nil", "missing", "undefined", "(null)", "(blank)", "nat", "-", "--", ".", "..")
 _BLANKS = frozenset(MISSING + _MISSING_AMONG_NUMBERS)
@@ -24,10 +25,10 @@ _CURRENCY_CODE = (
     "(?:usd|eur|gbp|jpy|cny|rmb|chf|cad|aud|nzd|hkd|sgd|inr|idr|krw|brl|mxn|zar|aed|sek|nok|dkk|pln|czk|huf|ron|try|rub"
     "|uah|rp)"
 )
-_CURRENCY_WORD = r"(?:kr|fr|rs|rm|tl|ft|lei|zł|kč|руб|р|грн|лв|円|元|원)"
+_CURRENCY_WORD = r"(?:kr|fr|rs|tl|lei|zł|kč|руб|р|грн|лв|円|元|원)"
 _CURRENCY = rf"(?:{_CURRENCY_SIGN}|{_CURRENCY_CODE}|{_CURRENCY_WORD}\.?)"
 _ACCOUNTANTS_ZERO = re.compile(rf"{_CURRENCY_SIGN} ?-|- ?{_CURRENCY_SIGN}")
-_MEASUREMENT = re.compile(r"-?\d+(?:(?:[.,]\d+)+ ?| )[^\d\s.]{1,5}")
+_MEASUREMENT = re.compile(r"-?\d+(?:(?:[.,]\d+)+ ?| )(?![A-Z][a-z]{2})[^\d\s.]{1,5}")  # "24 Main" is a name.
 _NUMERAL = {  # by decimal mark
     mark: re.compile(
         rf"""
@@ -58,7 +59,7 @@ def number(cell: Any, mark: str) -> float:
         return math.nan
     if found := _NUMERAL[mark if isinstance(cell, str) else "."].fullmatch(text):
         return _value(found)
-    return math.nan if SPREADSHEET_ERROR.fullmatch(text) else 0.0 if _ACCOUNTANTS_ZERO.fullmatch(text) else math.inf
+    return math.nan if _ANY_ERROR.fullmatch(text) else 0.0 if _ACCOUNTANTS_ZERO.fullmatch(text) else math.inf
 
 
 def _value(found: re.Match[str]) -> float:

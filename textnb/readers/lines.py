@@ -15,7 +15,7 @@ from textnb.readers.request import ALL, ReadOptions
 
 PREFIX = "__label__"
 # A label ends at a space or at punctuation that separates it from the text or the next label.
-LABEL = re.compile(rf"{PREFIX}(?<![^\s,;|]{PREFIX})([^\s,;|]*[^\s,;|:])[,;|:]*[ \t]*")
+LABEL = re.compile(rf"{PREFIX}(?<![^\s,;|]{PREFIX})([^\s,;|]+)[,;|]*[ \t]*")
 LABEL_LIST = re.compile(rf"{PREFIX}(?<!\S{PREFIX})(\S+)[ \t]*")  # in a file that has "__label__a,b some text"
 QUOTED_LINE = re.compile(rf'^"({PREFIX}[^\s"]++[ \t].*)"$')  # as a program that writes CSV leaves it
 

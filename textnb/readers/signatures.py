@@ -36,7 +36,7 @@ UNREAD_SUFFIXES = {
     ".sql": "SQL",
     ".toml": "TOML",
 }
-MARKUP_START = re.compile(rb"(?i)\s*<(?:(?P<XML>\?xml)|(?P<HTML>!doctype html|html|table))\b")
+MARKUP_START = re.compile(rb"(?i)\s*<(?:(?P<XML>\?xml)|(?P<HTML>!doctype html|html|table))\b(?![^\n]*\t)")  # no TSV
 FASTTEXT_LINE = re.compile(rb'(^|\s)__label__\S|^"__label__[^\s"]+\s')
 JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*(\{\s*["}]|"[^\n]*",|\[\s*"|\]\s*\Z))')
 MAIL_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(From |[\w-]+:)")

@@ -41,7 +41,7 @@ def read(**table):
         (["Fr. 1'234.–", "$ (5.00)", " $-   "], [1234, -5, 0]),
         (["٧٬١٥٩٫٥", "\u200f12\xa0\u200f₪"], [7159.5, 12]),
         (["$71,594", "$8,449"], [71594, 8449]),
-        (["7.160", "8", "6.985", "12", "5", "30"], [7160, 8, 6985, 12, 5, 30]),
+        (["7.160", "8", "6.985", "2", "5", "3"], [7.16, 8, 6.985, 2, 5, 3]),
         ([timedelta(minutes=1), timedelta(days=-1), None], [60, -86400, nan]),
     ],
 )
@@ -269,8 +269,14 @@ def test_rule_1_takes_what_only_a_later_grammar_reads_as_a_word():
 @pytest.mark.parametrize("error", ["#DIV/0!", "#WERT!", "#NV", "#¿NOMBRE?", "#Н/Д", "#ДЕЛ/0!", "Err:502", "#####"])
 def test_a_spreadsheets_error_in_any_language_is_missing(error):
     assert_allclose(read(x=["1.5", error])["x"], [1.5, nan])
-    assert Schema.infer({"x": ["#news", "#1", error]}).columns[0].categories == ("#1", "#news")
     assert Column("x", False).category(error) == error.casefold()  # A released model counted it as a category.
+
+
+@pytest.mark.parametrize(
+    "cells", [["ERR:404", "ERR:500", "OK"], ["#", "##", "###"], ["#NV", "#NY"], ["RM 101", "RM 7"]]
+)
+def test_categories_that_look_like_errors_or_amounts_are_kept(cells):
+    assert Schema.infer({"x": [*cells, "#DIV/0!"]}).columns[0].categories == tuple(cells)
 
 
 @pytest.mark.parametrize(("placeholder", "is_missing"), [(-999_999, True), (3.4e38, True), (999, False)])

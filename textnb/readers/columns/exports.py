@@ -11,7 +11,7 @@ import msgspec
 from textnb.data.records import Batch
 from textnb.readers.columns.cells import BadRecordError, string, strings
 from textnb.readers.columns.label_objects import chosen_in, object_labels
-from textnb.readers.columns.names import quoted, words
+from textnb.readers.columns.names import LABEL, is_among, quoted, words
 
 Sample = Mapping[str, Sequence[Any]]
 ANSWERS = {"accept", "reject", "ignore"}  # Prodigy's
@@ -51,13 +51,18 @@ class Verdicts(msgspec.Struct, frozen=True):
 def label_candidates(sample: Sample) -> list[str]:
     """Return the columns in which a labelling tool would have put the labels, if one wrote these."""
     if not _is_prodigy(sample):
-        # Before version 1.3, doccano wrote a list of objects such as {"label": 2}.
-        listed = [object_labels(cell) for cell in sample.get("annotations", ()) if isinstance(cell, list) and cell]
-        return ["annotations"] if listed and all(listed) else [name for name in sample if _is_question(name, sample)]
+        # These tools have no such column of their own, and other files have a "result" or "annotations" too.
+        return [] if any("." not in name and is_among(name, LABEL) for name in sample) else _annotations(sample)
     if "accept" in sample:
         return ["accept"]
     # If one label was offered for every text, the answers are the two classes.
     return ["answer"] if len(set(map(string, sample.get("label", ())))) == 1 else []
+
+
+def _annotations(sample: Sample) -> list[str]:
+    # Before version 1.3, doccano wrote a list of objects such as {"label": 2}.
+    listed = [object_labels(cell) for cell in sample.get("annotations", ()) if isinstance(cell, list) and cell]
+    return ["annotations"] if listed and all(listed) else [name for name in sample if _is_question(name, sample)]
 
 
 def verdicts_for(sample: Sample, labels: Sequence[str]) -> Verdicts | None:
@@ -115,7 +120,7 @@ def _is_annotation(value: Any) -> bool:
 
 def _is_question(name: str, sample: Sample) -> bool:
     is_nested = "." in name and name.partition(".")[0] in ANNOTATIONS
-    return is_nested and all(cell is None or isinstance(cell, list) for cell in sample[name])
+    return is_nested and {type(cell) for cell in sample[name] if cell is not None} == {list}
 
 
 def _is_prodigy(sample: Sample) -> bool:

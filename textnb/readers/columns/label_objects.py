@@ -7,7 +7,7 @@ from textnb.data.numbers import number
 from textnb.readers.columns.cells import string
 
 CHOICES = ("choices", "taxonomy")  # Label Studio's names for a list of labels
-SPAN_KEYS = frozenset(("start", "start_offset"))  # An object with one of these labels a part of the text.
+SPAN_KEYS = frozenset(("start", "start_offset", "begin"))  # An object with one of these labels a part of the text.
 
 
 def object_labels(value: Any) -> tuple[str, ...] | None:

@@ -98,6 +98,7 @@ def check_no_late_lists(cells: Sequence[str]) -> None:
 
 def perhaps_several(classes: Sequence[str]) -> str | None:
     """Return a class that is made of others, as "a, b" is of "a" and "b". The data may be multi-label."""
+    classes = [name for name in classes if not re.fullmatch(r"\d+[.-]\d+|0\d+", name)]  # as 1.5, 1-2 and 01
     layout = LabelLayout.of(classes, multi_label=True)
     try:
         sets = layout.label_sets(classes)
@@ -117,8 +118,8 @@ def _are_printed_lists(cells: set[str]) -> bool:
     if all((found := printed_items(cell)) and is_vector(found) for cell in cells):
         return True
     quoted_lists = (cell for cell in cells if printed_items(cell) and ("'" in cell or '"' in cell))
-    joined = (cell for cell in cells if "#" in cell and not cells.isdisjoint(set(items(cell)) - {cell}))
-    return any(quoted_lists) or any(joined)
+    joined = (cell for cell in cells if "#" in cell and " #" not in cell)  # "Room #1" is one label.
+    return any(quoted_lists) or any(cells.intersection(items(cell)) - {cell} for cell in joined)
 
 
 def _vector(names: LabelSet) -> LabelSet:

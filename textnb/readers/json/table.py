@@ -9,7 +9,7 @@ from textnb.readers.bytes.encodings import encoding_note
 from textnb.readers.bytes.textfile import TextFile
 from textnb.readers.columns.cells import string
 from textnb.readers.columns.label_objects import object_labels
-from textnb.readers.columns.names import TEXT, distinct, ends_among, listed, quoted
+from textnb.readers.columns.names import LABEL, TEXT, distinct, ends_among, is_among, listed, quoted
 from textnb.readers.columns.nesting import dug
 from textnb.readers.columns.profiles import Profile
 from textnb.readers.columns.roles import plan_for_records
@@ -27,7 +27,7 @@ def read(file: TextFile, whole: dict[str, Any], request: ReadOptions) -> Dataset
 def read_rows(file: TextFile, rows: list[list[Any]], request: ReadOptions) -> Dataset:
     """Open rows such as ["some text", "label"]. Their columns go by number, unless the first row names them."""
     if all(list(map(type, row)) == [str, dict] for row in rows):  # spaCy's pairs of a text and its annotations
-        pairs = [{"text": text, **(more if object_labels(more) is None else {"cats": more})} for text, more in rows]
+        pairs = [{"text": text, **({"cats": more} if _are_scores(more) else more)} for text, more in rows]
         return _dataset(file, "JSON pairs", pairs, request)
     first = list(map(string, rows[0]))
     headed = named_cells(first, expected_names(request)) >= 2
@@ -65,7 +65,7 @@ def _records(name: str, whole: dict[str, Any]) -> tuple[str, list[dict[str, Any]
         raise InputError(f"{name} has several lists of records, {listed(tables)}; save the one you want by itself")
     if tables:
         return f"JSON records under {quoted(tables[0])}", whole[tables[0]]
-    if len(whole) > 1 and all(_are_examples(key, value) for key, value in whole.items()):
+    if all(map(_are_texts, whole.values())) and len(set(map(len, whole.values()))) > 1:  # Columns are equally long.
         return "JSON texts by label", [{"text": text, "label": key} for key, texts in whole.items() for text in texts]
     columns = [dict(enumerate(value)) if isinstance(value, list) else value for value in whole.values()]
     if not columns or not all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
@@ -75,7 +75,10 @@ def _records(name: str, whole: dict[str, Any]) -> tuple[str, list[dict[str, Any]
     return "JSON columns", [{key: cells[row] for key, cells in zip(whole, columns, strict=True)} for row in columns[0]]
 
 
-def _are_examples(key: str, value: Any) -> bool:
-    """Whether it is a list of texts under a label, and not a column under its name."""
-    is_texts = isinstance(value, list) and set(map(type, value)) == {str} and Profile(value[: limits.SAMPLE_ROWS]).prose
-    return is_texts and not ends_among(key, TEXT)
+def _are_texts(value: Any) -> bool:
+    return isinstance(value, list) and set(map(type, value)) == {str} and Profile(value[: limits.SAMPLE_ROWS]).prose
+
+
+def _are_scores(more: dict[str, Any]) -> bool:
+    """Whether it has a score for each label, and is not further columns, as {"label": 0} and {"spam": true} are."""
+    return len(more) > 1 and object_labels(more) is not None and not any(is_among(key, LABEL) for key in more)
