@@ -117,3 +117,30 @@ def test_a_gaussian_model_stays_calibrated_when_an_edit_changes_its_size_many_ti
     accuracy = np.mean(result.labels == truth)
     assert accuracy - 0.12 < result.probability.mean() < accuracy + 0.07
     assert accuracy > 0.72 or edit == "forget"
+
+
+@pytest.mark.parametrize("method", ["qda", "gaussian"])
+def test_the_noise_in_each_classes_own_spread_is_allowed_for_after_forgetting(method):
+    def drawn(count, seed):
+        classes = np.arange(count) % 10
+        means, spreads = np.random.default_rng(0).normal(0, [[[0.5]], [[0.4]]], (2, 10, 10))
+        return means[classes] + np.exp(spreads[classes]) * np.random.default_rng(seed).normal(size=(count, 10)), classes
+
+    rows, classes = drawn(1500, seed=1)
+    test, truth = drawn(3000, seed=2)
+
+    result = textnb.train(rows, classes, method=method, calibrate=True).forget(rows[80:]).classify(test)
+
+    assert abs(result.probability.mean() - np.mean(result.labels == truth)) < 0.08
+
+
+def test_parts_that_saw_no_variance_in_a_column_do_not_make_a_merged_model_sure():
+    random = np.random.default_rng(0)
+    classes = random.integers(0, 3, 4000)
+    rows = np.c_[random.normal(classes[:, None] / 2, 1, (4000, 3)), random.random((4000, 6)) < 0.04]
+    model = textnb.train(rows[:2000], classes[:2000], method="gaussian", shrinkage=0, calibrate=True)
+
+    parts = (textnb.train(rows[start:2000:20], classes[start:2000:20], like=model) for start in range(20))
+    result = textnb.merge(parts).classify(rows[2000:])
+
+    assert result.probability.mean() < np.mean(result.labels == classes[2000:]) + 0.05

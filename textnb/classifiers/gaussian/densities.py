@@ -31,12 +31,24 @@ class Densities:
             scores[block, self.live] = self._block_scores(vectors[block]) + self.biases
         return scores
 
+    def draw(self, classes: np.ndarray) -> np.ndarray:
+        """Return a random row of each of these live classes, the same at every call."""
+        noise = np.random.default_rng(0).normal(size=(len(classes), len(self.centre)))
+        return self.mean_rows(classes) + self._deviations(noise, self.live.searchsorted(classes))
+
+    def mean_rows(self, classes: np.ndarray) -> np.ndarray:
+        return self.centre + self.means[self.live.searchsorted(classes)]
+
     def _centred(self, vectors: np.ndarray) -> np.ndarray:
         centred = vectors - self.centre
         centred[:, ~self.varying] = 0
         return centred
 
     def _block_scores(self, vectors: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _deviations(self, noise: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """Give each row of white noise the covariance of a live class."""
         raise NotImplementedError
 
 
@@ -60,6 +72,9 @@ class Independent(Densities):
             scores = ~missing @ constant
         return scores + centred @ linear + np.square(centred, out=centred) @ square
 
+    def _deviations(self, noise: np.ndarray, places: np.ndarray) -> np.ndarray:
+        return noise * np.sqrt(self.variances[places])
+
 
 @dataclass(frozen=True, eq=False)
 class Correlated(Densities):
@@ -73,6 +88,12 @@ class Correlated(Densities):
         for place in range(len(self.live)) if len(holed) else ():
             scores[holed, place] = self._marginal(centred[holed], place)
         return scores
+
+    def _deviations(self, noise: np.ndarray, places: np.ndarray) -> np.ndarray:
+        for group, whiten in enumerate(self.whiteners):
+            rows = places % len(self.whiteners) == group
+            noise[rows] = np.linalg.solve(whiten, noise[rows].T).T
+        return noise
 
     @cached_property
     def hyperplanes(self) -> tuple[np.ndarray, np.ndarray]:

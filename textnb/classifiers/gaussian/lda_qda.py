@@ -17,7 +17,7 @@ from textnb.classifiers.gaussian.covariance import FORMS, Covariances, Family, S
 from textnb.classifiers.gaussian.densities import Densities
 from textnb.classifiers.gaussian.describe import column_facts, strongest_terms
 from textnb.classifiers.gaussian.held_out import HeldOutRows
-from textnb.classifiers.gaussian.rescaling import scale_between
+from textnb.classifiers.gaussian.rescaling import scale_after_growing, scale_after_shrinking
 from textnb.classifiers.gaussian.shrinkage import best_shrinkage
 from textnb.classifiers.gaussian.units import share_a_unit
 from textnb.data.digests import DIGEST_RULE, identified
@@ -118,13 +118,11 @@ class GaussianClassifier(Value, DensityClassifier, Editable, frozen=True, tag="g
 
     def carried_over(self, rows: HeldOut, earlier: Self, positions: np.ndarray) -> HeldOut:
         now, then = (model.statistic.moments.counts.sum() for model in (self, earlier))
-        if not len(rows) or not now or 1 / _SAME_SIZE < now / then < _SAME_SIZE:
+        kept = np.flatnonzero(positions >= 0)
+        if not len(rows) or len(kept) < 2 or 1 / _SAME_SIZE < now / then < _SAME_SIZE:
             return rows
-        in_earlier = np.flatnonzero(positions >= 0)
-        in_this = positions[in_earlier]
-        larger, in_larger = (self, in_this) if now > then else (earlier, in_earlier)
-        classes = np.array([in_earlier, in_this, in_larger])
-        factor = scale_between(earlier.densities, self.densities, larger.covariances, classes)
+        both = earlier.densities, self.densities, np.array([kept, positions[kept]])
+        factor = scale_after_growing(*both) if now > then else scale_after_shrinking(*both, rows)
         return rows.rescaled(factor, now / then)
 
     def with_settings_of(self, models: Sequence[Self], records: Sequence[float]) -> Self:
