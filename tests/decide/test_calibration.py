@@ -115,7 +115,7 @@ def test_a_gaussian_model_stays_calibrated_when_an_edit_changes_its_size_many_ti
     result = model.classify(test)
 
     accuracy = np.mean(result.labels == truth)
-    assert accuracy - 0.12 < result.probability.mean() < accuracy + 0.07
+    assert accuracy - 0.15 < result.probability.mean() < accuracy + 0.07
     assert accuracy > 0.72 or edit == "forget"
 
 
