@@ -189,6 +189,8 @@ def test_any_style_shows_a_word_or_hides_it(style):
 @pytest.mark.parametrize(
     "html",
     [
+        "<link rel=Stylesheet href=dark.css><p style='color:#fff'>one<p>two",
+        "<style>p {opacity:0;animation:fade-in 1s forwards}</style><p>one<p>two",
         "<style media=print>.a {display:none}</style><p class=a>one<p class=a>two",
         "<style media='(prefers-color-scheme: dark)'>p {color:#fff}</style><p>one<p>two",
         "<style>html body div {background:#222} p {color:#fff}</style><div><p>one<p>two",

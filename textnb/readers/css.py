@@ -69,6 +69,7 @@ class Look(Struct, frozen=True, cache_hash=True):
 
 
 PAGE = Look()
+STYLED_ELSEWHERE = Look(background="unknown")  # by a style sheet that is not in the page
 
 
 def shortened(declarations: str) -> str:
@@ -137,7 +138,7 @@ def _removes(name: str, value: str, style: dict[str, str]) -> bool:
     match name:
         case "display" | "content-visibility":
             return value in ("none", "hidden")
-        case "opacity":
+        case "opacity" if not any("animation" in other for other in style):  # which would fade it in
             return pixels(value, 1, default=1) < LEAST_OPACITY
         case "overflow" if value != "visible":
             return any(pixels(style.get(size, ""), 16, default=16) < SMALLEST_FONT for size in _SIZES)

@@ -66,7 +66,7 @@ class Page:
         self.title = self.title or "".join([title.text() for title in tree.tags("title")[:1]])
         shown = self._shown
         node = tree.root
-        look = css.PAGE
+        look = css.STYLED_ELSEWHERE if tree.css_first("link[rel~=stylesheet i]") else css.PAGE
         unfinished: list[tuple[LexborNode | None, css.Look, str]] = []  # what to go on with after each open element
         while node is not None or unfinished:
             if node is None:
