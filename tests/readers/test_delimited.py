@@ -249,3 +249,19 @@ def test_a_backslash_before_a_quote_is_otherwise_text(news, saved, texts):
 
     assert read(saved("a.csv", news.table(rows))).collect().texts == texts
     assert read(saved("a.tsv", "\n".join(map("\t".join, rows)))).collect().texts == texts
+
+
+def test_two_stray_apostrophes_do_not_swallow_the_rows_between_them(saved):
+    texts = ["'tis the season", "win a prize", "keep on truckin'", "lunch at noon", "a new phone", "the last one"]
+    path = saved("a.csv", "text,label\n" + "".join(f"{text},a\n" for text in texts))
+
+    assert read(path).collect().texts == texts
+
+
+def test_a_record_whose_cells_are_usual_names_of_columns_is_not_a_header(saved):
+    kinds = [("bug", "phone"), ("question", "phone"), ("bug", "email"), ("question", "email")] * 5
+    path = saved(
+        "a.csv", "".join(f"{kind},this is ticket number {n} today,{way}\n" for n, (kind, way) in enumerate(kinds))
+    )
+
+    assert read(path, text="2", label="1").collect().labels == [kind for kind, _ in kinds]

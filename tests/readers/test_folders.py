@@ -188,3 +188,10 @@ def test_a_stray_file_does_not_turn_each_table_into_one_document(saved):
     with pytest.raises(InputError, match=r"both tables and other files.*b/notes\.txt"):
         read("data")
     assert len(read("data", input_format="text").collect()) == 3
+
+
+def test_a_class_may_have_the_name_of_a_mail_programs_index(saved):
+    saved("docs/table_of_contents/1.txt", "one")
+    saved("docs/preface/1.txt", "two")
+
+    assert read("docs").collect().labels == ["preface", "table_of_contents"]

@@ -19,7 +19,7 @@ from textnb.readers.request import ReadOptions
 from textnb.readers.signatures import SUFFIXES
 from textnb.util.arrays import spans
 
-CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "_success", "icon\r", "table_of_contents"))
+CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "_success", "icon\r"))
 COLLECTIONS = ("csv", "json", "xlsx", "parquet", "mbox")  # formats that hold many records in a file
 DESCRIPTIONS = re.compile(
     r"(?i:readme|licen[sc]e)[^/]*|(?:[^/]*+/)*+_[^/.]*"
@@ -52,7 +52,7 @@ class Folder:
     def _walk(self, within: str, ancestors: frozenset[str]) -> list[str]:
         with os.scandir(f"{self.root}/{within}") as listing:
             everything = list(listing)
-        entries = [entry for entry in everything if _is_visible(entry.name)]
+        entries = [entry for entry in everything if _is_visible(entry)]
         folders = {entry.name: os.path.realpath(entry) for entry in entries if entry.is_dir()}
         names = [entry.name for entry in entries if entry.is_file()]
         names += [name for name, real in folders.items() if real not in ancestors]
@@ -173,8 +173,9 @@ def _is_collection(path: str) -> bool:
     return SUFFIXES.get(suffix_of(path)) in COLLECTIONS
 
 
-def _is_visible(name: str) -> bool:
-    return not name.startswith((".", "~$")) and name.lower() not in CLUTTER
+def _is_visible(entry: os.DirEntry[str]) -> bool:
+    is_index = entry.name == "table_of_contents" and entry.is_file()  # Apple Mail writes one beside each mailbox.
+    return not (entry.name.startswith((".", "~$")) or entry.name.lower() in CLUTTER or is_index)
 
 
 def _partition_value(subfolder: str | None) -> str | None:

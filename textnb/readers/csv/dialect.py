@@ -81,7 +81,8 @@ def _is_single_quoted(sample: bytes, dialect: Dialect) -> bool:
     if b"'" in outside or Dialect(dialect.delimiter).pattern("OPEN").search(outside):
         return False
     cells = dialect.pattern(QUOTED_CELL).findall(dialect.doubled(sample))
-    needed = any(dialect.delimiter.encode() in cell or b"''" in cell[1:-1] for cell in cells)
+    one_line = (cell for cell in cells if b"\n" not in cell)  # Two stray apostrophes enclose the rows between them.
+    needed = any(dialect.delimiter.encode() in cell or b"''" in cell[1:-1] for cell in one_line)
     return needed or len(cells) >= max(outside.count(b"\n") / 2, 2)
 
 

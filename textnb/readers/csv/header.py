@@ -95,7 +95,8 @@ def _first_of_table(table: Rows, expected: frozenset[str]) -> int:
 def _header_among_records(table: Rows, first: int, headed: bool, expected: frozenset[str]) -> Sequence[str] | None:
     """Find a header that has records above it, as when a file was sorted or shuffled with its header."""
     if not headed:
-        return next((row for row in table[first:] if named_cells(row, expected) >= 2), None)
+        named = (row for row in table[first:] if named_cells(row, expected) >= 2)
+        return next((row for row in named if not _shares_a_cell(row, table[first:])), None)
     above = [row for row in table[:first] if _count(row) >= _count(table[first]) > 1]
     for at in range(min(len(table[first]), JUDGED_COLUMNS)):
         cells = [row[at].strip() for row in above if at < len(row)]
@@ -104,6 +105,13 @@ def _header_among_records(table: Rows, first: int, headed: bool, expected: froze
         if seen and all(seen[names.folded(cell)] > 1 for cell in cells):
             return table[first]
     return None
+
+
+def _shares_a_cell(row: Sequence[str], table: Rows) -> bool:
+    """A record may have "question" as its label and "email" as its channel, but then others have one of them too."""
+    cells = {(at, cell) for at, cell in enumerate(row[:JUDGED_COLUMNS]) if cell.strip()}
+    others = (other for other in table if [cell.lstrip("\ufeff") for cell in other[:1]] + list(other[1:]) != list(row))
+    return any(not cells.isdisjoint(enumerate(other[:JUDGED_COLUMNS])) for other in others)
 
 
 def _is_one_column(table: Rows, first: int, request: ReadOptions) -> bool:
