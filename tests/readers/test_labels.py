@@ -115,17 +115,8 @@ def test_a_list_however_it_is_printed(news, saved, cell, expected):
     assert sorted(read(path, multi_label=True).collect().labels[1]) == sorted(expected)
 
 
-@pytest.mark.parametrize("joint", [" ", "/", " & ", "::", "\x02"])
-@pytest.mark.parametrize("brackets", ["{}", "[{}]"])
-def test_any_separator_between_labels_that_also_occur_alone(news, saved, joint, brackets):
-    sets = [("a",), ("b",), ("a", "b"), ("b", "c")]
-    rows = [("text", "labels"), *(("some text", brackets.format(joint.join(labels))) for labels in sets)]
-
-    assert read(saved("a.csv", news.table(rows)), multi_label=True).collect().labels == sets
-
-
-@pytest.mark.parametrize("names", [["web", "web/css", "TCP/IP"], ["10", "11"], ["late parcel", "late bill"]])
-def test_names_are_not_taken_apart_without_such_evidence(news, saved, names):
+@pytest.mark.parametrize("names", [["web", "web/css", "TCP/IP"], ["10", "11"], ["art", "deco", "art deco"]])
+def test_names_are_not_taken_apart_at_other_signs(news, saved, names):
     path = saved("a.csv", news.table([("text", "labels"), *(("some text", name) for name in names)]))
 
     assert read(path, multi_label=True).collect().labels == [(name,) for name in names]
@@ -136,7 +127,6 @@ def test_names_are_not_taken_apart_without_such_evidence(news, saved, names):
     [
         (["a", "b", "a|b"], "a|b"),
         (["[0]", "[2]", "[0, 2]"], "[0, 2]"),
-        (["a", "b", "a b"], "a b"),
         (["a", "a, b"], None),
         (["1", "5", "1.5", "1-5"], None),
         (["01", "10", "11"], None),
@@ -371,13 +361,16 @@ def test_a_fasttext_label_keeps_its_colons(saved):
     assert read(saved("a.txt", "__label__:smile: one\n__label__:cry: two\n")).collect().labels == [":smile:", ":cry:"]
 
 
-@pytest.mark.parametrize("name", ["label", "category"])
+@pytest.mark.parametrize("name", ["label", "category", "gold_label"])
 @pytest.mark.parametrize(
     "extra",
     [
-        {"result": {"tags": ["x", "y"]}},
+        {"result": {"keywords": ["x", "y"]}},
         {"result": {"error": None}},
         {"annotations": [{"name": "x"}]},
+        {"annotations": ["a", "b", "a"]},
+        {"completions": ["some more words"]},
+        {"sentiment": {"polarity": 0.7, "subjectivity": 0.9}},
         {"annotations": [{"label": "PER", "begin": 0, "end": 3}]},
     ],
 )
@@ -401,8 +394,8 @@ def test_a_pair_may_hold_a_label_of_zero_or_one(saved, more):
     assert read(path).collect().labels == ["0", "1"]
 
 
-def test_a_numbered_name_is_one_label(news, saved):
-    labels = ["Room", "Room #1", "Room #2"]
+@pytest.mark.parametrize("labels", [["Room", "Room #1", "Room #2"], ["Yes", "(Don't know, can't say)"]])
+def test_a_name_that_is_a_little_like_a_list_is_one_label(news, saved, labels):
     path = saved("a.csv", news.table([("text", "label"), *(("some text", label) for label in labels)]))
 
     assert read(path).collect().labels == labels
@@ -412,3 +405,17 @@ def test_a_table_may_start_with_a_text_in_html(saved):
     path = saved("a.txt", "<html>the first of the pages</html>\ta\n<html>the second of the pages</html>\tb\n" * 2)
 
     assert read(path).collect().labels == list("abab")
+
+
+def test_an_object_with_a_label_and_its_score_is_not_a_score_for_each_label(saved):
+    path = saved(
+        "a.jsonl", lines({"text": "a few more words", "topics": {"label": n, "score": 0.9}} for n in (0, 1, 0))
+    )
+
+    assert read(path).collect().labels == ["0", "1", "0"]
+
+
+def test_answers_that_prodigy_did_not_write_skip_nothing(news, saved):
+    rows = [("text", "answer", "label"), *(("some text", answer, "a") for answer in ("Accept", "Reject", "Revise"))]
+
+    assert len(read(saved("a.csv", news.table(rows))).collect()) == 3

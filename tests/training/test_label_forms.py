@@ -60,14 +60,26 @@ def test_classes_that_are_made_of_others_are_pointed_out():
     assert "if 'shipping|billing' is several labels, pass --multi-label" in " ".join(model.notes)
 
 
-def test_labels_joined_by_a_sign_that_shows_late_in_a_file_are_pointed_out(tmp_path):
-    labels = [*["shipping", "billing"] * 150, "shipping/billing"]
-    texts = [f"ticket {row} is here" for row in range(len(labels))]
-    pd.DataFrame({"text": texts, "label": labels}).to_csv(tmp_path / "a.csv", index=False)
+@pytest.mark.parametrize("joint", [" ", "/", " & ", "::"])
+def test_labels_that_seem_joined_by_an_unusual_sign_are_refused(joint):
+    with pytest.raises(InputError, match=f"joined by '{joint}'"):
+        textnb.train(TEXTS, list(map(joint.join, SETS)), multi_label=True)
 
-    model = textnb.train(textnb.read(tmp_path / "a.csv", multi_label=True))
 
-    assert "if 'shipping/billing' is several" in " ".join(model.notes)
+def test_a_name_that_is_made_of_others_is_learned_whole():
+    model = textnb.train(TEXTS[:4], [["art"], ["deco"], ["art deco"], ["art", "deco"]], multi_label=True)
+
+    assert model.learn(["a lamp", "a painting", "a vase"], ["art deco", "art", "deco"]).label_counts["art deco"] == 2
+
+
+def test_cells_that_look_like_lists_can_be_kept_whole(command_line):
+    pd.DataFrame({"text": TEXTS, "label": list(map("#".join, SETS))}).to_csv("a.csv", index=False)
+
+    command_line("train", "a.csv", "--no-multi-label", "-o", "m.tnb")
+    command_line("forget", "-m", "m.tnb", "a.csv", "--label", "label")
+    command_line("learn", "-m", "m.tnb", "a.csv")
+
+    assert textnb.load("m.tnb").label_counts == {"billing": 2, "shipping": 2, "shipping#billing": 1}
 
 
 def test_a_piped_column_of_texts_has_a_header(command_line, write_jsonl, news):

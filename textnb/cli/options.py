@@ -148,7 +148,7 @@ _TRAINING = (
         "--method", f"One of {', '.join(METHODS)}.  [default: auto]", type=click.Choice(list(METHODS)), metavar="NAME"
     ),
     _option("--embed", "Turn text into vectors with this.", metavar="lsa|HUB_ID|FOLDER"),
-    _option("--multi-label", "Records have any number of labels.", is_flag=True, default=None),
+    _option("--multi-label/--no-multi-label", "Records have any number of labels, or just one.", default=None),
     *_section(
         "Terms",
         _option("--ngrams", "Use runs of up to N words.", type=int, metavar="N"),

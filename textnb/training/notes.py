@@ -1,7 +1,5 @@
 """What training noticed about its data, for the user."""
 
-import re
-
 from textnb.classifiers.base import Fit
 from textnb.data.labels import listed, spelling_notes
 from textnb.data.records import remarks
@@ -22,8 +20,6 @@ def model_notes(state: State, fit: Fit) -> list[str]:
     notes = []
     if lonely := [label for label, count in zip(state.labels, state.label_counts, strict=True) if count == 1]:
         notes.append(f"only one example of {listed(lonely)}; expect little of such a class")
-    if state.settings.multi_label and (joined := _perhaps_joined(state)):
-        notes.append(f"no record has two labels; if {listed(joined[:1])} is several, separate them with commas")
     if not state.settings.multi_label and (several := perhaps_several(list(map(str, state.labels)))):
         notes.append(f"if {several!r} is several labels, pass --multi-label")
     is_text = not (state.inputs.mail or state.inputs.columns.features or state.settings.multi_label)
@@ -32,13 +28,6 @@ def model_notes(state: State, fit: Fit) -> list[str]:
     if not fit.held_out.evidence.any() and not state.classifier.score(fit.summary.sample.batch).evidence.any():
         notes.append("the model knows nothing in its own training records; check the columns and the flags for terms")
     return notes
-
-
-def _perhaps_joined(state: State) -> list[str]:
-    """Return the labels that have another as a part, if no record seems to have two."""
-    names = set(map(str, state.labels))
-    joined = [name for name in sorted(names) if names.intersection(re.split(r"[\s/+&]+", name)) - {name}]
-    return joined if state.label_counts.sum() <= state.records else []
 
 
 def _skipped(summary: Summary) -> list[str]:

@@ -18,6 +18,7 @@ from textnb.decide.priors import check_priors
 from textnb.engine.job import Job
 from textnb.engine.workers import Workers
 from textnb.errors import InputError
+from textnb.readers.columns.lists import unusual_separator
 from textnb.readers.python_labels import with_label_sets
 from textnb.settings import Settings
 from textnb.storage.state import Inputs, State
@@ -52,9 +53,17 @@ def train(
     fitter = partial(_counted_like, template) if template else train_method
     fit = on_later_records(job, fitter(job), fitter)
     state = state_of(fit, settings, inputs)
+    if settings.multi_label and not like:
+        _refuse_joined_labels(state)
     check_priors(settings.priors, state.names.find, len(state.labels))
     notes = [*notes, *reading_notes(fit.summary), *fit.summary.notes, *fit.notes]
     return state, notes if fewest_classes < 2 else notes + model_notes(state, fit)
+
+
+def _refuse_joined_labels(state: State) -> None:
+    """Splitting at a space or a "/" would be a guess, which the next file might not repeat."""
+    if state.label_counts.sum() <= state.records and (gap := unusual_separator(list(map(str, state.labels)))):
+        raise InputError(f"no record has two labels, but some seem joined by {gap!r}; separate them with commas")
 
 
 def _counted_like(template: Editable, job: Job) -> Fit:

@@ -11,7 +11,7 @@ import msgspec
 from textnb.data.records import Batch
 from textnb.readers.columns.cells import BadRecordError, string, strings
 from textnb.readers.columns.label_objects import chosen_in, object_labels
-from textnb.readers.columns.names import LABEL, is_among, quoted, words
+from textnb.readers.columns.names import LABEL, ends_among, quoted, words
 
 Sample = Mapping[str, Sequence[Any]]
 ANSWERS = {"accept", "reject", "ignore"}  # Prodigy's
@@ -52,7 +52,7 @@ def label_candidates(sample: Sample) -> list[str]:
     """Return the columns in which a labelling tool would have put the labels, if one wrote these."""
     if not _is_prodigy(sample):
         # These tools have no such column of their own, and other files have a "result" or "annotations" too.
-        return [] if any("." not in name and is_among(name, LABEL) for name in sample) else _annotations(sample)
+        return [] if any("." not in name and ends_among(name, LABEL) for name in sample) else _annotations(sample)
     if "accept" in sample:
         return ["accept"]
     # If one label was offered for every text, the answers are the two classes.
@@ -61,8 +61,10 @@ def label_candidates(sample: Sample) -> list[str]:
 
 def _annotations(sample: Sample) -> list[str]:
     # Before version 1.3, doccano wrote a list of objects such as {"label": 2}.
-    listed = [object_labels(cell) for cell in sample.get("annotations", ()) if isinstance(cell, list) and cell]
-    return ["annotations"] if listed and all(listed) else [name for name in sample if _is_question(name, sample)]
+    listed = [one for cell in sample.get("annotations", ()) if isinstance(cell, list) for one in cell]
+    if listed and all(isinstance(one, dict) and "label" in one for one in listed) and object_labels(listed):
+        return ["annotations"]
+    return [name for name in sample if _is_question(name, sample)]
 
 
 def verdicts_for(sample: Sample, labels: Sequence[str]) -> Verdicts | None:
@@ -119,13 +121,17 @@ def _is_annotation(value: Any) -> bool:
 
 
 def _is_question(name: str, sample: Sample) -> bool:
-    is_nested = "." in name and name.partition(".")[0] in ANNOTATIONS
+    has_tasks = any(other.startswith(("data.", "task.data.")) for other in sample)
+    is_nested = has_tasks and "." in name and name.partition(".")[0] in ANNOTATIONS
     return is_nested and {type(cell) for cell in sample[name] if cell is not None} == {list}
 
 
 def _is_prodigy(sample: Sample) -> bool:
-    answers = list(filter(None, map(_answer, strings(sample.get("answer", ())))))
-    return 2 * sum(answer in ANSWERS for answer in answers) > len(answers) and ("label" in sample or "accept" in sample)
+    """A few answers may have been retyped, but some are as it wrote them."""
+    cells = strings(sample.get("answer", ()))
+    answers = list(filter(None, map(_answer, cells)))
+    are_its = 2 * sum(answer in ANSWERS for answer in answers) > len(answers) and not ANSWERS.isdisjoint(cells)
+    return are_its and ("label" in sample or "accept" in sample)
 
 
 def _answer(cell: str) -> str:

@@ -1,10 +1,12 @@
 """The labels in a JSON value: a list of names, a score for each name, or the objects of a labelling tool."""
 
+from collections.abc import Collection
 from numbers import Real
 from typing import Any
 
 from textnb.data.numbers import number
 from textnb.readers.columns.cells import string
+from textnb.readers.columns.names import LABEL, is_among
 
 CHOICES = ("choices", "taxonomy")  # Label Studio's names for a list of labels
 SPAN_KEYS = frozenset(("start", "start_offset", "begin"))  # An object with one of these labels a part of the text.
@@ -19,6 +21,11 @@ def object_labels(value: Any) -> tuple[str, ...] | None:
         return None
     found = [_named(item) if isinstance(item, dict) else (string(item).strip(),) for item in value]
     return None if None in found else tuple(label for labels in found for label in labels or ())
+
+
+def could_be_labels(keys: Collection[str]) -> bool:
+    """Whether an object's keys may name labels. Those of {"label": 1, "score": 0.9} or {"spam": true} name columns."""
+    return len(keys) > 1 and not any(is_among(key, LABEL) for key in keys)
 
 
 def chosen_in(value: dict[str, Any]) -> tuple[str, ...] | None:

@@ -9,13 +9,15 @@ import msgspec
 
 from textnb.readers.columns.cells import BadRecordError, first_of_type, string
 from textnb.readers.columns.label_objects import object_labels
-from textnb.readers.columns.lists import items, printed_items, unusual_separator
+from textnb.readers.columns.lists import items, printed_items
 from textnb.readers.columns.names import quoted
 from textnb.readers.columns.ticks import is_vector, tick
 
 SEVERAL = "the record has a list of labels; pass --multi-label, or give each one label"
+PERHAPS_SEVERAL = "the record has a list of labels; pass --multi-label, or --no-multi-label if it is one name"
 SPANS = "the labels are objects or spans, as in tagging words; give each record the names of its labels"
 FRACTION = re.compile(r"[01]?\.\d+|[01]|\d(?:\.\d+)?e-\d+")
+_OPENING_QUOTE = re.compile(r"""(?<!\w)[ub]?['"]""")  # as "(Don't know, can't say)" has none
 LabelSet = tuple[str, ...]
 
 
@@ -24,7 +26,6 @@ class LabelLayout(msgspec.Struct, frozen=True):
 
     several: bool = False  # whether a record may have more than one
     by_position: bool = False  # whether a cell is a vector such as [1, 0, 0]
-    separator: str | None = None  # one that is usually part of a name, such as a space or "/"
 
     @classmethod
     def of(cls, sample: Sequence[Any], multi_label: bool | None) -> "LabelLayout":
@@ -39,8 +40,6 @@ class LabelLayout(msgspec.Struct, frozen=True):
         by_position = _are_vectors(vectors) and dict not in map(type, structured)
         sizes = [sum(map(bool, map(tick, one))) for one in vectors] if by_position else map(len, map(set, lists))
         several = max(sizes, default=0) > 1
-        if multi_label and not (several or by_position or structured):
-            return cls(True, separator=unusual_separator([name for one in lists for name in one]))
         several = several if multi_label is None else multi_label
         return cls(several, by_position and bool(several or structured))
 
@@ -70,8 +69,6 @@ class LabelLayout(msgspec.Struct, frozen=True):
     def _labels(self, names: LabelSet) -> LabelSet:
         if self.by_position:
             return tuple(str(place) for place, item in enumerate(_vector(names)) if tick(item))
-        if self.separator:
-            names = tuple(piece.strip() for name in names for piece in name.split(self.separator))
         return tuple(dict.fromkeys(filter(None, names)))
 
     def _problem(self, names: LabelSet) -> str | None:
@@ -93,7 +90,7 @@ def check_no_late_lists(cells: Sequence[str]) -> None:
     distinct = [cell for cell in set(cells) if cell.strip()]
     if any(mark in cell for cell in distinct for mark in "#[({") and LabelLayout.of(distinct, None).several:
         lists = {cell for cell in distinct if ("#" in cell or printed_items(cell)) and len(items(cell)) > 1}
-        raise BadRecordError(next((record for record, cell in enumerate(cells) if cell in lists), 0), SEVERAL)
+        raise BadRecordError(next((record for record, cell in enumerate(cells) if cell in lists), 0), PERHAPS_SEVERAL)
 
 
 def perhaps_several(classes: Sequence[str]) -> str | None:
@@ -117,7 +114,7 @@ def _are_printed_lists(cells: set[str]) -> bool:
     """Whether they have quoted names in brackets, or vectors, or labels that doccano joined as "a#b"."""
     if all((found := printed_items(cell)) and is_vector(found) for cell in cells):
         return True
-    quoted_lists = (cell for cell in cells if printed_items(cell) and ("'" in cell or '"' in cell))
+    quoted_lists = (cell for cell in cells if printed_items(cell) and _OPENING_QUOTE.search(cell))
     joined = (cell for cell in cells if "#" in cell and " #" not in cell)  # "Room #1" is one label.
     return any(quoted_lists) or any(cells.intersection(items(cell)) - {cell} for cell in joined)
 

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 from textnb.readers.columns.exports import ANNOTATIONS, choices
-from textnb.readers.columns.label_objects import object_labels
+from textnb.readers.columns.label_objects import could_be_labels, object_labels
 from textnb.readers.columns.names import LABEL, is_among
 
 Path = tuple[str, ...]
@@ -35,7 +35,9 @@ def _paths(records: Sequence[dict[str, Any]], above: Path) -> Iterator[Path]:
 
 def _holds_labels(key: str, objects: list[dict[str, Any]]) -> bool:
     """Whether the objects are also a column as they are, like spaCy's "cats" and Label Studio's {"choices": [...]}."""
-    return all((is_among(key, LABEL) or "choices" in cell) and object_labels(cell) is not None for cell in objects)
+    names = set(chain.from_iterable(objects))
+    are_scores = key == "cats" or (is_among(key, LABEL) and could_be_labels(names))
+    return all((are_scores or "choices" in cell) and object_labels(cell) is not None for cell in objects)
 
 
 def dug(cells: list[Any], path: Path) -> list[Any]:

@@ -8,8 +8,8 @@ from textnb.readers import limits
 from textnb.readers.bytes.encodings import encoding_note
 from textnb.readers.bytes.textfile import TextFile
 from textnb.readers.columns.cells import string
-from textnb.readers.columns.label_objects import object_labels
-from textnb.readers.columns.names import LABEL, TEXT, distinct, ends_among, is_among, listed, quoted
+from textnb.readers.columns.label_objects import could_be_labels, object_labels
+from textnb.readers.columns.names import TEXT, distinct, ends_among, listed, quoted
 from textnb.readers.columns.nesting import dug
 from textnb.readers.columns.profiles import Profile
 from textnb.readers.columns.roles import plan_for_records
@@ -80,5 +80,4 @@ def _are_texts(value: Any) -> bool:
 
 
 def _are_scores(more: dict[str, Any]) -> bool:
-    """Whether it has a score for each label, and is not further columns, as {"label": 0} and {"spam": true} are."""
-    return len(more) > 1 and object_labels(more) is not None and not any(is_among(key, LABEL) for key in more)
+    return could_be_labels(more) and object_labels(more) is not None
