@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from textnb.util.arrays import offsets, run_offsets, run_sizes
+from textnb.util.arrays import offsets, run_offsets, run_sizes, sorted_hashes
 
 if TYPE_CHECKING:
     from textnb.features.text.terms import Terms
@@ -65,9 +65,7 @@ def keys_of(names: Sequence[str]) -> np.ndarray:
 def summed_by_key(records: np.ndarray, keys: np.ndarray, amounts: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """Return where each record first has each of its keys, and the sum of the amounts (or the count) for that key."""
     keys = keys + records.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    # Keys are hashes, so their last bits can make way for the position. Sorting those is far quicker than `np.unique`.
-    position_bits = np.uint64((1 << len(keys).bit_length()) - 1)
-    order = (np.sort(keys & ~position_bits | np.arange(len(keys), dtype=np.uint64)) & position_bits).view(np.int64)
+    order, _ = sorted_hashes(keys)
     runs = run_offsets(keys.take(order))
     first_of = np.empty_like(order)
     first_of[order] = order.take(runs[:-1]).repeat(run_sizes(runs))

@@ -161,3 +161,13 @@ def unit_length(vectors: np.ndarray) -> np.ndarray:
     """Scale the rows in place. Rows of zeros stay so."""
     vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-20)[:, None]
     return vectors
+
+
+def sorted_hashes(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the order of 64-bit hashes, equal ones by position, and the hashes in that order without their last bits.
+
+    Those bits make way for the position, as a plain sort is far quicker than `np.unique` or `argsort`.
+    """
+    position_bits = np.uint64((1 << len(keys).bit_length()) - 1)
+    packed = np.sort(keys & ~position_bits | np.arange(len(keys), dtype=np.uint64))
+    return (packed & position_bits).view(np.int64), packed & ~position_bits

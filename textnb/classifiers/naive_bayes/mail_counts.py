@@ -16,7 +16,7 @@ from textnb.engine.folds import Holdout
 from textnb.engine.sampling import Sample
 from textnb.features.text.terms import Terms
 from textnb.stats.directory import Directory, prefixes_of
-from textnb.util.arrays import distinct, run_numbers
+from textnb.util.arrays import distinct, run_numbers, sorted_hashes
 from textnb.util.hash_table import KeyTable
 from textnb.util.scramble import scrambled
 
@@ -120,12 +120,9 @@ def _distinct_terms(keys: np.ndarray, messages: np.ndarray) -> tuple[np.ndarray,
 
     The keys ascend, as the model's do, so looking them up reads its memory in order.
     """
-    # Keys are hashes, so their last bits can make way for the position. Sorting those is far quicker than `np.unique`.
-    position_bits = np.uint64((1 << len(keys).bit_length()) - 1)
-    packed = np.sort(keys & ~position_bits | np.arange(len(keys), dtype=np.uint64))
-    positions = (packed & position_bits).view(np.int64)
+    positions, ascending = sorted_hashes(keys)
     is_new_key = np.ones(len(keys), dtype=bool)
-    is_new_key[1:] = (packed[1:] ^ packed[:-1]) > position_bits
+    is_new_key[1:] = ascending[1:] != ascending[:-1]
     owners = messages.take(positions)
     is_first = is_new_key.copy()
     is_first[1:] |= owners[1:] != owners[:-1]

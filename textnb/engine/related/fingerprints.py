@@ -9,7 +9,7 @@ import numpy as np
 
 from textnb.features.text.hashing import head_share
 from textnb.features.text.tokenizer import WORDS
-from textnb.util.arrays import offsets, ranges, run_numbers, run_offsets, selected
+from textnb.util.arrays import distinct, offsets, ranges, run_numbers, selected
 from textnb.util.scramble import scrambled
 from textnb.util.utf8 import Encoded
 
@@ -27,12 +27,8 @@ class Fingerprints(NamedTuple):
     @classmethod
     def of(cls, hashes: np.ndarray, sizes: np.ndarray) -> Fingerprints:
         """Take 64-bit hashes, record by record, and how many each record has."""
-        floors = np.arange(len(sizes) + 1, dtype=np.uint64) << 32
-        packed = floors[:-1].repeat(sizes)
-        packed |= hashes >> 32
-        packed.sort()
-        packed = packed.take(run_offsets(packed)[:-1])
-        return cls(packed << 32, np.diff(packed.searchsorted(floors)))
+        halves, bounds = distinct((hashes >> 32).view(np.int64), offsets(sizes))
+        return cls(halves.astype(np.uint64) << 32, np.diff(bounds))
 
     @classmethod
     def of_texts(cls, texts: Sequence[str], words: bool = True) -> tuple[Fingerprints, Fingerprints]:
