@@ -15,11 +15,11 @@ from textnb.classifiers.cross_validation import held_out_rows
 from textnb.classifiers.gaussian import lda_qda
 from textnb.classifiers.linear import logistic
 from textnb.classifiers.neighbours import knn
-from textnb.classifiers.neighbours.tuning import squared_errors
 from textnb.data.datasets import dataset_from_batch
 from textnb.data.records import Dataset
 from textnb.decide.calibration import Calibration
 from textnb.decide.held_out import HeldOut
+from textnb.decide.scores import squared_errors
 from textnb.engine.folds import in_proportion
 from textnb.engine.job import Job
 from textnb.engine.sampling import Budget

@@ -64,3 +64,9 @@ def log_odds(scores: np.ndarray, classes: np.ndarray | int) -> np.ndarray:
     if scores.shape[1] < 2:
         return np.zeros(len(scores))
     return scores[np.arange(len(scores)), classes] - log_sum_exp(without(scores, classes))
+
+
+def squared_errors(log_posteriors: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Return each row's Brier score, whose mean is steadier than the error rate."""
+    chances = softmax(log_posteriors)
+    return (chances**2).sum(axis=1) - 2 * chances[np.arange(len(classes)), classes] + 1

@@ -11,7 +11,7 @@ from textnb.classifiers.cross_validation import with_absent_classes_last
 from textnb.classifiers.gaussian.covariance import Family, Shrinkage
 from textnb.classifiers.gaussian.held_out import HeldOutRows
 from textnb.classifiers.gaussian.units import share_a_unit
-from textnb.decide.scores import softmax
+from textnb.decide.scores import squared_errors
 from textnb.decide.stacking import Stacking
 from textnb.engine.folds import Fold
 
@@ -94,6 +94,5 @@ def _brier_score(scores: np.ndarray, log_priors: np.ndarray, classes: np.ndarray
     gaps = (gaps * _TYPICAL_MARGIN / max(margins[len(margins) // 2], 1e-9)).clip(-_WIDEST_GAP)
     truth = classes[judged], weights[judged], log_priors
     stacking = Stacking(gaps[:, :, None], *truth, np.ones(1), np.ones(1), bias_spread=1e-3)
-    errors = softmax(gaps * max(stacking.mix[0], 0) + log_priors)
-    errors[np.arange(len(gaps)), classes[judged]] -= 1
-    return float(np.average((errors**2).sum(axis=1), weights=weights[judged]))
+    errors = squared_errors(gaps * max(stacking.mix[0], 0) + log_priors, classes[judged])
+    return float(np.average(errors, weights=weights[judged]))

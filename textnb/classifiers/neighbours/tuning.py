@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from textnb.classifiers.cross_validation import in_sample_order
 from textnb.classifiers.gaussian.centroids import held_out_familiarity
 from textnb.classifiers.neighbours.classifier import NeighboursClassifier, scaled_rows
-from textnb.decide.scores import Scores, softmax
+from textnb.decide.scores import Scores, squared_errors
 from textnb.engine.folds import Fold, Holdout
 
 TUNING_ROWS = 1_000
@@ -58,9 +58,3 @@ class HeldOutPoints:
         scores = in_sample_order(self._holdout, whole.class_sizes, self._folds, parts)
         signals = held_out_familiarity(whole.centroids, whole.class_sizes, self._holdout, self._rows, self._unseen)
         return scores._replace(familiarity=signals)
-
-
-def squared_errors(log_posteriors: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """Return each row's Brier score, whose mean is steadier than the error rate."""
-    chances = softmax(log_posteriors)
-    return (chances**2).sum(axis=1) - 2 * chances[np.arange(len(classes)), classes] + 1
