@@ -110,8 +110,12 @@ def _header_among_records(table: Rows, first: int, headed: bool, expected: froze
 def _shares_a_cell(row: Sequence[str], table: Rows) -> bool:
     """A record may have "question" as its label and "email" as its channel, but then others have one of them too."""
     cells = {(at, cell) for at, cell in enumerate(row[:JUDGED_COLUMNS]) if cell.strip()}
-    others = (other for other in table if [cell.lstrip("\ufeff") for cell in other[:1]] + list(other[1:]) != list(row))
-    return any(not cells.isdisjoint(enumerate(other[:JUDGED_COLUMNS])) for other in others)
+    return any(not cells.isdisjoint(enumerate(other[:JUDGED_COLUMNS])) for other in _without_repeats(row, table))
+
+
+def _without_repeats(header: Sequence[str], rows: Rows) -> Rows:
+    """Files that were joined repeat their header, perhaps with a byte-order mark."""
+    return [row for row in rows if [row[0].lstrip("\ufeff"), *row[1:]] != header]
 
 
 def _is_one_column(table: Rows, first: int, request: ReadOptions) -> bool:
@@ -133,8 +137,7 @@ def _is_record(row: Sequence[str], width: int, leading: Profile) -> bool:
 
 def _is_header(row: Sequence[str], below: Rows, expected: frozenset[str]) -> bool:
     """Weigh the signs that a row is unlike those below it against the signs that it is like them."""
-    # Files that were joined repeat their header, perhaps with a byte-order mark.
-    others = [other for other in below if len(row) == 1 or [other[0].lstrip("\ufeff"), *other[1:]] != row]
+    others = below if len(row) == 1 else _without_repeats(row, below)
     cells = {at: cell.strip() for at, cell in enumerate(row[:JUDGED_COLUMNS]) if cell.strip()}
     if len(cells) > 1 and list(cells.values()) == list(map(str, range(len(cells)))):
         return True  # pandas numbers the columns that have no names.
