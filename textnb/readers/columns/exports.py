@@ -121,9 +121,10 @@ def _is_annotation(value: Any) -> bool:
 
 
 def _is_question(name: str, sample: Sample) -> bool:
+    if "." not in name or name.partition(".")[0] not in ANNOTATIONS:
+        return False
     has_tasks = any(other.startswith(("data.", "task.data.")) for other in sample)
-    is_nested = has_tasks and "." in name and name.partition(".")[0] in ANNOTATIONS
-    return is_nested and {type(cell) for cell in sample[name] if cell is not None} == {list}
+    return has_tasks and {type(cell) for cell in sample[name] if cell is not None} == {list}
 
 
 def _is_prodigy(sample: Sample) -> bool:
